@@ -1,0 +1,60 @@
+"""The command line: arguments in, one library call, Rich output.
+
+Command modules import the library inside their functions, so that `--help` stays quick.
+"""
+
+import logging
+import os
+import sys
+from typing import NoReturn
+
+from hornbeam.runtime.errors import HornbeamError
+from hornbeam.runtime.messages import log
+
+ANSWER_IS_NO, BAD_INPUT, ANSWER_UNKNOWN, INTERRUPTED = 1, 2, 3, 130
+
+
+def main() -> NoReturn:
+    status = run(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            break
+    # A normal exit would wait for threads that are compiling, and spend time freeing large arrays.
+    os._exit(status)
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command, and return its exit status."""
+    handler = _StandardError()
+    log.addHandler(handler)
+    try:
+        from hornbeam.cli.app import app
+
+        app(arguments, prog_name="hornbeam")
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except HornbeamError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except MemoryError:
+        return _fail("Out of memory. Narrow the job, or run it on a larger machine.")
+    finally:
+        log.removeHandler(handler)
+    return 0
+
+
+def _fail(message: str) -> int:
+    log.error("Error: %s", message)
+    return BAD_INPUT
+
+
+class _StandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from hornbeam.cli.output import say
+
+        say(record.getMessage())

@@ -1,0 +1,30 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+from hornbeam import __version__
+
+app = typer.Typer(
+    help="Find what is missing from a knowledge graph, and what is wrong in it, with readable rules.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"hornbeam {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass

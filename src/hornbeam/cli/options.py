@@ -1,0 +1,101 @@
+"""The arguments that several commands share."""
+
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from hornbeam.graph import Graph
+
+_READING = "Reading the graph"
+
+
+def _limit_polars(threads: int | None) -> int | None:
+    # Polars sizes its pool when it is imported, which is after the arguments are parsed.
+    if threads is not None and threads > 0:
+        os.environ["POLARS_MAX_THREADS"] = str(min(threads, os.cpu_count() or 1))
+    return threads
+
+
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", help="The file to write; its ending picks the format.")
+]
+Threads = Annotated[
+    int | None, typer.Option(help="Threads to use.", show_default="all", callback=_limit_polars)
+]
+Seed = Annotated[int, typer.Option(min=0, help="The seed of every random choice.")]
+TimeLimit = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Stop after this long, and keep what was found.")
+]
+RULES_HELP = "A .rules file, a rule table, or a file by AMIE or AnyBURL."
+RulesFile = Annotated[Path, typer.Option("--rules", metavar="RULES", help=RULES_HELP)]
+
+
+@dataclass(frozen=True)
+class GraphFiles:
+    """`GRAPH...` and the options that say how to read it."""
+
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="GRAPH...", help="One or more files, read as one graph.")
+    ]
+    nodes: Annotated[
+        list[Path] | None,
+        typer.Option(help="A table of nodes with labels and attributes.", rich_help_panel=_READING),
+    ] = None
+    columns: Annotated[
+        str | None,
+        typer.Option(
+            metavar="S,R,O",
+            help="The subject, relation and object columns, by name or by position from 1.",
+            rich_help_panel=_READING,
+        ),
+    ] = None
+    header: Annotated[
+        bool | None,
+        typer.Option(
+            "--header/--no-header", help="Whether the first row is a header.", rich_help_panel=_READING
+        ),
+    ] = None
+    encoding: Annotated[str, typer.Option(help="The encoding of text files.", rich_help_panel=_READING)] = (
+        "utf-8"
+    )
+    skip_bad_rows: Annotated[
+        bool,
+        typer.Option("--skip-bad-rows", help="List malformed rows and go on.", rich_help_panel=_READING),
+    ] = False
+
+    def read(self) -> "Graph":
+        from hornbeam.api.graphs import read
+
+        return read(
+            *self.paths,
+            nodes=self.nodes,
+            columns=self.columns,
+            header=self.header,
+            encoding=self.encoding,
+            skip_bad_rows=self.skip_bad_rows,
+        )
+
+
+def option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Spread each parameter whose type is a dataclass, such as `GraphFiles`, into one option for each field."""
+    parameters = inspect.signature(command).parameters.values()
+    groups = {p.name: p.annotation for p in parameters if hasattr(p.annotation, "__dataclass_fields__")}
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    spread = [field for p in parameters for field in (fields[p.name].values() if p.name in groups else [p])]
+
+    @functools.wraps(command)
+    def gather(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field: given.pop(field) for field in fields[name]})
+        command(**given)
+
+    gather.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in spread])  # type: ignore[attr-defined]
+    gather.__annotations__ = {p.name: p.annotation for p in spread}
+    return gather

@@ -1,0 +1,64 @@
+"""Results on standard output, and remarks on standard error."""
+
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_ROWS_ON_SCREEN = 20
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a name cannot drive the terminal."""
+    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def deliver(frame: "pl.DataFrame", output: Path | None, on_screen: Sequence[str] = ()) -> None:
+    """Write a result to its file. Without one, a terminal gets the first rows and a pipe gets the whole TSV.
+
+    `on_screen` picks the columns for a terminal, where a wide table would be unreadable.
+    """
+    from hornbeam.formats.tables import write_table, write_tsv
+
+    if output is not None:
+        write_table(frame, output)
+    elif sys.stdout.isatty():
+        show(frame.select(on_screen or frame.columns))
+    else:
+        with suppress(BrokenPipeError):  # The reader, such as `head`, has what it wanted.
+            sys.stdout.flush()
+            write_tsv(frame, sys.stdout.buffer)
+
+
+def show(frame: "pl.DataFrame", rows: int = _ROWS_ON_SCREEN) -> None:
+    """Print the first rows as a readable table."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    if frame.is_empty():
+        return
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for name, dtype in frame.schema.items():
+        heading = Text(printable(name.replace("_", " ")))
+        table.add_column(heading, justify="right" if dtype.is_numeric() else "left", overflow="fold")
+    for row in frame.head(rows).iter_rows():
+        table.add_row(*(Text(_cell(value)) for value in row))
+    if len(frame) > rows:
+        table.caption = f"The first {rows} of {len(frame):,} rows. -o FILE writes them all."
+    Console().print(table)
+
+
+def _cell(value: object) -> str:
+    return f"{value:.3f}" if isinstance(value, float) else printable("" if value is None else str(value))

@@ -1,0 +1,144 @@
+"""The graph that every method works on."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from hornbeam.graph.adjacency import Adjacency, build_adjacency
+from hornbeam.graph.names import Names
+from hornbeam.graph.value_table import ValueTable
+from hornbeam.runtime.arrays import Ints, offsets_of
+from hornbeam.runtime.messages import counted
+
+FACT_COLUMNS = ("subject", "relation", "object", "kind")
+EDGE, LABEL, NODE = "edge", "label", "node"
+LABEL_RELATION = "type"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """Nodes with labels and attributes, and directed edges between them. Make one with `hornbeam.read`.
+
+    A graph never changes. All its facts are pairs in one `adjacency`, whose predicates are the relations
+    (node to node), then one for labels (node to label), then the attributes (node to value).
+    """
+
+    nodes: Names
+    relations: Names
+    labels: Names
+    attributes: Names
+    values: ValueTable
+    adjacency: Adjacency
+    listed_nodes: Ints
+    """The nodes that a `node` row names: they exist whether or not a fact does."""
+
+    @classmethod
+    def from_facts(cls, facts: pl.DataFrame) -> Self:
+        """Index a table with the text columns `subject relation object kind`. A repeated row counts once.
+
+        The rows are trusted: names are clean, and values are spelled as `Value` spells them.
+        """
+        kind = pl.col("kind")
+        only_edges = (facts["kind"] == EDGE).all()
+        others = facts.clear() if only_edges else facts.filter(kind != EDGE)
+        edges = facts if only_edges else facts.filter(kind == EDGE)
+        labelled = others.filter(kind == LABEL)
+        valued = others.filter(kind != LABEL, kind != NODE)
+
+        nodes = Names.of(facts["subject"], edges["object"])
+        relations = Names.of(edges["relation"])
+        labels = Names.of(labelled["object"])
+        attributes = Names.of(valued["relation"])
+        values, value_ids = ValueTable.of(valued["kind"], valued["object"])
+        predicates = [
+            *_group(
+                relations, edges["relation"], nodes.encode(edges["subject"]), nodes.encode(edges["object"])
+            ),
+            (nodes.encode(labelled["subject"]), labels.encode(labelled["object"])),
+            *_group(attributes, valued["relation"], nodes.encode(valued["subject"]), value_ids),
+        ]
+        listed = np.unique(nodes.encode(others.filter(kind == NODE)["subject"]))
+        return cls(nodes, relations, labels, attributes, values, build_adjacency(predicates), listed)
+
+    @property
+    def type_label(self) -> int:
+        """The directed label from a node to its labels. Every lower directed label belongs to a relation."""
+        return 2 * len(self.relations)
+
+    def attribute_label(self, attribute: int) -> int:
+        """The directed label from a node to its values of an attribute."""
+        return self.type_label + 2 + 2 * attribute
+
+    @property
+    def edge_count(self) -> int:
+        return int(self.adjacency.sizes[: self.type_label : 2].sum())
+
+    @property
+    def label_count(self) -> int:
+        return int(self.adjacency.sizes[self.type_label])
+
+    @property
+    def value_count(self) -> int:
+        return int(self.adjacency.sizes[self.type_label + 2 :: 2].sum())
+
+    def __len__(self) -> int:
+        """The number of facts: edges, labels and attribute values."""
+        return len(self.adjacency.sources) // 2
+
+    def __repr__(self) -> str:
+        parts = {"node": len(self.nodes), "edge": self.edge_count, "relation": len(self.relations)}
+        parts |= {"label": self.label_count, "attribute value": self.value_count}
+        return f"<Graph: {', '.join(counted(number, noun) for noun, number in parts.items())}>"
+
+    def edges(self) -> tuple[Ints, Ints, Ints]:
+        """The subject, relation and object ids of every edge, sorted by relation, subject and object."""
+        return self._triples(0, len(self.relations))
+
+    def _triples(self, first_label: int, predicates: int) -> tuple[Ints, Ints, Ints]:
+        sizes = self.adjacency.sizes[first_label : first_label + 2 * predicates]
+        labels = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        begin = int(self.adjacency.sizes[:first_label].sum())
+        span, forward = slice(begin, begin + len(labels)), (labels & 1) == 0
+        return (
+            self.adjacency.sources[span][forward],
+            labels[forward] >> 1,
+            self.adjacency.targets[span][forward],
+        )
+
+    def to_frame(self) -> pl.DataFrame:
+        """The facts table, `subject relation object kind`, sorted. Reading it gives this graph again."""
+        subjects, relations, objects = self.edges()
+        typed, labels = self.adjacency.pairs(self.type_label)
+        owners, attributes, value_ids = self._triples(self.attribute_label(0), len(self.attributes))
+        values = self.values.decode(value_ids)
+        bare = np.ones(len(self.nodes), np.bool_)
+        for used in (subjects, objects, typed, owners):
+            bare[used] = False
+        name = self.nodes.decode
+        parts = [
+            fact_rows(name(subjects), self.relations.decode(relations), name(objects), EDGE),
+            fact_rows(name(typed), LABEL_RELATION, self.labels.decode(labels), LABEL),
+            fact_rows(name(owners), self.attributes.decode(attributes), values["text"], values["kind"]),
+            fact_rows(name(np.flatnonzero(bare)), "", "", NODE),
+        ]
+        return pl.concat(parts).sort(FACT_COLUMNS)
+
+
+def fact_rows(subjects: pl.Series, *rest: pl.Series | str) -> pl.DataFrame:
+    """Rows of a facts table, from its four columns. A string fills its whole column."""
+    columns = (
+        pl.lit(column, pl.String).alias(name) for name, column in zip(FACT_COLUMNS[1:], rest, strict=True)
+    )
+    return subjects.to_frame(FACT_COLUMNS[0]).with_columns(columns)
+
+
+def _group(names: Names, predicates: pl.Series, sources: Ints, targets: Ints) -> list[tuple[Ints, Ints]]:
+    ids = names.encode(predicates)
+    # NumPy sorts 16-bit keys by radix, several times faster.
+    order = np.argsort(ids.astype(np.uint16) if len(names) <= 2**16 else ids, kind="stable")
+    sources, targets = sources[order], targets[order]
+    bounds = offsets_of(np.bincount(ids, minlength=len(names)))
+    return [(sources[begin:end], targets[begin:end]) for begin, end in pairwise(bounds)]

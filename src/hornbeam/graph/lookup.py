@@ -1,0 +1,53 @@
+"""Searches of an `Adjacency`, for use inside kernels."""
+
+from hornbeam.graph.adjacency import BUCKETS, DIRECTORY, LOWEST, SHIFT, Adjacency
+from hornbeam.runtime.arrays import Ints
+from hornbeam.runtime.kernels import inline
+
+
+@inline
+def lower_bound(ordered: Ints, low: int, high: int, value: int) -> int:
+    """The first position from `low` whose entry is at least `value`, or `high`."""
+    size = high - low
+    while size > 1:  # Written so that the comparison becomes a conditional move.
+        half = size >> 1
+        low += half if ordered[low + half - 1] < value else 0
+        size -= half
+    return low + 1 if size == 1 and ordered[low] < value else low
+
+
+@inline
+def position_of(ordered: Ints, low: int, high: int, value: int) -> int:
+    """Where `value` lies between `low` and `high`, or -1."""
+    at = lower_bound(ordered, low, high, value)
+    return at if at < high and ordered[at] == value else -1
+
+
+@inline
+def neighbours(adjacency: Adjacency, label: int, source: int) -> tuple[int, int]:
+    """The range of `adjacency.targets` that holds a source's targets. Unknown labels and ids have none."""
+    spans = adjacency.spans
+    if label >= len(spans):
+        return 0, 0
+    shift = spans[label, SHIFT]
+    bucket = (source - spans[label, LOWEST]) >> shift
+    if bucket < 0 or bucket >= spans[label, BUCKETS]:
+        return 0, 0
+    entry = spans[label, DIRECTORY] + bucket
+    low, high = 0 + adjacency.directory[entry], 0 + adjacency.directory[entry + 1]
+    if shift:
+        low = lower_bound(adjacency.sources, low, high, source)
+        high = lower_bound(adjacency.sources, low, high, source + 1)
+    return low, high
+
+
+@inline
+def has_neighbours(adjacency: Adjacency, label: int, source: int) -> bool:
+    low, high = neighbours(adjacency, label, source)
+    return low < high
+
+
+@inline
+def has_fact(adjacency: Adjacency, label: int, source: int, target: int) -> bool:
+    low, high = neighbours(adjacency, label, source)
+    return position_of(adjacency.targets, low, high, target) >= 0

@@ -1,0 +1,78 @@
+"""The mapping between names and int32 ids."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from hornbeam.runtime.arrays import Ints
+
+ABSENT = -1
+
+
+class Names:
+    """Names numbered from 0: a sorted base, then any that were added. An id never changes."""
+
+    def __init__(self, base: pl.Series) -> None:
+        """`base` is sorted and has no repeats."""
+        self._base = base.rename("name").rechunk()
+        self._added: dict[str, int] = {}
+        self._all = self._base
+
+    @classmethod
+    def of(cls, *columns: pl.Series) -> Self:
+        """The distinct names in these columns. Sorting makes the ids independent of the order of rows."""
+        return cls(pl.concat([column.unique() for column in columns]).unique().sort())
+
+    def __len__(self) -> int:
+        return len(self._base) + len(self._added)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.series)
+
+    def __getitem__(self, number: int) -> str:
+        return str(self.series[int(number)])
+
+    def __contains__(self, name: str) -> bool:
+        return self.find(name) != ABSENT
+
+    @property
+    def series(self) -> pl.Series:
+        """Every name, by id."""
+        if len(self._all) != len(self):
+            self._all = pl.concat([self._base, pl.Series("name", list(self._added), pl.String)])
+        return self._all
+
+    def copy(self) -> Self:
+        """A copy to add names to. It shares the base."""
+        twin = type(self)(self._base)
+        twin._added = dict(self._added)
+        return twin
+
+    def find(self, name: str) -> int:
+        """The id of a name, or `ABSENT`."""
+        low, high = 0, len(self._base)
+        while low < high:  # A Polars query costs more than these few lookups.
+            middle = (low + high) // 2
+            found = self._base[middle]
+            if found == name:
+                return middle
+            low, high = (middle + 1, high) if found < name else (low, middle)
+        return self._added.get(name, ABSENT)
+
+    def add(self, name: str) -> int:
+        """The id of a name, which is appended if it is new."""
+        number = self.find(name)
+        return number if number != ABSENT else self._added.setdefault(name, len(self))
+
+    def encode(self, names: pl.Series) -> Ints:
+        """The id of each name, or `ABSENT`."""
+        if len(names) * 200 < len(self) or not len(names):
+            return np.array([self.find(name) for name in names], np.int32)
+        ids = names.cast(pl.Enum(self.series), strict=False).to_physical().cast(pl.Int32)
+        return ids.fill_null(ABSENT).to_numpy(writable=True)
+
+    def decode(self, ids: NDArray[Any]) -> pl.Series:
+        return self.series.gather(np.ascontiguousarray(ids))

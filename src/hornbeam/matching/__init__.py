@@ -1,0 +1,1 @@
+"""Join plans, and the kernel that runs them."""

@@ -1,0 +1,42 @@
+"""Array types, and the few array operations that several layers share."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+ArrayT = TypeVar("ArrayT", bound=NDArray[Any])
+
+
+def frozen(array: ArrayT) -> ArrayT:
+    """Mark an array read-only, as a memory-mapped one is, so that both share a kernel's one signature."""
+    array.flags.writeable = False
+    return array
+
+
+def run_starts(ordered: NDArray[Any]) -> Flags:
+    """True where a sorted array takes a new value."""
+    starts = np.ones(len(ordered), np.bool_)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
+
+
+def offsets_of(sizes: NDArray[Any]) -> Longs:
+    """Where each group starts when groups of these sizes are laid end to end, and then the total."""
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def rows_of(*columns: NDArray[Any] | int) -> Ints:
+    """An int32 table with these columns. A number fills its whole column."""
+    length = next((len(column) for column in columns if np.ndim(column)), 1)  # type: ignore[arg-type]
+    rows = np.empty((length, len(columns)), np.int32)
+    for position, column in enumerate(columns):
+        rows[:, position] = column
+    return rows

@@ -1,0 +1,64 @@
+"""Notices and progress bars. Both go to standard error, never into a result."""
+
+import logging
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+log = logging.getLogger("hornbeam")
+
+_SECONDS_BEFORE_BAR = 0.7
+_screen = threading.Lock()
+
+
+def notice(message: str) -> None:
+    """Tell the user something about their input or result, through the `hornbeam` logger."""
+    log.warning("%s", message)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """`1 rule`, `1,200 rules`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+@contextmanager
+def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Yield a thread-safe `advance(amount)`. A terminal shows a bar for the outermost work, once it is long."""
+    if not (sys.stderr.isatty() and _screen.acquire(blocking=False)):
+        yield lambda amount: None
+        return
+    started, done, lock = monotonic(), 0.0, threading.Lock()
+    bar: Progress | None = None
+
+    def advance(amount: float) -> None:
+        nonlocal bar, done
+        with lock:
+            done += amount
+            if bar is None and monotonic() - started > _SECONDS_BEFORE_BAR:
+                bar = _start_bar(description, total)
+            if bar is not None:
+                bar.update(bar.task_ids[0], completed=done)
+
+    try:
+        yield advance
+    finally:
+        if bar is not None:
+            bar.stop()
+        _screen.release()
+
+
+def _start_bar(description: str, total: float | None) -> "Progress":
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    bar.add_task(escape(description), total=total)
+    bar.start()
+    return bar

@@ -1,0 +1,67 @@
+"""The thread pool that runs kernels, with the time limit and Ctrl-C."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from types import TracebackType
+from typing import Self, TypeVar
+
+import numpy as np
+
+from hornbeam.runtime.errors import require
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MAX_THREADS = 1024
+
+
+def available_threads() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    """A pool for one job, used as a context manager.
+
+    The calling thread only waits, so Ctrl-C reaches it at once. Long kernels poll `stop` with
+    `intrinsics.stopped` and return early; it is raised by the time limit, and when the job ends for any
+    reason. What a kernel wrote is incomplete if `cut_short` is true after it returns.
+    """
+
+    def __init__(self, threads: int | None = None, time_limit: float | None = None) -> None:
+        require(threads is None or 1 <= threads <= MAX_THREADS, f"--threads must be from 1 to {MAX_THREADS}.")
+        require(time_limit is None or time_limit > 0, "--time-limit must be above 0 seconds.")
+        self.threads = threads or available_threads()
+        self.stop = np.zeros(1, np.int64)
+        self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="hornbeam")
+        self._local = threading.local()
+        self._timer = None
+        if time_limit is not None:
+            self._timer = threading.Timer(min(time_limit, threading.TIMEOUT_MAX), self.stop.fill, [1])
+            self._timer.daemon = True
+            self._timer.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.stop[0] = 1
+        if self._timer is not None:
+            self._timer.cancel()
+        # After an error, a thread may be deep in the compiler; it ends by itself.
+        self._pool.shutdown(wait=error is None, cancel_futures=True)
+
+    @property
+    def cut_short(self) -> bool:
+        return bool(self.stop[0])
+
+    def map(self, work: Callable[[T], R], tasks: Iterable[T]) -> list[R]:
+        """Run `work` on each task, and return the results in the tasks' order."""
+        return list(self._pool.map(work, tasks))
+
+    def scratch(self, key: str, make: Callable[[], T]) -> T:
+        """The current thread's own copy of some working memory, made on first use."""
+        if not hasattr(self._local, key):
+            setattr(self._local, key, make())
+        return getattr(self._local, key)  # type: ignore[no-any-return]
