@@ -4,6 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from hornbeam.api.graphs import info as info
+    from hornbeam.api.graphs import read as read
+    from hornbeam.api.graphs import read_facts as read_facts
+    from hornbeam.api.graphs import to_networkx as to_networkx
+    from hornbeam.api.graphs import write as write
+    from hornbeam.api.rule_sets import RuleSet as RuleSet
+    from hornbeam.api.rule_sets import parse_rules as parse_rules
+    from hornbeam.api.rule_sets import read_rules as read_rules
     from hornbeam.graph import Graph as Graph
     from hornbeam.rules.syntax import Rule as Rule
     from hornbeam.runtime.errors import HornbeamError as HornbeamError
@@ -15,6 +23,14 @@ _HOMES = {
     "Graph": "graph",
     "HornbeamError": "runtime.errors",
     "Rule": "rules.syntax",
+    "RuleSet": "api.rule_sets",
+    "info": "api.graphs",
+    "parse_rules": "api.rule_sets",
+    "read": "api.graphs",
+    "read_facts": "api.graphs",
+    "read_rules": "api.rule_sets",
+    "to_networkx": "api.graphs",
+    "write": "api.graphs",
 }
 __all__ = list(_HOMES)
 

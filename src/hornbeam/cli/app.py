@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from hornbeam import __version__
+from hornbeam.cli import graphs, rules
 
 app = typer.Typer(
     help="Find what is missing from a knowledge graph, and what is wrong in it, with readable rules.",
@@ -28,3 +29,8 @@ def _options(
     ] = False,
 ) -> None:
     pass
+
+
+app.command()(graphs.info)
+app.command()(graphs.convert)
+app.add_typer(rules.rules_app, name="rules")

@@ -39,14 +39,15 @@ class Graph:
     def from_facts(cls, facts: pl.DataFrame) -> Self:
         """Index a table with the text columns `subject relation object kind`. A repeated row counts once.
 
-        The rows are trusted: names are clean, and values are spelled as `Value` spells them.
+        The rows are trusted: names are clean, and values are spelled as `Value` spells them. Categorical
+        columns are the quickest.
         """
         kind = pl.col("kind")
         only_edges = (facts["kind"] == EDGE).all()
         others = facts.clear() if only_edges else facts.filter(kind != EDGE)
         edges = facts if only_edges else facts.filter(kind == EDGE)
         labelled = others.filter(kind == LABEL)
-        valued = others.filter(kind != LABEL, kind != NODE)
+        valued = others.filter(kind != LABEL, kind != NODE).cast(pl.String)
 
         nodes = Names.of(facts["subject"], edges["object"])
         relations = Names.of(edges["relation"])

@@ -24,7 +24,7 @@ class Names:
     @classmethod
     def of(cls, *columns: pl.Series) -> Self:
         """The distinct names in these columns. Sorting makes the ids independent of the order of rows."""
-        return cls(pl.concat([column.unique() for column in columns]).unique().sort())
+        return cls(pl.concat([column.unique().cast(pl.String) for column in columns]).unique().sort())
 
     def __len__(self) -> int:
         return len(self._base) + len(self._added)
@@ -69,6 +69,12 @@ class Names:
 
     def encode(self, names: pl.Series) -> Ints:
         """The id of each name, or `ABSENT`."""
+        if names.dtype == pl.Categorical and len(names):  # Each distinct name is looked up once.
+            distinct = names.unique()
+            codes = distinct.to_physical().to_numpy()
+            by_code = np.empty(int(codes.max()) + 1, np.int32)
+            by_code[codes] = self.encode(distinct.cast(pl.String))
+            return by_code.take(names.to_physical().to_numpy())
         if len(names) * 200 < len(self) or not len(names):
             return np.array([self.find(name) for name in names], np.int32)
         ids = names.cast(pl.Enum(self.series), strict=False).to_physical().cast(pl.Int32)

@@ -1,0 +1,57 @@
+"""The `rules` group of commands, and its `convert`."""
+
+import sys
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hornbeam.cli.options import RULES_HELP, Output
+from hornbeam.cli.output import printable, say
+from hornbeam.runtime.messages import counted
+
+rules_app = typer.Typer(help="Work on a file of rules.", no_args_is_help=True)
+
+RulesArgument = Annotated[Path, typer.Argument(metavar="RULES", help=RULES_HELP)]
+
+
+class RuleFormat(StrEnum):
+    RULES = "rules"
+    AMIE = "amie"
+    ANYBURL = "anyburl"
+
+
+@rules_app.command()
+def convert(
+    path: RulesArgument,
+    to: Annotated[
+        RuleFormat | None,
+        typer.Option(help="The format to write.", show_default="by the ending of -o", case_sensitive=False),
+    ] = None,
+    output: Output = None,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Leave out rules that AnyBURL would apply to fewer matches.")
+    ] = False,
+    encoding: Annotated[str, typer.Option(help="The encoding of RULES.")] = "utf-8",
+) -> None:
+    """Write rules in another format, and say which of them it cannot hold."""
+    from hornbeam.api.rule_sets import read_rules
+    from hornbeam.formats.rule_files import check_rule_output
+
+    check_rule_output(output, to, [path])
+    rules = read_rules(path, encoding)
+    if output is not None:
+        rules.save(output, to, exact=exact)
+    else:
+        text = rules.to_text(to or RuleFormat.RULES, exact=exact)
+        with suppress(BrokenPipeError):
+            sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
+            sys.stdout.flush()
+    say(f"Read {counted(len(rules), 'rule')} from {path}.")
+
+
+@rules_app.callback()
+def _group() -> None:
+    pass

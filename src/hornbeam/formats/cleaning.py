@@ -1,0 +1,111 @@
+"""Names and values in their one spelling.
+
+Names are held as categories, so that each distinct name is checked once however often it occurs.
+"""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from hornbeam.formats.bad_rows import BadRows, shown
+from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE
+from hornbeam.rules.typed_values import NUMERAL, TAGGED_TEXT, XSD, typed_value
+from hornbeam.runtime.errors import HornbeamError
+from hornbeam.values import BOOLEAN, NUMBER, TEXT, UNKNOWN, number_text
+
+MAX_NAME_BYTES = 65_535
+FACTS_SCHEMA = dict.fromkeys(FACT_COLUMNS, pl.Categorical())
+
+_KINDS = (EDGE, LABEL, NODE, TEXT, NUMBER, BOOLEAN, UNKNOWN)
+_TAGGED_KIND = rf"^{TAGGED_TEXT}[a-z]+(?:-+[a-z0-9]+)*$"
+_DATATYPE = r'^[A-Za-z][A-Za-z0-9+.-]*:[^\s<>"]*$'
+_KIND, _OBJECT = pl.col("kind"), pl.col("object")
+
+
+def clean_names(rows: pl.DataFrame, columns: Sequence[str], bad: BadRows) -> pl.DataFrame:
+    """Trim and normalise these columns, and remove the rows in which one is not a name."""
+    for column in columns:
+        rows = rows.cast({column: pl.Categorical})
+        written = rows[column].unique().cast(pl.String)
+        names = written.str.strip_chars()
+        if names.str.contains(r"[^\x00-\x7f]").any():
+            names = names.str.normalize("NFC")
+        if (names != written).any():
+            rows = rows.with_columns(_respelled(rows[column], written, names))
+        flaws = {
+            "is missing": names.fill_null("") == "",
+            f"is longer than the limit of {MAX_NAME_BYTES:,} bytes": names.str.len_bytes() > MAX_NAME_BYTES,
+            "holds a NUL byte, as a damaged file does": names.str.contains("\0", literal=True),
+        }
+        for cause, flawed in flaws.items():
+            if flawed.any():
+                among = pl.col(column).cast(pl.String).is_in(names.filter(flawed).implode(), nulls_equal=True)
+                rows = bad.remove(rows, among, f"the {column} {cause}")
+    return rows
+
+
+def _respelled(column: pl.Series, written: pl.Series, names: pl.Series) -> pl.Series:
+    codes = written.cast(column.dtype).to_physical()
+    return column.to_physical().replace_strict(codes, names.cast(pl.Categorical), return_dtype=pl.Categorical)
+
+
+def clean_facts(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
+    """Check and respell the rows `line subject relation object kind` by their kinds. They keep their order."""
+    written = _KIND.cast(pl.String).str.strip_chars()
+    lower = written.str.to_lowercase()
+    plain = lower.is_in(_KINDS) | lower.str.contains(_TAGGED_KIND)
+    spelled = pl.when(plain).then(lower).when(written.str.contains(_DATATYPE)).then(written)
+    rows = rows.cast({"kind": pl.Categorical}).with_row_index("order")
+    kinds = rows.select(_KIND.unique()).with_columns(spelled=spelled)
+    rows = rows.join(kinds, on="kind", how="left", maintain_order="left")
+    cause = f"the kind {{}} is none of {', '.join(_KINDS)}; if it is an edge property, pass --columns"
+    rows = bad.remove(rows, pl.col("spelled").is_null(), pl.format(cause, shown(_KIND)))
+    rows = clean_names(rows.with_columns(kind="spelled").drop("spelled"), ["subject"], bad)
+    parts = [_clean_kind(part, str(kind), bad) for (kind,), part in rows.group_by("kind")]
+    typed = [part.cast(FACTS_SCHEMA) for part in parts or [rows]]  # type: ignore[arg-type]
+    return pl.concat(typed).sort("order").select(FACT_COLUMNS)
+
+
+def _clean_kind(rows: pl.DataFrame, kind: str, bad: BadRows) -> pl.DataFrame:
+    if kind == NODE:
+        return rows.with_columns(relation=pl.lit(""), object=pl.lit(""))
+    if kind == LABEL:
+        return clean_names(rows.with_columns(relation=pl.lit(LABEL_RELATION)), ["object"], bad)
+    if kind == EDGE:
+        return clean_names(rows, ["relation", "object"], bad)
+    rows = clean_names(rows, ["relation"], bad).with_columns(_OBJECT.cast(pl.String).fill_null(""))
+    trimmed = _OBJECT.str.strip_chars()
+    if kind == NUMBER:
+        spelled, expected = pl.lit(spell_numbers(rows["object"])), "a finite number, written like -1234.5"
+    elif kind == BOOLEAN:
+        lower = trimmed.str.to_lowercase()
+        spelled, expected = pl.when(lower.is_in(["true", "false"])).then(lower), "true or false"
+    elif kind == UNKNOWN:
+        spelled, expected = trimmed.str.extract("^(#[0-9]{0,12})$"), "an unknown value, written like #1"
+    elif kind.startswith(XSD):
+        values = [typed_value(text, kind) for text in rows["object"]]
+        return rows.update(pl.DataFrame(values, {"kind": pl.String, "object": pl.String}, orient="row"))
+    else:
+        return rows
+    cause = pl.format(f"the {{}} {{}} is not {expected}", "relation", shown(_OBJECT))
+    rows = bad.remove(rows.with_columns(spelled=spelled), pl.col("spelled").is_null(), cause)
+    return rows.with_columns(object="spelled").drop("spelled")
+
+
+def spell_numbers(texts: pl.Series) -> pl.Series:
+    """Each number as `Value` spells it, and null for what is not a finite number."""
+    texts = texts.str.strip_chars()
+    # Such integers, and decimals that a float holds exactly enough, already have their one spelling.
+    integer = texts.str.contains(r"^(?:0|-?[1-9][0-9]{0,99})$")
+    decimal = texts.str.contains(r"^-?[1-9][0-9]*\.[0-9]*[1-9]$") & (texts.str.len_bytes() <= 16)
+    others = texts.filter(~(integer | decimal) & texts.str.contains(f"^{NUMERAL}$")).unique()
+    spellings = pl.Series([_number_or_none(text) for text in others], dtype=pl.String)
+    respelled = texts.replace_strict(others, spellings, default=None, return_dtype=pl.String)
+    return texts.zip_with(integer | decimal, respelled)
+
+
+def _number_or_none(text: str) -> str | None:
+    try:
+        return number_text(text)
+    except HornbeamError:
+        return None

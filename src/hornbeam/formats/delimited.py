@@ -1,0 +1,156 @@
+"""TSV and CSV: the separator, quoting and escapes."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from hornbeam.formats.bad_rows import BadRows
+from hornbeam.formats.files import ending_of
+from hornbeam.formats.grid import TOP_ROWS, Grid
+from hornbeam.formats.streams import read_lines
+from hornbeam.rules.typed_values import NUMERAL
+from hornbeam.runtime.errors import require
+
+_SEPARATORS = "\t,;|"
+_ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"}
+_QUOTED = r'"(?:[^"]|"")*"'
+_ROWS_PER_WRITE = 200_000
+_TEXT = pl.col("text")
+
+
+def is_facts_header(cells: Sequence[str]) -> bool:
+    return {"subject", "relation", "object", "kind"} <= {cell.strip().lower() for cell in cells}
+
+
+def is_result_header(cells: Sequence[str]) -> bool:
+    """Whether these are the columns of one of Hornbeam's own tables, the only TSVs that have escapes."""
+    suggestions = ["subject", "relation", "object", "score", "reason"]
+    return is_facts_header(cells) or list(cells[:1]) == ["rule"] or list(cells[:5]) == suggestions
+
+
+def write_tsv(frame: pl.DataFrame, stream: IO[bytes]) -> None:
+    """Write a table with its header. A result table escapes tabs, line ends and backslashes."""
+    escaped = is_result_header(frame.columns)
+    texts = pl.col(pl.String)
+    frame = frame.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
+    plain = escaped or not any(
+        frame.select(texts.str.contains_any(["\t", "\n", "\r"]).any()).max_horizontal()
+    )
+    for offset in range(0, len(frame) or 1, _ROWS_PER_WRITE):
+        part = frame.slice(offset, _ROWS_PER_WRITE)
+        part = part.with_columns(texts.str.replace_many(_ESCAPES)) if escaped else part
+        # Through a string, so that a closed pipe or a full disk raises Python's own error.
+        text = part.write_csv(
+            separator="\t", include_header=not offset, quote_style="never" if plain else "always"
+        )
+        stream.write(text.encode())
+
+
+def read_delimited(path: Path, encoding: str, triples: bool) -> Grid:
+    """`triples` allows the dot that AMIE's graph files have after a row's final `>`."""
+    lines = read_lines(path, encoding).to_frame().with_row_index("line", 1)
+    if declared := re.fullmatch(
+        rf'"?sep=([{_SEPARATORS}])"?[{_SEPARATORS}\s]*', lines["text"][0], re.IGNORECASE
+    ):
+        lines = lines.slice(1)
+    top = _top_lines(lines["text"])
+    separator = declared[1] if declared else _separator(path, top)
+    split_top = [line.split(separator) for line in top]
+    bad = BadRows(str(path))
+    quoted = lines["text"].str.contains('"', literal=True).any()
+    if quoted and separator == "\t":
+        quoted = not any(map(is_facts_header, split_top)) and _saved_with_quotes(lines, top)
+    if quoted:
+        rows = _quoted_cells(lines, separator, bad)
+        split_top = [[cell.strip('"') for cell in cells] for cells in split_top]
+    else:
+        text = _TEXT.str.strip_suffix("\r")
+        ours = any(map(is_result_header, split_top))
+        if triples and not ours and lines["text"].str.contains(r">\s*\.\s*$").any():
+            text = text.str.replace(r">\s*\.\s*$", ">")
+        rows = lines.lazy().select("line", cells=text.str.split(separator))
+    escaped = separator == "\t" and any(map(is_result_header, split_top))
+    if escaped and lines["text"].str.contains("\\", literal=True).any():
+        unescaped = pl.element().str.replace_many(list(_ESCAPES.values()), list(_ESCAPES))
+        rows = rows.with_columns(pl.col("cells").list.eval(unescaped))
+    return Grid(rows, bad)
+
+
+def _top_lines(lines: pl.Series) -> list[str]:
+    filled = lines.to_frame().lazy().filter(_TEXT.str.contains(rf"[^\s{_SEPARATORS}]")).head(TOP_ROWS)
+    return [line.removesuffix("\r") for line in filled.collect()["text"]]
+
+
+def _separator(path: Path, top: list[str]) -> str:
+    """The one that cuts the most of the first lines into equally many cells."""
+    usual = "," if ending_of(path) == ".csv" else "\t"
+    one_column = bool(top) and top[0].strip('" ').lower() in ("rule", "id", "~id", ":id")
+    if one_column or (usual == "\t" and sum("\t" in line for line in top) * 3 > len(top)):
+        return usual
+    starts_cell = rf'(?:^|(?<=[{_SEPARATORS}]))[ ]*"(?:[^"]++|"")*+(?:"|\Z)'
+    bare = re.sub(starts_cell, "_", "\n".join(top), flags=re.MULTILINE).split("\n")
+
+    def regularity(separator: str) -> tuple[int, bool]:
+        counts = Counter(line.count(separator) for line in bare if separator in line)
+        return max(((lines, cuts > 1) for cuts, lines in counts.items()), default=(0, False))
+
+    best = max(_SEPARATORS, key=regularity)
+    if not regularity(best)[0]:
+        return usual
+    if best == "," and regularity(",") == regularity(";"):
+        # As in `Smith, Jo` and `1,5`.
+        commas_are_text = not any(re.search(r",(?! )(?!(?<=\d,)\d)", line) for line in bare)
+        message = "both commas and semicolons could separate the cells. Add a first line `sep=,` or `sep=;`."
+        require(commas_are_text, f"{path}: {message}")
+        return ";"
+    return best
+
+
+def _saved_with_quotes(lines: pl.DataFrame, top: list[str]) -> bool:
+    """Whether a TSV's quotes are quoting: all its text is in them, or some are doubled and none is stray."""
+    records = _records(lines, "\t")["text"].str.strip_suffix("\r")
+
+    def all_cells_are(cell: str) -> bool:
+        return bool(records.str.contains(rf"^(?:{cell})(?:\t(?:{cell}))*$").all())
+
+    if not all_cells_are(rf'{_QUOTED}|[^"\t]*'):
+        return False
+    if records.str.contains(r'(?:^|\t)"(?:[^"\t]*"")+[^"\t]*"(?:\t|$)').any():
+        return True
+    return top[0].endswith('"') and all_cells_are(rf"{_QUOTED}|{NUMERAL}|NA|TRUE|FALSE|")
+
+
+def _cell_pattern(separator: str) -> str:
+    """A quote opens a cell only at its start. What follows the closing quote is caught later."""
+    return rf'(?: *"(?:[^"]|"")*(?:"|\z))?[^{separator}\n]*'
+
+
+def _records(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
+    """The lines, joined where a quoted cell runs over several."""
+    closed = rf'(?: *{_QUOTED}(?:[^"{separator}][^{separator}]*)?| *(?:[^" {separator}][^{separator}]*)?)'
+    if lines["text"].str.contains(rf"^{closed}(?:[{separator}]{closed})*$").all():
+        return lines
+    cell = _cell_pattern(separator)
+    whole = lines["text"].str.join("\n") + "\n"
+    records = whole.str.extract_all(rf"{cell}(?:[{separator}]{cell})*(?:\n|\z)")[0].to_frame("text")
+    spanned = _TEXT.str.count_matches("\n", literal=True)
+    return records.select(
+        line=spanned.cum_sum() - spanned + lines["line"][0], text=_TEXT.str.strip_suffix("\n")
+    )
+
+
+def _quoted_cells(lines: pl.DataFrame, separator: str, bad: BadRows) -> pl.LazyFrame:
+    records = _records(lines, separator).with_columns(_TEXT.str.strip_suffix("\r"))
+    cell = rf'(?: *{_QUOTED} *| *(?:[^" {separator}][^{separator}]*)?)'
+    cause = 'a quote is never closed, or text follows it; inside quotes, a quote is written ""'
+    records = bad.remove(records, ~_TEXT.str.contains(rf"^{cell}(?:[{separator}]{cell})*$"), cause)
+    found = (_TEXT + separator).str.extract_all(rf"{cell}[{separator}]")
+    raw = pl.element().str.strip_suffix(separator)
+    trimmed = raw.str.strip_chars(" ")
+    inner = trimmed.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"', literal=True)
+    unquoted = pl.when(trimmed.str.starts_with('"')).then(inner).otherwise(raw)
+    return records.lazy().select("line", cells=found.list.eval(unquoted))

@@ -1,0 +1,17 @@
+"""Writing facts, as a table or as RDF."""
+
+import polars as pl
+
+from hornbeam.formats.files import FACT_ENDINGS, RDF_FORMATS, PathLike, check_output, ending_of
+from hornbeam.formats.tables import write_table
+
+
+def write_facts(frame: pl.DataFrame, path: PathLike, base: str | None = None) -> None:
+    """Write a facts table atomically. In RDF, `base` goes before each name that is not an IRI."""
+    check_output(path, FACT_ENDINGS)
+    if ending_of(path) in RDF_FORMATS:
+        from hornbeam.formats.rdf import write_rdf
+
+        write_rdf(frame, path, base)
+    else:
+        write_table(frame, path)

@@ -1,0 +1,81 @@
+"""File endings, and output that is written whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hornbeam.runtime.errors import HornbeamError, require
+
+PathLike = str | os.PathLike[str]
+
+TABLE_ENDINGS = (".tsv", ".csv", ".parquet", ".jsonl", ".xlsx")
+FACT_ENDINGS = (*TABLE_ENDINGS, ".nt", ".ttl")
+RULE_ENDINGS = (*TABLE_ENDINGS, ".rules")
+RDF_FORMATS = {
+    **{".nt": "N_TRIPLES", ".nq": "N_QUADS", ".ttl": "TURTLE", ".trig": "TRIG", ".jsonld": "JSON_LD"},
+    **dict.fromkeys([".rdf", ".owl", ".xml"], "RDF_XML"),
+}
+
+_PACKED_ALREADY = (".parquet", ".xlsx")
+
+
+def is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def ending_of(path: PathLike) -> str:
+    """The ending that names the format, in lower case and without `.gz`."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def check_input(path: PathLike) -> Path:
+    file = Path(path).expanduser()
+    require(not file.is_dir(), f"{path} is a folder. Name the files in it.")
+    require(file.exists(), f"{path}: there is no such file. Check the spelling and the folder.")
+    return file
+
+
+def check_output(
+    path: PathLike | None,
+    endings: Collection[str] | None = TABLE_ENDINGS,
+    inputs: Iterable[PathLike | None] = (),
+) -> None:
+    """Refuse an output that could not be written, or that would replace one of the `inputs`.
+
+    A `path` of `None` is standard output, and `endings` of `None` allows any name.
+    """
+    if path is None:
+        return
+    file = Path(path).expanduser()
+    require(not file.is_dir(), f"{path} is a folder. Give the name of a file.")
+    if endings is not None:
+        known = ending_of(file) in endings and not (is_gzip(file) and ending_of(file) in _PACKED_ALREADY)
+        require(known, f"{path}: the ending picks the format. Use one of {' '.join(endings)}")
+    folder = Path(os.path.realpath(file)).parent
+    require(folder.is_dir(), f"{path}: the folder {folder} does not exist. Create it first.")
+    require(os.access(folder, os.W_OK), f"{path}: the folder {folder} is read-only. Choose another.")
+    if file.exists():
+        require(file.is_file(), f"{path} is not an ordinary file. Give the name of one.")
+        require(os.access(file, os.W_OK), f"{path} is read-only. Choose another name.")
+        for source in (Path(source).expanduser() for source in inputs if source is not None):
+            same = source.exists() and file.samefile(source)
+            require(not same, f"{path} is also an input, and writing would destroy it. Choose another name.")
+
+
+@contextmanager
+def atomic_output(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary file's path. It replaces `path` if the block ends well, and is removed if not."""
+    check_output(path, None)
+    target = Path(os.path.realpath(Path(path).expanduser()))  # A link keeps pointing at the result.
+    temporary = target.with_name(f".hornbeam-{os.urandom(6).hex()}{target.suffix[:16]}")
+    try:
+        yield temporary
+        if target.exists():
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+    except OSError as error:
+        raise HornbeamError(f"{path} could not be written: {error.strerror or error}.") from None
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,106 @@
+"""Typed tables as grids: Polars and pandas frames, Parquet, and rows from Python."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from hornbeam.formats.bad_rows import BadRows
+from hornbeam.formats.grid import Grid
+from hornbeam.formats.streams import input_stream
+from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.values import BOOLEAN, NUMBER, TEXT
+
+
+def read_parquet(path: Path) -> Grid:
+    with input_stream(path) as stream:  # Given a name, Polars would expand patterns in it.
+        data = stream.read()
+    require(bool(data), f"{path} is empty. Check that it was saved or copied in full.")
+    try:
+        frame = pl.read_parquet(data)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise HornbeamError(f"{path} is cut short, or is not Parquet ({cause}). Get a whole copy.") from None
+    return frame_grid(frame.get_columns(), frame.columns, BadRows(str(path), "row"))
+
+
+def pandas_grid(frame: Any) -> Grid:
+    """Column by column through NumPy, since Polars' own conversion needs PyArrow."""
+    if any(name is not None for name in frame.index.names) and not set(frame.index.names) & set(
+        frame.columns
+    ):
+        frame = frame.reset_index()
+    columns = []
+    for _, column in frame.items():  # noqa: PERF102
+        if column.dtype.kind in "iufb" and not column.hasnans:
+            columns.append(pl.Series(column.to_numpy()))
+        else:
+            columns.append(series_of(column.astype(object).where(column.notna(), None).tolist()))
+    return frame_grid(columns, [str(name) for name in frame.columns], BadRows("the pandas frame", "row"))
+
+
+def series_of(cells: list[Any]) -> pl.Series:
+    """Typed if the cells are all of one type, and else their text."""
+    types = set(map(type, cells)) - {type(None)}
+    if types <= {str} or types == {bool} or types == {float}:
+        return pl.Series(cells)
+    if types == {int} or types == {int, float}:
+        return pl.Series(cells, dtype=pl.Int128 if types == {int} else pl.Float64, strict=False)
+    if types & {list, tuple, set}:
+        lists = [cell if isinstance(cell, list | tuple | set) else [cell] for cell in cells]
+        flat = iter(series_of([item for cell in lists for item in cell]))
+        return pl.Series([[next(flat) for _ in cell] for cell in lists], strict=False)
+    return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
+
+
+def triples_grid(rows: Iterable[Any]) -> Grid:
+    bad = BadRows("the list of triples", "item")
+    lines: list[int] = []
+    cells: list[str | None] = []
+    for line, row in enumerate(rows, 1):
+        is_row = isinstance(row, Iterable) and not isinstance(row, str | bytes | dict | set)
+        if is_row and len(triple := tuple(row)) == 3:
+            lines.append(line)
+            cells += [
+                None if cell is None or cell != cell else str(cell) for cell in triple
+            ]  # NaN is missing.
+        else:
+            bad.add(line, f"{row!r:.60} is not (subject, relation, object)")
+    columns = [pl.Series(cells[position::3], dtype=pl.String) for position in range(3)]
+    return frame_grid(columns, ["subject", "relation", "object"], bad, lines)
+
+
+def frame_grid(
+    columns: Sequence[pl.Series], names: list[str], bad: BadRows, lines: list[int] | None = None
+) -> Grid:
+    require(bool(columns), f"{bad.source} has no columns.")
+    texts = pl.DataFrame({str(position): _as_text(column) for position, column in enumerate(columns)})
+    if lines is None:
+        rows = texts.with_row_index("line", 1)
+    else:
+        rows = texts.insert_column(0, pl.Series("line", lines, pl.UInt32))
+    return Grid(rows.lazy(), bad, names, dict(enumerate(_kind(column.dtype) for column in columns)))
+
+
+def _kind(dtype: Any) -> str:
+    if isinstance(dtype, pl.List | pl.Array):
+        return _kind(dtype.inner)
+    return NUMBER if dtype.is_numeric() else BOOLEAN if dtype == pl.Boolean else TEXT
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if isinstance(dtype, pl.List | pl.Array) and not dtype.inner.is_nested():
+        return column.cast(pl.List(dtype.inner)).cast(pl.List(pl.String), strict=False)
+    if dtype.is_float():
+        return column.fill_nan(None).cast(pl.String)
+    if isinstance(dtype, pl.Datetime):
+        return column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if dtype.time_zone else ""))
+    if dtype == pl.Binary:
+        return pl.Series(
+            [cell and cell.decode(errors="backslashreplace") for cell in column], dtype=pl.String
+        )
+    if dtype.is_nested() or dtype in (pl.Object, pl.Duration):
+        return pl.Series([None if cell is None else str(cell) for cell in column.to_list()], dtype=pl.String)
+    return column.cast(pl.String)

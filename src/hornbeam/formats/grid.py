@@ -1,0 +1,117 @@
+"""A table of any format as numbered rows of text, before anything is known about its columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+from hornbeam.formats.bad_rows import BadRows
+from hornbeam.runtime.errors import require
+
+TOP_ROWS = 50
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    @property
+    def reach(self) -> int:
+        """The number of cells up to the last filled one."""
+        return max((position + 1 for position, cell in enumerate(self.cells) if cell), default=0)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`rows` has `line`, and then a list column `cells` if rows vary in length, or else columns `0`, `1`, ...
+
+    `names` is the header of a format that keeps one apart from its rows, and `kinds` holds the kind of value
+    of each column that the format has typed. Such a column may hold lists of text.
+    """
+
+    rows: pl.LazyFrame
+    bad: BadRows
+    names: list[str] | None = None
+    kinds: Mapping[int, str] = field(default_factory=dict)
+
+    @property
+    def source(self) -> str:
+        return self.bad.source
+
+    def place(self, line: int) -> str:
+        return f"{self.source}, {self.bad.unit} {line}" if line else self.source
+
+    @cached_property
+    def _schema(self) -> pl.Schema:
+        return self.rows.collect_schema()
+
+    def holds_lists(self, position: int) -> bool:
+        return self._schema.get(str(position)) == pl.List
+
+    def _cell(self, position: int) -> pl.Expr:
+        if "cells" in self._schema:
+            return pl.col("cells").list.get(position, null_on_oob=True)
+        return pl.col(str(position)) if str(position) in self._schema else pl.lit(None, pl.String)
+
+    @property
+    def _cells(self) -> pl.Expr:
+        return pl.col("cells") if "cells" in self._schema else pl.concat_list(pl.exclude("line"))
+
+    @cached_property
+    def top(self) -> list[Row]:
+        """The first rows that are not blank, trimmed."""
+        size = 2 * TOP_ROWS
+        while True:
+            head = self.rows.head(size).select("line", self._cells).collect().rows()
+            rows = [Row(line, [(cell or "").strip() for cell in cells]) for line, cells in head]
+            if (filled := [row for row in rows if row.filled]) or len(head) < size:
+                return filled[:TOP_ROWS]
+            size *= 10
+
+    def first_row(self) -> Row:
+        if not self.top:
+            self.bad.settle(skip=False, remedy="Check that the file is whole, and is what its ending says.")
+        require(bool(self.top), f"{self.source} is empty. Check that it was saved or copied in full.")
+        return self.top[0]
+
+    def body(
+        self, columns: Mapping[str, int], after: int, width: int, dtype: type[pl.DataType] | None = None
+    ) -> pl.DataFrame:
+        """`line` and the given columns, of the rows below line `after` that are not blank.
+
+        A row with a filled cell beyond `width` is bad. A cell that a short row lacks is null.
+        """
+        cells = {name: self._cell(position) for name, position in columns.items()}
+        chosen = [(cell.cast(dtype) if dtype else cell).alias(name) for name, cell in cells.items()]
+        size = pl.col("cells").list.len() if "cells" in self._schema else pl.lit(len(self._schema) - 1)
+        rows = self.rows.filter(pl.col("line") > after) if after else self.rows
+        frame = rows.select("line", *chosen, _long=size > width).collect()
+        # Only the rare row that is too long or starts with nothing is looked at in full.
+        suspect = frame.drop_in_place("_long") | _is_blank(frame.to_series(1))
+        if not suspect.any():
+            return frame
+        filled = self._cells.list.eval(pl.element().str.strip_chars().fill_null("") != "")
+        details = (
+            rows.filter(pl.col("line").is_in(frame["line"].filter(suspect).implode()))
+            .select("line", size=size, blank=~filled.list.any(), long=filled.list.slice(width).list.any())
+            .collect()
+        )
+        hint = f"there are {{}} cells where {width} are expected; a cell may hold the separator"
+        good = self.bad.remove(details, pl.col("long"), pl.format(hint, "size")).filter(~pl.col("blank"))
+        return frame.filter(~suspect | frame["line"].is_in(good["line"].implode()))
+
+
+def _is_blank(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.List:
+        return pl.repeat(True, len(column), eager=True)
+    if column.dtype == pl.String:
+        return (column.str.strip_chars() == "").fill_null(True)
+    distinct = column.unique()
+    blanks = distinct.filter(_is_blank(distinct.cast(pl.String))).drop_nulls()
+    return column.is_in(blanks.implode()).fill_null(True) if len(blanks) else column.is_null()

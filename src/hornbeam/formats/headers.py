@@ -1,0 +1,174 @@
+"""Which columns of a table are the subject, the relation and the object."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hornbeam.formats.delimited import is_facts_header
+from hornbeam.formats.grid import Grid, Row
+from hornbeam.runtime.errors import HornbeamError, did_you_mean, require
+from hornbeam.runtime.messages import counted, notice
+
+ROLES = ("subject", "relation", "object")
+
+_WORDS = {
+    "subject": "subject head source from ~from :start_id",
+    "relation": "predicate relation type label ~label :type",
+    "object": "object tail target to ~to :end_id",
+}
+_ROLE_OF = {word: role for role, words in _WORDS.items() for word in words.split()}
+_NEO4J = re.compile(r".*(:start_id|:end_id|:type)(?:\((.*)\))?")
+_HEADING = re.compile(
+    r"(subj(ect)?|head|source|src|from|start|pred(icate)?|rel(ation(ship)?)?|property|edge|type|label|obj(ect)?"
+    r"|tail|target|dst|dest(ination)?|to|end|entity|node|value|weight)[ _-]?(id|name|type|label|entity|node|[12ab])?"
+)
+_CHOOSE = "Choose with --columns S,R,O, by name or by position from 1"
+
+Columns = str | Sequence[str | int]
+
+
+class Layout(NamedTuple):
+    positions: dict[str, int]
+    """The column of each role, and of `kind` in a facts table."""
+    header: Row | None
+    width: int
+
+
+def find_layout(grid: Grid, columns: Columns | None, header: bool | None) -> Layout:
+    wanted = None if columns is None else _parse_columns(columns)
+    found = _find_header(grid, wanted, header)
+    if found is None:
+        return _layout_without_header(grid, wanted)
+    positions = _chosen(grid, found, wanted) if wanted else _named(grid, found)
+    unused = [name for at, name in enumerate(found.cells) if name and at not in positions.values()]
+    if unused:
+        notice(
+            f"{grid.source}: edge properties are not used, so these columns are left out: {_listed(unused)}."
+        )
+    return Layout(positions, found, len(found.cells))
+
+
+def looks_like_headings(cells: Sequence[str]) -> bool:
+    words = [cell.lower() for cell in cells]
+    known = sum(bool(_HEADING.fullmatch(word)) for word in words)
+    return known >= 2 or words in (["s", "p", "o"], ["s", "r", "o"], ["h", "r", "t"])
+
+
+def _role(cell: str) -> str | None:
+    word = cell.strip().lower()
+    neo4j = _NEO4J.fullmatch(word)
+    return _ROLE_OF.get(neo4j[1] if neo4j else word)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(name[:40] for name in names[:12]) + (", ..." if len(names) > 12 else "")
+
+
+def _parse_columns(columns: Columns) -> list[str]:
+    parts = [str(part).strip() for part in (columns.split(",") if isinstance(columns, str) else columns)]
+    valid = len(parts) == len(set(parts)) == 3 and all(parts)
+    require(
+        valid, "--columns takes three different columns, as in --columns from,type,to or --columns 2,3,4."
+    )
+    return parts
+
+
+def _find_header(grid: Grid, wanted: list[str] | None, header: bool | None) -> Row | None:
+    if grid.names is not None:
+        return Row(0, [name.strip() for name in grid.names])
+    first = grid.first_row()
+    names = {part.lower() for part in wanted or () if not part.isdecimal()}
+    if header is False:
+        require(not names, "With --no-header, --columns takes positions, as in --columns 2,3,4.")
+        return None
+    below_titles = next((row for row in grid.top if row.filled >= 3), first)
+    for row in grid.top:
+        words = {cell.lower() for cell in row.cells}
+        if names <= words if names else set(ROLES) <= set(map(_role, words)):
+            # Above a header, a row as full as a fact may be one. It is dropped only if the user says so.
+            above = [title for title in grid.top if title.line < row.line and title.filled >= 3]
+            if not above or header or names or all(_is_comment(title, row) for title in above):
+                return row
+            if len(above) <= 3:
+                raise HornbeamError(
+                    f"{grid.place(row.line)} looks like a header, but what is above it looks like facts. "
+                    "Pass --header to skip everything above it, or --no-header to read all as facts."
+                )
+            break
+    return below_titles if header or names else None
+
+
+def _is_comment(title: Row, header: Row) -> bool:
+    return title.cells[0].startswith("#") or title.reach < header.reach
+
+
+def _chosen(grid: Grid, header: Row, wanted: list[str]) -> dict[str, int]:
+    positions = []
+    for part in wanted:
+        named = [at for at, name in enumerate(header.cells) if name == part and not part.isdecimal()]
+        named = named or [at for at, name in enumerate(header.cells) if name.lower() == part.lower()]
+        if part.isdecimal():
+            named = [_position(grid, part, len(header.cells))]
+        place = grid.place(header.line)
+        known = f"The columns are: {_listed(header.cells)}.{did_you_mean(part, header.cells)}"
+        require(bool(named), f'{place}: --columns names "{part}", and there is no such column. {known}')
+        require(len(named) == 1, f'{place}: two columns are named "{part}". Give --columns a position.')
+        positions.append(named[0])
+    require(len(set(positions)) == 3, "--columns names one column twice.")
+    return dict(zip(ROLES, positions, strict=True))
+
+
+def _position(grid: Grid, part: str, width: int) -> int:
+    within = len(part) < 9 and 1 <= int(part) <= width
+    require(within, f"{grid.source}: --columns asks for column {part}, and the columns are 1 to {width}.")
+    return int(part) - 1
+
+
+def _named(grid: Grid, header: Row) -> dict[str, int]:
+    place, positions = grid.place(header.line), dict[str, int]()
+    for at, name in enumerate(header.cells):
+        if role := _role(name):
+            rival = header.cells[positions.setdefault(role, at)]
+            require(
+                positions[role] == at, f'{place}: both "{rival}" and "{name}" could be the {role}. {_CHOOSE}.'
+            )
+    others = [at for at, name in enumerate(header.cells) if name and at not in positions.values()]
+    missing = [role for role in ROLES if role not in positions]
+    if missing:
+        too_few = f"{place}: a fact needs a subject, a relation and an object, and the columns are"
+        require(header.filled >= 3, f"{too_few} only: {_listed(header.cells)}. Add what is missing.")
+        require(header.filled == 3, f"{too_few}: {_listed(header.cells)}. {_CHOOSE}.")
+        positions |= dict(zip(missing, others, strict=True))
+    positions = {role: positions[role] for role in ROLES}
+    if is_facts_header(header.cells):
+        positions["kind"] = [name.lower() for name in header.cells].index("kind")
+    spaces = {found[2] for name in header.cells if (found := _NEO4J.fullmatch(name.lower())) and found[2]}
+    if len(spaces) > 1:
+        notice(f"{place}: ID spaces are not kept apart, so equal ids in them are one node.")
+    return positions
+
+
+def _layout_without_header(grid: Grid, wanted: list[str] | None) -> Layout:
+    if wanted:
+        width = max(len(row.cells) for row in grid.top)
+        usual = Counter(len(row.cells) for row in grid.top if row.filled >= 3).most_common(1)
+        positions = [_position(grid, part, width) for part in wanted]
+        width = max(usual[0][0] if usual else 0, max(positions) + 1)
+        return Layout(dict(zip(ROLES, positions, strict=True)), None, width)
+    margin = min(next(at for at, cell in enumerate(row.cells) if cell) for row in grid.top)
+    sizes = Counter(row.reach - margin for row in grid.top)
+    wide = [row for row in grid.top if row.reach - margin > 3]
+    if len(wide) > sizes[3]:
+        raise HornbeamError(
+            f"{grid.place(wide[0].line)}: there are {wide[0].reach} columns ({_listed(wide[0].cells)}), and no "
+            f"header that names a subject, a relation and an object. {_CHOOSE}, as in --columns 2,3,4."
+        )
+    if not sizes[3]:
+        grid.bad.settle(skip=False, remedy="Correct the file.")
+        first = grid.top[0]
+        raise HornbeamError(
+            f"{grid.place(first.line)}: a fact needs a subject, a relation and an object, and this row has "
+            f"{counted(first.filled, 'cell')} ({_listed(first.cells)}). Separate them by tabs, commas or semicolons."
+        )
+    return Layout({role: margin + at for at, role in enumerate(ROLES)}, None, margin + 3)

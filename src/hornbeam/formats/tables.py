@@ -1,0 +1,85 @@
+"""Tables in every format, picked by the file's ending."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from hornbeam.formats.delimited import read_delimited, write_tsv
+from hornbeam.formats.files import TABLE_ENDINGS, PathLike, check_input, check_output, ending_of
+from hornbeam.formats.frames import read_parquet
+from hornbeam.formats.grid import Grid, Row
+from hornbeam.formats.json_lines import read_json_lines
+from hornbeam.formats.streams import output_stream
+from hornbeam.formats.workbooks import read_workbook, write_workbook
+from hornbeam.runtime.errors import HornbeamError
+
+__all__ = ["columns_under", "open_grid", "read_table", "write_table", "write_tsv"]
+
+_UNREAD = {
+    ".json": "JSON Lines (.jsonl) or JSON-LD (.jsonld)",
+    **dict.fromkeys([".graphml", ".gexf", ".gml"], "a table of edges, or pass it in through NetworkX"),
+    **dict.fromkeys([".zip", ".bz2", ".xz", ".zst", ".7z", ".tar", ".tgz"], "a plain or .gz file"),
+}
+
+
+def write_table(frame: pl.DataFrame, path: PathLike) -> None:
+    """Write a table atomically, in the format that the ending names."""
+    check_output(path, TABLE_ENDINGS)
+    ending = ending_of(path)
+    if ending == ".xlsx":
+        write_workbook(frame, path)
+        return
+    with output_stream(path) as stream:
+        if ending == ".tsv":
+            write_tsv(frame, stream)
+        elif ending == ".parquet":
+            frame.write_parquet(stream)
+        else:
+            for offset in range(0, len(frame) or 1, 200_000):
+                part = frame.slice(offset, 200_000)
+                text = part.write_csv(include_header=not offset) if ending == ".csv" else part.write_ndjson()
+                stream.write(text.encode())
+
+
+def open_grid(path: Path, encoding: str, triples: bool = False) -> Grid:
+    """A table file's rows. A file of no known ending is text with separators."""
+    ending = ending_of(path)
+    if ending in _UNREAD:
+        raise HornbeamError(f"{path}: {ending} files are not read. Make it {_UNREAD[ending]}.")
+    if ending in (".parquet", ".pq"):
+        return read_parquet(path)
+    if ending in (".xlsx", ".xlsm", ".xls", ".ods"):
+        return read_workbook(path)
+    if ending in (".jsonl", ".ndjson"):
+        return read_json_lines(path, encoding)
+    return read_delimited(path, encoding, triples)
+
+
+def read_table(path: PathLike, encoding: str = "utf-8") -> pl.DataFrame:
+    """A table with a header, such as a result that went through a spreadsheet. Every cell is text.
+
+    Title rows, blank rows and unnamed columns are left out, and an empty cell is `""`.
+    """
+    grid = open_grid(check_input(path), encoding)
+    header = Row(0, grid.names) if grid.names is not None else _header_below_titles(grid)
+    frame = columns_under(grid, header, header.cells)
+    grid.bad.settle(skip=False, remedy="Correct the file.")
+    return frame.drop("line").rename(lambda key: header.cells[int(key)])
+
+
+def _header_below_titles(grid: Grid) -> Row:
+    grid.first_row()
+    widest = max(row.filled for row in grid.top)
+    return next(row for row in grid.top if row.filled * 2 > widest)
+
+
+def columns_under(grid: Grid, header: Row, names: Sequence[str]) -> pl.DataFrame:
+    """`line`, and the text of each column that has a name in `names`, under its position."""
+    positions = {str(position): position for position, name in enumerate(names) if name}
+    for position in positions.values():
+        if names.index(names[position]) != position:
+            message = f'two columns are named "{header.cells[position]}". Rename or remove one.'
+            raise HornbeamError(f"{grid.place(header.line)}: {message}")
+    frame = grid.body(positions, header.line, len(header.cells))
+    return frame.with_columns(pl.col(pl.List(pl.String)).list.join(";")).fill_null("")

@@ -1,0 +1,97 @@
+"""Excel workbooks."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from hornbeam.formats.bad_rows import BadRows
+from hornbeam.formats.files import PathLike, atomic_output
+from hornbeam.formats.grid import Grid
+from hornbeam.formats.streams import input_stream
+from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.runtime.messages import notice
+
+MAX_ROWS, MAX_COLUMNS, MAX_CELL_LENGTH = 1_048_576, 16_384, 32_767
+
+
+def read_workbook(path: Path) -> Grid:
+    """The first visible sheet that has a table, with each cell as the text that it stands for."""
+    import fastexcel
+
+    with input_stream(path) as stream:
+        data = stream.read()
+    require(bool(data), f"{path} is empty. Check that it was saved or copied in full.")
+    try:
+        book = fastexcel.read_excel(data)
+
+        def load(name: str, dtype: Any, rows: int | None = None) -> Any:
+            return book.load_sheet(name, header_row=None, skip_rows=0, n_rows=rows, dtypes=dtype)
+
+        sheets = [load(name, "string") for name in book.sheet_names]
+        filled = [sheet for sheet in sheets if sheet.width and sheet.visible == "visible"]
+        require(bool(filled), f"{path} is empty: no visible sheet has a filled cell.")
+        sheet = next((sheet for sheet in filled if sheet.width > 1), filled[0])
+        texts, numbers, times = (
+            sheet.to_polars(),
+            *(load(sheet.name, t).to_polars() for t in ("float", "datetime")),
+        )
+    except (fastexcel.FastExcelError, pl.exceptions.PanicException) as error:
+        cause = str(error).partition("\n")[0]
+        raise HornbeamError(f"{path} is cut short, or is not a workbook ({cause}). Save it again.") from None
+    if len(filled) > 1:
+        notice(f'{path}: only the sheet "{sheet.name}" was read. Save each other sheet as a file of its own.')
+    columns = {str(at): _exact(*column) for at, column in enumerate(zip(texts, numbers, times, strict=True))}
+    return Grid(pl.select(**columns).with_row_index("line", 1).lazy(), BadRows(str(path), "row"))
+
+
+def _exact(text: pl.Series, number: pl.Series, time: pl.Series) -> pl.Expr:
+    """As text, fastexcel rounds a number to nine decimals, and gives every date a time."""
+    rounded = (text.cast(pl.Float64, strict=False) != number) & number.is_finite()
+    date = pl.when(time.is_not_null()).then(text.str.strip_suffix(" 00:00:00")).otherwise(text)
+    return pl.when(rounded).then(number.cast(pl.String)).otherwise(date)
+
+
+def write_workbook(frame: pl.DataFrame, path: PathLike) -> None:
+    """Text is written as text, never as a formula, a link or a number."""
+    import xlsxwriter
+
+    remedy = "Write .tsv, .csv or .parquet instead."
+    fits = len(frame) < MAX_ROWS and frame.width <= MAX_COLUMNS
+    require(fits, f"{path}: a sheet holds {MAX_ROWS - 1:,} rows, and the result has {len(frame):,}. {remedy}")
+    with atomic_output(path) as temporary, temporary.open("wb") as stream:
+        book = xlsxwriter.Workbook(stream, {"use_zip64": True})
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for position, column in enumerate(frame):
+            if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+                column = column.cast(pl.String)
+                longest = int(column.str.len_chars().to_numpy().max(initial=0, where=column.is_not_null()))
+                too_long = (
+                    f"{path}: a cell holds {MAX_CELL_LENGTH:,} characters, and one {column.name} has more."
+                )
+                require(longest <= MAX_CELL_LENGTH, f"{too_long} {remedy}")
+            else:
+                longest = 10
+            sheet.set_column(position, position, min(max(longest, len(column.name)) + 2, 80))
+            sheet.write_string(0, position, column.name, bold)
+            for row, cell in enumerate(column.to_list(), 1):
+                _write_cell(sheet, row, position, cell)
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+
+
+def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
+    if isinstance(cell, str):
+        if cell.startswith("<r>") and cell.endswith("</r>"):  # XlsxWriter would copy this in as its own XML.
+            sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
+        else:
+            sheet.write_string(row, column, cell)
+    elif isinstance(cell, bool):
+        sheet.write_boolean(row, column, cell)
+    elif cell is not None:
+        exact = math.isfinite(cell) and (isinstance(cell, float) or abs(cell) < 10**15)
+        sheet.write_number(row, column, cell) if exact else sheet.write_string(row, column, str(cell))

@@ -1,0 +1,58 @@
+"""Text to rules."""
+
+import threading
+from functools import cache
+from importlib.resources import files
+from typing import Any, cast
+
+from lark import Lark, UnexpectedCharacters, UnexpectedToken
+
+from hornbeam.rules.builder import Builder, MisplacedError
+from hornbeam.rules.diagnosis import excerpt, explain_syntax
+from hornbeam.rules.syntax import Literal, Rule
+from hornbeam.runtime.errors import HornbeamError
+
+# Lark binds its callbacks once, so all parses share one builder and take turns.
+_builder = Builder()
+_turn = threading.Lock()
+
+
+def parse_rules(text: str, source: str = "<rules>") -> list[Rule]:
+    """Every rule of a program, checked. `source` names the text in messages and in `Rule.origin`."""
+    return cast(list[Rule], _parse(text, "program", f"{source}, line"))
+
+
+def parse_rule(text: str, place: str = "<rule>, line", number: int = 1) -> Rule:
+    """One rule, checked; its final dot is optional. It starts at `place` `number`, such as a table's row."""
+    return cast(Rule, _parse(text, "one_rule", place, number))
+
+
+def parse_literal(text: str) -> Literal:
+    """One literal, such as `friend(Bob, Eva)`; a final dot is optional."""
+    return cast(Literal, _parse(text, "one_literal", "<fact>, line"))
+
+
+def parse_query(text: str) -> tuple[str | None, str, str | None]:
+    """The subject, relation and object of `livesIn(Ava, ?)`, with `None` for the end that is asked for."""
+    return cast(tuple[str | None, str, str | None], _parse(text, "query", "<query>, line"))
+
+
+@cache
+def _parser(start: str) -> Lark:
+    grammar = files("hornbeam.rules").joinpath("grammar.lark").read_text("utf-8")
+    return Lark(grammar, parser="lalr", start=start, transformer=_builder)
+
+
+def _parse(text: str, start: str, place: str, first_line: int = 1) -> Any:
+    with _turn:
+        _builder.begin(text, place, first_line)
+        try:
+            return _parser(start).parse(text)
+        except MisplacedError as error:
+            position, message = error.position, str(error)
+        except (UnexpectedToken, UnexpectedCharacters) as error:
+            ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
+            position = len(text.rstrip()) if ended else error.pos_in_stream or 0
+            message = explain_syntax(text, position, error.interactive_parser.accepts())
+        origin = _builder.origin(text.count("\n", 0, position) + 1)
+    raise HornbeamError(f"{origin}: {message}\n{excerpt(text, position)}")
