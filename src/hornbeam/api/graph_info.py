@@ -105,14 +105,15 @@ def _shape_warnings(graph: Graph) -> Iterator[str]:
         len(graph.relations) > 10
         and len(graph.relations) > min(len(np.unique(end)) for end in (subjects, objects)) * 2
     ):
-        yield "There are far more relations than subjects or objects. If the columns are in another order, pass --columns."
+        yield "There are far more relations than nodes at one end. Is the order of the columns S,R,O?"
     if degrees.max() == 1:
         yield "No two edges share a node, so there are no rules to find."
     if len(loops := subjects[subjects == objects]):
         examples = _examples(graph.nodes.decode(np.unique(loops)))
         yield f"{counted(len(loops), 'edge')} from a node to itself, as at {examples}."
     if len(alone := np.flatnonzero(degrees == 0)):
-        yield f"{counted(len(alone), 'node')} without an edge, such as {_examples(graph.nodes.decode(alone))}."
+        examples = _examples(graph.nodes.decode(alone))
+        yield f"{counted(len(alone), 'node')} without an edge, such as {examples}."
 
 
 def _name_warnings(graph: Graph) -> Iterator[str]:
@@ -128,7 +129,7 @@ def _name_warnings(graph: Graph) -> Iterator[str]:
         if len(odd := series.filter(series.str.to_lowercase().is_in(_PLACEHOLDERS))):
             yield f"{_examples(odd)} may stand for a missing value, but is read as one {noun} like any other."
         if len(odd := series.filter(series.str.contains(_GARBLED))):
-            yield f"{counted(len(odd), noun + ' name')} garbled by a wrong encoding, such as {_examples(odd)}."
+            yield f"{counted(len(odd), noun + ' name')} garbled by a wrong encoding: {_examples(odd)}."
 
 
 def _near_twins(names: Names) -> pl.Series:
@@ -143,4 +144,4 @@ def _kind_warnings(attributes: pl.DataFrame) -> Iterator[str]:
     mixed = [name for name, _, _, kinds in attributes.rows() if len(set(kinds.split(", ")) - {UNKNOWN}) > 1]
     if mixed:
         examples = _examples(pl.Series(mixed))
-        yield f"{counted(len(mixed), 'attribute')} with several kinds of value, which never compare: {examples}."
+        yield f"{counted(len(mixed), 'attribute')} with values of several kinds: {examples}."

@@ -1,6 +1,7 @@
 """Sets of rules, and their files."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import Any, overload
@@ -18,6 +19,7 @@ from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted
 
 _RULES_SHOWN = 10
+_RULE_TEXT = re.compile(r":-|\n|\(\?|[.)]\s*$|^\s*$")
 
 
 class RuleSet(Sequence[Rule]):
@@ -127,9 +129,7 @@ def as_rule_set(rules: Any) -> RuleSet:
     if isinstance(rules, RuleSet):
         return rules
     if isinstance(rules, str):
-        is_text = not os.path.exists(rules) and (
-            ":-" in rules or rules.rstrip().endswith((".", ")")) or "\n" in rules
-        )  # noqa: PTH110
+        is_text = _RULE_TEXT.search(rules) and not os.access(rules.replace("\0", ""), os.F_OK)
         return parse_rules(rules) if is_text else read_rules(rules)
     if isinstance(rules, os.PathLike):
         return read_rules(rules)

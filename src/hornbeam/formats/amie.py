@@ -27,23 +27,27 @@ SYNONYMS = {
 }
 
 _ARROW = re.compile(r"(?:^|\s)=>(?:\s|$)")
-_HORNBEAM = re.compile(r'\s*(?:[@#"]|[^\s(]+\(\S+(?:,|\)))|.*\s:-\s')
+_QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|(?:^|(?<=[\s.]))#.*')
+_HEAD = re.compile(r"=>\s+(?:\?\w+ +\S.* +\S|\S.* +\S+ +\?\w+\s*$)")
 _VARIABLE = re.compile(r"\?[^\W\d]\w*")
 _WORD = re.compile(r"[^\s?]\S*(?: \S+)*")
 
 
 def is_rule(text: str) -> bool:
-    """Whether this has AMIE's arrow, and is not a Hornbeam rule that quotes one."""
-    return (
-        "=>" in text
-        and bool(_ARROW.search(text))
-        and not (text.rstrip().endswith(".") and _HORNBEAM.match(text))
-    )
+    """Whether this has AMIE's arrow, and is not a Hornbeam rule or comment that quotes one."""
+    return "=>" in text and bool(_ARROW.search(_QUOTED_OR_COMMENT.sub("", text)))
+
+
+def starts_output(line: str) -> bool:
+    """Whether a line is AMIE's header, or one of its rules."""
+    first, *others = line.strip().split("\t")
+    return (first == "Rule" and "Head Coverage" in others) or (is_rule(first) and bool(_HEAD.search(first)))
 
 
 def parse(text: str, place: str, measures: Mapping[str, float]) -> Rule:
     """The rule's confidence is its PCA confidence, or the standard one where only that was computed."""
-    body, head = (_atoms(side, place) for side in _ARROW.split(text, maxsplit=1))
+    before, _, after = _ARROW.sub("\n", text.replace("\n", " "), count=1).partition("\n")
+    body, head = _atoms(before, place), _atoms(after, place)
     require(len(head) == 1, f"{place}: an AMIE rule has one atom after `=>`. Check that the line is whole.")
     confidence = measures.get("pca_confidence", measures.get("cwa_confidence"))
     rule = Rule(head, body, confidence=confidence, origin=place)
@@ -76,7 +80,7 @@ def obstacle(rule: Rule) -> str:
     names = [
         name for edge in edges for name in (edge.subject, edge.relation, edge.object) if isinstance(name, str)
     ]
-    if not all(_WORD.fullmatch(name) and not _ARROW.search(name) for name in names):
+    if not all(_WORD.fullmatch(name) and "=>" not in name for name in names):
         return "it has no quoting for a name that starts with `?`, or holds `=>`, a tab or two spaces"
     return ""
 

@@ -82,7 +82,7 @@ def obstacle(rule: Rule) -> str:
 
 
 def format_line(rule: Rule, measures: Mapping[str, Any]) -> str:
-    """The line of a rule without an `obstacle`. One that was not measured gets counts to fit its confidence."""
+    """The line of a rule without an `obstacle`. If unmeasured, it gets counts to fit its confidence."""
     predictions, correct = measures["body_size"], measures["support"]
     counted = predictions is not None and correct is not None
     confidence = rule.confidence

@@ -9,6 +9,7 @@ import polars as pl
 
 from hornbeam.formats.bad_rows import BadRows, shown
 from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE
+from hornbeam.graph.names import distinct
 from hornbeam.rules.typed_values import NUMERAL, TAGGED_TEXT, XSD, typed_value
 from hornbeam.runtime.errors import HornbeamError
 from hornbeam.values import BOOLEAN, NUMBER, TEXT, UNKNOWN, number_text
@@ -26,7 +27,7 @@ def clean_names(rows: pl.DataFrame, columns: Sequence[str], bad: BadRows) -> pl.
     """Trim and normalise these columns, and remove the rows in which one is not a name."""
     for column in columns:
         rows = rows.cast({column: pl.Categorical})
-        written = rows[column].unique().cast(pl.String)
+        written = distinct(rows[column]).cast(pl.String)
         names = written.str.strip_chars()
         if names.str.contains(r"[^\x00-\x7f]").any():
             names = names.str.normalize("NFC")
@@ -50,7 +51,7 @@ def _respelled(column: pl.Series, written: pl.Series, names: pl.Series) -> pl.Se
 
 
 def clean_facts(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
-    """Check and respell the rows `line subject relation object kind` by their kinds. They keep their order."""
+    """Check and respell the rows `line subject relation object kind` by their kinds, in the same order."""
     written = _KIND.cast(pl.String).str.strip_chars()
     lower = written.str.to_lowercase()
     plain = lower.is_in(_KINDS) | lower.str.contains(_TAGGED_KIND)

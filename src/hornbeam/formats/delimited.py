@@ -1,8 +1,10 @@
 """TSV and CSV: the separator, quoting and escapes."""
 
+import codecs
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -11,7 +13,8 @@ import polars as pl
 from hornbeam.formats.bad_rows import BadRows
 from hornbeam.formats.files import ending_of
 from hornbeam.formats.grid import TOP_ROWS, Grid
-from hornbeam.formats.streams import read_lines
+from hornbeam.formats.streams import checked_encoding, input_stream, read_lines
+from hornbeam.graph.names import distinct
 from hornbeam.rules.typed_values import NUMERAL
 from hornbeam.runtime.errors import require
 
@@ -19,6 +22,7 @@ _SEPARATORS = "\t,;|"
 _ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"}
 _QUOTED = r'"(?:[^"]|"")*"'
 _ROWS_PER_WRITE = 200_000
+_PLAIN_FROM_BYTES = 1 << 16
 _TEXT = pl.col("text")
 
 
@@ -52,6 +56,8 @@ def write_tsv(frame: pl.DataFrame, stream: IO[bytes]) -> None:
 
 def read_delimited(path: Path, encoding: str, triples: bool) -> Grid:
     """`triples` allows the dot that AMIE's graph files have after a row's final `>`."""
+    if triples and codecs.lookup(checked_encoding(encoding)).name == "utf-8" and (grid := _plain_grid(path)):
+        return grid
     lines = read_lines(path, encoding).to_frame().with_row_index("line", 1)
     if declared := re.fullmatch(
         rf'"?sep=([{_SEPARATORS}])"?[{_SEPARATORS}\s]*', lines["text"][0], re.IGNORECASE
@@ -80,9 +86,37 @@ def read_delimited(path: Path, encoding: str, triples: bool) -> Grid:
     return Grid(rows, bad)
 
 
-def _top_lines(lines: pl.Series) -> list[str]:
-    filled = lines.to_frame().lazy().filter(_TEXT.str.contains(rf"[^\s{_SEPARATORS}]")).head(TOP_ROWS)
-    return [line.removesuffix("\r") for line in filled.collect()["text"]]
+def _plain_grid(path: Path) -> Grid | None:
+    """The same cells in a third of the time, for the usual large file: no quotes, escapes or uneven rows."""
+    if not path.is_file() or path.stat().st_size < _PLAIN_FROM_BYTES:
+        return None
+    with input_stream(path) as stream:
+        data = stream.read()
+    sample = data[: 1 << 16].decode(errors="replace").split("\n")[:-1]
+    top = _top_lines(sample)
+    if b'"' in data or b"\0" in data or not top or top[0] != sample[0].removesuffix("\r"):
+        return None
+    separator = _separator(path, top)
+    width = top[0].count(separator) + 1
+    if width < 3 or (
+        b"\\" in data and any(is_result_header(line.lstrip("\ufeff").split(separator)) for line in top)
+    ):
+        return None
+    schema = {str(position): pl.Categorical for position in range(width)}
+    try:
+        cells = pl.read_csv(
+            data, has_header=False, separator=separator, quote_char=None, schema=schema
+        ).rechunk()
+    except pl.exceptions.PolarsError:
+        return None
+    if distinct(cells[:, -1]).cast(pl.String).str.contains(r"(?:^|>)\s*\.\s*$").any():
+        return None
+    return Grid(cells.with_row_index("line", 1).lazy(), BadRows(str(path)))
+
+
+def _top_lines(lines: Iterable[str]) -> list[str]:
+    filled = (line.removesuffix("\r") for line in lines if re.search(rf"[^\s{_SEPARATORS}]", line))
+    return list(islice(filled, TOP_ROWS))
 
 
 def _separator(path: Path, top: list[str]) -> str:
@@ -136,7 +170,9 @@ def _records(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
         return lines
     cell = _cell_pattern(separator)
     whole = lines["text"].str.join("\n") + "\n"
-    records = whole.str.extract_all(rf"{cell}(?:[{separator}]{cell})*(?:\n|\z)")[0].to_frame("text")
+    records: pl.DataFrame = whole.str.extract_all(rf"{cell}(?:[{separator}]{cell})*(?:\n|\z)")[0].to_frame(
+        "text"
+    )
     spanned = _TEXT.str.count_matches("\n", literal=True)
     return records.select(
         line=spanned.cum_sum() - spanned + lines["line"][0], text=_TEXT.str.strip_suffix("\n")

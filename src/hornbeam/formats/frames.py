@@ -32,7 +32,7 @@ def pandas_grid(frame: Any) -> Grid:
     ):
         frame = frame.reset_index()
     columns = []
-    for _, column in frame.items():  # noqa: PERF102
+    for _, column in frame.items():
         if column.dtype.kind in "iufb" and not column.hasnans:
             columns.append(pl.Series(column.to_numpy()))
         else:

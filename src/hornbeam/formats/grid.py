@@ -8,6 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from hornbeam.formats.bad_rows import BadRows
+from hornbeam.graph.names import distinct
 from hornbeam.runtime.errors import require
 
 TOP_ROWS = 50
@@ -61,7 +62,11 @@ class Grid:
 
     @property
     def _cells(self) -> pl.Expr:
-        return pl.col("cells") if "cells" in self._schema else pl.concat_list(pl.exclude("line"))
+        return (
+            pl.col("cells")
+            if "cells" in self._schema
+            else pl.concat_list(pl.exclude("line")).cast(pl.List(pl.String))
+        )
 
     @cached_property
     def top(self) -> list[Row]:
@@ -91,7 +96,7 @@ class Grid:
         chosen = [(cell.cast(dtype) if dtype else cell).alias(name) for name, cell in cells.items()]
         size = pl.col("cells").list.len() if "cells" in self._schema else pl.lit(len(self._schema) - 1)
         rows = self.rows.filter(pl.col("line") > after) if after else self.rows
-        frame = rows.select("line", *chosen, _long=size > width).collect()
+        frame = rows.select("line", *chosen, _long=size > width).collect().rechunk()
         # Only the rare row that is too long or starts with nothing is looked at in full.
         suspect = frame.drop_in_place("_long") | _is_blank(frame.to_series(1))
         if not suspect.any():
@@ -112,6 +117,6 @@ def _is_blank(column: pl.Series) -> pl.Series:
         return pl.repeat(True, len(column), eager=True)
     if column.dtype == pl.String:
         return (column.str.strip_chars() == "").fill_null(True)
-    distinct = column.unique()
-    blanks = distinct.filter(_is_blank(distinct.cast(pl.String))).drop_nulls()
+    present = distinct(column)
+    blanks = present.filter(_is_blank(present.cast(pl.String))).drop_nulls()
     return column.is_in(blanks.implode()).fill_null(True) if len(blanks) else column.is_null()

@@ -20,8 +20,9 @@ _WORDS = {
 _ROLE_OF = {word: role for role, words in _WORDS.items() for word in words.split()}
 _NEO4J = re.compile(r".*(:start_id|:end_id|:type)(?:\((.*)\))?")
 _HEADING = re.compile(
-    r"(subj(ect)?|head|source|src|from|start|pred(icate)?|rel(ation(ship)?)?|property|edge|type|label|obj(ect)?"
-    r"|tail|target|dst|dest(ination)?|to|end|entity|node|value|weight)[ _-]?(id|name|type|label|entity|node|[12ab])?"
+    r"(subj(ect)?|head|source|src|from|start|pred(icate)?|rel(ation(ship)?)?|property|edge|type|label"
+    r"|obj(ect)?|tail|target|dst|dest(ination)?|to|end|entity|node|value|weight)"
+    r"[ _-]?(id|name|type|label|entity|node|[12ab])?"
 )
 _CHOOSE = "Choose with --columns S,R,O, by name or by position from 1"
 
@@ -161,14 +162,15 @@ def _layout_without_header(grid: Grid, wanted: list[str] | None) -> Layout:
     wide = [row for row in grid.top if row.reach - margin > 3]
     if len(wide) > sizes[3]:
         raise HornbeamError(
-            f"{grid.place(wide[0].line)}: there are {wide[0].reach} columns ({_listed(wide[0].cells)}), and no "
-            f"header that names a subject, a relation and an object. {_CHOOSE}, as in --columns 2,3,4."
+            f"{grid.place(wide[0].line)}: there are {wide[0].reach} columns ({_listed(wide[0].cells)}), "
+            f"and no header that names a subject, a relation and an object. {_CHOOSE}."
         )
     if not sizes[3]:
         grid.bad.settle(skip=False, remedy="Correct the file.")
         first = grid.top[0]
         raise HornbeamError(
             f"{grid.place(first.line)}: a fact needs a subject, a relation and an object, and this row has "
-            f"{counted(first.filled, 'cell')} ({_listed(first.cells)}). Separate them by tabs, commas or semicolons."
+            f"{counted(first.filled, 'cell')} ({_listed(first.cells)}). "
+            "Separate them by tabs, commas or semicolons."
         )
     return Layout({role: margin + at for at, role in enumerate(ROLES)}, None, margin + 3)

@@ -75,7 +75,7 @@ def _edge_rows(network: Any, source: str) -> Iterator[_Fact]:
 
 def facts_network(facts: pl.DataFrame) -> Any:
     try:
-        import networkx
+        import networkx  # type: ignore[import-untyped]
     except ImportError:
         raise HornbeamError("NetworkX is not installed. Run: pip install networkx") from None
     network = networkx.MultiDiGraph()

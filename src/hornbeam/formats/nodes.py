@@ -75,8 +75,8 @@ def _find_header(grid: Grid) -> tuple[Row, int]:
         if ids:
             return row, ids[0]
     raise HornbeamError(
-        f"{grid.place(rows[0].line)}: a table of nodes needs a header with a column named id, ~id or :ID, and "
-        f"this has: {', '.join(rows[0].cells)[:200]}. Rename the column that holds the nodes' names."
+        f"{grid.place(rows[0].line)}: a table of nodes needs a header with a column named id, ~id or :ID, "
+        f"and this has: {', '.join(rows[0].cells)[:200]}. Rename the column of the nodes' names."
     )
 
 
@@ -118,7 +118,7 @@ def _kind_of_cells(grid: Grid, name: str, cells: pl.DataFrame) -> str:
     if strays.any() and 2 * texts.str.contains(r"^[+-]?[0-9][0-9.,]*$").sum() > len(texts):
         line, _, cell = cells.filter(strays).row(0)
         notice(
-            f'{grid.place(line)}: "{cell[:60]}" is not a number like -1234.5, so all of "{name}" is read as text. '
-            f"Correct or empty such cells, or name the column {name}:string."
+            f'{grid.place(line)}: "{cell[:60]}" is not a number like -1234.5, so all of "{name}" is '
+            f"read as text. Correct or empty such cells, or name the column {name}:string."
         )
     return TEXT

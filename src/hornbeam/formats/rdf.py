@@ -94,7 +94,7 @@ def _rows(quads: Iterator[ox.Quad], path: Path, blank_suffix: str) -> Iterator[_
         return f"_:{label}{blank_suffix}"
 
     nested, in_named_graphs = 0, False
-    for number, (subject, predicate, target, graph) in enumerate(quads, 1):  # type: ignore[misc]
+    for number, (subject, predicate, target, graph) in enumerate(quads, 1):
         in_named_graphs = in_named_graphs or not isinstance(graph, ox.DefaultGraph)
         if isinstance(target, ox.Literal):
             if target.language:

@@ -38,24 +38,15 @@ def read_rule_file(path: PathLike, encoding: str) -> MeasuredRules:
     text = read_text(file, encoding)
     lines = text.split("\n")
     for line in lines[:_LINES_TO_RECOGNISE]:
-        cells = line.strip().split("\t")
         if anyburl.split_line(line):
             return _anyburl_rules(file, lines)
-        if (cells[0] == "Rule" and "Head Coverage" in cells) or (
-            amie.is_rule(cells[0]) and "(" not in cells[0][:1] and _is_amie_row(cells)
-        ):
+        if amie.starts_output(line):
             return _amie_rules(file, lines)
         if _is_table_header(line):
             return table_rules(open_grid(file, encoding))
     from hornbeam.rules.parser import parse_rules
 
     return parse_rules(text, str(file)), None
-
-
-def _is_amie_row(cells: list[str]) -> bool:
-    return not cells[0].startswith("#") and any(
-        word.startswith("?") and word[1:].isalnum() for word in cells[0].split()[-3::2]
-    )
 
 
 def _is_table_header(line: str) -> bool:
@@ -75,7 +66,7 @@ def _amie_rules(path: Path, lines: list[str]) -> MeasuredRules:
             keys = list(map(column_key, cells))
             width = min(len(keys), len(amie.COLUMNS) - 1)
         elif "=>" in cells[0] or cells[0].startswith("?"):
-            whole = len(cells) >= width and amie.is_rule(cells[0])
+            whole = len(cells) >= width
             require(whole, f"{place}: this is not a whole AMIE rule with its measures. Get a whole copy.")
             measures.append(read_numbers(dict(zip(keys, cells, strict=False)), place))
             rules.append(amie.parse(cells[0], place, measures[-1]))
@@ -145,8 +136,9 @@ def _anyburl_lines(rules: Sequence[Rule], measures: pl.DataFrame, exact: bool) -
     held = _held("AnyBURL", rules, measures, obstacles)
     if narrowed := [rule for rule, _ in held if anyburl.is_narrowed(rule)]:
         notice(
-            f"AnyBURL cannot hold {counted(len(narrowed), 'rule')} exactly: {distinct}, so it will skip matches "
-            f"in which two are one node. Written all the same; --exact leaves out:{_listing(narrowed)}"
+            f"AnyBURL cannot hold {counted(len(narrowed), 'rule')} exactly: {distinct}, so it skips the "
+            f"matches in which two are one node. These are written unless you pass --exact:"
+            f"{_listing(narrowed)}"
         )
     if uncounted := sum(row["support"] is None or row["body_size"] is None for _, row in held):
         notice(

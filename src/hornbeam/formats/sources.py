@@ -50,8 +50,8 @@ def flatten(sources: Iterable[Any]) -> Iterator[Any]:
             continue
         if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping) or hasattr(source, "read"):
             raise HornbeamError(
-                f"A graph cannot be read from a {type(source).__name__}. Pass a path, a Polars or pandas frame, "
-                "a NetworkX graph, or an iterable of triples."
+                f"A graph cannot be read from a {type(source).__name__}. Pass a path, a Polars or "
+                "pandas frame, a NetworkX graph, or an iterable of triples."
             )
         items = iter(source)
         for first in items:

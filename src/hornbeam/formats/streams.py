@@ -38,13 +38,17 @@ def output_stream(path: PathLike) -> Iterator[IO[bytes]]:
             yield stream
 
 
-def text_blocks(path: Path, encoding: str) -> Iterator[str]:
-    """The file's text without a BOM, in pieces. Line ends stay as they are, unless they are all bare CRs."""
+def checked_encoding(encoding: str) -> str:
     try:
         "x".encode(encoding)
     except (LookupError, UnicodeError):
         raise HornbeamError(f"--encoding {encoding} is unknown. Try cp1252, latin-1 or utf-16.") from None
-    decoder = codecs.getincrementaldecoder(encoding)()
+    return encoding
+
+
+def text_blocks(path: Path, encoding: str) -> Iterator[str]:
+    """The file's text without a BOM, in pieces. Line ends stay as they are, unless they are all bare CRs."""
+    decoder = codecs.getincrementaldecoder(checked_encoding(encoding))()
     advice = "If it is text, name its encoding, as in --encoding cp1252 or --encoding utf-16."
     bare_returns, blank, offset = False, True, 0
     with input_stream(path) as stream:

@@ -43,7 +43,10 @@ def read_workbook(path: Path) -> Grid:
     if len(filled) > 1:
         notice(f'{path}: only the sheet "{sheet.name}" was read. Save each other sheet as a file of its own.')
     columns = {str(at): _exact(*column) for at, column in enumerate(zip(texts, numbers, times, strict=True))}
-    return Grid(pl.select(**columns).with_row_index("line", 1).lazy(), BadRows(str(path), "row"))
+    return Grid(
+        pl.select(column.alias(name) for name, column in columns.items()).with_row_index("line", 1).lazy(),
+        BadRows(str(path), "row"),
+    )
 
 
 def _exact(text: pl.Series, number: pl.Series, time: pl.Series) -> pl.Expr:
@@ -67,7 +70,7 @@ def write_workbook(frame: pl.DataFrame, path: PathLike) -> None:
         for position, column in enumerate(frame):
             if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
                 column = column.cast(pl.String)
-                longest = int(column.str.len_chars().to_numpy().max(initial=0, where=column.is_not_null()))
+                longest = int(column.str.len_chars().fill_null(0).to_numpy().max(initial=0))
                 too_long = (
                     f"{path}: a cell holds {MAX_CELL_LENGTH:,} characters, and one {column.name} has more."
                 )
@@ -94,4 +97,4 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
         sheet.write_boolean(row, column, cell)
     elif cell is not None:
         exact = math.isfinite(cell) and (isinstance(cell, float) or abs(cell) < 10**15)
-        sheet.write_number(row, column, cell) if exact else sheet.write_string(row, column, str(cell))
+        (sheet.write_number if exact else sheet.write_string)(row, column, cell if exact else str(cell))

@@ -47,22 +47,23 @@ class Graph:
         others = facts.clear() if only_edges else facts.filter(kind != EDGE)
         edges = facts if only_edges else facts.filter(kind == EDGE)
         labelled = others.filter(kind == LABEL)
-        valued = others.filter(kind != LABEL, kind != NODE).cast(pl.String)
-
-        nodes = Names.of(facts["subject"], edges["object"])
-        relations = Names.of(edges["relation"])
-        labels = Names.of(labelled["object"])
-        attributes = Names.of(valued["relation"])
-        values, value_ids = ValueTable.of(valued["kind"], valued["object"])
-        predicates = [
-            *_group(
-                relations, edges["relation"], nodes.encode(edges["subject"]), nodes.encode(edges["object"])
-            ),
-            (nodes.encode(labelled["subject"]), labels.encode(labelled["object"])),
-            *_group(attributes, valued["relation"], nodes.encode(valued["subject"]), value_ids),
-        ]
-        listed = np.unique(nodes.encode(others.filter(kind == NODE)["subject"]))
-        return cls(nodes, relations, labels, attributes, values, build_adjacency(predicates), listed)
+        valued = others.filter(kind != LABEL, kind != NODE)
+        listed = others.filter(kind == NODE)
+        nodes, (subjects, objects, typed, owners, listed_ids) = Names.numbered(
+            edges["subject"], edges["object"], labelled["subject"], valued["subject"], listed["subject"]
+        )
+        relations, (relation_ids,) = Names.numbered(edges["relation"])
+        labels, (label_ids,) = Names.numbered(labelled["object"])
+        attributes, (attribute_ids,) = Names.numbered(valued["relation"])
+        values, value_ids = ValueTable.of(valued["kind"].cast(pl.String), valued["object"].cast(pl.String))
+        adjacency = build_adjacency(
+            [
+                *_group(len(relations), relation_ids, subjects, objects),
+                (typed, label_ids),
+                *_group(len(attributes), attribute_ids, owners, value_ids),
+            ]
+        )
+        return cls(nodes, relations, labels, attributes, values, adjacency, np.unique(listed_ids))
 
     @property
     def type_label(self) -> int:
@@ -136,10 +137,9 @@ def fact_rows(subjects: pl.Series, *rest: pl.Series | str) -> pl.DataFrame:
     return subjects.to_frame(FACT_COLUMNS[0]).with_columns(columns)
 
 
-def _group(names: Names, predicates: pl.Series, sources: Ints, targets: Ints) -> list[tuple[Ints, Ints]]:
-    ids = names.encode(predicates)
+def _group(predicates: int, ids: Ints, sources: Ints, targets: Ints) -> list[tuple[Ints, Ints]]:
     # NumPy sorts 16-bit keys by radix, several times faster.
-    order = np.argsort(ids.astype(np.uint16) if len(names) <= 2**16 else ids, kind="stable")
+    order = np.argsort(ids.astype(np.uint16) if predicates <= 2**16 else ids, kind="stable")
     sources, targets = sources[order], targets[order]
-    bounds = offsets_of(np.bincount(ids, minlength=len(names)))
+    bounds = offsets_of(np.bincount(ids, minlength=predicates))
     return [(sources[begin:end], targets[begin:end]) for begin, end in pairwise(bounds)]

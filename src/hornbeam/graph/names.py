@@ -12,6 +12,16 @@ from hornbeam.runtime.arrays import Ints
 ABSENT = -1
 
 
+def distinct(column: pl.Series) -> pl.Series:
+    """Each entry once. Categories are small integers, so marking them is quicker than Polars' hashing."""
+    if column.dtype != pl.Categorical or column.has_nulls() or len(column) < 1000:
+        return column.unique()
+    codes = column.to_physical().to_numpy()
+    last_row = np.full(int(codes.max()) + 1, -1, np.int32)
+    last_row[codes] = np.arange(len(codes), dtype=np.int32)
+    return column.gather(last_row[last_row >= 0])
+
+
 class Names:
     """Names numbered from 0: a sorted base, then any that were added. An id never changes."""
 
@@ -24,7 +34,18 @@ class Names:
     @classmethod
     def of(cls, *columns: pl.Series) -> Self:
         """The distinct names in these columns. Sorting makes the ids independent of the order of rows."""
-        return cls(pl.concat([column.unique().cast(pl.String) for column in columns]).unique().sort())
+        return cls(pl.concat([column.unique() for column in columns]).unique().sort())
+
+    @classmethod
+    def numbered(cls, *columns: pl.Series) -> tuple[Self, list[Ints]]:
+        """What `of` gives, and the ids of each column. No name is hashed if the columns are categorical."""
+        columns = tuple(column.cast(pl.Categorical) for column in columns)
+        present = distinct(pl.concat([distinct(column) for column in columns]))
+        names, codes = present.cast(pl.String), present.to_physical().to_numpy()
+        order = names.arg_sort()
+        by_code = np.empty(int(codes.max(initial=0)) + 1, np.int32)
+        by_code[codes[order.to_numpy()]] = np.arange(len(codes), dtype=np.int32)
+        return cls(names.gather(order)), [by_code[column.to_physical().to_numpy()] for column in columns]
 
     def __len__(self) -> int:
         return len(self._base) + len(self._added)
@@ -69,12 +90,6 @@ class Names:
 
     def encode(self, names: pl.Series) -> Ints:
         """The id of each name, or `ABSENT`."""
-        if names.dtype == pl.Categorical and len(names):  # Each distinct name is looked up once.
-            distinct = names.unique()
-            codes = distinct.to_physical().to_numpy()
-            by_code = np.empty(int(codes.max()) + 1, np.int32)
-            by_code[codes] = self.encode(distinct.cast(pl.String))
-            return by_code.take(names.to_physical().to_numpy())
         if len(names) * 200 < len(self) or not len(names):
             return np.array([self.find(name) for name in names], np.int32)
         ids = names.cast(pl.Enum(self.series), strict=False).to_physical().cast(pl.Int32)

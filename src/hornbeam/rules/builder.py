@@ -2,7 +2,7 @@
 
 import json
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, cast
 from unicodedata import is_normalized, normalize
 
@@ -31,6 +31,8 @@ from hornbeam.values import BOOLEAN, NUMBER, TEXT, Value, number_text
 
 _FLIPPED: dict[str, Operator] = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _TERMS = ("VARIABLE", "BARE", "QUOTED", "IRI", "PREFIXED")
+
+_PLAIN_WORD = re.compile(r'"[^"]*"|\??\w+')
 
 _variable = cache(Variable)
 
@@ -109,6 +111,9 @@ class Builder:
 
     def literals(self, children: list[Placed]) -> list[Placed]:
         return children
+
+    def plain(self, children: list[Token]) -> Placed:
+        return Placed(_plain_literal(children[0].value), children[0])
 
     def atom(self, children: list[Token]) -> Placed:
         first = children[0]
@@ -193,6 +198,15 @@ class Builder:
             name = self._prefixes[prefix] + local
         # Typed names are normalised as a graph's are. Escapes are taken at their word.
         return name if is_normalized("NFC", token.value) else normalize("NFC", name)
+
+
+@lru_cache(maxsize=1 << 16)
+def _plain_literal(text: str) -> Edge | Different:
+    words = [
+        normalize("NFC", word.strip('"')) if word[0] != "?" else _variable(word[1:])
+        for word in _PLAIN_WORD.findall(text)
+    ]
+    return Different(*words) if len(words) == 2 else Edge(cast(str, words[0]), words[1], words[2])
 
 
 def _is_attribute(side: Placed | Token) -> bool:

@@ -53,6 +53,7 @@ def _parse(text: str, start: str, place: str, first_line: int = 1) -> Any:
         except (UnexpectedToken, UnexpectedCharacters) as error:
             ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
             position = len(text.rstrip()) if ended else error.pos_in_stream or 0
-            message = explain_syntax(text, position, error.interactive_parser.accepts())
+            acceptable = error.interactive_parser.accepts()  # type: ignore[no-untyped-call]
+            message = explain_syntax(text, position, acceptable)
         origin = _builder.origin(text.count("\n", 0, position) + 1)
     raise HornbeamError(f"{origin}: {message}\n{excerpt(text, position)}")

@@ -76,10 +76,16 @@ def _unfit_for_body(literal: Literal) -> str:
 
 
 def _unbound_variable(rule: Rule) -> Flaw | None:
-    binding = (literal for literal in rule.body if not isinstance(literal, Same | Different))
-    bound = {term.name for literal in binding for term in terms_of(literal) if not isinstance(term, str)}
-    for position, literal in enumerate(rule.head + rule.body):
-        for term in terms_of(literal):
+    terms = [terms_of(literal) for literal in rule.head + rule.body]
+    bound = {
+        term.name
+        for literal, named in zip(rule.body, terms[len(rule.head) :], strict=True)
+        if not isinstance(literal, (Same, Different))
+        for term in named
+        if not isinstance(term, str)
+    }
+    for position, named in enumerate(terms):
+        for term in named:
             if not isinstance(term, str) and term.name not in bound:
                 message = (
                     f"?{term.name} is in no label, edge or attribute literal of the body. "
