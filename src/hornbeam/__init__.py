@@ -4,11 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from hornbeam.api.completion import complete as complete
+    from hornbeam.api.example import example_graph as example_graph
     from hornbeam.api.graphs import info as info
     from hornbeam.api.graphs import read as read
     from hornbeam.api.graphs import read_facts as read_facts
     from hornbeam.api.graphs import to_networkx as to_networkx
     from hornbeam.api.graphs import write as write
+    from hornbeam.api.mining import mine as mine
+    from hornbeam.api.mining import score as score
     from hornbeam.api.rule_sets import RuleSet as RuleSet
     from hornbeam.api.rule_sets import parse_rules as parse_rules
     from hornbeam.api.rule_sets import read_rules as read_rules
@@ -24,11 +28,15 @@ _HOMES = {
     "HornbeamError": "runtime.errors",
     "Rule": "rules.syntax",
     "RuleSet": "api.rule_sets",
+    "complete": "api.completion",
+    "example_graph": "api.example",
     "info": "api.graphs",
+    "mine": "api.mining",
     "parse_rules": "api.rule_sets",
     "read": "api.graphs",
     "read_facts": "api.graphs",
     "read_rules": "api.rule_sets",
+    "score": "api.mining",
     "to_networkx": "api.graphs",
     "write": "api.graphs",
 }

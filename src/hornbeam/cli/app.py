@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from hornbeam import __version__
-from hornbeam.cli import graphs, rules
+from hornbeam.cli import completion, graphs, mining, rules
 
 app = typer.Typer(
     help="Find what is missing from a knowledge graph, and what is wrong in it, with readable rules.",
@@ -31,6 +31,10 @@ def _options(
     pass
 
 
+app.command()(completion.demo)
+app.command()(completion.complete)
+app.command()(mining.mine)
+app.command()(mining.score)
 app.command()(graphs.info)
 app.command()(graphs.convert)
 app.add_typer(rules.rules_app, name="rules")

@@ -70,6 +70,10 @@ class GraphFiles:
         typer.Option("--skip-bad-rows", help="List malformed rows and go on.", rich_help_panel=_READING),
     ] = False
 
+    @property
+    def inputs(self) -> list[Path]:
+        return [*self.paths, *(self.nodes or [])]
+
     def read(self) -> "Graph":
         from hornbeam.api.graphs import read
 
@@ -84,7 +88,7 @@ class GraphFiles:
 
 
 def option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Spread each parameter whose type is a dataclass, such as `GraphFiles`, into one option for each field."""
+    """Spread each parameter whose type is a dataclass, such as `GraphFiles`, into an option a field."""
     parameters = inspect.signature(command).parameters.values()
     groups = {p.name: p.annotation for p in parameters if hasattr(p.annotation, "__dataclass_fields__")}
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}

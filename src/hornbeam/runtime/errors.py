@@ -16,6 +16,6 @@ def require(holds: bool, message: str) -> None:
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence with the nearest spellings of `name`, to append to a message; empty if none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    bracketed = by_folded.get(f"<{name.casefold()}>")
-    near = [bracketed] if bracketed else [by_folded[m] for m in get_close_matches(name.casefold(), by_folded)]
+    evident = by_folded.get(name.casefold()) or by_folded.get(f"<{name.casefold()}>")
+    near = [evident] if evident else [by_folded[m] for m in get_close_matches(name.casefold(), by_folded)]
     return " Did you mean " + " or ".join(f'"{spelling}"' for spelling in near) + "?" if near else ""

@@ -17,6 +17,8 @@ import numba
 import numpy as np
 from filelock import FileLock
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
@@ -45,12 +47,12 @@ def kernel(function: F) -> F:
 
 def inline(function: F) -> F:
     """Compile a helper that only kernels call. LLVM folds it into each caller."""
-    return cast(F, CPUDispatcher(function, targetoptions={**_INTERNAL, "forceinline": True}))
+    return cast(F, _Helper(function, {}, {**_INTERNAL, "forceinline": True}, _HelperCompiler))
 
 
 def subroutine(function: F) -> F:
     """Compile a helper that only kernels call, and that is too large or too rare to fold into them."""
-    return cast(F, CPUDispatcher(function, targetoptions=dict(_INTERNAL)))
+    return cast(F, _Helper(function, {}, dict(_INTERNAL), _HelperCompiler))
 
 
 @cache
@@ -75,6 +77,36 @@ def _cache_folder(module: str) -> Path:
 @cache
 def _announce_compiling() -> None:
     notice("Compiling kernels. This happens once; later runs start at once.")
+
+
+class _Helper(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        # Numba would compile the helper again for each width of integer, and for each literal.
+        plain = map(numba.types.unliteral, arguments)
+        widened = [numba.int64 if kind in numba.types.signed_domain else kind for kind in plain]
+        return super().get_call_template(tuple(widened), keywords)
+
+    def add_overload(self, compiled: Any) -> None:
+        key = object()  # Stands in for the entry point that a helper lacks.
+        self.targetctx.insert_user_function(key, compiled.fndesc, [compiled.library])
+        self.overloads[tuple(compiled.signature.args)] = compiled._replace(entry_point=key)
+
+
+class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """A helper is optimised and turned into machine code as a part of each kernel, and never by itself."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _HelperLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.flags.no_compile = True
+        return super().compile_extra(function)
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]

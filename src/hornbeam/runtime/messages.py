@@ -29,7 +29,7 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 @contextmanager
 def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Yield a thread-safe `advance(amount)`. A terminal shows a bar for the outermost work, once it is long."""
+    """Yield a thread-safe `advance(amount)`. A terminal shows a bar for the outermost long work."""
     if not (sys.stderr.isatty() and _screen.acquire(blocking=False)):
         yield lambda amount: None
         return

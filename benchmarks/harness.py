@@ -1,0 +1,70 @@
+"""What the benchmarks share: public data, timing whole processes, and printing tables."""
+
+import gzip
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parents[1]
+SHARED = Path(os.environ.get("HORNBEAM_SHARED", ROOT.parent / "shared"))
+OUT = ROOT / "benchmarks" / "out"
+HORNBEAM = [sys.executable, "-m", "hornbeam"]
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak_mb: float
+    output: str
+
+
+def data(name: str, file: str = "train.tsv") -> Path:
+    """An uncompressed copy of a public file, since not every peer reads gzip."""
+    source, copy = SHARED / "data" / name / f"{file}.gz", OUT / "data" / name / file
+    if not source.exists():
+        sys.exit(f"{source} is absent. Set HORNBEAM_SHARED to the folder that holds data/.")
+    if not copy.exists():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with gzip.open(source) as packed, copy.open("wb") as plain:
+            shutil.copyfileobj(packed, plain)
+    return copy
+
+
+def run(*command: object, allowed: Sequence[int] = (0,)) -> Run:
+    """Time a whole process, and take its peak resident memory from the kernel."""
+    with tempfile.TemporaryFile("w+") as output:
+        started = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=subprocess.STDOUT)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        text = output.read()
+    if process.returncode not in allowed:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{text[-2000:]}")
+    return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), text)
+
+
+def median_run(*command: object, repeats: int = 3) -> Run:
+    """The median of some runs, after one that warms the caches."""
+    run(*command)
+    return sorted(run(*command) for _ in range(repeats))[repeats // 2]
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A Markdown table, a row at a time, as the results arrive."""
+    print("|", " | ".join(header), "|\n|" + "---|" * len(header), flush=True)
+    for row in rows:
+        print("|", " | ".join(map(_cell, row)), "|", flush=True)
+    print()
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return f"{value:,}" if isinstance(value, int) else "-" if value is None else str(value)

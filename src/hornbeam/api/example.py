@@ -1,0 +1,28 @@
+"""The bundled example: a made-up company, with a tenth of its facts left out and a few mistakes put in."""
+
+import shutil
+from pathlib import Path
+
+from hornbeam.api.graphs import read
+from hornbeam.formats.files import PathLike
+from hornbeam.graph import Graph
+from hornbeam.runtime.errors import require
+
+_EDGES, _NODES = (
+    Path(__file__).parents[1] / "example" / name for name in ("company.tsv", "company-nodes.tsv")
+)
+
+
+def example_graph() -> Graph:
+    """The graph that `hornbeam demo` uses."""
+    return read(_EDGES, nodes=_NODES)
+
+
+def copy_example(folder: PathLike) -> list[Path]:
+    """Copy the example's files into a folder. A different file of the same name is never replaced."""
+    copies = {Path(folder) / source.name: source for source in (_EDGES, _NODES)}
+    for copy, source in copies.items():
+        is_free = not copy.exists() or copy.read_bytes() == source.read_bytes()
+        require(is_free, f"{copy} exists and is not the example. Choose another folder.")
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    return [shutil.copyfile(source, copy) for copy, source in copies.items()]

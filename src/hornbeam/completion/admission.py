@@ -1,0 +1,55 @@
+"""Which predicted facts may be suggested at all."""
+
+from functools import cache
+
+import numpy as np
+
+from hornbeam.matching.facts import ABSENT_RANK
+from hornbeam.matching.store import Store
+from hornbeam.runtime.arrays import Flags, Ints, offsets_of
+
+
+class Admission:
+    """A suggestion is new, is a loop only in a relation with loops, and fits its relation's types."""
+
+    def __init__(self, store: Store, types: bool) -> None:
+        self.store, self.graph = store, store.graph
+        self.types = types and self.graph.label_count > 0
+        self._has_loops = cache(self._find_loops)
+        self._labels_seen = cache(self._find_labels_seen)
+
+    def admits(self, facts: Ints) -> Flags:
+        """Judge rows (forward label, subject, object)."""
+        admitted: Flags = self.store.ranks(facts) == ABSENT_RANK
+        for row in np.flatnonzero(admitted & (facts[:, 1] == facts[:, 2])):
+            admitted[row] = self._has_loops(facts[row, 0])
+        if self.types:
+            order = np.argsort(facts[:, 0], kind="stable")
+            for rows in np.split(order, np.flatnonzero(np.diff(facts[order, 0])) + 1) if len(order) else []:
+                label = facts[rows[0], 0]
+                admitted[rows] &= self.fits(label, facts[rows, 1]) & self.fits(label ^ 1, facts[rows, 2])
+        return admitted
+
+    def fits(self, label: int, nodes: Ints) -> Flags:
+        """Whether each node has no type, or shares one with a node that this directed label leads from."""
+        # A relation that only rules name has no types to hold its suggestions to.
+        if not self.types or label >= self.graph.type_label:
+            return np.ones(len(nodes), np.bool_)
+        owners, labels = self._labels_of(nodes)
+        has_labels = np.bincount(owners, minlength=len(nodes)) > 0
+        shared = np.bincount(owners[np.isin(labels, self._labels_seen(label))], minlength=len(nodes))
+        return ~has_labels | (shared > 0)
+
+    def _labels_of(self, nodes: Ints) -> tuple[Ints, Ints]:
+        """A pair (position in `nodes`, label) for each label that each node has."""
+        typed, labels = self.graph.adjacency.pairs(self.graph.type_label)
+        begins = np.searchsorted(typed, nodes)
+        sizes = np.searchsorted(typed, nodes, "right") - begins
+        owners = np.repeat(np.arange(len(nodes), dtype=np.int32), sizes)
+        return owners, labels[np.arange(len(owners)) + (begins - offsets_of(sizes)[:-1])[owners]]
+
+    def _find_labels_seen(self, label: int) -> Ints:
+        return np.unique(self._labels_of(self.graph.adjacency.distinct_sources(label))[1])
+
+    def _find_loops(self, label: int) -> bool:
+        return label < self.graph.type_label and bool(np.equal(*self.graph.adjacency.pairs(label)).any())

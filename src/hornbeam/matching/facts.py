@@ -1,0 +1,195 @@
+"""The facts that kernels see: a graph's sorted base, its removal marks, and appended facts.
+
+Every fact has a rank: 0 if it is stored, and otherwise above the ranks of the premises of some proof.
+Appended facts lie in hash tables, so adding one never rebuilds an index. Each (label, shard) has a
+directory from a source to that source's table, which maps a target to its rank. A source belongs to one
+shard, so threads can append to different shards at once.
+"""
+
+from typing import NamedTuple
+
+from hornbeam.graph.adjacency import Adjacency
+from hornbeam.graph.lookup import neighbours, position_of
+from hornbeam.matching.tables import (
+    SMALLEST_BITS,
+    Arena,
+    doubled,
+    entry,
+    fill_slot,
+    is_full,
+    key_in,
+    new_table,
+    slot_of,
+    table_count,
+    table_end,
+    value_in,
+)
+from hornbeam.runtime.arrays import Flags, Ints, Longs
+from hornbeam.runtime.kernels import inline, kernel, subroutine
+
+ABSENT_RANK = 2**31 - 1
+"""The rank of a fact that does not hold. As a limit, it admits every fact that does."""
+
+NO_ROOM, KNOWN, NEW = -1, 0, 1
+
+
+class Facts(NamedTuple):
+    base: Adjacency
+    removed: Flags
+    """Marks on the base's positions; empty until something is removed."""
+    arena: Arena
+    directories: Longs
+    """By label and shard."""
+    mirrored: Flags
+    """Whether the appended facts of a forward label are also kept under its inverse."""
+    ordering: Ints
+    """`ValueTable.ordering`, once some rule compares values."""
+
+
+@inline
+def shard_of(facts: Facts, source: int) -> int:
+    return (source >> 4) & (len(facts.arena.spare) - 1)
+
+
+@inline
+def table_of(facts: Facts, label: int, source: int) -> int:
+    """The table of a source's appended targets, or 0."""
+    directory = facts.directories[label, shard_of(facts, source)]
+    if not directory:
+        return 0
+    words = facts.arena.words
+    return value_in(words[slot_of(words, directory, source)]) << SMALLEST_BITS
+
+
+@inline
+def is_removed(facts: Facts, position: int) -> bool:
+    return len(facts.removed) > 0 and facts.removed[position]
+
+
+@inline
+def in_base(facts: Facts, low: int, high: int, target: int) -> bool:
+    position = position_of(facts.base.targets, low, high, target)
+    return position >= 0 and not is_removed(facts, position)
+
+
+@inline
+def appended_rank(words: Longs, table: int, target: int) -> int:
+    word = words[slot_of(words, table, target)] if table else 0
+    return value_in(word) if word else ABSENT_RANK
+
+
+@inline
+def rank_of(facts: Facts, label: int, source: int, target: int) -> int:
+    low, high = neighbours(facts.base, label, source)
+    if in_base(facts, low, high, target):
+        return 0
+    return appended_rank(facts.arena.words, table_of(facts, label, source), target)
+
+
+@inline
+def append(facts: Facts, label: int, source: int, target: int, rank: int) -> int:
+    """Append a fact under one label, and return `NEW`, `KNOWN` or `NO_ROOM`."""
+    words = facts.arena.words
+    table = table_of(facts, label, source)
+    if table:
+        slot = slot_of(words, table, target)
+        if words[slot]:
+            if value_in(words[slot]) != ABSENT_RANK:
+                return KNOWN
+            words[slot] = entry(target, rank)
+            return NEW
+        if not is_full(words, table):
+            fill_slot(words, table, slot, target, rank)
+            return NEW
+    table = _make_room(facts.arena, facts.directories[label], shard_of(facts, source), source)
+    if not table:
+        return NO_ROOM
+    fill_slot(words, table, slot_of(words, table, target), target, rank)
+    return NEW
+
+
+@subroutine
+def _make_room(arena: Arena, directories: Longs, shard: int, source: int) -> int:
+    """Give a source its first table or a larger one, and return it; 0 if the arena has no room."""
+    words, directory = arena.words, directories[shard]
+    if not directory or is_full(words, directory):
+        directory = doubled(arena, shard, directory) if directory else new_table(arena, shard, SMALLEST_BITS)
+        if not directory:
+            return 0
+        directories[shard] = directory
+    slot = slot_of(words, directory, source)
+    if words[slot]:
+        table = doubled(arena, shard, value_in(words[slot]) << SMALLEST_BITS)
+        if table:
+            words[slot] = entry(source, table >> SMALLEST_BITS)
+    else:
+        table = new_table(arena, shard, SMALLEST_BITS)
+        if table:
+            fill_slot(words, directory, slot, source, table >> SMALLEST_BITS)
+    return table
+
+
+EVERY_SHARD = -1
+
+
+@inline
+def add_fact(facts: Facts, shard: int, label: int, source: int, target: int, rank: int) -> int:
+    """Do a shard's part of adding a fact under a forward label. Only the source's shard reports `NEW`.
+
+    After `NO_ROOM`, the same call can be made again.
+    """
+    owns_source = shard == EVERY_SHARD or shard == shard_of(facts, source)
+    owns_target = facts.mirrored[label] and (shard == EVERY_SHARD or shard == shard_of(facts, target))
+    if not (owns_source or owns_target):
+        return KNOWN
+    low, high = neighbours(facts.base, label, source)
+    if in_base(facts, low, high, target):
+        return KNOWN
+    if owns_target and append(facts, label ^ 1, target, source, rank) == NO_ROOM:
+        return NO_ROOM
+    return append(facts, label, source, target, rank) if owns_source else KNOWN
+
+
+@kernel
+def add_facts(facts: Facts, rows: Ints, first: int, is_new: Flags) -> int:
+    """Add rows (label, source, target, rank) from `first` on, and return the row that found no room."""
+    for row in range(first, len(rows)):
+        outcome = add_fact(facts, EVERY_SHARD, rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3])
+        if outcome == NO_ROOM:
+            return row
+        is_new[row] = outcome == NEW
+    return len(rows)
+
+
+@kernel
+def ranks_of(facts: Facts, rows: Ints, ranks: Ints) -> None:
+    """The rank of each row (label, source, target, ...)."""
+    for row in range(len(rows)):
+        ranks[row] = rank_of(facts, rows[row, 0], rows[row, 1], rows[row, 2])
+
+
+@kernel
+def list_tables(facts: Facts, label: int, tables: Longs) -> None:
+    """Fill a row (source, table, number of entries) for each source with appended facts."""
+    words, filled = facts.arena.words, 0
+    for directory in facts.directories[label]:
+        for slot in range(directory + 1, table_end(words, directory) if directory else 0):
+            if words[slot]:
+                table = value_in(words[slot]) << SMALLEST_BITS
+                tables[filled, 0], tables[filled, 1] = key_in(words[slot]), table
+                tables[filled, 2] = table_count(words, table)
+                filled += 1
+
+
+@kernel
+def list_facts(words: Longs, label: int, tables: Longs, rows: Ints) -> int:
+    """Fill a row (label, source, target, rank) for each fact in these tables, and return their number."""
+    filled = 0
+    for listed in range(len(tables)):
+        table = tables[listed, 1]
+        for slot in range(table + 1, table_end(words, table)):
+            if words[slot] and value_in(words[slot]) != ABSENT_RANK:
+                rows[filled, 0], rows[filled, 1] = label, tables[listed, 0]
+                rows[filled, 2], rows[filled, 3] = key_in(words[slot]), value_in(words[slot])
+                filled += 1
+    return filled

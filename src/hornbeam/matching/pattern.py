@@ -1,0 +1,72 @@
+"""Patterns: a rule's body as integers, where edges, labels and attributes are all links.
+
+A term is an int. One that is 0 or more is an id; the variable numbered `k` is `~k`.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Self
+
+from hornbeam.matching.facts import ABSENT_RANK
+
+# What a link asks for.
+PRESENT, ABSENT, IS_SOURCE = range(3)
+
+# What a test asks for. The first two compare ids, and the others compare known values of one kind.
+SAME, DIFFERENT, UNEQUAL, LESS, AT_MOST = range(5)
+
+NO_LIMIT = ABSENT_RANK
+# Two variables that the caller of the matcher binds to ranks.
+EARLIER, SO_FAR = -(2**30), -(2**30) - 1
+
+
+class Link(NamedTuple):
+    """The fact (label, source, target), with a rank below `limit`. Any of the four may be a variable.
+
+    `IS_SOURCE` asks only that the source has some target, and `inverse` reads the label backwards.
+    """
+
+    label: int
+    source: int
+    target: int
+    limit: int = NO_LIMIT
+    sense: int = PRESENT
+    inverse: bool = False
+
+    def turned(self) -> "Link":
+        """The same fact, from its other end."""
+        return Link(self.label, self.target, self.source, self.limit, self.sense, not self.inverse)
+
+
+class Test(NamedTuple):
+    operator: int
+    left: int
+    right: int
+
+
+def is_source(label: int, node: int, inverse: bool = False) -> Link:
+    return Link(label, node, node, sense=IS_SOURCE, inverse=inverse)
+
+
+class Pattern(NamedTuple):
+    links: tuple[Link, ...]
+    tests: tuple[Test, ...] = ()
+
+    def with_links(self, *links: Link) -> Self:
+        return self._replace(links=self.links + links)
+
+    def below(self, limit: int) -> Self:
+        """The pattern over the facts whose rank is below `limit`."""
+        return self._replace(links=tuple(link._replace(limit=limit) for link in self.links))
+
+    def renamed(self, rename: Callable[[int], int]) -> "Pattern":
+        links = (Link(rename(k.label), rename(k.source), rename(k.target), *k[3:]) for k in self.links)
+        return Pattern(tuple(links), tuple(Test(op, rename(a), rename(b)) for op, a, b in self.tests))
+
+    @property
+    def variables(self) -> list[int]:
+        """The variables at the ends of links, in order of first use."""
+        return variables_in(term for link in self.links for term in (link.source, link.target))
+
+
+def variables_in(terms: Iterable[int]) -> list[int]:
+    return list(dict.fromkeys(term for term in terms if term < 0))

@@ -1,0 +1,159 @@
+"""Choosing the order in which a pattern's variables are bound."""
+
+from collections.abc import Callable, Sequence
+
+from hornbeam.matching.pattern import (
+    EARLIER,
+    IS_SOURCE,
+    PRESENT,
+    SAME,
+    SO_FAR,
+    Link,
+    Pattern,
+    Test,
+    is_source,
+)
+from hornbeam.matching.program import EARLIER_REGISTER, SEED_REGISTER, SO_FAR_REGISTER, Plan, Step
+
+Fanout = Callable[[int], float]
+"""The expected number of targets for a source of a directed label."""
+
+_UNKNOWN_FANOUT = 4.0
+_SCAN = 1e12
+_SURVIVAL = 0.2
+"""The share of candidates that is expected to pass each further link."""
+
+
+def plan(
+    pattern: Pattern,
+    seed: Sequence[int],
+    outputs: Sequence[Sequence[int]],
+    fanout: Fanout | None = None,
+    first: int | None = None,
+) -> Plan:
+    """Plan a search from seeds that bind the terms `seed`, to write the rows `outputs` for each match.
+
+    Matches that differ only in variables outside `outputs` may be written once or several times. With
+    `first`, that variable is bound first, so the outputs of one seed come grouped by it.
+    """
+    planner = _Planner(pattern, seed, fanout or (lambda label: _UNKNOWN_FANOUT))
+    wanted = {term for output in outputs for term in output}
+    planner.check_bound()
+    needed = 0
+    while free := [variable for variable in planner.variables if not planner.knows(variable)]:
+        if first in free:
+            variable = first
+        else:  # On a tie, bind the outputs early, so that the rest needs only one witness.
+            variable = min(free, key=lambda v: (planner.cost(v, v in wanted), v not in wanted))
+        planner.bind(variable, variable in wanted)
+        needed = len(planner.steps) if variable in wanted else needed
+        planner.check_bound()
+    rows = [[planner.operand(term) for term in output] for output in outputs]
+    return Plan(planner.steps, needed, rows, planner.next_register)
+
+
+class _Planner:
+    def __init__(self, pattern: Pattern, seed: Sequence[int], fanout: Fanout) -> None:
+        self.variables = pattern.variables
+        self.fanout = fanout
+        self.links, self.tests = list(pattern.links), list(pattern.tests)
+        self.steps: list[Step] = []
+        self.operands = {EARLIER: ~EARLIER_REGISTER, SO_FAR: ~SO_FAR_REGISTER}
+        self.next_register = SEED_REGISTER + 1 + len(seed)
+        for register, term in enumerate(seed, SEED_REGISTER + 1):
+            if self.knows(term):  # An id, or a variable's second use: the seed must agree with it.
+                alias = SO_FAR - register
+                self.tests.append(Test(SAME, alias, term))
+                term = alias
+            self.operands[term] = ~register
+
+    def knows(self, term: int) -> bool:
+        return term >= 0 or term in self.operands
+
+    def operand(self, term: int) -> int:
+        return term if term >= 0 else self.operands[term]
+
+    def arrivals(self, term: int) -> list[tuple[Link, Link]]:
+        """The pending links between `term` and something known, each as written and as leading to `term`."""
+        found = []
+        for link in self.links:
+            if link.target == term and (link.sense == IS_SOURCE or self.knows(link.source)):
+                found.append((link, link))
+            elif link.source == term and self.knows(link.target):
+                found.append((link, link.turned()))
+        return found
+
+    def equal_to(self, variable: int) -> int | None:
+        """A known term that a pending test equates with this variable."""
+        for operator, left, right in self.tests:
+            other = right if left == variable else left
+            if operator == SAME and variable in (left, right) and self.knows(other):
+                return other
+        return None
+
+    def matters(self, variable: int, linked: int) -> bool:
+        """Whether anything pending uses a variable, beyond the `linked` links that bind it."""
+        uses = sum(variable in (link.source, link.target) for link in self.links)
+        return uses > linked or any(variable in test[1:] for test in self.tests)
+
+    def cost(self, variable: int, wanted: bool) -> float:
+        """The expected number of ids that binding this variable next would leave."""
+        if self.equal_to(variable) is not None:
+            return 0
+        arrivals = self.arrivals(variable)
+        sizes = [self._targets(link) for _, link in arrivals if link.sense == PRESENT]
+        if not sizes:
+            return _SCAN / sum(variable in (link.source, link.target) for link in self.links)
+        if not wanted and not self.matters(variable, len(arrivals)):
+            return _SURVIVAL
+        return min(sizes) * _SURVIVAL ** (len(sizes) - 1)
+
+    def _targets(self, link: Link) -> float:
+        return self.fanout(link.label ^ link.inverse) if link.label >= 0 else _UNKNOWN_FANOUT
+
+    def bind(self, variable: int, wanted: bool) -> None:
+        if (known := self.equal_to(variable)) is not None:
+            self.operands[variable] = self.operand(known)
+            return
+        arrivals = self.arrivals(variable)
+        links = [link for _, link in arrivals]
+        if not any(link.sense == PRESENT for link in links):
+            links += [
+                is_source(link.label, variable, link.inverse ^ (link.source != variable))
+                for link in self.links
+                if link.sense == PRESENT and variable in (link.source, link.target)
+            ]
+        self.operands[variable] = ~self.next_register
+        self.next_register += 1
+        for written, _ in arrivals:
+            self.links.remove(written)
+        tests = self._take_tests()
+        once = not wanted and not self.matters(variable, 0)
+        self.steps.append(Step(self.operand(variable), True, self._encode(links), tests, once))
+
+    def check_bound(self) -> None:
+        """Add steps for the tests and links whose terms are all known."""
+        if tests := self._take_tests():
+            self.steps.append(Step(0, False, [], tests, True))
+        for link in [k for k in self.links if self.knows(k.source) and self.knows(k.target)]:
+            self.links.remove(link)
+            self.steps.append(Step(self.operand(link.target), False, self._encode([link]), [], True))
+
+    def _take_tests(self) -> list[tuple[int, int, int]]:
+        ready = [test for test in self.tests if self.knows(test.left) and self.knows(test.right)]
+        self.tests = [test for test in self.tests if test not in ready]
+        return [(operator, self.operand(left), self.operand(right)) for operator, left, right in ready]
+
+    def _encode(self, links: list[Link]) -> list[tuple[int, int, int, int, int]]:
+        # Links with few targets reject most candidates, so they are tried first.
+        links = sorted(links, key=lambda link: self._targets(link) if link.sense == PRESENT else 0)
+        return [
+            (
+                self.operand(link.label),
+                link.inverse,
+                self.operand(link.source),
+                self.operand(link.limit),
+                link.sense,
+            )
+            for link in links
+        ]

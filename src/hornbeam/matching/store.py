@@ -1,0 +1,149 @@
+"""A graph opened for matching: it owns the arrays behind `Facts`, and grows them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from hornbeam.graph import EDGE, Graph
+from hornbeam.graph.adjacency import BEGIN, END
+from hornbeam.matching.facts import Facts, add_facts, list_facts, list_tables, ranks_of
+from hornbeam.matching.tables import SMALLEST_BITS, Arena
+from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, Predicate, Vocabulary
+from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of, run_starts
+from hornbeam.runtime.memory import memory_limit
+
+_FIRST_WORDS = 1 << 12
+_COPIED_WORDS = 1 << 22
+_ADDRESSABLE_WORDS = 1 << (31 + SMALLEST_BITS)
+_TYPICAL_FANOUT = 4.0
+
+
+class Store:
+    """Facts are rows (label, source, target, rank) under forward labels."""
+
+    def __init__(self, graph: Graph, threads: int = 1) -> None:
+        self.graph = graph
+        self.vocabulary = Vocabulary(graph)
+        self.shards = 1 << (min(threads, 64) - 1).bit_length()
+        self.compares_values = False
+        self._fanouts: dict[int, float] = {}
+        words = np.zeros(_FIRST_WORDS, np.int64)
+        words[0] = 1 << SMALLEST_BITS
+        self._facts = Facts(
+            base=graph.adjacency,
+            removed=np.zeros(0, np.bool_),
+            arena=Arena(words, np.zeros((self.shards, 64), np.int64), np.ones(1, np.int64)),
+            directories=np.zeros((0, self.shards), np.int64),
+            mirrored=np.zeros(0, np.bool_),
+            ordering=np.zeros((0, 2), np.int32),
+        )
+
+    @property
+    def facts(self) -> Facts:
+        """The arrays for a kernel. Ask again after naming anything new, and after `make_room`."""
+        facts = self._facts
+        labels = 2 * len(self.vocabulary.predicates)
+        if labels > len(facts.mirrored):
+            extra = labels + labels // 4 - len(facts.mirrored)
+            directories = np.pad(facts.directories, ((0, extra), (0, 0)))
+            facts = facts._replace(directories=directories, mirrored=np.pad(facts.mirrored, (0, extra)))
+        if self.compares_values and len(facts.ordering) < len(self.vocabulary.values):
+            facts = facts._replace(ordering=self.vocabulary.values.ordering())
+        self._facts = facts
+        return facts
+
+    def label(self, predicate: Predicate) -> int:
+        """The forward label of a predicate. A wildcard's facts are listed when it is first named."""
+        is_new = predicate not in self.vocabulary
+        label = self.vocabulary.label(predicate)
+        if is_new and predicate in (ANY_EDGE, ANY_NODE):
+            self.mirror([label])
+            if predicate == ANY_NODE:
+                self.add(rows_of(label, np.arange(len(self.graph.nodes)), 0, 0))
+            else:
+                for relation in self.vocabulary.labels_of(EDGE):
+                    edges = self.rows(relation)
+                    edges[:, 0] = label
+                    self.add(edges)
+        return label
+
+    def mirror(self, labels: Iterable[int]) -> None:
+        """From now on, let plans follow the appended facts of these labels backwards too."""
+        for label in labels:
+            if not self.facts.mirrored[label]:
+                self.facts.mirrored[label] = True
+                if self.facts.directories[label].any():
+                    self.add(self.appended(label))
+
+    def make_room(self) -> None:
+        """Enlarge the arena, after a kernel found it full."""
+        arena = self._facts.arena
+        size = 8 * len(arena.words)
+        if size > _COPIED_WORDS:
+            # Copying would double the peak, while pages that are never touched cost nothing.
+            size = min(memory_limit() // 2 // 8, _ADDRESSABLE_WORDS)
+        if size <= len(arena.words):
+            raise MemoryError
+        words = np.empty(size, np.int64)
+        words[: len(arena.words)] = arena.words
+        words[0] = min(words[0], len(arena.words))
+        self._facts = self._facts._replace(arena=arena._replace(words=words))
+
+    def add(self, rows: Ints) -> Flags:
+        """Add facts, and say which are new."""
+        is_new = np.zeros(len(rows), np.bool_)
+        done = 0
+        while (done := add_facts(self.facts, rows, done, is_new)) < len(rows):
+            self.make_room()
+        return is_new
+
+    def ranks(self, rows: Ints) -> Ints:
+        """The rank of each (label, source, target, ...), or `ABSENT_RANK`."""
+        ranks = np.empty(len(rows), np.int32)
+        ranks_of(self.facts, np.ascontiguousarray(rows), ranks)
+        return ranks
+
+    def tables(self, label: int) -> Longs:
+        """A row (source, table, number of entries) for each source with appended facts, in no order."""
+        facts = self.facts
+        directories = facts.directories[label]
+        tables = np.empty(((facts.arena.words[directories[directories > 0]] >> 8).sum(), 3), np.int64)
+        if len(tables):
+            list_tables(facts, label, tables)
+        return tables
+
+    def appended(self, label: int, tables: Longs | None = None) -> Ints:
+        """The appended facts of a label, or those in some of its `tables`, in no order."""
+        tables = self.tables(label) if tables is None else tables
+        rows = np.empty((tables[:, 2].sum(), 4), np.int32)
+        return rows[: list_facts(self.facts.arena.words, label, tables, rows)] if len(rows) else rows
+
+    def rows(self, label: int) -> Ints:
+        """Every fact of a label."""
+        base, removed = self.graph.adjacency, self.facts.removed
+        appended = self.appended(label)
+        if label >= len(base.spans):
+            return appended
+        rows = rows_of(label, *base.pairs(label), 0)
+        if len(removed):
+            rows = rows[~removed[base.spans[label, BEGIN] : base.spans[label, END]]]
+        return np.concatenate([rows, appended]) if len(appended) else rows
+
+    def size(self, label: int) -> int:
+        """About how many facts a label has."""
+        spans = self.graph.adjacency.spans
+        stored = spans[label, END] - spans[label, BEGIN] if label < len(spans) else 0
+        return int(stored + self.tables(label & ~1)[:, 2].sum())
+
+    def fanout(self, label: int) -> float:
+        """How many targets a join should expect from a source of this label. Joins meet hubs most often."""
+        if label not in self._fanouts:
+            base = self.graph.adjacency
+            sources = base.pairs(label)[0] if label < len(base.spans) else base.sources[:0]
+            degrees = np.diff(np.flatnonzero(run_starts(sources)), append=len(sources))
+            if not len(degrees):
+                degrees = self.tables(label)[:, 2]
+            self._fanouts[label] = (
+                float(degrees @ degrees / degrees.sum()) if len(degrees) else _TYPICAL_FANOUT
+            )
+        return self._fanouts[label]

@@ -1,0 +1,52 @@
+"""Warnings of names in rules that nothing in the graph can match, which are usually typos."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from hornbeam.graph import Graph
+from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Predicts, Rule, terms_of
+from hornbeam.runtime.errors import did_you_mean
+from hornbeam.runtime.messages import counted, notice
+
+_MOST_WARNINGS = 10
+_MOST_SPELLINGS = 20_000
+
+
+def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], heads_define: bool) -> None:
+    """With `heads_define`, a name that some head could bring into the graph is known too."""
+    known = {
+        "relation": graph.relations,
+        "label": graph.labels,
+        "attribute": graph.attributes,
+        "node": graph.nodes,
+    }
+    heads = (part.edge if isinstance(part, Predicts) else part for rule in rules for part in rule.head)
+    defined = dict.fromkeys(_names(heads)) if heads_define else {}
+    uses: dict[tuple[str, str], Rule] = {}
+    for rule in rules:
+        for use in _names(rule.head + rule.body):
+            uses.setdefault(use, rule)
+    unknown = [(kind, name) for kind, name in uses if (kind, name) not in defined and name not in known[kind]]
+    for kind, name in unknown[:_MOST_WARNINGS]:
+        spellings = list(known[kind]) if len(known[kind]) <= _MOST_SPELLINGS else []
+        spellings += [other for other in (f"<{name}>",) if other in known[kind]]
+        spellings += [other for other_kind, other in defined if other_kind == kind]
+        place = uses[kind, name].origin or str(uses[kind, name])
+        notice(f'Warning: {place}: the graph has no {kind} "{name}".{did_you_mean(name, spellings)}')
+    if len(unknown) > _MOST_WARNINGS:
+        notice(
+            f"Warning: the graph lacks {counted(len(unknown) - _MOST_WARNINGS, 'more name')} of the rules."
+        )
+
+
+def _names(literals: Iterable[Literal]) -> Iterator[tuple[str, str]]:
+    for literal in literals:
+        match literal:
+            case Edge(str(name), _, _):
+                yield "relation", name
+            case Label(str(name), _):
+                yield "label", name
+            case Attribute(_, name):
+                yield "attribute", name
+            case Comparison(left, _, right):
+                yield from (("attribute", side.name) for side in (left, right) if isinstance(side, Attribute))
+        yield from (("node", term) for term in terms_of(literal) if isinstance(term, str))

@@ -1,0 +1,55 @@
+"""The ids of everything that a graph and its rules name."""
+
+from typing import NamedTuple
+
+from hornbeam.graph import EDGE, LABEL, Graph
+
+ATTRIBUTE = "attribute"
+ANY_EDGE_KIND, ANY_NODE_KIND, PREDICTED = "any edge", "any node", "predicted"
+
+
+class Predicate(NamedTuple):
+    """What a forward label stands for. Every predicate is a set of pairs of ids."""
+
+    kind: str
+    name: str = ""
+    predictor: str = ""
+
+
+TYPES = Predicate(LABEL)
+"""(node, label)."""
+ANY_EDGE = Predicate(ANY_EDGE_KIND)
+"""(node, node) for an edge of any relation."""
+ANY_NODE = Predicate(ANY_NODE_KIND)
+"""(node, 0) for every node."""
+
+
+class Vocabulary:
+    """A graph's names, to which rules and updates append their own. The graph itself is left as it is."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.nodes = graph.nodes.copy()
+        self.labels = graph.labels.copy()
+        self.values = graph.values.copy()
+        self.predicates = [
+            *(Predicate(EDGE, name) for name in graph.relations),
+            TYPES,
+            *(Predicate(ATTRIBUTE, name) for name in graph.attributes),
+        ]
+        self._labels = {predicate: 2 * number for number, predicate in enumerate(self.predicates)}
+
+    def __contains__(self, predicate: Predicate) -> bool:
+        return predicate in self._labels
+
+    def label(self, predicate: Predicate) -> int:
+        """The forward label of a predicate, which is appended if it is new."""
+        if predicate not in self._labels:
+            self._labels[predicate] = 2 * len(self.predicates)
+            self.predicates.append(predicate)
+        return self._labels[predicate]
+
+    def predicate(self, label: int) -> Predicate:
+        return self.predicates[label >> 1]
+
+    def labels_of(self, *kinds: str) -> list[int]:
+        return [label for predicate, label in self._labels.items() if predicate.kind in kinds]

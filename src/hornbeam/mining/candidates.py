@@ -1,0 +1,106 @@
+"""The rules of a shape that have enough support."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.graph import Graph
+from hornbeam.graph.adjacency import END
+from hornbeam.mining.neighbourhoods import build_neighbourhoods
+from hornbeam.mining.settings import MOST_USES_OF_A_RELATION, Settings
+from hornbeam.mining.shapes import CONSTANT, CONSTANT_OBJECT, FREE, Shape
+from hornbeam.mining.support import TABLE_FULL, Head, Route, count_support, new_walk, route_of, weigh_features
+from hornbeam.mining.tally import MOST_ITEMS, Tally, new_tally
+from hornbeam.runtime.arrays import Ints, Longs, rows_of, run_starts
+from hornbeam.runtime.errors import require
+from hornbeam.runtime.memory import memory_limit
+from hornbeam.runtime.workers import Workers
+
+_FIRST_TALLY = 1 << 13
+_BYTES_PER_BODY = 600
+"""A tally's own cost for a body, and that of the arrays that follow from it."""
+
+
+class Target(NamedTuple):
+    """A head to find bodies for."""
+
+    columns: tuple[int, ...]
+    """The first columns of its rules' rows: its label, and any constant."""
+    head: Head
+
+
+class Candidates:
+    def __init__(self, graph: Graph, settings: Settings, workers: Workers) -> None:
+        self.graph, self.settings, self.workers = graph, settings, workers
+        self.around = build_neighbourhoods(graph, settings.constants)
+
+    def least_support(self, facts: int) -> int:
+        """The support that meets both thresholds, by the same division that reports head coverage."""
+        coverage = self.settings.min_head_coverage
+        least = max(math.ceil(coverage * facts) - 1, 0)
+        while least / facts < coverage:
+            least += 1
+        return min(max(least, self.settings.min_support), facts + 1)
+
+    def targets(self, kind: int) -> list[Target]:
+        """The heads of a kind that have enough facts, largest first."""
+        base, stop, targets = self.graph.adjacency, self.workers.stop, []
+        heads = self.settings.heads
+        for label in (2 * n for n, name in enumerate(self.graph.relations) if heads is None or name in heads):
+            least = self.least_support(len(base.pairs(label)[0]))
+            if kind == FREE:
+                # Facts that share a hub come together, so that its neighbours are marked once.
+                by_object = len(base.distinct_sources(label ^ 1)) < len(base.distinct_sources(label))
+                subjects, objects = base.pairs(label ^ 1)[::-1] if by_object else base.pairs(label)
+                targets.append(Target((label,), Head(subjects, objects, least, stop)))
+                continue
+            constants, others = base.pairs(label ^ (kind == CONSTANT_OBJECT))
+            bounds = np.append(np.flatnonzero(run_starts(constants)), len(constants))
+            for run in np.flatnonzero(np.diff(bounds) >= least):
+                ends = others[bounds[run] : bounds[run + 1]]
+                targets.append(Target((label, int(constants[bounds[run]])), Head(ends, ends, least, stop)))
+        frequent = [target for target in targets if len(target.head.subjects) >= target.head.least_support]
+        return sorted(frequent, key=lambda target: -len(target.head.subjects))
+
+    def find(self, shape: Shape, targets: list[Target]) -> tuple[Ints, Longs]:
+        """The rows of the rules for these heads, and the support of each."""
+        route = route_of(shape)
+        tables = [self._frequent_bodies(shape, route, target) for target in targets]
+        bodies = np.concatenate(tables)
+        heads = np.repeat([target.columns for target in targets], [len(table) for table in tables], axis=0)
+        columns, base = list(heads.T), self.graph.adjacency
+        for (_, end), items in zip(shape.atoms, bodies.T, strict=False):
+            if end == CONSTANT:
+                columns += [np.searchsorted(base.spans[:, END], items, "right") ^ 1, base.sources[items]]
+            else:
+                columns.append(items)
+        rows = rows_of(*columns)
+        keep = shape.are_rules(rows, MOST_USES_OF_A_RELATION)
+        return rows[keep], bodies[keep, MOST_ITEMS].astype(np.int64)
+
+    def _frequent_bodies(self, shape: Shape, route: Route, target: Target) -> Ints:
+        around, head = self.around, target.head
+        walk = self.workers.scratch("walk", lambda: new_walk(around))
+        tallies: list[Tally] = self.workers.scratch("tally", lambda: [new_tally(_FIRST_TALLY)])
+        weighed = {
+            end: self.graph.adjacency.pairs(target.columns[0] ^ end)[0]
+            if shape.head == FREE
+            else head.subjects
+            for end in range(2)
+            if (end, CONSTANT) in shape.atoms
+        }
+        for end, nodes in weighed.items():
+            weigh_features(around, nodes, walk.weights[end], 1)
+        while (found := count_support(around, route, head, walk, tallies[0])) == TABLE_FULL:
+            size = 4 * len(tallies.pop().frequent)
+            require(
+                size * _BYTES_PER_BODY * self.workers.threads <= 2 * memory_limit(),
+                f'Rules for "{self.graph.relations[target.columns[0] >> 1]}" have over {size // 4:,} bodies '
+                "of one shape, which is more than memory holds. Lower --max-atoms, "
+                "raise --min-head-coverage, or leave out --constants.",
+            )
+            tallies.append(new_tally(size))
+        for end, nodes in weighed.items():
+            weigh_features(around, nodes, walk.weights[end], -1)
+        return tallies[0].frequent[:found].copy()

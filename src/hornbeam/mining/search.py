@@ -1,0 +1,168 @@
+"""The search: for each shape, count support, then PCA confidence, and only then the whole body."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from hornbeam.graph import Graph
+from hornbeam.matching.store import Store
+from hornbeam.mining.candidates import Candidates, Target
+from hornbeam.mining.settings import Settings
+from hornbeam.mining.shapes import Shape, read, shapes
+from hornbeam.mining.spelling import spell_rules
+from hornbeam.rules.syntax import Rule
+from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs
+from hornbeam.runtime.errors import require
+from hornbeam.runtime.memory import memory_limit
+from hornbeam.runtime.messages import progress
+from hornbeam.runtime.workers import Workers
+from hornbeam.scoring.counter import UNLIMITED, Counter
+from hornbeam.scoring.measures import MEASURES, Beta, measures
+
+_TASKS_PER_THREAD = 6
+_RULES_PER_BATCH = 1 << 15
+_BYTES_PER_RULE = 2500
+
+
+class Mined(NamedTuple):
+    rules: list[Rule]
+    measures: pl.DataFrame
+    why_empty: str
+    """The threshold that left no rule, if none is left."""
+
+
+class _Found(NamedTuple):
+    rows: Ints
+    measures: pl.DataFrame
+
+
+def mine_rules(graph: Graph, settings: Settings, beta: Beta, workers: Workers) -> Mined:
+    """The rules that meet the settings, in no order. Shorter rules are searched first."""
+    search = _Search(graph, settings, beta, workers)
+    rules: list[Rule] = []
+    frames = [pl.DataFrame(schema=MEASURES)]
+    every_shape = [
+        shape for atoms in range(1, settings.max_atoms) for shape in shapes(atoms, settings.constants)
+    ]
+    targets = {kind: search.candidates.targets(kind) for kind in {shape.head for shape in every_shape}}
+    effort = sum(_effort(shape, targets[shape.head]) for shape in every_shape)
+    with progress("Mining rules", effort) as search.advance:
+        for shape in every_shape:
+            tasks = _split(targets[shape.head], workers.threads * _TASKS_PER_THREAD)
+            parts = [part for parts in workers.map(partial(search.run, shape), tasks) for part in parts]
+            if parts:
+                rows, frame = (
+                    np.concatenate([part.rows for part in parts]),
+                    pl.concat(part.measures for part in parts),
+                )
+                search.remember(shape, rows, frame["pca_confidence"].to_numpy())
+                confident = frame["rc_confidence"] >= settings.min_rc
+                rules += spell_rules(graph, shape, rows[confident.to_numpy()])
+                frames.append(frame.filter(confident))
+    return Mined(rules, pl.concat(frames), "" if rules else search.why_empty())
+
+
+def _effort(shape: Shape, targets: list[Target]) -> int:
+    return int(8**shape.variables * sum(len(target.head.subjects) for target in targets))
+
+
+def _split(targets: list[Target], tasks: int) -> list[list[Target]]:
+    """Consecutive groups with about the same number of facts."""
+    share = sum(len(target.head.subjects) for target in targets) / tasks
+    groups: list[list[Target]] = []
+    load = share
+    for target in targets:
+        if load >= share:
+            groups.append([])
+            load = 0
+        groups[-1].append(target)
+        load += len(target.head.subjects)
+    return groups
+
+
+class _Search:
+    def __init__(self, graph: Graph, settings: Settings, beta: Beta, workers: Workers) -> None:
+        self.graph, self.settings, self.beta, self.workers = graph, settings, beta, workers
+        self.candidates = workers.map(lambda _: Candidates(graph, settings, workers), [0])[0]
+        self.counter = Counter(Store(graph), workers)
+        self.advance: Callable[[float], None] = lambda amount: None
+        self.shorter: dict[Shape, pl.DataFrame] = {}
+        self.any_supported = False
+        self.kept: list[int] = []
+
+    def run(self, shape: Shape, targets: list[Target]) -> list[_Found]:
+        """The rules of one shape for some heads. A batch that the time limit interrupts is left out."""
+        found = []
+        for rows, support in self._batches(shape, targets):
+            self.any_supported = True
+            part = self._measure(shape, rows, support)
+            if self.workers.cut_short:
+                break
+            found.append(part)
+            self.kept.append(len(part.rows))
+            require(
+                sum(self.kept) * _BYTES_PER_RULE <= memory_limit(),
+                f"Over {sum(self.kept):,} rules meet the thresholds, which is more than memory holds. "
+                "Raise --min-head-coverage, --min-support or --min-pca, or lower --max-atoms.",
+            )
+        self.advance(_effort(shape, targets))
+        return found
+
+    def _batches(self, shape: Shape, targets: list[Target]) -> Iterator[tuple[Ints, Longs]]:
+        # Larger shapes have so many bodies that heads are taken one at a time.
+        groups = [[target] for target in targets] if shape.columns[-1] > 3 else [targets]
+        waiting: list[tuple[Ints, Longs]] = []
+        for group in groups:
+            if self.workers.cut_short:
+                return
+            waiting.append(self.candidates.find(shape, group))
+            if group is groups[-1] or sum(len(rows) for rows, _ in waiting) >= _RULES_PER_BATCH // 8:
+                rows, support = (np.concatenate(column) for column in zip(*waiting, strict=True))
+                waiting = []
+                for start in range(0, len(rows), _RULES_PER_BATCH):
+                    yield rows[start : start + _RULES_PER_BATCH], support[start : start + _RULES_PER_BATCH]
+
+    def _measure(self, shape: Shape, rows: Ints, support: Longs) -> _Found:
+        to_beat = self._best_shorter(shape, rows)
+        with np.errstate(divide="ignore", over="ignore"):
+            limits = np.minimum(support / np.maximum(to_beat, self.settings.min_pca) + 1, UNLIMITED)
+        pca_body = self.counter.pca_body_size(shape.family, rows, limits.astype(np.int64))
+        confidence = support / np.maximum(pca_body, 1)
+        keep: Flags = (confidence >= self.settings.min_pca) & (confidence > to_beat)
+        rows = rows[keep]
+        body = self.counter.body(shape.family, rows)
+        return _Found(
+            rows, measures(self.counter, rows[:, 0], support[keep], pca_body[keep], body, self.beta)
+        )
+
+    def remember(self, shape: Shape, rows: Ints, confidence: Floats) -> None:
+        if not self.settings.exhaustive and len(shape.atoms) + 1 < self.settings.max_atoms:
+            self.shorter[shape] = pl.DataFrame(rows, orient="row").with_columns(confidence=confidence)
+
+    def _best_shorter(self, shape: Shape, rows: Ints) -> Floats:
+        """For each rule, the best PCA confidence of a rule with a subset of its body."""
+        best = np.zeros(len(rows))
+        for part, reading in shape.sub_bodies:
+            if part in self.shorter:
+                parts = pl.DataFrame(read(rows, reading), orient="row")
+                matched = parts.join(self.shorter[part], parts.columns, "left", maintain_order="left")
+                best = np.maximum(best, matched["confidence"].fill_null(0).to_numpy())
+        return best
+
+    def why_empty(self) -> str:
+        settings = self.settings
+        if self.workers.cut_short:
+            return "the time limit came first"
+        if not self.graph.edge_count:
+            return "the graph has no edges"
+        if sum(self.kept):
+            return f"none reaches --min-rc {settings.min_rc:g}"
+        if self.any_supported:
+            return f"none of those with enough support reaches --min-pca {settings.min_pca:g}"
+        return (
+            f"none reaches both --min-support {settings.min_support} "
+            f"and --min-head-coverage {settings.min_head_coverage:g}"
+        )

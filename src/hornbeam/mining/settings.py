@@ -1,0 +1,32 @@
+"""What to search for."""
+
+from dataclasses import dataclass
+
+from hornbeam.runtime.errors import require
+
+MAX_ATOMS = 5
+MOST_USES_OF_A_RELATION = 3
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The language and the thresholds of a search. Every threshold is inclusive."""
+
+    max_atoms: int = 3
+    constants: bool = False
+    min_support: int = 2
+    min_head_coverage: float = 0.01
+    min_pca: float = 0.1
+    min_rc: float = 0.0
+    exhaustive: bool = False
+    heads: frozenset[str] | None = None
+    """The relations to find rules for; `None` for all."""
+
+    def __post_init__(self) -> None:
+        require(
+            2 <= self.max_atoms <= MAX_ATOMS,
+            f"--max-atoms counts the head, and must be from 2 to {MAX_ATOMS}.",
+        )
+        require(self.min_support >= 1, "--min-support must be at least 1.")
+        for name in ("min_head_coverage", "min_pca", "min_rc"):
+            require(0 <= getattr(self, name) <= 1, f"--{name.replace('_', '-')} must be from 0 to 1.")

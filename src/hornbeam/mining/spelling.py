@@ -1,0 +1,39 @@
+"""From rows of ids to rules with names."""
+
+from functools import cache
+
+from hornbeam.graph import Graph
+from hornbeam.mining.shapes import CONSTANT, CONSTANT_SUBJECT, FREE, Shape
+from hornbeam.rules.syntax import Edge, Rule, Term, Variable
+from hornbeam.runtime.arrays import Ints
+
+
+def spell_rules(graph: Graph, shape: Shape, rows: Ints) -> list[Rule]:
+    relations = list(graph.relations)
+    variables = [Variable(name) for name in ("yxzwv" if shape.head == CONSTANT_SUBJECT else "xyzwv")]
+
+    @cache  # Rules share their atoms, which saves both time and memory.
+    def edge(label: int, start: int, end: int, constant: int) -> Edge:
+        other: Term = graph.nodes[constant] if end == CONSTANT else variables[end]
+        ends = (other, variables[start]) if label & 1 else (variables[start], other)
+        return Edge(relations[label >> 1], *ends)
+
+    # Atoms read from the head's subject to its object, so that a path reads as one.
+    place = {0: 0, 1: CONSTANT + 1}
+    atoms = sorted(
+        zip(shape.atoms, shape.columns, strict=False),
+        key=lambda atom: sorted(place.get(end, end) for end in atom[0]),
+    )
+    head_end, head_is_inverse = 1 if shape.head == FREE else CONSTANT, shape.head == CONSTANT_SUBJECT
+    return [
+        Rule(
+            (edge(row[0] ^ head_is_inverse, 0, head_end, 0 if shape.head == FREE else row[1]),),
+            tuple(
+                [
+                    edge(row[at], start, end, row[at + 1] if end == CONSTANT else 0)
+                    for (start, end), at in atoms
+                ]
+            ),
+        )
+        for row in rows.tolist()
+    ]

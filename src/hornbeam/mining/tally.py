@@ -1,0 +1,69 @@
+"""A hash table that counts, for each body, the head facts that it proves. For use inside kernels."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.kernels import inline
+
+MOST_ITEMS = 4
+"""A body is up to four ids, packed in two words."""
+
+_KEY, _MORE_KEY, _SUPPORT, _LAST_FACT = range(4)
+
+
+class Tally(NamedTuple):
+    slots: Longs
+    used: Ints
+    """The slots in use, and in the last cell their number."""
+    frequent: Ints
+    """Where `drain` leaves a row (item, item, item, item, support) for each body that is frequent enough."""
+
+
+def new_tally(size: int) -> Tally:
+    """A table for `size` bodies, which is a power of two."""
+    return Tally(
+        np.zeros((2 * size, 4), np.int64), np.zeros(size + 1, np.int32), np.empty((size, 5), np.int32)
+    )
+
+
+@inline
+def credit(tally: Tally, key: int, more_key: int, fact: int) -> bool:
+    """Count a fact for a body, unless it already counts. False if the table is full."""
+    slots, mask = tally.slots, len(tally.slots) - 1
+    mixed = (key + more_key * 0x2545F4914F6CDD1D) * 0x1E3779B97F4A7C15
+    slot = np.uint64((mixed >> 32 ^ mixed >> 48) & mask)
+    while slots[slot, _SUPPORT]:
+        if slots[slot, _KEY] == key and slots[slot, _MORE_KEY] == more_key:
+            slots[slot, _SUPPORT] += slots[slot, _LAST_FACT] != fact
+            slots[slot, _LAST_FACT] = fact
+            return True
+        slot = np.uint64((np.int64(slot) + 1) & mask)
+    if tally.used[-1] == len(tally.used) - 1:
+        return False
+    slots[slot, _KEY], slots[slot, _MORE_KEY], slots[slot, _SUPPORT], slots[slot, _LAST_FACT] = (
+        key,
+        more_key,
+        1,
+        fact,
+    )
+    tally.used[tally.used[-1]] = slot
+    tally.used[-1] += 1
+    return True
+
+
+@inline
+def drain(tally: Tally, least_support: int) -> int:
+    """Empty the table, and return how many rows of `frequent` that filled."""
+    filled = 0
+    for position in range(tally.used[-1]):
+        slot = tally.slots[tally.used[position]]
+        if slot[_SUPPORT] >= least_support:
+            for item in range(MOST_ITEMS):
+                tally.frequent[filled, item] = slot[item >> 1] >> 32 * (item & 1) & 0xFFFFFFFF
+            tally.frequent[filled, MOST_ITEMS] = slot[_SUPPORT]
+            filled += 1
+        slot[_SUPPORT] = 0
+    tally.used[-1] = 0
+    return filled
