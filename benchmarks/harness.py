@@ -1,5 +1,6 @@
 """What the benchmarks share: public data, timing whole processes, and printing tables."""
 
+import compileall
 import gzip
 import os
 import shutil
@@ -52,6 +53,7 @@ def run(*command: object, allowed: Sequence[int] = (0,)) -> Run:
 
 def median_run(*command: object, repeats: int = 3) -> Run:
     """The median of some runs, after one that warms the caches."""
+    compileall.compile_dir(ROOT / "src", quiet=1)  # As an install does.
     run(*command)
     return sorted(run(*command) for _ in range(repeats))[repeats // 2]
 

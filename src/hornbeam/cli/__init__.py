@@ -3,6 +3,7 @@
 Command modules import the library inside their functions, so that `--help` stays quick.
 """
 
+import gc
 import logging
 import os
 import sys
@@ -15,6 +16,7 @@ ANSWER_IS_NO, BAD_INPUT, ANSWER_UNKNOWN, INTERRUPTED = 1, 2, 3, 130
 
 
 def main() -> NoReturn:
+    gc.set_threshold(500_000)  # Imports and rules make many objects, and hardly any cycles to collect.
     status = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         try:

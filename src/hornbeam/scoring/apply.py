@@ -53,7 +53,7 @@ class RuleScorer:
     def __init__(
         self, graph: Graph, rules: Sequence[Rule], confidences: Floats, combine: Combine = "noisy-or"
     ) -> None:
-        """`confidences` has a row for each rule. Further columns are added up too, and the first one ranks."""
+        """`confidences` has a row for each rule. Every column is added up, and the first one ranks."""
         self.graph, self.combine = graph, combine
         self.store = Store(graph)
         table = np.asarray(confidences, np.float64).reshape(len(rules), -1 if len(rules) else 1)
