@@ -13,9 +13,15 @@ if TYPE_CHECKING:
     from hornbeam.api.graphs import write as write
     from hornbeam.api.mining import mine as mine
     from hornbeam.api.mining import score as score
+    from hornbeam.api.models import Model as Model
+    from hornbeam.api.models import load_model as load_model
+    from hornbeam.api.prediction import evaluate as evaluate
+    from hornbeam.api.prediction import predict as predict
     from hornbeam.api.rule_sets import RuleSet as RuleSet
     from hornbeam.api.rule_sets import parse_rules as parse_rules
     from hornbeam.api.rule_sets import read_rules as read_rules
+    from hornbeam.api.training import import_vectors as import_vectors
+    from hornbeam.api.training import train as train
     from hornbeam.graph import Graph as Graph
     from hornbeam.rules.syntax import Rule as Rule
     from hornbeam.runtime.errors import HornbeamError as HornbeamError
@@ -26,18 +32,24 @@ __version__ = "0.1.0"
 _HOMES = {
     "Graph": "graph",
     "HornbeamError": "runtime.errors",
+    "Model": "api.models",
     "Rule": "rules.syntax",
     "RuleSet": "api.rule_sets",
     "complete": "api.completion",
+    "evaluate": "api.prediction",
     "example_graph": "api.example",
+    "import_vectors": "api.training",
     "info": "api.graphs",
+    "load_model": "api.models",
     "mine": "api.mining",
     "parse_rules": "api.rule_sets",
+    "predict": "api.prediction",
     "read": "api.graphs",
     "read_facts": "api.graphs",
     "read_rules": "api.rule_sets",
     "score": "api.mining",
     "to_networkx": "api.graphs",
+    "train": "api.training",
     "write": "api.graphs",
 }
 __all__ = list(_HOMES)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from hornbeam import __version__
-from hornbeam.cli import completion, graphs, mining, rules
+from hornbeam.cli import completion, graphs, learning, mining, rules
 
 app = typer.Typer(
     help="Find what is missing from a knowledge graph, and what is wrong in it, with readable rules.",
@@ -35,6 +35,10 @@ app.command()(completion.demo)
 app.command()(completion.complete)
 app.command()(mining.mine)
 app.command()(mining.score)
+app.command()(learning.train)
+app.command()(learning.predict)
+app.command()(learning.evaluate)
 app.command()(graphs.info)
 app.command()(graphs.convert)
 app.add_typer(rules.rules_app, name="rules")
+app.add_typer(learning.model_app, name="model")

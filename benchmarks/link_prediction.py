@@ -1,0 +1,117 @@
+"""Filtered test MRR of each method on the public graphs, through the command line.
+
+python -m benchmarks.link_prediction paths complex paths+complex --graphs kinship umls
+python -m benchmarks.link_prediction paths --time-limit 60 --anyburl 'java -cp anyburl.jar'
+
+`a+b` is method `a` with `--embeddings` of method `b`, which is trained first unless an earlier run left it.
+"""
+
+import argparse
+import json
+import resource
+import shlex
+import statistics
+import time
+
+import hornbeam as hb
+from benchmarks import anyburl
+from benchmarks.harness import HORNBEAM, OUT, data, print_table, run
+from hornbeam.rules.printer import format_name
+
+GRAPHS = ["kinship", "umls", "wn18rr", "fb15k-237"]
+INDUCTIVE = ["grail-wn18rr-v1", "grail-fb237-v1"]
+HEADER = [
+    "Graph",
+    "Method",
+    "MRR",
+    "Hits@1",
+    "Hits@3",
+    "Hits@10",
+    "Seconds",
+    "CPU seconds",
+    "Peak MB",
+    "ms a question",
+]
+
+
+def timed(*command):
+    """Wall seconds, CPU seconds and peak megabytes."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    result = run(*command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return result.seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, result.peak_mb
+
+
+def model_path(name, method, options):
+    marks = ("-unvalidated" if options.no_valid else "") + ("-limited" if options.time_limit else "")
+    return OUT / f"{name}-{method}{marks}.model"
+
+
+def train(name, method, options):
+    own, _, embedding = method.partition("+")
+    command = [*HORNBEAM, "train", data(name), "--method", own, "--threads", options.threads]
+    if embedding:
+        if not model_path(name, embedding, options).exists():
+            train(name, embedding, options)
+        command += ["--embeddings", model_path(name, embedding, options)]
+    command += [] if options.no_valid else ["--valid", data(name, "valid.tsv")]
+    command += ["--time-limit", options.time_limit] if options.time_limit else []
+    return timed(*command, "-o", model_path(name, method, options))
+
+
+def median_milliseconds(model, graph, test):
+    """`Model.predict` for one question at a time, with ten answers and their reasons."""
+    times = []
+    for row, (subject, relation, target, _) in enumerate(hb.read_facts(test).sample(150, seed=0).rows()):
+        if subject in graph.nodes and target in graph.nodes:
+            ends = f"{format_name(subject)}, ?" if row % 2 else f"?, {format_name(target)}"
+            started = time.perf_counter()
+            model.predict(graph, f"{format_name(relation)}({ends})")
+            times.append(1000 * (time.perf_counter() - started))
+    return statistics.median(times)
+
+
+def metrics(overall):
+    return [f"{overall[name]:.3f}" for name in ("mrr", "hits@1", "hits@3", "hits@10")]
+
+
+def rows(options):
+    for name in options.graphs:
+        asked = f"{name}-ind" if name in INDUCTIVE else name
+        graph, valid, test = (data(asked, f"{part}.tsv") for part in ("train", "valid", "test"))
+        for method in options.methods:
+            cost, model = train(name, method, options), model_path(name, method, options)
+            ranking = ["--model", model, "--test", test, "--filter", valid, "--threads", options.threads]
+            output = run(*HORNBEAM, "evaluate", graph, *ranking, "--json").output
+            overall = json.JSONDecoder().raw_decode(output, output.index("{"))[0]
+            latency = median_milliseconds(hb.load_model(model), hb.read(graph), test)
+            yield name, f"`{method}`", *metrics(overall), *cost, latency
+        if options.anyburl:
+            peer = anyburl.Job(
+                shlex.split(options.anyburl), (graph, valid, test), options.time_limit, options.threads
+            )
+            cost = timed(*peer.command("Learn"))
+            run(*peer.command("Apply"))
+            yield name, "AnyBURL", *metrics(peer.metrics()), *cost, None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("methods", nargs="*", default=["paths"])
+    parser.add_argument("--graphs", nargs="+", default=GRAPHS, help=f"also {' and '.join(INDUCTIVE)}")
+    parser.add_argument("--no-valid", action="store_true", help="train on the graph alone")
+    parser.add_argument("--time-limit", type=int, help="seconds for each learner")
+    parser.add_argument(
+        "--anyburl", default="", help="the command that starts Java with AnyBURL on its class path"
+    )
+    parser.add_argument("--threads", type=int, default=2)
+    options = parser.parse_args()
+    if options.anyburl and not options.time_limit:
+        parser.error("--anyburl needs --time-limit")
+    if options.time_limit and not options.anyburl:
+        print("AnyBURL is absent: give its command with --anyburl to compare.\n")
+    print_table(HEADER, rows(options))
+
+
+if __name__ == "__main__":
+    main()

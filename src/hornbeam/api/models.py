@@ -1,0 +1,208 @@
+"""The model object, whichever method made it."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Literal
+
+import polars as pl
+
+from hornbeam.api.graphs import read
+from hornbeam.api.rule_sets import RuleSet
+from hornbeam.api.triples import (
+    check_names,
+    notice_unknown,
+    one_question,
+    origin,
+    read_questions,
+    read_triples,
+)
+from hornbeam.formats.files import PathLike
+from hornbeam.formats.sources import is_path
+from hornbeam.graph import Graph
+from hornbeam.graph.names import ABSENT
+from hornbeam.learning import judging
+from hornbeam.learning.answering import answer_questions, explain_answer
+from hornbeam.learning.evaluation import Evaluation, evaluate_scorer
+from hornbeam.learning.explanation import Explanation
+from hornbeam.learning.scene import Scene
+from hornbeam.learning.scorer import ModelScorer, Scorer
+from hornbeam.learning.storage import load_trained, save_trained
+from hornbeam.learning.trained import Trained
+from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.runtime.messages import counted, notice
+from hornbeam.runtime.workers import Workers
+from hornbeam.scoring.predictor import Predictor
+
+
+class Ranker:
+    """Whatever ranks the answers to questions: a model, or rules with confidences."""
+
+    relations: list[str]
+    """The relations that it predicts."""
+
+    def _scorer(self, graph: Graph, triples: pl.DataFrame) -> Scorer:
+        """A scorer whose scene has every name of these triples."""
+        raise NotImplementedError
+
+    def predict(
+        self,
+        graph: Any,
+        query: str | None = None,
+        *,
+        queries: Any = None,
+        top: int = 10,
+        threads: int | None = None,
+    ) -> pl.DataFrame:
+        """The best new answers to each question: `subject relation object score reason query`.
+
+        Args:
+            graph: A `Graph`, or anything that `read` takes.
+            query: One question, such as `livesIn(Ava, ?)`. An unknown name in it is an error.
+            queries: Triples with `?` for one end, as anything that `read` takes. `query` numbers them from 0.
+            top: How many answers to give to each question.
+        """
+        require((query is None) != (queries is None), "Give either --query or --queries.")
+        require(top >= 1, "--top must be at least 1.")
+        graph = read(graph)
+        questions = (
+            read_questions(queries, graph) if query is None else one_question(query, graph, self.relations)
+        )
+        with Workers(threads) as workers:
+            return answer_questions(self._scorer(graph, questions), questions, top, workers)
+
+    def evaluate(
+        self, graph: Any, test: Any, *, filter: Any = None, threads: int | None = None
+    ) -> Evaluation:
+        """Filtered MRR and Hits, from asking both directions of every test fact.
+
+        Args:
+            test: The facts to ask for, as anything that `read` takes.
+            filter: More true facts, which are not counted against an answer.
+        """
+        graph, facts, place = read(graph), read_triples(test), origin(test, "The test facts")
+        require(len(facts) > 0, f"{place}: there are no edges to ask for.")
+        notice_unknown(graph, facts, place)
+        scorer = self._scorer(graph, facts)
+        scene, asked = scorer.scene, scorer.scene.encode(facts)
+        if known := asked.known(scene):
+            notice(f"{place}: the graph already has {known:,} of these facts, which flatters the result.")
+        true = asked if filter is None else scene.encode(pl.concat([facts, read_triples(filter)]))
+        with Workers(threads) as workers:
+            return evaluate_scorer(scorer, asked, true, workers)
+
+
+class Model(Ranker):
+    """A trained model. It holds names and no graph, so each method takes the graph to walk.
+
+    Pass the same `Graph` object again, and the model reuses what it worked out about it.
+    """
+
+    def __init__(self, trained: Trained) -> None:
+        self.trained, self.relations = trained, trained.relations
+        self._last: ModelScorer | None = None
+
+    @property
+    def method(self) -> str:
+        return self.trained.method
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What training chose, such as the length of paths."""
+        return dict(self.trained.settings)
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether a time limit reduced the training."""
+        return self.trained.cut_short
+
+    @cached_property
+    def rules(self) -> RuleSet:
+        """The rules by falling `weight`. An embedding has none."""
+        return RuleSet(self.trained.book.rules() if self.trained.book else [], cut_short=self.cut_short)
+
+    def __repr__(self) -> str:
+        vectors = self.trained.vectors
+        mixed = f" with {vectors.family}" if vectors and self.trained.book else ""
+        return f"<Model: {self.method}{mixed}, for {counted(len(self.relations), 'relation')}>"
+
+    def save(self, path: PathLike) -> None:
+        """Write the whole model to one file, atomically."""
+        save_trained(self.trained, path)
+
+    def _bound(self, graph: Graph) -> ModelScorer:
+        scorer = self._last
+        if scorer is None or scorer.scene.graph is not graph:
+            scorer = self._last = self.trained.scorer(Scene(graph, relations=self.relations))
+            self._notice_strangers(graph)
+        return scorer
+
+    def _notice_strangers(self, graph: Graph) -> None:
+        if new := sorted(set(graph.relations) - set(self.relations)):
+            notice(f'The model never saw {counted(len(new), "relation")} of the graph, such as "{new[0]}".')
+        vectors = self.trained.vectors
+        if vectors and (missing := int((vectors.nodes.encode(graph.nodes.series) == ABSENT).sum())):
+            notice(f"The embedding has no vector for {counted(missing, 'node')} of the graph.")
+
+    def _scorer(self, graph: Graph, triples: pl.DataFrame) -> Scorer:
+        scorer = self._bound(graph)
+        return (
+            scorer
+            if scorer.scene.has(triples)
+            else self.trained.scorer(Scene.naming(graph, triples, self.relations))
+        )
+
+    def explain(
+        self,
+        graph: Any,
+        subject: str,
+        relation: str,
+        object: str,
+        *,
+        asked: Literal["object", "subject"] = "object",
+    ) -> Explanation:
+        """Split a fact's score into rules, priors and the embedding. `asked` is the answer's end."""
+        graph = read(graph)
+        require(asked in ("object", "subject"), f'asked must be "object" or "subject", not {asked!r}.')
+        check_names(graph, self.relations, relation, subject, object)
+        return explain_answer(self._bound(graph), subject, relation, object, asked == "subject")
+
+    def bind(self, graph: Any, *, threads: int | None = None) -> Predictor:
+        """A predictor for `deduce`, which walks this graph and no later one."""
+        return judging.ModelPredictor(self.trained, self._bound(read(graph)), threads)
+
+    def suggest(
+        self,
+        graph: Any,
+        top: int = 1000,
+        relations: str | Iterable[str] | None = None,
+        threads: int | None = None,
+    ) -> pl.DataFrame:
+        """The best facts that the graph lacks: `subject relation object score reason`.
+
+        Scores lie between 0 and 1, and compare across questions and relations.
+        """
+        require(top >= 1, "--top must be at least 1.")
+        graph = read(graph)
+        names = (
+            self.relations if relations is None else [relations] if isinstance(relations, str) else relations
+        )
+        chosen = sorted(set(names))
+        for name in chosen:
+            check_names(graph, self.relations, name)
+        with Workers(threads) as workers:
+            predictor = judging.ModelPredictor(self.trained, self._bound(graph))
+            return judging.suggest(
+                predictor, [name for name in chosen if name in graph.relations], top, workers
+            )
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a model that `Model.save` or `hornbeam train` wrote."""
+    return Model(load_trained(path))
+
+
+def as_model(model: Any) -> Model:
+    """A `Model` from itself or from its path."""
+    if not (isinstance(model, Model) or is_path(model)):
+        raise HornbeamError(f"Expected a model or its path, not {type(model).__name__}.")
+    return model if isinstance(model, Model) else load_model(model)

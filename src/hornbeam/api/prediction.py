@@ -1,0 +1,104 @@
+"""Answering questions, and measuring how well, with a model or with rules."""
+
+from typing import Any, get_args
+
+import numpy as np
+import polars as pl
+
+from hornbeam.api.completion import Confidence, _confidences
+from hornbeam.api.graphs import read
+from hornbeam.api.models import Ranker, as_model
+from hornbeam.api.rule_sets import as_rule_set
+from hornbeam.graph import Graph
+from hornbeam.learning.evaluation import Evaluation
+from hornbeam.learning.given_rules import GivenRules
+from hornbeam.learning.scene import Scene
+from hornbeam.learning.scorer import Scorer
+from hornbeam.rules.syntax import Edge
+from hornbeam.runtime.errors import require
+from hornbeam.runtime.messages import counted, notice
+from hornbeam.scoring.apply import Combine, RuleScorer
+from hornbeam.scoring.families import predicts_an_edge
+
+
+class _Rules(Ranker):
+    def __init__(
+        self, rules: Any, combine: Combine, confidence: Confidence | None, threads: int | None
+    ) -> None:
+        require(combine in get_args(Combine), f'combine must be "noisy-or" or "max", not {combine!r}.')
+        require(
+            confidence in (None, *get_args(Confidence)),
+            f"confidence must be rc, pca or cwa, not {confidence!r}.",
+        )
+        given = as_rule_set(rules)
+        heads = {
+            position: head.relation
+            for position, rule in enumerate(given)
+            if (predicts_an_edge(rule) or rule.is_prior)
+            and isinstance(head := rule.head[0], Edge)
+            and head.relation
+        }
+        if others := len(given) - len(heads):
+            notice(f"Skipped {counted(others, 'rule')} that only `deduce` can apply.")
+        self.relations, self._rules = sorted(set(heads.values())), given.take(heads)
+        self._combine, self._confidence, self._threads = combine, confidence, threads
+
+    def _scorer(self, graph: Graph, triples: pl.DataFrame) -> Scorer:
+        confidences = _confidences(graph, self._rules, self._confidence, "rule", self._threads)
+        # A prior cannot be measured, so it counts only with a confidence of its own.
+        for position in np.flatnonzero(np.isnan(confidences)).tolist():
+            confidences[position] = self._rules[position].confidence or 0
+        return GivenRules(
+            RuleScorer(graph, self._rules, confidences, self._combine), Scene.naming(graph, triples)
+        )
+
+
+def _ranker(
+    model: Any, rules: Any, combine: Combine | None, confidence: Confidence | None, threads: int | None
+) -> Ranker:
+    require((model is None) != (rules is None), "Give either --model or --rules.")
+    if rules is not None:
+        return _Rules(rules, combine or "noisy-or", confidence, threads)
+    require(
+        combine is None and confidence is None, "--combine and --confidence are for --rules, not for a model."
+    )
+    return as_model(model)
+
+
+def predict(
+    graph: Any,
+    query: str | None = None,
+    *,
+    model: Any = None,
+    rules: Any = None,
+    queries: Any = None,
+    top: int = 10,
+    combine: Combine | None = None,
+    confidence: Confidence | None = None,
+    threads: int | None = None,
+) -> pl.DataFrame:
+    """`Model.predict`, for a model, its path, or rules.
+
+    Args:
+        combine: How rules that give one answer add up: `noisy-or` (the default) or `max`.
+        confidence: The measure of the rules to use. By default, their own or else RC.
+    """
+    ranker = _ranker(model, rules, combine, confidence, threads)
+    return ranker.predict(read(graph), query, queries=queries, top=top, threads=threads)
+
+
+def evaluate(
+    graph: Any,
+    test: Any,
+    *,
+    model: Any = None,
+    rules: Any = None,
+    filter: Any = None,
+    combine: Combine | None = None,
+    confidence: Confidence | None = None,
+    threads: int | None = None,
+) -> Evaluation:
+    """`Model.evaluate`, for a model, its path, or rules. `combine` and `confidence` are as for `predict`."""
+    return _ranker(model, rules, combine, confidence, threads).evaluate(
+        graph, test, filter=filter, threads=threads
+    )

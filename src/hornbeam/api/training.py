@@ -1,0 +1,159 @@
+"""Making models: by training, and from vectors that were trained elsewhere."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from time import monotonic
+from typing import Any, get_args
+
+import numpy as np
+import polars as pl
+
+from hornbeam.api.graphs import read
+from hornbeam.api.models import Model, as_model
+from hornbeam.api.triples import notice_unknown, origin, read_feedback, read_triples
+from hornbeam.formats.sources import is_path
+from hornbeam.graph import EDGE, Graph
+from hornbeam.learning.calibration import Calibration, calibrate
+from hornbeam.learning.embeddings.importing import Named, assemble_vectors, read_vectors
+from hornbeam.learning.embeddings.vectors import Family
+from hornbeam.learning.lesson import Lesson, hold_out
+from hornbeam.learning.scene import TRIPLE, Scene
+from hornbeam.learning.trained import Method, Trained, no_triples
+from hornbeam.learning.training import Recipe, train_model
+from hornbeam.runtime.errors import require
+from hornbeam.runtime.messages import notice
+from hornbeam.runtime.workers import Workers
+
+_FITTING_SHARE = 0.8
+"""The part of a time limit that goes to weights. The rest is for the held-out facts."""
+
+
+def train(
+    graph: Any,
+    *,
+    method: Method = "paths",
+    embeddings: Any = None,
+    valid: Any = None,
+    feedback: Any = None,
+    max_length: int | None = None,
+    alpha: float | None = None,
+    rank: int | None = None,
+    epochs: int | None = None,
+    device: str = "cpu",
+    time_limit: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Model:
+    """Learn a model that ranks the answers to questions such as `livesIn(Ava, ?)`.
+
+    Args:
+        graph: A `Graph`, or anything that `read` takes.
+        method: `paths` needs no PyTorch and no tuning. The others need the extra `neural`.
+        embeddings: An embedding model or its path, for `paths` and `lnn-mp` to build on.
+        valid: True facts outside the graph, for choosing settings and thresholds. Without them, a few of
+            the graph's own facts are held out.
+        feedback: The table that `deduce` writes about a predictor, or its path.
+        max_length: The most edges in a path. By default it follows from the graph's density.
+        alpha: The truth threshold of `lnn-cm`'s AND; 0.9 by default.
+        rank: The length of an embedding's vectors.
+        epochs: How often an embedding sees each fact.
+        device: Where PyTorch trains, such as `cuda`.
+        time_limit: Train on fewer facts if that is needed to end within this many seconds.
+    """
+    base = None if embeddings is None else as_model(embeddings).trained
+    require(
+        base is None or base.book is None, f"--embeddings needs a model of {', '.join(get_args(Family))}."
+    )
+    require(seed >= 0, "--seed must be at least 0.")
+    recipe = Recipe(method, base.vectors if base else None, max_length, alpha, rank, epochs, device)
+    recipe.check()
+    confirmed, rejected = (no_triples(), no_triples()) if feedback is None else read_feedback(feedback)
+    graph = _corrected(read(graph), confirmed, rejected)
+    require(graph.edge_count > 0, "The graph has no edges to learn from.")
+    held_out = _held_out(graph, valid, base if method == "paths" else None)
+    with Workers(threads, time_limit) as workers:
+        deadline = monotonic() + _FITTING_SHARE * (time_limit or np.inf)
+        scene = Scene.naming(graph, pl.concat([held_out, rejected]))
+        facts = scene.encode(held_out) if len(held_out) else hold_out(scene, seed)
+        lesson = Lesson(scene, facts, scene.encode(rejected), seed, workers, deadline)
+        trained = train_model(lesson, recipe, validated=valid is not None)
+    if trained.cut_short:
+        notice("The time limit cut training short, so the model is weaker, and may differ from run to run.")
+    return Model(replace(trained, confirmed=confirmed, rejected=rejected))
+
+
+def _corrected(graph: Graph, confirmed: pl.DataFrame, rejected: pl.DataFrame) -> Graph:
+    if confirmed.is_empty() and rejected.is_empty():
+        return graph
+    added, removed = (triples.with_columns(kind=pl.lit(EDGE)) for triples in (confirmed, rejected))
+    return Graph.from_facts(pl.concat([graph.to_frame(), added]).join(removed, [*TRIPLE, "kind"], "anti"))
+
+
+def _held_out(graph: Graph, valid: Any, embedding: Trained | None) -> pl.DataFrame:
+    """The user's facts, or else those that the embedding never saw. None leaves the choice to chance."""
+    if valid is not None:
+        triples, place = read_triples(valid), origin(valid, "The validation facts")
+        require(len(triples) > 0, f"{place}: there are no edges to validate on.")
+        notice_unknown(graph, triples, place)
+        return triples
+    if embedding is None:
+        return no_triples()
+    require(
+        len(embedding.held_out) > 0,
+        "The embedding is weighed on facts that it never trained on. Give some with --valid.",
+    )
+    return embedding.held_out
+
+
+def import_vectors(
+    family: Family,
+    nodes: Any,
+    relations: Any,
+    *,
+    inverses: Any = None,
+    margin: float = 0.0,
+    norm: int = 2,
+    graph: Any = None,
+    valid: Any = None,
+) -> Model:
+    """A model from vectors that were trained elsewhere.
+
+    Args:
+        family: `cp`, `complex`, `transe` or `rotate`.
+        nodes: A mapping from names to vectors, a pair of names and a matrix, or the path of a table with a
+            name and then the numbers in each row. Vectors may be complex; if not, real parts come first.
+        relations: The same for relations. For RotatE, angles will do.
+        inverses: The same for inverse relations, if they have vectors of their own.
+        margin: A distance model scores `margin - distance`.
+        norm: 1 to add up the sizes of a difference's entries, or 2 for its Euclidean length.
+        graph: The graph that the vectors were trained on. With `valid`, it sets the thresholds.
+        valid: True facts that the vectors were not trained on.
+    """
+    require(family in get_args(Family), f"The family must be one of {', '.join(get_args(Family))}.")
+    require(norm in (1, 2) and bool(np.isfinite(margin)), "--norm must be 1 or 2, and --margin a number.")
+    require((graph is None) == (valid is None), "Thresholds need both the graph and --valid.")
+    backward = None if inverses is None else _named(inverses, "The inverses")
+    named = _named(nodes, "The nodes"), _named(relations, "The relations"), backward
+    vectors = assemble_vectors(family, *named, margin=float(margin), norm=norm)
+    trained = Trained(family, None, vectors, Calibration.plain(np.zeros(len(vectors.relations), np.int32)))
+    if graph is None:
+        return Model(trained)
+    graph = read(graph)
+    require(
+        graph.relations.series.equals(vectors.relations.series),
+        "The graph and the vectors must have the same relations.",
+    )
+    scene = Scene.naming(graph, held_out := _held_out(graph, valid, None))
+    with Workers() as workers:
+        lesson = Lesson(scene, scene.encode(held_out), scene.encode(no_triples()), 0, workers)
+        return Model(
+            replace(trained, calibration=calibrate(trained.scorer(scene), lesson), held_out=held_out)
+        )
+
+
+def _named(vectors: Any, description: str) -> Named:
+    if is_path(vectors):
+        return read_vectors(vectors)
+    names, rows = (list(vectors), list(vectors.values())) if isinstance(vectors, Mapping) else vectors
+    require(len({np.shape(row) for row in rows}) == 1, f"{description}: every vector needs the same length.")
+    return Named(list(names), np.asarray(rows), description)

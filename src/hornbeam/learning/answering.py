@@ -1,0 +1,63 @@
+"""From questions by name to ranked answers and explanations."""
+
+import numpy as np
+import polars as pl
+
+from hornbeam.learning.explanation import Explanation
+from hornbeam.learning.scene import batches, open_questions, oriented
+from hornbeam.learning.scorer import ModelScorer, Scorer
+from hornbeam.learning.walks.layout import Singles
+from hornbeam.rules.printer import format_literal
+from hornbeam.rules.syntax import Edge, Variable
+from hornbeam.runtime.arrays import Ints, Longs, rows_of, run_starts
+from hornbeam.runtime.messages import progress
+from hornbeam.runtime.workers import Workers
+
+
+def answer_questions(scorer: Scorer, questions: pl.DataFrame, top: int, workers: Workers) -> pl.DataFrame:
+    """Each question is a triple with a null end, and the scorer's scene has all its names."""
+    scene = scorer.scene
+    labels = 2 * scene.relations.encode(questions["relation"]) + questions["subject"].is_null().to_numpy()
+    sources = scene.nodes.encode(questions["subject"].fill_null(questions["object"]))
+    order = np.argsort(labels, kind="stable")
+    groups = np.split(order, np.flatnonzero(run_starts(labels[order]))[1:])
+
+    def answer(numbers: Longs) -> tuple[Ints, Singles, list[str]]:
+        label = int(labels[numbers[0]])
+        nodes, scores = scorer.best(label, open_questions(sources[numbers]), top)
+        rows, places = np.nonzero(listed := np.isfinite(scores))
+        asked = zip(sources[numbers], nodes, listed, strict=True)
+        reasons = [
+            text
+            for source, row, kept in asked
+            if kept.any()
+            for text in scorer.reasons(label, source, row[kept])
+        ]
+        ends = oriented(rows_of(sources[numbers[rows]], nodes[rows, places]), label)
+        advance(len(numbers))
+        return rows_of(label >> 1, *ends.T, numbers[rows]), scores[listed], reasons
+
+    with progress("Answering", len(questions)) as advance:
+        parts = workers.map(
+            answer, [group[rows] for group in groups for rows in batches(len(group), len(scene.nodes))]
+        )
+    rows = np.concatenate([np.zeros((0, 4), np.int32), *(part[0] for part in parts)])
+    scores = np.concatenate([np.zeros(0), *(part[1] for part in parts)])
+    reasons = pl.Series("reason", [text for part in parts for text in part[2]], pl.String)
+    frame = scene.decode(rows).hstack(
+        [pl.Series("score", scores), reasons, pl.Series("query", rows[:, 3], pl.Int64)]
+    )
+    return frame[np.argsort(rows[:, 3], kind="stable")]
+
+
+def explain_answer(
+    scorer: ModelScorer, subject: str, relation: str, target: str, backwards: bool
+) -> Explanation:
+    scene = scorer.scene
+    label = 2 * scene.relations.find(relation) + backwards
+    pair = oriented(rows_of(scene.nodes.find(subject), scene.nodes.find(target)), label)
+    question = scene.asking(label, pair)
+    parts = sorted(scorer.contributions(label, question, pair[0, 1]), key=lambda part: -abs(part.value))
+    asked = Edge(relation, Variable(""), target) if backwards else Edge(relation, subject, Variable(""))
+    fact = format_literal(Edge(relation, subject, target))
+    return Explanation(fact, format_literal(asked), bool(question[0, 1] >= 0), tuple(parts))

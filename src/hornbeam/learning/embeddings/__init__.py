@@ -1,0 +1,1 @@
+"""Embeddings: trained with PyTorch or imported, and applied without it."""

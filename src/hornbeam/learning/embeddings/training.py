@@ -1,0 +1,155 @@
+"""Training CP and ComplEx as Lacroix et al. do, and TransE and RotatE as Sun et al. do."""
+
+from math import ceil, pi
+
+import torch
+from torch import Tensor
+from torch.nn.functional import log_softmax, logsigmoid, softplus
+
+from hornbeam.learning.embeddings.batches import Batch, Questions
+from hornbeam.learning.embeddings.vectors import (
+    DISTANCE_FAMILIES,
+    Family,
+    Vectors,
+    VectorScorer,
+    answer_vectors,
+    query_vectors,
+)
+from hornbeam.learning.evaluation import held_out_mrr
+from hornbeam.learning.lesson import Lesson
+from hornbeam.learning.neural import torch_threads
+from hornbeam.runtime.messages import progress
+
+_RANK, _STEP = 128, 0.1
+_CHECKS = 6
+_CHECKED_FACTS = 1000
+_SMALL_GRAPH = 20_000
+"""With fewer questions than this, several settings are tried."""
+_PENALTIES, _MARGINS = (0.07, 0.02, 0.005), (6.0, 3.0)
+
+
+class _Learner:
+    """Parameters, and Adagrad on the rows that a batch touches. `setting` is N3's weight, or the margin."""
+
+    def __init__(
+        self, family: Family, lesson: Lesson, rank: int, setting: float, device: torch.device
+    ) -> None:
+        self.family, self.graph, self.setting, self.device = family, lesson.scene.graph, setting, device
+        self.by_distance = family in DISTANCE_FAMILIES
+        generator = torch.Generator().manual_seed(int(lesson.random().integers(2**62)))
+        width = rank if family == "transe" else 2 * rank
+        scale = setting / (2 * width) ** 0.5 if self.by_distance else 1e-3
+        self.nodes = scale * torch.randn(len(self.graph.nodes), width, generator=generator).to(device)
+        shape = self.graph.type_label, 2 * rank if family == "complex" else rank
+        self.labels = torch.randn(shape, generator=generator).to(device) * (
+            pi if family == "rotate" else scale
+        )
+        self._squares = torch.zeros_like(self.nodes), torch.zeros_like(self.labels)
+
+    def vectors(self) -> Vectors:
+        tables = (table.cpu().numpy().copy() for table in (self.nodes, self._relations(self.labels)))
+        margin = self.setting if self.by_distance else 0.0
+        return Vectors(
+            self.family, self.graph.nodes, self.graph.relations, next(tables), next(tables), margin
+        )
+
+    def _relations(self, rows: Tensor) -> Tensor:
+        return torch.hstack([rows.cos(), rows.sin()]) if self.family == "rotate" else rows
+
+    def _scores(self, nodes: Tensor, relations: Tensor, sources: Tensor, answers: Tensor) -> Tensor:
+        queries = query_vectors(
+            self.family, nodes.index_select(0, sources), self._relations(relations), torch
+        )
+        answers = answer_vectors(self.family, answers)
+        return self.setting - torch.cdist(queries, answers) if self.by_distance else queries @ answers.T
+
+    def step(self, batch: Batch) -> None:
+        touched, corrections, labels, sources, rows, answers, rejected = (
+            torch.as_tensor(array, device=self.device) for array in batch
+        )
+        used, labels = torch.unique(torch.cat([labels, rejected[:, 0]]), return_inverse=True)
+        nodes = self.nodes.index_select(0, touched).requires_grad_()
+        relations = self.labels.index_select(0, used).requires_grad_()
+        asked, denied = relations.index_select(0, labels).tensor_split([len(sources)])
+        scores = self._scores(nodes, asked, sources, nodes[: len(corrections)])
+        if self.by_distance:
+            loss = _adversarial_loss(scores, rows, answers)
+        else:
+            loss = _softmax_loss(scores, corrections, rows, answers)
+            loss = loss + self.setting * self._n3(nodes, relations, (sources[rows], labels[rows], answers))
+        if len(rejected):
+            false = self._scores(nodes, denied, rejected[:, 1], nodes[rejected[:, 2]]).diagonal()
+            loss = loss + softplus(false - scores[rows, answers].detach().quantile(0.1)).sum()
+        gradients = torch.autograd.grad(loss, [nodes, relations])
+        for table, squares, ids, gradient in zip(
+            (self.nodes, self.labels), self._squares, (touched, used), gradients, strict=True
+        ):
+            sums = squares.index_select(0, ids).addcmul_(gradient, gradient)
+            squares.index_copy_(0, ids, sums)
+            table.index_add_(0, ids, gradient.div_(sums.sqrt_().add_(1e-8)).mul_(-_STEP))
+
+    def _n3(self, nodes: Tensor, relations: Tensor, facts: tuple[Tensor, Tensor, Tensor]) -> Tensor:
+        """The sum over facts of the cubed moduli of their three vectors."""
+        sources, labels, answers = facts
+        if self.family == "cp":
+            first, second = nodes.abs().pow(3).view(len(nodes), 2, -1).sum(2).unbind(1)
+            return first[sources].sum() + second[answers].sum() + relations.abs().pow(3).sum(1)[labels].sum()
+        return _cubes(nodes)[torch.cat([sources, answers])].sum() + _cubes(relations)[labels].sum()
+
+
+def _cubes(vectors: Tensor) -> Tensor:
+    squares = vectors.square().view(len(vectors), 2, -1).sum(1) + 1e-12
+    return (squares * squares.sqrt()).sum(1)
+
+
+def _softmax_loss(scores: Tensor, corrections: Tensor, rows: Tensor, answers: Tensor) -> Tensor:
+    """Each sampled candidate stands for those like it. A question's own answers stand for themselves."""
+    logits = (scores + corrections).index_put_((rows, answers), -corrections[answers], accumulate=True)
+    return -log_softmax(logits, dim=1)[rows, answers].sum()
+
+
+def _adversarial_loss(scores: Tensor, rows: Tensor, answers: Tensor) -> Tensor:
+    """Wrong answers count in proportion to how likely the model finds them."""
+    wrong = scores.detach().index_put((rows, answers), scores.new_tensor(-1e9))
+    shares = (2 * wrong).softmax(1)
+    return (shares * softplus(scores)).sum(1)[rows].sum() - logsigmoid(scores[rows, answers]).sum()
+
+
+def train_vectors(
+    lesson: Lesson, family: Family, rank: int | None, epochs: int | None, device: torch.device
+) -> tuple[Vectors, dict[str, float], bool]:
+    """The vectors that did best on the held-out facts, their settings, and whether time ran out."""
+    questions = Questions(lesson)
+    settings: tuple[float, ...] = _MARGINS if family in DISTANCE_FAMILIES else _PENALTIES
+    settings = settings[: None if len(questions) < _SMALL_GRAPH and len(lesson.held_out) else 1]
+    rank, epochs = rank or _RANK, epochs or min(max(5_000_000 // len(questions), 10), 40)
+    checked = lesson.held_out.sample(_CHECKED_FACTS, lesson.random())
+    best: tuple[float, Vectors, dict[str, float]] | None = None
+    steps = len(settings) * epochs * ceil(len(questions) / questions.size)
+    with torch_threads(lesson.workers.threads), progress(f"Training {family}", steps) as advance:
+        for setting in settings:
+            learner, random = _Learner(family, lesson, rank, setting, device), lesson.random()
+            for epoch in range(epochs):
+                chosen = {
+                    "rank": rank,
+                    "margin" if learner.by_distance else "penalty": setting,
+                    "epochs": epoch + 1,
+                }
+                for batch in questions.epoch(random):
+                    if lesson.seconds_left <= 0:
+                        return (
+                            (*best[1:], True)
+                            if best and setting != settings[0]
+                            else (learner.vectors(), chosen, True)
+                        )
+                    learner.step(batch)
+                    advance(1)
+                if (epochs - 1 - epoch) % ceil(epochs / _CHECKS) == 0:
+                    vectors = learner.vectors()
+                    mrr = held_out_mrr(VectorScorer(vectors, lesson.scene), checked, lesson.held_out)
+                    print(
+                        setting, epoch, round(mrr, 4), round(__import__("time").process_time()), flush=True
+                    )  # DEBUG
+                    best = (mrr, vectors, chosen) if best is None or mrr >= best[0] else best
+    assert best is not None
+    return *best[1:], False

@@ -1,0 +1,142 @@
+"""Trained vectors, and the scores that they give."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from types import ModuleType
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from hornbeam.graph.names import ABSENT, Names
+from hornbeam.learning.embeddings.kernels import ABSOLUTES, BLOCK, MODULI, PRODUCT, SQUARES, compare_all
+from hornbeam.learning.explanation import Contribution
+from hornbeam.learning.scene import Scene
+from hornbeam.learning.scorer import ModelScorer
+from hornbeam.learning.walks.layout import Singles
+from hornbeam.runtime.arrays import Ints, run_starts
+
+Family = Literal["cp", "complex", "transe", "rotate"]
+DISTANCE_FAMILIES = ("transe", "rotate")
+_EDGES_AT_ONCE = 4096
+
+Array = TypeVar("Array", bound=Any)
+
+
+def query_vectors(family: Family, sources: Array, relations: Array, library: ModuleType = np) -> Array:
+    """What the answers' vectors are compared with. `library` is NumPy or PyTorch.
+
+    A complex vector holds its real parts and then its imaginary parts. A CP node holds its vector as a
+    source and then its vector as an answer.
+    """
+    half = sources.shape[1] // 2
+    if family == "transe":
+        query = sources + relations
+    elif family == "cp":
+        query = sources[:, :half] * relations
+    else:
+        a, b, c, d = sources[:, :half], sources[:, half:], relations[:, :half], relations[:, half:]
+        query = library.hstack([a * c - b * d, a * d + b * c])
+    return query  # type: ignore[no-any-return]
+
+
+def label_width(family: Family, node_width: int) -> int:
+    return node_width // 2 if family == "cp" else node_width
+
+
+def answer_vectors(family: Family, nodes: Array) -> Array:
+    return nodes[:, nodes.shape[1] // 2 :] if family == "cp" else nodes  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """An embedding. A distance model scores `margin - distance`, and the others a product."""
+
+    family: Family
+    nodes: Names
+    relations: Names
+    node_vectors: Singles
+    label_vectors: Singles
+    """A row for each directed label."""
+    margin: float = 0.0
+    norm: int = 2
+
+    @property
+    def form(self) -> int:
+        if self.family not in DISTANCE_FAMILIES:
+            return PRODUCT
+        return SQUARES if self.norm == 2 else ABSOLUTES if self.family == "transe" else MODULI
+
+
+class VectorScorer(ModelScorer):
+    """A node or a relation that the embedding lacks has a vector of zeros."""
+
+    def __init__(self, vectors: Vectors, scene: Scene) -> None:
+        self.vectors, self.scene = vectors, scene
+        self._nodes = _rows(vectors.node_vectors, vectors.nodes.encode(scene.nodes.series))
+        by_relation = vectors.label_vectors.reshape(len(vectors.relations), -1)
+        by_relation = _rows(by_relation, vectors.relations.encode(scene.relations.series))
+        self._labels = by_relation.reshape(-1, vectors.label_vectors.shape[1])
+
+    @cached_property
+    def _blocks(self) -> Singles:
+        answers = answer_vectors(self.vectors.family, self._nodes)
+        padded = np.pad(answers, [(0, -len(answers) % BLOCK), (0, 0)])
+        return np.ascontiguousarray(padded.reshape(-1, BLOCK, answers.shape[1]).transpose(0, 2, 1))
+
+    def _queries(self, label: int, sources: Ints) -> Singles:
+        return query_vectors(self.vectors.family, self._nodes[sources], self._labels[[label]])
+
+    def _finish(self, sums: Singles) -> Singles:
+        form = self.vectors.form
+        if form == PRODUCT:
+            return sums
+        return np.float32(self.vectors.margin) - (np.sqrt(sums) if form == SQUARES else sums)
+
+    def scores(self, label: int, batch: Ints) -> Singles:
+        sums = np.zeros((len(batch), len(self._blocks), BLOCK), np.float32)
+        compare_all(self._queries(label, batch[:, 0]), self._blocks, self.vectors.form, sums)
+        return self._finish(sums.reshape(len(batch), -1)[:, : len(self._nodes)])
+
+    def contributions(self, label: int, question: Ints, answer: int) -> list[Contribution]:
+        score = float(self.scores(label, question)[0, answer])
+        return [Contribution("embedding", self.vectors.family, score)]
+
+    def reasons(self, label: int, source: int, answers: Ints) -> list[str]:
+        return [f"embedding: {self.vectors.family}"] * len(answers)
+
+    def pair_scores(self, label: int, pairs: Ints) -> Singles:
+        """The score of each row of source and answer."""
+        queries = self._queries(label, pairs[:, 0])
+        answers, form = answer_vectors(self.vectors.family, self._nodes[pairs[:, 1]]), self.vectors.form
+        if form == PRODUCT:
+            parts = queries * answers
+        elif form == MODULI:
+            parts = np.hypot(*np.hsplit(queries - answers, 2))
+        else:
+            parts = np.abs(queries - answers) ** self.vectors.norm
+        return self._finish(parts.sum(axis=1))
+
+    def edge_strengths(self) -> Singles:
+        """Each edge's part in sigma: `tanh(margin - distance)`, or `sigmoid(similarity)`.
+
+        A softmax leaves each question's scores free to shift, so similarity is measured from the log of the
+        summed exponentials of the question's known answers.
+        """
+        strengths = [np.zeros(0, np.float32)]
+        for label in range(self.scene.graph.type_label):
+            pairs = self.scene.facts(label)
+            parts = np.array_split(pairs, len(pairs) // _EDGES_AT_ONCE + 1)
+            scores = np.concatenate([self.pair_scores(label, part) for part in parts])
+            if self.vectors.form == PRODUCT:
+                starts = run_starts(pairs[:, 0])
+                scores -= np.logaddexp.reduceat(scores, np.flatnonzero(starts))[np.cumsum(starts) - 1]
+                strengths.append((1 + np.tanh(scores / 2)) / 2)
+            else:
+                strengths.append(np.tanh(scores))
+        return np.concatenate(strengths)
+
+
+def _rows(table: Singles, rows: Ints) -> Singles:
+    chosen = table[rows]
+    chosen[rows == ABSENT] = 0
+    return chosen

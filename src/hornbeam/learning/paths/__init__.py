@@ -1,0 +1,1 @@
+"""The default method: a softmax over chain rules, rules with constants and priors."""

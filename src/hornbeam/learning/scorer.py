@@ -1,0 +1,60 @@
+"""What every model offers once it is applied to a graph."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from hornbeam.learning.explanation import Contribution
+from hornbeam.learning.scene import Scene
+from hornbeam.learning.walks.layout import Singles
+from hornbeam.runtime.arrays import Ints
+
+SHORTLIST = 64
+
+
+class Scorer(ABC):
+    """Scores answers in a scene. A batch has a row of source and hidden answer for each question.
+
+    Several threads may share one scorer.
+    """
+
+    scene: Scene
+
+    @abstractmethod
+    def scores(self, label: int, batch: Ints) -> Singles:
+        """(questions, nodes): the score of every node."""
+
+    @abstractmethod
+    def reasons(self, label: int, source: int, answers: Ints) -> list[str]:
+        """For each answer, the strongest ground for it, on one line."""
+
+    def logits(self, scores: Singles) -> Singles:
+        """Scores on a scale where a difference is a log of odds."""
+        return scores
+
+    def best(self, label: int, batch: Ints, top: int) -> tuple[Ints, Singles]:
+        """(questions, top): the best new answers, by falling score and then by name, and their scores.
+
+        A list that ends early is padded with a score of minus infinity.
+        """
+        table = self.scores(label, batch)[:, : len(self.scene.graph.nodes)]
+        nodes = np.zeros((len(batch), min(top, table.shape[1])), np.int32)
+        for row, (scores, (source, hidden)) in enumerate(zip(table, batch, strict=True)):
+            known = self.scene.answers(label, source)
+            scores[known[known != hidden]] = -np.inf
+            nodes[row] = top_positions(scores, nodes.shape[1])
+        return nodes, np.take_along_axis(table, nodes, axis=1)
+
+
+class ModelScorer(Scorer):
+    @abstractmethod
+    def contributions(self, label: int, question: Ints, answer: int) -> list[Contribution]:
+        """The parts that add up to an answer's score. `question` is a batch of one."""
+
+
+def top_positions(scores: Singles, top: int) -> Ints:
+    """Where the highest scores are, in falling order. Among equals the first comes first."""
+    least = np.partition(scores, -top)[-top] if 0 < top < len(scores) else -np.inf
+    above = np.flatnonzero(scores > least)
+    chosen = np.concatenate([above, np.flatnonzero(scores == least)[: top - len(above)]])
+    return chosen[np.argsort(-scores[chosen], kind="stable")].astype(np.int32)

@@ -1,0 +1,160 @@
+"""The model file: safetensors, with a JSON document among its arrays. `docs/learning.md` has the layout."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import polars as pl
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from hornbeam.formats.files import PathLike, atomic_output, check_input
+from hornbeam.graph.names import Names
+from hornbeam.learning.calibration import CUES, Calibration
+from hornbeam.learning.embeddings.vectors import Vectors, label_width
+from hornbeam.learning.rule_book import CONSTANT_RULES, RuleBook
+from hornbeam.learning.trained import Method, Trained, no_triples
+from hornbeam.learning.walks.layout import CHAIN, HAS, MAX_LENGTH, MEASURES
+from hornbeam.learning.walks.memory import MAX_TERMS
+from hornbeam.learning.walks.terms import Terms
+from hornbeam.runtime.errors import HornbeamError, require
+
+VERSION = 1
+_KEY = "hornbeam-model"
+_TRIPLES = ("held_out", "confirmed", "rejected")
+
+Arrays = dict[str, np.ndarray]
+
+
+def save_trained(model: Trained, path: PathLike) -> None:
+    arrays: Arrays = dict(vars(model.calibration))
+    document: dict[str, Any] = {"method": model.method, "relations": model.relations}
+    document |= {"settings": model.settings, "cut_short": model.cut_short}
+    document |= {name: getattr(model, name).rows() for name in _TRIPLES}
+    if book := model.book:
+        arrays |= vars(book.terms) | {"starts": book.starts, "embedding_weights": book.embedding_weights}
+        document["constant_rules"] = book.constant_rules.rows()
+    if vectors := model.vectors:
+        arrays |= {"node_vectors": vectors.node_vectors, "label_vectors": vectors.label_vectors}
+        document["embedding"] = {name: getattr(vectors, name) for name in ("family", "margin", "norm")}
+        document["embedding"] |= {
+            name: getattr(vectors, name).series.to_list() for name in ("nodes", "relations")
+        }
+    arrays["document"] = np.frombuffer(json.dumps(document).encode(), np.uint8)
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    stamp = json.dumps({"version": VERSION, "sha256": _digest(arrays)})
+    with atomic_output(path) as temporary:
+        temporary.write_bytes(save(arrays, {_KEY: stamp}))
+
+
+def load_trained(path: PathLike) -> Trained:
+    try:
+        return _assemble(_read(check_input(path)))
+    except HornbeamError:
+        raise
+    except (SafetensorError, ValueError, TypeError, LookupError, AttributeError, pl.exceptions.PolarsError):
+        remedy = "Copy it again, or make one with `hornbeam train`."
+        raise HornbeamError(f"{path} is damaged, or is not a Hornbeam model. {remedy}") from None
+
+
+def _digest(arrays: Arrays) -> str:
+    digest = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype} {array.shape}".encode())
+        digest.update(array.ravel().data)
+    return digest.hexdigest()
+
+
+def _read(path: Path) -> Arrays:
+    with safe_open(path, "numpy") as file:
+        stamp = json.loads(file.metadata()[_KEY])
+        require(
+            stamp["version"] <= VERSION,
+            f"{path} is a newer model, of format {stamp['version']}, and this Hornbeam reads up to format "
+            f"{VERSION}. Upgrade with: pip install --upgrade hornbeam",
+        )
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    _check(stamp["sha256"] == _digest(arrays))
+    return arrays
+
+
+def _check(holds: object) -> None:
+    if not holds:
+        raise ValueError
+
+
+def _take(arrays: Arrays, name: str, dtype: type, *shape: int) -> np.ndarray:
+    """Kernels do not check bounds, so even a file with the right checksum is not trusted."""
+    _check(arrays[name].dtype == dtype and arrays[name].shape == shape and np.isfinite(arrays[name]).all())
+    return arrays[name]
+
+
+def _assemble(arrays: Arrays) -> Trained:
+    document = json.loads(arrays["document"].tobytes())
+    method, relations = document["method"], document["relations"]
+    _check(method in get_args(Method) and pl.Series(relations, dtype=pl.String).n_unique() == len(relations))
+    calibration = Calibration(
+        _take(arrays, "sides", np.int32, len(relations)) & 1,
+        _take(arrays, "coefficients", np.float64, len(relations), CUES),
+        _take(arrays, "thresholds", np.float64, len(relations)),
+    )
+    has_rules = method in get_args(Method)[:3]
+    model = Trained(
+        method,
+        _book(arrays, document) if has_rules else None,
+        _vectors(arrays, document["embedding"]) if "embedding" in document or not has_rules else None,
+        calibration,
+        dict(document["settings"]),
+        bool(document["cut_short"]),
+        *(pl.DataFrame(document[name], no_triples().schema, orient="row") for name in _TRIPLES),
+    )
+    _check(model.relations == relations)
+    return model
+
+
+def _book(arrays: Arrays, document: dict[str, Any]) -> RuleBook:
+    labels, size = 2 * len(document["relations"]), len(arrays["kinds"])
+    terms = Terms(
+        _take(arrays, "kinds", np.int32, size),
+        _take(arrays, "labels", np.int32, size, MAX_LENGTH),
+        _take(arrays, "trust", np.float32, size),
+        _take(arrays, "weights", np.float32, size, MEASURES),
+        _take(arrays, "strength", np.float32, size),
+    )
+    starts = _take(arrays, "starts", np.int64, labels + 1)
+    sizes, is_step = np.diff(starts), terms.labels >= 0
+    _check(starts[0] == 0 and starts[-1] == size and ((sizes >= 0) & (sizes <= MAX_TERMS)).all())
+    _check(
+        ((terms.labels >= -1) & (terms.labels < labels)).all() and (is_step[:, 1:] <= is_step[:, :-1]).all()
+    )
+    _check(np.array_equal(is_step[:, 0], terms.kinds >= HAS) and (terms.kinds <= CHAIN).all())
+    if document["method"] == "paths":
+        place = np.arange(size) - np.repeat(starts[:-1], sizes)
+        _check((sizes >= HAS).all() and np.array_equal(np.minimum(place, HAS), np.minimum(terms.kinds, HAS)))
+    else:
+        _check((terms.kinds == CHAIN).all())
+    constants = pl.DataFrame(document["constant_rules"], CONSTANT_RULES, orient="row")
+    _check(all(constants[column].is_between(0, labels - 1).all() for column in ("label", "body")))
+    mix = _take(arrays, "embedding_weights", np.float32, labels)
+    return RuleBook(document["relations"], terms, starts, mix, constants)
+
+
+def _vectors(arrays: Arrays, about: dict[str, Any]) -> Vectors:
+    nodes, relations = (pl.Series(about[name], dtype=pl.String) for name in ("nodes", "relations"))
+    _check(
+        all(len(names) and names.equals(names.drop_nulls().unique().sort()) for names in (nodes, relations))
+    )
+    family, width = about["family"], arrays["node_vectors"].shape[1]
+    _check(family in get_args(Method)[3:] and about["norm"] in (1, 2) and width)
+    _check(family == "transe" or width % 2 == 0)
+    return Vectors(
+        family,
+        Names(nodes),
+        Names(relations),
+        _take(arrays, "node_vectors", np.float32, len(nodes), width),
+        _take(arrays, "label_vectors", np.float32, 2 * len(relations), label_width(family, width)),
+        float(about["margin"]),
+        about["norm"],
+    )

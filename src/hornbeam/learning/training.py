@@ -1,0 +1,107 @@
+"""Training a model of any method."""
+
+from dataclasses import dataclass, replace
+from typing import Any, cast, get_args
+
+import numpy as np
+
+from hornbeam.learning.calibration import Calibration, calibrate
+from hornbeam.learning.embeddings.vectors import Family, Vectors, VectorScorer
+from hornbeam.learning.lesson import Lesson
+from hornbeam.learning.neural import torch_device
+from hornbeam.learning.pace import learn_relations
+from hornbeam.learning.paths.blending import blend
+from hornbeam.learning.paths.fitting import learn_label
+from hornbeam.learning.rule_book import RuleBook
+from hornbeam.learning.trained import Method, Trained, weighted_index
+from hornbeam.learning.walks.layout import MAX_LENGTH
+from hornbeam.learning.walks.surveyor import affordable_length
+from hornbeam.runtime.errors import did_you_mean, require
+
+_RULE_METHODS = ("paths", "lnn-mp", "lnn-cm")
+_ALPHA = 0.9
+_UNSET = Calibration.plain(np.zeros(0, np.int32))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A method and its options. `None` leaves a choice to the method."""
+
+    method: Method = "paths"
+    embedding: Vectors | None = None
+    max_length: int | None = None
+    alpha: float | None = None
+    rank: int | None = None
+    epochs: int | None = None
+    device: str = "cpu"
+
+    def check(self) -> None:
+        method, methods = self.method, get_args(Method)
+        require(
+            method in methods, f"--method must be one of {', '.join(methods)}.{did_you_mean(method, methods)}"
+        )
+        for option, given, users in (
+            ("--embeddings", self.embedding, ("paths", "lnn-mp")),
+            ("--max-length", self.max_length, _RULE_METHODS),
+            ("--alpha", self.alpha, ("lnn-cm",)),
+            ("--rank", self.rank, get_args(Family)),
+            ("--epochs", self.epochs, get_args(Family)),
+            ("--device", None if self.device == "cpu" else self.device, methods[1:]),
+        ):
+            require(
+                given is None or method in users, f"{option} is for {', '.join(users)}; not for {method}."
+            )
+        for option, number, most in (
+            ("--max-length", self.max_length, MAX_LENGTH),
+            ("--rank", self.rank, 4096),
+            ("--epochs", self.epochs, 100_000),
+        ):
+            require(number is None or 1 <= number <= most, f"{option} must be from 1 to {most:,}.")
+        if method != "paths":
+            torch_device(self.device)
+
+
+def train_model(lesson: Lesson, recipe: Recipe, validated: bool) -> Trained:
+    """`validated` says that the held-out facts came from the user, and stand for what will be asked."""
+    embedding = None if recipe.embedding is None else VectorScorer(recipe.embedding, lesson.scene)
+    if recipe.method == "paths":
+        model = _train_paths(lesson, recipe, embedding, validated)
+    elif recipe.method in _RULE_METHODS:
+        model = _train_lnn(lesson, recipe, embedding)
+    else:
+        model = _train_embedding(lesson, recipe)
+    calibration = calibrate(model.scorer(lesson.scene), lesson)
+    return replace(model, calibration=calibration, cut_short=model.cut_short or lesson.workers.cut_short)
+
+
+def _train_paths(lesson: Lesson, recipe: Recipe, embedding: VectorScorer | None, validated: bool) -> Trained:
+    length = recipe.max_length or affordable_length(lesson.scene.index)
+
+    def learn(relation: int, quota: int) -> list[Any]:
+        return [learn_label(lesson, 2 * relation + side, quota, length) for side in (0, 1)]
+
+    learned, hurried = learn_relations(lesson, learn)
+    terms, constants = zip(*(label for both in learned for label in both), strict=True)
+    book = RuleBook.of(lesson.scene.graph.relations, terms, (rule for some in constants for rule in some))
+    if validated or embedding is not None:
+        book = blend(book, lesson, embedding)
+    return Trained("paths", book, recipe.embedding, _UNSET, {"max_length": length}, hurried)
+
+
+def _train_lnn(lesson: Lesson, recipe: Recipe, embedding: VectorScorer | None) -> Trained:
+    from hornbeam.learning.lnn.training import Trainer
+
+    alpha = None if recipe.method == "lnn-mp" else _ALPHA if recipe.alpha is None else recipe.alpha
+    trainer = Trainer(lesson, weighted_index(lesson.scene, embedding), alpha, torch_device(recipe.device))
+    book, setting, hurried = trainer.train(recipe.max_length)
+    return Trained(recipe.method, book, recipe.embedding, _UNSET, setting._asdict(), hurried)
+
+
+def _train_embedding(lesson: Lesson, recipe: Recipe) -> Trained:
+    from hornbeam.learning.embeddings.training import train_vectors
+
+    family, device = cast(Family, recipe.method), torch_device(recipe.device)
+    vectors, settings, hurried = train_vectors(lesson, family, recipe.rank, recipe.epochs, device)
+    return Trained(
+        family, None, vectors, _UNSET, settings, hurried, lesson.scene.decode(lesson.held_out.rows)
+    )

@@ -1,0 +1,112 @@
+"""Applying a book of weighted rules to a graph."""
+
+import threading
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.learning.embeddings.vectors import VectorScorer
+from hornbeam.learning.explanation import Contribution
+from hornbeam.learning.rule_book import RuleBook
+from hornbeam.learning.scene import Scene, open_questions
+from hornbeam.learning.scorer import SHORTLIST, ModelScorer
+from hornbeam.learning.walks.answers import score_all, shortlist
+from hornbeam.learning.walks.evidence import fill_priors
+from hornbeam.learning.walks.layout import Desk, Index, Plan, Singles
+from hornbeam.learning.walks.memory import new_desk
+from hornbeam.learning.walks.terms import Terms
+from hornbeam.learning.witness import Witness
+from hornbeam.runtime.arrays import Ints
+
+_PRIORS_KEPT = 2**23
+
+
+class _Head(NamedTuple):
+    terms: Terms
+    plan: Plan
+    priors: Singles
+    by_prior: Ints
+    embedding_weight: float
+
+
+class WalkScorer(ModelScorer):
+    """The scene must have every relation of the book. `index` may add edge strengths to the scene's own."""
+
+    def __init__(
+        self, book: RuleBook, scene: Scene, index: Index | None = None, embedding: VectorScorer | None = None
+    ) -> None:
+        self.book, self.scene, self.index, self.embedding = book, scene, index or scene.index, embedding
+        self._relations = list(scene.relations)
+        ids = {name: number for number, name in enumerate(self._relations)}
+        self._labels = np.array(
+            [2 * ids[name] + side for name in book.relations for side in (0, 1)], np.int32
+        )
+        self._book_labels = {label: number for number, label in enumerate(self._labels.tolist())}
+        self._local = threading.local()
+        self._head = lru_cache(max(8, _PRIORS_KEPT // max(len(scene.nodes), 1)))(self._prepare)
+
+    @property
+    def _desk(self) -> Desk:
+        if not hasattr(self._local, "desk"):
+            self._local.desk = new_desk(self.index)
+        return self._local.desk  # type: ignore[no-any-return]
+
+    def _prepare(self, label: int) -> _Head:
+        own = self._book_labels.get(label)
+        terms = self.book.terms[:0] if own is None else self.book.terms_of(own).relabelled(self._labels)
+        plan, priors = terms.plan(label), np.empty(len(self.scene.nodes), np.float32)
+        fill_priors(self.index, plan, terms.weights, self._desk, priors)
+        by_prior = np.argsort(-priors[: len(self.scene.graph.nodes)], kind="stable").astype(np.int32)
+        return _Head(terms, plan, priors, by_prior, 0 if own is None else self.book.embedding_weights[own])
+
+    def scores(self, label: int, batch: Ints) -> Singles:
+        head = self._head(label)
+        scores = np.tile(head.priors, (len(batch), 1))
+        score_all(self.index, head.plan, head.terms.weights, head.priors, self._desk, batch, scores)
+        if self.embedding is not None:
+            scores += head.embedding_weight * self.embedding.scores(label, batch)
+        return scores
+
+    def best(self, label: int, batch: Ints, top: int) -> tuple[Ints, Singles]:
+        if self.embedding is not None or top > SHORTLIST:
+            return super().best(label, batch, top)
+        head = self._head(label)
+        shape = len(batch), min(top, len(head.by_prior))
+        lists = np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32)
+        shortlist(
+            self.index, head.plan, (head.terms.weights, head.priors, head.by_prior), self._desk, batch, lists
+        )
+        return lists
+
+    def _witness(self, label: int, question: Ints) -> Witness:
+        head = self._head(label)
+        return Witness(
+            self.index, head.plan, head.terms, self._desk, question, self.scene.nodes, self._relations
+        )
+
+    def contributions(self, label: int, question: Ints, answer: int) -> list[Contribution]:
+        parts = self._witness(label, question).contributions(answer)
+        if self.embedding is not None:
+            (part,) = self.embedding.contributions(label, question, answer)
+            parts.append(
+                Contribution(part.kind, part.name, float(self._head(label).embedding_weight) * part.value)
+            )
+        return parts
+
+    def reasons(self, label: int, source: int, answers: Ints) -> list[str]:
+        head, found = (
+            self._head(label),
+            self._witness(label, open_questions(np.array([source]))).reasons(answers),
+        )
+        otherwise = "no rule applies" if head.plan.counts_only else "prior"
+        if self.embedding is not None:
+            otherwise = f"embedding: {self.embedding.vectors.family}"
+        return [reason or otherwise for reason in found]
+
+
+class CountScorer(WalkScorer):
+    """An LNN's scores are weighted counts, which span many orders of size."""
+
+    def logits(self, scores: Singles) -> Singles:
+        return np.where(np.isfinite(scores), np.log(np.maximum(scores, 0) + np.float32(1e-7)), scores)

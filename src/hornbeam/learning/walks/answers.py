@@ -1,0 +1,184 @@
+"""The kernels that answer a batch of questions. A batch has a row of source and hidden answer for each."""
+
+from math import exp, log
+
+import numpy as np
+
+from hornbeam.learning.walks.analogies import list_constants
+from hornbeam.learning.walks.evidence import gather, record_priors, score_reached
+from hornbeam.learning.walks.layout import Desk, Examples, Index, Plan, Question, Singles
+from hornbeam.learning.walks.steps import (
+    clear,
+    drain,
+    edge_at,
+    question_at,
+    record,
+    steps,
+    take,
+    touch,
+    unsigned,
+)
+from hornbeam.runtime.arrays import Floats, Ints
+from hornbeam.runtime.kernels import inline, kernel
+
+# Wrong answers are drawn from a flattened softmax, so that the sample stays fair as the weights move.
+_FLATTENING = 0.6
+_KNOWN = 2
+
+
+@kernel
+def score_all(
+    index: Index, plan: Plan, weights: Singles, priors: Singles, desk: Desk, batch: Ints, scores: Singles
+) -> None:
+    """Correct each row of `scores`, which starts as the priors, at the nodes that rules reach."""
+    for number in range(len(batch)):
+        score_reached(index, plan, question_at(plan.label, batch, number), weights, priors, desk)
+        for reached in range(drain(desk.votes)):
+            node, _, score, _ = take(desk.votes, reached)
+            scores[number, node] = score
+
+
+@kernel
+def describe(index: Index, plan: Plan, desk: Desk, batch: Ints, answer: int) -> None:
+    """Leave on the desk the evidence for the batch's first question, with the priors of any one answer."""
+    question = question_at(plan.label, batch, 0)
+    gather(index, plan, question, desk)
+    if answer >= 0:
+        record_priors(index, plan, question, answer, desk.evidence)
+
+
+@kernel
+def describe_family(index: Index, family: tuple[int, int, int], desk: Desk, batch: Ints, answer: int) -> None:
+    """Leave on the desk the rules behind an answer. `family` is a head label, a kind and a body label."""
+    desk.evidence.size[0] = 0
+    list_constants(index, question_at(family[0], batch, 0), family[1], family[2], answer, desk)
+
+
+@inline
+def mark_known(index: Index, question: Question, desk: Desk) -> None:
+    """Set the first sum of each visible answer in `desk.votes` to `_KNOWN`."""
+    known = steps(index, question, question.label, question.source)
+    for number in range(known[1]):
+        node = index.adjacency.targets[edge_at(known, number)]
+        touch(desk.votes, node)
+        desk.votes.sums[node, 0] = _KNOWN
+
+
+@inline
+def _enlist(desk: Desk, node: int, stands_for: float) -> None:
+    touch(desk.tally, node)
+    if desk.tally.sums[node, 0] == 0:
+        desk.tally.sums[node, 0] = desk.tally.size[0]
+    desk.tally.sums[node, 1] += stands_for
+
+
+@inline
+def _enlist_rivals(question: Question, desk: Desk, rivals: int, phase: float) -> None:
+    """Sample about `rivals` wrong answers among those reached, the high scorers surely."""
+    scores = desk.votes
+    reached = scores.touched[: scores.size[0]]
+    scores.sums[question.hidden, 0] = _KNOWN
+    best, total, wrong = -np.inf, 0.0, 0
+    for node in reached:
+        if scores.sums[node, 0] != _KNOWN:
+            best, wrong = max(best, scores.sums[node, 1]), wrong + 1
+    for node in reached:
+        if scores.sums[node, 0] != _KNOWN:
+            scores.sums[node, 2] = exp(np.float32(_FLATTENING * (scores.sums[node, 1] - best)))
+            total += scores.sums[node, 2]
+    for node in reached:
+        if scores.sums[node, 0] != _KNOWN:
+            chance = min(1.0, rivals * (0.8 * scores.sums[node, 2] / total + 0.2 / wrong))
+            phase += chance
+            if phase >= 1:
+                phase -= 1
+                _enlist(desk, node, 1 / chance)
+
+
+@inline
+def _file(index: Index, plan: Plan, question: Question, desk: Desk, examples: Examples, number: int) -> None:
+    """Append the enlisted candidates and their evidence."""
+    tally, found, filed = desk.tally, desk.evidence, examples.evidence
+    for candidate in range(tally.size[0]):
+        record_priors(index, plan, question, tally.touched[candidate], found)
+    for row in range(found.size[0]):
+        place = int(tally.sums[unsigned(found.nodes[row]), 0])
+        if place:
+            values = found.values[row, 0], found.values[row, 1], found.values[row, 2]
+            record(filed, place - 1, found.terms[row], values)
+    first, candidates = examples.candidate_ends[number], drain(tally)
+    for candidate in range(candidates):
+        examples.offsets[first + candidate] = log(take(tally, candidate)[2])
+    examples.candidate_ends[number + 1] = first + candidates
+    examples.evidence_ends[number + 1] = filed.size[0]
+
+
+@kernel
+def collect_examples(
+    index: Index,
+    plan: Plan,
+    model: tuple[Singles, Singles],
+    desk: Desk,
+    batch: Ints,
+    draws: tuple[int, Floats, Ints, Floats],
+    examples: Examples,
+    number: int,
+) -> None:
+    """File the batch's questions from `number` on, with wrong answers that the current model finds likely.
+
+    `model` is the weights and priors. `draws` is how many reached rivals to sample and, for each question, a
+    uniform number, some random nodes, and how many nodes each stands for if no rule reaches it.
+    """
+    rivals, phases, strangers, stand_for = draws
+    for row in range(len(batch)):
+        question = question_at(plan.label, batch, row)
+        score_reached(index, plan, question, model[0], model[1], desk)
+        mark_known(index, question, desk)
+        _enlist(desk, question.hidden, 1.0)
+        _enlist_rivals(question, desk, rivals, phases[row])
+        for draw in range(strangers.shape[1]):
+            if desk.votes.sums[strangers[row, draw], 0] == 0:
+                _enlist(desk, strangers[row, draw], stand_for[row, draw])
+        clear(desk.votes)
+        _file(index, plan, question, desk, examples, number + row)
+
+
+@kernel
+def shortlist(
+    index: Index,
+    plan: Plan,
+    model: tuple[Singles, Singles, Ints],
+    desk: Desk,
+    batch: Ints,
+    best: tuple[Ints, Singles],
+) -> None:
+    """Keep each question's best new answers in order, at a cost that follows the nodes reached.
+
+    `model` is the weights, the priors, and the graph's own nodes by falling prior. The scores in `best`
+    start at minus infinity.
+    """
+    weights, priors, by_prior = model
+    for number in range(len(batch)):
+        question, nodes, scores = question_at(plan.label, batch, number), best[0][number], best[1][number]
+        score_reached(index, plan, question, weights, priors, desk)
+        mark_known(index, question, desk)
+        for node in by_prior:
+            if desk.votes.sums[node, 0] == 0 and not _rank(nodes, scores, node, priors[node]):
+                break
+        for reached in range(drain(desk.votes)):
+            node, state, score, _ = take(desk.votes, reached)
+            if state != _KNOWN and node < len(by_prior):
+                _rank(nodes, scores, node, score)
+
+
+@inline
+def _rank(nodes: Ints, scores: Singles, node: int, score: float) -> bool:
+    """Insert a node by falling score and then rising id. False if it is too low for the list."""
+    at = len(nodes)
+    while at and (score > scores[at - 1] or (score == scores[at - 1] and node < nodes[at - 1])):
+        if at < len(nodes):
+            nodes[at], scores[at] = nodes[at - 1], scores[at - 1]
+        at -= 1
+    if at < len(nodes):
+        nodes[at], scores[at] = node, score
+    return at < len(nodes)

@@ -1,0 +1,149 @@
+"""All the evidence for the answers to a question, and the scores that follow from it."""
+
+from math import log, sqrt
+
+from hornbeam.learning.walks.analogies import draw_analogies
+from hornbeam.learning.walks.chains import follow_chains
+from hornbeam.learning.walks.layout import (
+    CHAIN_POOL,
+    DEGREE,
+    LABEL,
+    LINKED,
+    LOOP,
+    NOBODY,
+    TAKEN,
+    TERM,
+    Desk,
+    Evidence,
+    Index,
+    Plan,
+    Question,
+    Singles,
+)
+from hornbeam.learning.walks.steps import drain, hidden_target, record, steps, take, touch, unsigned
+from hornbeam.runtime.kernels import inline, kernel, subroutine
+
+
+@inline
+def pool_measures(total: float, best: float) -> tuple[float, float, float]:
+    return 0.25 * log(1 + 1000 * total), 0.0 + sqrt(total), 0.0 + sqrt(best)
+
+
+@inline
+def _pool(plan: Plan, desk: Desk, begin: int, end: int) -> None:
+    """Sum up a run of rows that feed one pool. Rules that are each too rare to weigh still count there."""
+    evidence, tally = desk.evidence, desk.tally
+    pool = plan.pools[evidence.terms[begin]]
+    for row in range(unsigned(begin), unsigned(end)):
+        value = evidence.values[row, 1 if pool == CHAIN_POOL else 0]
+        part = plan.trust[unsigned(evidence.terms[row])] * (value * value if pool == CHAIN_POOL else value)
+        if part > 0:
+            node = unsigned(evidence.nodes[row])
+            touch(tally, node)
+            tally.sums[node, 0] += part
+            tally.sums[node, 1] = max(tally.sums[node, 1], part)
+    for number in range(drain(tally)):
+        node, total, best, _ = take(tally, number)
+        record(evidence, node, pool, pool_measures(total, best))
+
+
+@inline
+def _record_links(index: Index, question: Question, desk: Desk) -> None:
+    """The nodes that any edge already joins to the source."""
+    for at in range(index.starts[question.source], index.starts[question.source + 1]):
+        node = index.adjacency.targets[index.edges[at]]
+        if node != question.source and node != hidden_target(question, index.labels[at], question.source):
+            touch(desk.tally, node)
+            desk.tally.sums[node, 0] = 1
+    for number in range(drain(desk.tally)):
+        record(desk.evidence, take(desk.tally, number)[0], LINKED, (1.0, 0.0, 0.0))
+
+
+@subroutine
+def gather(index: Index, plan: Plan, question: Question, desk: Desk) -> None:
+    """Fill the desk's evidence with every term but the priors."""
+    evidence = desk.evidence
+    evidence.size[0] = 0
+    if not plan.counts_only:
+        record(evidence, question.source, LOOP, (3.0, 0.0, 0.0))
+        _record_links(index, question, desk)
+    first = evidence.size[0]
+    draw_analogies(index, plan, question, desk)
+    follow_chains(index, plan, question, desk)
+    last = 0 if plan.counts_only else evidence.size[0]
+    for row in range(first + 1, last + 1):
+        if row == last or plan.pools[evidence.terms[row]] != plan.pools[evidence.terms[first]]:
+            _pool(plan, desk, first, row)
+            first = row
+
+
+@subroutine
+def record_priors(index: Index, plan: Plan, question: Question, node: int, evidence: Evidence) -> None:
+    """Append the terms that depend on the answer alone."""
+    if plan.counts_only:
+        return
+    degree = index.starts[node + 1] - index.starts[node]
+    if question.hidden != NOBODY:
+        degree -= int(node == question.source) + int(node == question.hidden)
+    degree = max(degree, 1)
+    record(evidence, node, DEGREE, (log(degree), 1.0 / degree, 0.0))
+    taken = steps(index, question, plan.label ^ 1, node)[1]
+    if taken:
+        record(evidence, node, TAKEN, (2.0, 2.0 * log(taken), 2.0 / taken))
+    for row in range(len(plan.priors)):
+        edges = steps(index, question, plan.priors[row, LABEL], node)[1]
+        if edges:
+            record(evidence, node, plan.priors[row, TERM], (0.5, 0.5 * log(edges), 0.0))
+
+
+@inline
+def contribution(evidence: Evidence, row: int, weights: Singles) -> float:
+    term, values = unsigned(evidence.terms[row]), evidence.values
+    total = weights[term, 0] * values[row, 0] + weights[term, 1] * values[row, 1]
+    return total + weights[term, 2] * values[row, 2]  # type: ignore[no-any-return]
+
+
+@inline
+def prior_of(index: Index, plan: Plan, question: Question, node: int, weights: Singles, desk: Desk) -> float:
+    evidence = desk.evidence
+    evidence.size[0] = 0
+    record_priors(index, plan, question, node, evidence)
+    total = 0.0
+    for row in range(evidence.size[0]):
+        total += contribution(evidence, row, weights)
+    return total
+
+
+@kernel
+def fill_priors(index: Index, plan: Plan, weights: Singles, desk: Desk, priors: Singles) -> None:
+    """The score of each node when no rule reaches it."""
+    for node in range(len(priors)):
+        priors[node] = prior_of(index, plan, Question(plan.label, NOBODY, NOBODY), node, weights, desk)
+
+
+@subroutine
+def score_reached(
+    index: Index, plan: Plan, question: Question, weights: Singles, priors: Singles, desk: Desk
+) -> None:
+    """Gather the evidence, and leave in `desk.votes` the score of each node that does not have its prior.
+
+    The score is the node's second sum. The source and the hidden answer are always among the nodes.
+    """
+    scores, evidence = desk.votes, desk.evidence
+    hidden = question.source if question.hidden == NOBODY else question.hidden
+    own_priors = (
+        prior_of(index, plan, question, question.source, weights, desk),
+        prior_of(index, plan, question, hidden, weights, desk),
+    )
+    gather(index, plan, question, desk)
+    for end, node in enumerate((question.source, hidden)):
+        touch(scores, node)
+        scores.sums[node, 0], scores.sums[node, 1] = 1, own_priors[end]
+    ends = scores.size[0]
+    for row in range(evidence.size[0]):
+        node = unsigned(evidence.nodes[row])
+        touch(scores, node)
+        scores.sums[node, 0] = 1
+        scores.sums[node, 1] += contribution(evidence, row, weights)
+    for node in scores.touched[ends : scores.size[0]]:
+        scores.sums[node, 1] += priors[node]

@@ -1,0 +1,100 @@
+"""`train`, `predict`, `evaluate` and `model`, as a user runs them."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+import hornbeam as hb
+
+
+def write(name, rows):
+    Path(name).write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
+
+
+@pytest.fixture
+def run(hornbeam, world, trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    hb.write(world[0], "g.tsv")
+    write("test.tsv", world[1])
+    trained("paths").save("m")
+    return lambda line: hornbeam(*shlex.split(line))
+
+
+def test_train_then_evaluate(run, world):
+    write("valid.tsv", [*world[1][:5], ("stranger", "livesIn", "town1")])
+    trained = run("train g.tsv -o new --valid valid.tsv --max-length 2")
+    assert trained.status == 0
+    assert "valid.tsv: 1 row with a name that the graph lacks" in trained.err
+    result = json.loads(run("evaluate g.tsv --model new --test test.tsv --filter valid.tsv --json").out)
+    assert result["questions"] == 2 * len(world[1])
+    assert result["mrr"] > 0.95
+    assert [row["relation"] for row in result["relations"]] == ["livesIn", "speaks"]
+    assert run("evaluate g.tsv --model new --test test.tsv").out.startswith(
+        "relation\tquestions\tmrr\thits@1"
+    )
+
+
+def test_unknown_names_in_files_keep_their_rows(run):
+    write("q.tsv", [("p1", "livesIn", "?"), ("stranger", "livesIn", "?"), ("?", "speaks", "Elvish")] * 2)
+    status, out, err = run("predict g.tsv --model m --queries q.tsv --top 2")
+    header, *rows = (line.split("\t") for line in out.splitlines())
+    assert (status, header) == (0, ["subject", "relation", "object", "score", "reason", "query"])
+    assert [row[-1] for row in rows] == list("001122334455")
+    assert err.count("graph lacks") == 1
+    assert "4 rows" in err
+    write("t.tsv", [("stranger", "livesIn", "town1"), ("p1", "unheardOf", "p2")])
+    status, out, err = run("evaluate g.tsv --model m --test t.tsv --json")
+    assert (status, json.loads(out)["questions"]) == (0, 4)
+    assert "2 rows" in err
+
+
+def test_a_models_rules_can_be_listed_and_applied(run):
+    assert run("model rules m -o learned.rules").status == 0
+    assert Path("learned.rules").read_text().count("@weight") == len(hb.load_model("m").rules)
+    assert json.loads(run("evaluate g.tsv --rules learned.rules --test test.tsv --json").out)["mrr"] > 0.9
+
+
+def test_vectors_are_imported_from_tables(run):
+    write("nodes.tsv", [("name", "x"), ("p1", 0), ("007", 1), ("NA", 5)])
+    write("relations.tsv", [("r", 1.5)])
+    write("small.tsv", [("007", "r", "p1"), ("NA", "r", "p1")])
+    assert run("model import transe nodes.tsv relations.tsv -o v --margin 1").status == 0
+    assert "p1\tr\t007\t0.5\t" in run("predict small.tsv --model v --query 'r(p1, ?)' --top 1").out
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("predict g.tsv --model m --query 'bornIn(?, Land1)'", 'Did you mean "land1"'),
+        ("predict g.tsv --model m --query 'liveIn(p1, ?)'", 'Did you mean "livesIn"'),
+        ("predict g.tsv --model m", "either --query or --queries"),
+        ("predict g.tsv --query 'livesIn(p1, ?)'", "either --model or --rules"),
+        ("predict g.tsv --model m --queries test.tsv", 'needs "?" for exactly one'),
+        ("predict g.tsv --model m --query 'livesIn(p1, ?)' --top 0", "at least 1"),
+        ("predict g.tsv --model m --query 'livesIn(p1, ?)' --combine max", "not for a model"),
+        ("predict g.tsv --model g.tsv --query 'livesIn(p1, ?)'", "not a Hornbeam model"),
+        ("evaluate g.tsv --model absent --test test.tsv", "no such file"),
+        ("train g.tsv -o g.tsv", "also an input"),
+        ("train g.tsv -o new --max-length 9", "from 1 to 8"),
+        ("train g.tsv -o new --rank 5", "not for paths"),
+        ("train g.tsv -o new --device cuda", "not for paths"),
+        ("train g.tsv -o new --embeddings m", "needs a model of cp"),
+        ("train g.tsv -o new --feedback g.tsv", "needs the columns"),
+        ("model import transe g.tsv g.tsv -o new", "g.tsv"),
+    ],
+)
+def test_bad_usage_is_explained(run, line, message):
+    status, _, err = run(line)
+    assert status == 2
+    assert message in err
+    assert not Path("new").exists()
+
+
+@pytest.mark.parametrize("device", ["cuda:99", "abacus"])
+def test_a_device_that_is_absent_is_explained(run, device):
+    pytest.importorskip("torch")
+    status, _, err = run(f"train g.tsv -o new --method complex --device {device}")
+    assert status == 2
+    assert "Use --device cpu" in err
