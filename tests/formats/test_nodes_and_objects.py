@@ -45,6 +45,20 @@ def test_a_stray_word_among_numbers_gets_a_notice(file, caplog):
     assert 'line 4: "n/a"' in caplog.text
 
 
+def test_a_point_that_may_group_thousands_gets_a_notice(file, caplog):
+    hb.read(nodes=file("n.csv", "id;staff\na;40\nb;1.200\n"))
+    assert 'line 3: "1.200"' in caplog.text
+
+
+def test_a_space_after_every_comma_is_not_part_of_a_value(file):
+    assert described(file("n.csv", "id, city\na, Bern\n")) == {("a", "city", "Bern", "text")}
+
+
+def test_a_guessed_column_gets_a_notice(caplog):
+    hb.read(pl.DataFrame({"source": ["a"], "target": ["b"], "weight": [2]}))
+    assert '"weight" as the relation' in caplog.text
+
+
 def test_gephi_labels_are_names(file, caplog):
     assert ("1", "name", "Ana", "text") in described(file("n.csv", "Id,Label\n1,Ana\n2,Bo\n3,Cy\n4,Di\n"))
     assert "attribute name" in caplog.text

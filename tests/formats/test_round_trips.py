@@ -16,9 +16,7 @@ from hornbeam.rules.printer import format_literal
 from hornbeam.rules.syntax import Edge
 from hornbeam.values import Value, number_text
 
-awkward = st.sampled_from(
-    ["007", "NA", "=1+1", "<a>.", '"a""b"', "<r>&</r>", "_x000D_", "_x005F_x0041_", "a\r\nb"]
-)
+awkward = st.sampled_from(["007", "NA", "=1+1", "<a>.", '"a""b"', "<r>&</r>", "_x000D_", "a\r\nb"])
 texts = st.text(max_size=8) | st.text('ab \t\n\r\\",;|tn.>#', max_size=6) | awkward
 names = texts.map(lambda text: unicodedata.normalize("NFC", text.replace("\0", "").strip())).filter(bool)
 numbers = st.integers() | st.floats(allow_nan=False, allow_infinity=False)
@@ -101,7 +99,7 @@ def test_a_table_after_a_spreadsheet(file):
 
 
 def test_excel_limits(tmp_path):
-    for frame in (pl.DataFrame({"a": ["x" * 32_768]}), pl.DataFrame({"a": range(workbooks.MAX_ROWS)})):
+    for cells in (["x" * 32_768], ["_x005F_x0041_"], range(workbooks.MAX_ROWS)):
         with pytest.raises(hb.HornbeamError, match="parquet instead"):
-            write_table(frame, tmp_path / "t.xlsx")
+            write_table(pl.DataFrame({"a": cells}), tmp_path / "t.xlsx")
     assert not list(tmp_path.iterdir())

@@ -9,7 +9,8 @@ from hornbeam.api.rule_sets import as_rule_set
 from hornbeam.formats.files import RULE_ENDINGS
 
 PROGRAM = r"""
-@name("a \"b\"\t=> c") @confidence(0.25) @weight(-1e-12) "a/b"(?x, "c\\d, e; f") :- "x => ?y"(?x, ?y), ?x != ?y.
+@name("a \"b\"\t=> c") @confidence(0.25) @weight(-1e-12)
+"a/b"(?x, "c\\d, e; f") :- "x => ?y"(?x, ?y), ?x != ?y.
 ?x.a = "rule" :- P(?x).
 speaks(?x, welsh).
 """

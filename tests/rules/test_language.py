@@ -201,5 +201,6 @@ def test_reading_and_printing_leave_heavy_libraries_unloaded(cases):
 import sys, hornbeam as hb
 from hornbeam.rules.syntax import Edge
 hb.read({str(cases / "input/header.tsv")!r}), hb.RuleSet([hb.Rule((Edge("r", "a", "b"),))]).to_frame()
-print(sorted({{"lark", "pyoxigraph", "numba", "rich", "fastexcel", "xlsxwriter", "pandas"}} & set(sys.modules)))"""
+heavy = {{"lark", "pyoxigraph", "numba", "rich", "fastexcel", "xlsxwriter", "pandas"}}
+print(sorted(heavy & set(sys.modules)))"""
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

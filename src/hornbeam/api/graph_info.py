@@ -135,7 +135,8 @@ def _name_warnings(graph: Graph) -> Iterator[str]:
 def _near_twins(names: Names) -> pl.Series:
     """Groups of names that differ only in case, spacing, invisible characters, brackets, quotes or `.0`."""
     name = pl.col("name")
-    key = name.str.to_lowercase().str.replace_all(r"""^[<"']|[>"']$|\.0$|[\s_\p{Cf}]""", "")
+    key = name.str.to_lowercase().str.replace_all(r"""^[<"']|[>"']$|\.0$|\p{Cf}""", "")
+    key = key.str.replace_all(r"[\s_]+", " ")
     twins = names.series.to_frame("name").with_columns(key=key).filter(pl.col("key").is_duplicated())
     return twins.group_by("key").agg(name.sort()).sort("key")["name"]
 

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from hornbeam.cli.options import GraphFiles, Output, option_groups
-from hornbeam.cli.output import deliver, printable, say
+from hornbeam.cli.output import deliver, say
+from hornbeam.cli.plain_text import write_text
 from hornbeam.formats.files import FACT_ENDINGS, check_output
 from hornbeam.runtime.messages import counted
 
@@ -20,7 +21,7 @@ def info(files: GraphFiles) -> None:
     """Say what was read, and what looks wrong in it."""
     from hornbeam.api import graphs
 
-    print(printable(str(graphs.info(files.read()))))
+    write_text(f"{graphs.info(files.read())}\n")
 
 
 @option_groups

@@ -1,7 +1,5 @@
 """The `rules` group of commands, and its `convert`."""
 
-import sys
-from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +7,8 @@ from typing import Annotated
 import typer
 
 from hornbeam.cli.options import RULES_HELP, Output
-from hornbeam.cli.output import printable, say
+from hornbeam.cli.output import say
+from hornbeam.cli.plain_text import write_text
 from hornbeam.runtime.messages import counted
 
 rules_app = typer.Typer(help="Work on a file of rules.", no_args_is_help=True)
@@ -45,10 +44,7 @@ def convert(
     if output is not None:
         rules.save(output, to, exact=exact)
     else:
-        text = rules.to_text(to or RuleFormat.RULES, exact=exact)
-        with suppress(BrokenPipeError):
-            sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
-            sys.stdout.flush()
+        write_text(rules.to_text(to or RuleFormat.RULES, exact=exact))
     say(f"Read {counted(len(rules), 'rule')} from {path}.")
 
 

@@ -79,6 +79,8 @@ def read_delimited(path: Path, encoding: str, triples: bool) -> Grid:
         if triples and not ours and lines["text"].str.contains(r">\s*\.\s*$").any():
             text = text.str.replace(r">\s*\.\s*$", ">")
         rows = lines.lazy().select("line", cells=text.str.split(separator))
+    if separator != "\t" and top and all(_is_spaced(line, separator) for line in top):
+        rows = rows.with_columns(pl.col("cells").list.eval(pl.element().str.strip_prefix(" ")))
     escaped = separator == "\t" and any(map(is_result_header, split_top))
     if escaped and lines["text"].str.contains("\\", literal=True).any():
         unescaped = pl.element().str.replace_many(list(_ESCAPES.values()), list(_ESCAPES))
@@ -107,11 +109,16 @@ def _plain_grid(path: Path) -> Grid | None:
         cells = pl.read_csv(
             data, has_header=False, separator=separator, quote_char=None, schema=schema
         ).rechunk()
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, OSError):
         return None
     if distinct(cells[:, -1]).cast(pl.String).str.contains(r"(?:^|>)\s*\.\s*$").any():
         return None
     return Grid(cells.with_row_index("line", 1).lazy(), BadRows(str(path)))
+
+
+def _is_spaced(line: str, separator: str) -> bool:
+    """Whether a space follows every separator, and so is not part of a value."""
+    return separator in line and not re.search(f"[{separator}][^ ]", line)
 
 
 def _top_lines(lines: Iterable[str]) -> list[str]:

@@ -140,7 +140,11 @@ def _named(grid: Grid, header: Row) -> dict[str, int]:
         too_few = f"{place}: a fact needs a subject, a relation and an object, and the columns are"
         require(header.filled >= 3, f"{too_few} only: {_listed(header.cells)}. Add what is missing.")
         require(header.filled == 3, f"{too_few}: {_listed(header.cells)}. {_CHOOSE}.")
-        positions |= dict(zip(missing, others, strict=True))
+        guessed = dict(zip(missing, others, strict=True))
+        positions |= guessed
+        if sorted(positions, key=positions.__getitem__) != list(ROLES):
+            reading = " and ".join(f'"{header.cells[at]}" as the {role}' for role, at in guessed.items())
+            notice(f"{place}: read {reading}. If that is wrong, pass --columns.")
     positions = {role: positions[role] for role in ROLES}
     if is_facts_header(header.cells):
         positions["kind"] = [name.lower() for name in header.cells].index("kind")

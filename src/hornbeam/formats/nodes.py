@@ -112,6 +112,11 @@ def _kind_of_cells(grid: Grid, name: str, cells: pl.DataFrame) -> str:
     overflows = texts.str.contains(r"^-?[0-9]+$") & texts.cast(pl.Int64, strict=False).is_null()
     numeric = numeric & ~overflows & texts.cast(pl.Float64, strict=False).is_finite().fill_null(False)
     if numeric.all():
+        pointed = texts.str.contains(".", literal=True)
+        grouped = texts.str.contains(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$")
+        if grouped.any() and grouped.equals(pointed) and not pointed.all():
+            line, _, cell = cells.filter(grouped).row(0)
+            notice(f'{grid.place(line)}: "{cell}" is read as a decimal. For thousands, remove the point.')
         return NUMBER
     # Codes such as 007 are meant as text. A stray word or a decimal comma seldom is.
     strays = spell_numbers(texts).is_null()

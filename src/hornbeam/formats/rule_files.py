@@ -65,7 +65,7 @@ def _amie_rules(path: Path, lines: list[str]) -> MeasuredRules:
         if cells[0].strip() == "Rule":
             keys = list(map(column_key, cells))
             width = min(len(keys), len(amie.COLUMNS) - 1)
-        elif "=>" in cells[0] or cells[0].startswith("?"):
+        elif "=>" in cells[0] or cells[0].startswith("?") or len(cells) > 3:
             whole = len(cells) >= width
             require(whole, f"{place}: this is not a whole AMIE rule with its measures. Get a whole copy.")
             measures.append(read_numbers(dict(zip(keys, cells, strict=False)), place))

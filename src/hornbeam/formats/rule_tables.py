@@ -85,6 +85,8 @@ def table_rules(grid: Grid) -> MeasuredRules:
 def _annotated(rule: Rule, name: str | None, numbers: dict[str, float]) -> Rule:
     """What the rule's own text says comes before the columns."""
     confidence = numbers.get("confidence", numbers.get("rc_confidence"))
+    if confidence is not None and math.isclose(confidence, 1):  # A computed ratio can end a hair above 1.
+        confidence = min(confidence, 1.0)
     columns = {"name": name, "confidence": confidence, "weight": numbers.get("weight")}
     added = {key: value for key, value in columns.items() if value is not None and getattr(rule, key) is None}
     if added:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 
 from hornbeam.formats.bad_rows import BadRows
 from hornbeam.formats.files import PathLike, atomic_output
@@ -13,7 +14,11 @@ from hornbeam.formats.streams import input_stream
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import notice
 
-MAX_ROWS, MAX_COLUMNS, MAX_CELL_LENGTH = 1_048_576, 16_384, 32_767
+MAX_ROWS, MAX_CELL_LENGTH = 1_048_576, 32_767
+
+# XlsxWriter escapes text like `_x0041_`, but not where two escapes overlap, and twice inside rich text.
+_ESCAPED = r"(?:_x[0-9A-Fa-f]{4}|[\x00-\x08\x0b-\x1f\x{fffe}\x{ffff}])"
+_MISESCAPED = rf"(?s)_x[0-9A-Fa-f]{{4}}{_ESCAPED}|^<r>.*{_ESCAPED}.*</r>$"
 
 
 def read_workbook(path: Path) -> Grid:
@@ -60,31 +65,35 @@ def write_workbook(frame: pl.DataFrame, path: PathLike) -> None:
     """Text is written as text, never as a formula, a link or a number."""
     import xlsxwriter
 
-    remedy = "Write .tsv, .csv or .parquet instead."
-    fits = len(frame) < MAX_ROWS and frame.width <= MAX_COLUMNS
-    require(fits, f"{path}: a sheet holds {MAX_ROWS - 1:,} rows, and the result has {len(frame):,}. {remedy}")
+    frame = frame.with_columns((~(cs.numeric() | cs.boolean())).cast(pl.String))
+    if obstacle := _obstacle(frame):
+        raise HornbeamError(f"{path}: {obstacle}. Write .tsv, .csv or .parquet instead.")
     with atomic_output(path) as temporary, temporary.open("wb") as stream:
-        book = xlsxwriter.Workbook(stream, {"use_zip64": True})
+        book = xlsxwriter.Workbook(stream, {"use_zip64": frame.estimated_size() > 1 << 29})
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
         for position, column in enumerate(frame):
-            if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
-                column = column.cast(pl.String)
-                longest = int(column.str.len_chars().fill_null(0).to_numpy().max(initial=0))
-                too_long = (
-                    f"{path}: a cell holds {MAX_CELL_LENGTH:,} characters, and one {column.name} has more."
-                )
-                require(longest <= MAX_CELL_LENGTH, f"{too_long} {remedy}")
-            else:
-                longest = 10
-            sheet.set_column(position, position, min(max(longest, len(column.name)) + 2, 80))
+            cells = column.to_list()
+            widest = max(len(str(cell)) for cell in [column.name, *cells[:1000]])
+            sheet.set_column(position, position, min(widest + 2, 80))
             sheet.write_string(0, position, column.name, bold)
-            for row, cell in enumerate(column.to_list(), 1):
+            for row, cell in enumerate(cells, 1):
                 _write_cell(sheet, row, position, cell)
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
+
+
+def _obstacle(frame: pl.DataFrame) -> str:
+    if len(frame) >= MAX_ROWS:
+        return f"a sheet holds {MAX_ROWS - 1:,} rows, and the result has {len(frame):,}"
+    for column in frame.select(cs.string()):
+        if (column.str.len_chars() > MAX_CELL_LENGTH).any():
+            return f"a cell holds {MAX_CELL_LENGTH:,} characters, and one {column.name} has more"
+        if len(garbled := column.filter(column.str.contains(_MISESCAPED))):
+            return f"the {column.name} {garbled[0][:60]!r} would be taken for one of Excel's own escapes"
+    return ""
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
