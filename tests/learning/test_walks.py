@@ -1,6 +1,7 @@
 """The walking kernels against slow, obvious versions."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import product
 from math import log1p, sqrt
 
@@ -10,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hornbeam as hb
-from hornbeam.learning.paths.softmax import add_curvature, softmax_loss
+from hornbeam.learning.paths.softmax import COLUMNS, Parameters, add_curvature, softmax_loss
 from hornbeam.learning.rule_book import RuleBook
 from hornbeam.learning.scene import Scene
 from hornbeam.learning.scorer import Scorer
@@ -77,6 +78,13 @@ def gathered(scene, terms, label, source, hidden=NOBODY, index=None):
 
 def scorer_of(scene, terms):
     return WalkScorer(RuleBook.of("pq", [terms] * LABELS), scene)
+
+
+def loss_and_gradient(examples, terms):
+    gradient, table = np.zeros((len(terms), 4), np.float32), np.empty((200, COLUMNS), np.float32)
+    return softmax_loss(
+        examples, Parameters(terms.weights, terms.trust, terms.pools), table, gradient
+    ), gradient
 
 
 def assert_close(found, expected):
@@ -205,7 +213,7 @@ def test_examples_hold_the_true_answer_first_and_give_the_full_softmax(triples):
         losses = []
         for _ in range(60):  # Nodes that no rule reaches are sampled, so the sum is right on average.
             examples = surveyor.examples(terms, pairs[:1], 100)
-            loss = softmax_loss(examples, terms.weights, np.empty(200, np.float32), terms.weights * 0)
+            loss = loss_and_gradient(examples, terms)[0]
             losses.append(np.exp(loss))
     scores = scorer.scores(0, pairs[:1])[0].astype(float)
     others = np.setdiff1d(scene.answers(0, pairs[0, 0]), pairs[0, 1])
@@ -234,10 +242,18 @@ def test_the_softmax_has_the_gradient_and_curvature_of_its_formula(triples):
         loss -= np.log(chances[0])
         gradient += np.tensordot(chances, table, 1) - table[0]
         curvature += np.tensordot(chances * (1 - chances), table**2, 1)
-    scratch, fast, bent = np.empty(20, np.float32), terms.weights * 0, curvature * 0
-    assert softmax_loss(examples, terms.weights, scratch, fast) == pytest.approx(loss, abs=1e-3)
-    add_curvature(examples, terms.weights, scratch, bent)
-    np.testing.assert_allclose([fast, bent], [gradient, curvature], atol=1e-3)
+    (value, fast), bent = loss_and_gradient(examples, terms), terms.weights * 0
+    add_curvature(
+        examples,
+        Parameters(terms.weights, terms.trust, terms.pools),
+        np.empty((20, COLUMNS), np.float32),
+        bent,
+    )
+    assert value == pytest.approx(loss, abs=1e-3)
+    np.testing.assert_allclose([fast[:, :3], bent], [gradient, curvature], atol=1e-3)
+    turn = terms.trust * np.random.default_rng(1).choice([-0.01, 0.01], len(terms)).astype(np.float32)
+    up, down = (loss_and_gradient(examples, replace(terms, trust=terms.trust + t))[0] for t in (turn, -turn))
+    assert fast[:, 3] @ turn == pytest.approx((up - down) / 2, abs=1e-4)
 
 
 @pytest.mark.parametrize("spokes", [layout.MAX_BRANCHING, layout.MAX_BRANCHING + 1])

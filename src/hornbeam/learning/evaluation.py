@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hornbeam.learning.lesson import Lesson
 from hornbeam.learning.scene import Facts, batches, open_questions
 from hornbeam.learning.scorer import Scorer
 from hornbeam.runtime.arrays import Floats, Ints, rows_of
@@ -71,13 +72,15 @@ def rank_answers(scorer: Scorer, label: int, batch: Ints, answers: Ints, true: I
     return ranks
 
 
-def held_out_mrr(scorer: Scorer, facts: Facts, true: Facts) -> float:
-    """The MRR on held-out facts, in the calling thread. Those that the graph has are hidden in turn."""
-    ranks = [
-        rank_answers(scorer, label, scorer.scene.asking(label, pairs), pairs[:, 1], true.of(label))
-        for label, pairs in ((label, facts.of(label)) for label in facts.labels)
-    ]
-    return float(np.mean(1 / np.concatenate(ranks))) if ranks else 0.0
+def held_out_mrr(scorer: Scorer, facts: Facts, lesson: Lesson) -> float:
+    """The MRR on some of a lesson's held-out facts. Those that the graph has are hidden in turn."""
+
+    def rank(label: int) -> Floats:
+        pairs = facts.of(label)
+        batch = scorer.scene.asking(label, pairs)
+        return rank_answers(scorer, label, batch, pairs[:, 1], lesson.held_out.of(label))
+
+    return float(np.mean(1 / np.concatenate(lesson.workers.map(rank, facts.labels)))) if len(facts) else 0.0
 
 
 def evaluate_scorer(scorer: Scorer, test: Facts, true: Facts, workers: Workers) -> Evaluation:

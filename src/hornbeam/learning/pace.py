@@ -14,8 +14,8 @@ T = TypeVar("T")
 
 _OVERHEAD = 60
 """What a relation costs before its first fact, in facts."""
-_FACTS_IN_ALL = 150_000
-_FEWEST, _MOST, _HURRIED = 1000, 10_000, 20
+_FACTS_IN_ALL = 120_000
+_FEWEST, _MOST, _HURRIED = 600, 5000, 20
 
 
 def fact_quota(sizes: np.ndarray) -> int:

@@ -1,5 +1,6 @@
 """The weighted rules of a model, and their spelling in the rule language."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.learning.scene import edge
-from hornbeam.learning.walks.layout import CHAIN, LIKE_ANSWER, LIKE_SOURCE, Singles
+from hornbeam.learning.walks.layout import CHAIN, Singles
 from hornbeam.learning.walks.terms import Terms
 from hornbeam.rules.syntax import Different, Rule, Term, Variable
 from hornbeam.runtime.arrays import Longs, offsets_of
@@ -54,22 +55,17 @@ class RuleBook:
 
     def rules(self) -> list[Rule]:
         """By falling weight. A rule's weight is its mean over the questions for objects and for subjects."""
-        weights: dict[tuple[int, int, tuple[int, ...]], float] = {}
-        heads = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
-        listed = np.flatnonzero((self.terms.kinds >= LIKE_SOURCE) & (self.terms.strength != 0))
-        terms = self.terms[listed]
-        columns = heads[listed], terms.kinds, terms.labels, terms.strength
-        for head, kind, padded, strength in zip(*(column.tolist() for column in columns), strict=True):
-            steps = _steps(head, kind, [label for label in padded if label >= 0])
-            if head & 1:
-                steps, kind = [label ^ 1 for label in reversed(steps)], _MIRRORED[kind]
-            key = head & ~1, kind, tuple(steps)
-            weights[key] = weights.get(key, 0) + strength / 2
+        weights: dict[tuple[int, tuple[int, ...]], float] = defaultdict(float)
+        listed = (self.terms.kinds == CHAIN) & (self.terms.strength != 0)
+        heads, chains = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts)), self.terms[listed]
+        for head, padded, strength in zip(
+            heads[listed].tolist(), chains.labels.tolist(), chains.strength.tolist(), strict=True
+        ):
+            steps = [label ^ (head & 1) for label in padded[:: -1 if head & 1 else 1] if label >= 0]
+            weights[head & ~1, tuple(steps)] += strength / 2
         rules = [
-            replace(
-                chain_rule(self.relations, head, steps), name=_FAMILIES.get(kind), weight=_rounded(weight)
-            )
-            for (head, kind, steps), weight in weights.items()
+            replace(chain_rule(self.relations, *chain), weight=_rounded(weight))
+            for chain, weight in weights.items()
         ]
         for label, answer, body, constant, confidence, weight in self.constant_rules.iter_rows():
             rule = constant_rule(self.relations, label, answer, body, constant)
@@ -77,20 +73,8 @@ class RuleBook:
         return sorted(rules, key=lambda rule: -(rule.weight or 0))
 
 
-_MIRRORED = {CHAIN: CHAIN, LIKE_SOURCE: LIKE_ANSWER, LIKE_ANSWER: LIKE_SOURCE}
-_FAMILIES = {LIKE_SOURCE: "similar subjects", LIKE_ANSWER: "similar objects"}
-
-
 def _rounded(number: float) -> float:
     return float(f"{number:.4g}")
-
-
-def _steps(head: int, kind: int, labels: list[int]) -> list[int]:
-    """A family of rules with constants is listed as the chain that has variables in their place."""
-    if kind == CHAIN:
-        return labels
-    there_and_back = [labels[0], labels[0] ^ 1]
-    return [*there_and_back, head] if kind == LIKE_SOURCE else [head, *there_and_back]
 
 
 def path_rule(relations: list[str], head: int, steps: Sequence[int], nodes: Sequence[Term]) -> Rule:

@@ -20,12 +20,12 @@ from hornbeam.learning.lesson import Lesson
 from hornbeam.learning.neural import torch_threads
 from hornbeam.runtime.messages import progress
 
-_RANK, _STEP = 128, 0.1
-_CHECKS = 6
+_RANK, _STEP = 128, 0.3
+_CHECKS, _AVERAGE_EVERY = 6, 16
 _CHECKED_FACTS = 1000
 _SMALL_GRAPH = 20_000
 """With fewer questions than this, several settings are tried."""
-_PENALTIES, _MARGINS = (0.07, 0.02, 0.005), (6.0, 3.0)
+_PENALTY_FACTORS, _MARGINS = [1, 0.5, 0.25], [6.0, 3.0]
 
 
 class _Learner:
@@ -45,9 +45,16 @@ class _Learner:
             pi if family == "rotate" else scale
         )
         self._squares = torch.zeros_like(self.nodes), torch.zeros_like(self.labels)
+        self._means = self.nodes.clone(), self.labels.clone()
+
+    def average(self, share: float) -> None:
+        """Move the kept vectors towards the current ones. Averaging removes much of the steps' noise."""
+        for mean, table in zip(self._means, (self.nodes, self.labels), strict=True):
+            mean.lerp_(table, share)
 
     def vectors(self) -> Vectors:
-        tables = (table.cpu().numpy().copy() for table in (self.nodes, self._relations(self.labels)))
+        nodes, labels = self._means
+        tables = (table.cpu().numpy().copy() for table in (nodes, self._relations(labels)))
         margin = self.setting if self.by_distance else 0.0
         return Vectors(
             self.family, self.graph.nodes, self.graph.relations, next(tables), next(tables), margin
@@ -120,15 +127,20 @@ def train_vectors(
 ) -> tuple[Vectors, dict[str, float], bool]:
     """The vectors that did best on the held-out facts, their settings, and whether time ran out."""
     questions = Questions(lesson)
-    settings: tuple[float, ...] = _MARGINS if family in DISTANCE_FAMILIES else _PENALTIES
+    # The fewer facts a node has, the more its vector must be held back.
+    penalty = 0.2 * (questions.nodes / lesson.scene.graph.edge_count) ** 0.5
+    settings = (
+        _MARGINS if family in DISTANCE_FAMILIES else [float(f"{penalty * k:.2g}") for k in _PENALTY_FACTORS]
+    )
     settings = settings[: None if len(questions) < _SMALL_GRAPH and len(lesson.held_out) else 1]
-    rank, epochs = rank or _RANK, epochs or min(max(5_000_000 // len(questions), 10), 40)
+    rank, epochs = rank or _RANK, epochs or min(max(3_000_000 // len(questions), 10), 40)
     checked = lesson.held_out.sample(_CHECKED_FACTS, lesson.random())
     best: tuple[float, Vectors, dict[str, float]] | None = None
     steps = len(settings) * epochs * ceil(len(questions) / questions.size)
     with torch_threads(lesson.workers.threads), progress(f"Training {family}", steps) as advance:
         for setting in settings:
             learner, random = _Learner(family, lesson, rank, setting, device), lesson.random()
+            taken = 0
             for epoch in range(epochs):
                 chosen = {
                     "rank": rank,
@@ -143,13 +155,13 @@ def train_vectors(
                             else (learner.vectors(), chosen, True)
                         )
                     learner.step(batch)
+                    taken += 1
+                    if taken % _AVERAGE_EVERY == 0:
+                        learner.average(min(1, 4 * _AVERAGE_EVERY / taken))
                     advance(1)
                 if (epochs - 1 - epoch) % ceil(epochs / _CHECKS) == 0:
                     vectors = learner.vectors()
-                    mrr = held_out_mrr(VectorScorer(vectors, lesson.scene), checked, lesson.held_out)
-                    print(
-                        setting, epoch, round(mrr, 4), round(__import__("time").process_time()), flush=True
-                    )  # DEBUG
+                    mrr = held_out_mrr(VectorScorer(vectors, lesson.scene), checked, lesson)
                     best = (mrr, vectors, chosen) if best is None or mrr >= best[0] else best
     assert best is not None
     return *best[1:], False

@@ -12,7 +12,7 @@ import polars as pl
 from hornbeam.learning.descent import minimise
 from hornbeam.learning.embeddings.vectors import VectorScorer
 from hornbeam.learning.lesson import Lesson
-from hornbeam.learning.paths.softmax import softmax_loss
+from hornbeam.learning.paths.softmax import COLUMNS, Parameters, softmax_loss
 from hornbeam.learning.rule_book import RuleBook
 from hornbeam.learning.scene import batches
 from hornbeam.learning.scorer import top_positions
@@ -86,16 +86,14 @@ def _fit(by_label: dict[int, list[Singles]], labels: int, start: Floats) -> Floa
         Evidence(places, terms, values, ends[-1:]), ends, ends, np.zeros(ends[-1], np.float32)
     )
     penalty = np.vstack([np.tile(_OWN_PENALTY, (labels, 1)), np.full(MEASURES, _COMMON_PENALTY)])
-    chances = np.empty(sizes.max(), np.float32)
+    table = np.empty((sizes.max(), COLUMNS), np.float32)
+    no_pools = np.zeros(labels, np.float32), np.full(labels, -1, np.int32)
 
     def loss(shifts: Floats) -> tuple[float, Floats]:
-        gradient = np.zeros((labels, MEASURES), np.float32)
-        value = softmax_loss(
-            examples, (start + shifts[:-1] + shifts[-1]).astype(np.float32), chances, gradient
-        )
-        return value + (penalty * shifts**2).sum() / 2, np.vstack(
-            [gradient, gradient.sum(0)]
-        ) + penalty * shifts
+        gradient, weights = np.zeros((labels, MEASURES), np.float32), start + shifts[:-1] + shifts[-1]
+        value = softmax_loss(examples, Parameters(weights.astype(np.float32), *no_pools), table, gradient)
+        pull = penalty * shifts
+        return value + (pull * shifts).sum() / 2, np.vstack([gradient, gradient.sum(0)]) + pull
 
     questions = np.bincount([label for label, _ in contests], minlength=labels)
     curvature = penalty + np.outer(np.append(questions, len(contests)), [1, 1, 0.05])

@@ -1,11 +1,10 @@
 """All the evidence for the answers to a question, and the scores that follow from it."""
 
-from math import log, sqrt
+from math import log
 
 from hornbeam.learning.walks.analogies import draw_analogies
 from hornbeam.learning.walks.chains import follow_chains
 from hornbeam.learning.walks.layout import (
-    CHAIN_POOL,
     DEGREE,
     LABEL,
     LINKED,
@@ -20,31 +19,25 @@ from hornbeam.learning.walks.layout import (
     Question,
     Singles,
 )
+from hornbeam.learning.walks.pools import pool_measures, pooled_part
 from hornbeam.learning.walks.steps import drain, hidden_target, record, steps, take, touch, unsigned
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 
 
 @inline
-def pool_measures(total: float, best: float) -> tuple[float, float, float]:
-    return 0.25 * log(1 + 1000 * total), 0.0 + sqrt(total), 0.0 + sqrt(best)
-
-
-@inline
 def _pool(plan: Plan, desk: Desk, begin: int, end: int) -> None:
-    """Sum up a run of rows that feed one pool. Rules that are each too rare to weigh still count there."""
+    """Sum up a run of rows that feed one pool."""
     evidence, tally = desk.evidence, desk.tally
     pool = plan.pools[evidence.terms[begin]]
     for row in range(unsigned(begin), unsigned(end)):
-        value = evidence.values[row, 1 if pool == CHAIN_POOL else 0]
-        part = plan.trust[unsigned(evidence.terms[row])] * (value * value if pool == CHAIN_POOL else value)
+        part = plan.trust[unsigned(evidence.terms[row])] * pooled_part(evidence, row, pool)
         if part > 0:
             node = unsigned(evidence.nodes[row])
             touch(tally, node)
             tally.sums[node, 0] += part
-            tally.sums[node, 1] = max(tally.sums[node, 1], part)
     for number in range(drain(tally)):
-        node, total, best, _ = take(tally, number)
-        record(evidence, node, pool, pool_measures(total, best))
+        node, total, _, _ = take(tally, number)
+        record(evidence, node, pool, pool_measures(total))
 
 
 @inline

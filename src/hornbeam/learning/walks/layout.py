@@ -68,7 +68,7 @@ class Plan(NamedTuple):
     analogies: Ints
     priors: Ints
     pools: Ints
-    """For each term, the pool term that it feeds, or -1."""
+    """For each term, the pool term that it feeds, which for a pool is itself; or -1."""
     trust: Singles
     """For each term, its share in its pool."""
 

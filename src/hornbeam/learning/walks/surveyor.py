@@ -20,6 +20,8 @@ _CATALOGUE_SLOTS = 2**18
 _EXAMPLE_ROWS = 2**23
 _STRANGERS = 6
 _MOST_CONTRASTS, _TRIAL_FACTS = 500, 16
+_SHORT = 2
+"""Paths up to this length come first. Longer ones are so many that they would crowd them out."""
 _LONGEST = 6
 _WALKS_IN_REACH = 3e7
 
@@ -35,6 +37,12 @@ def affordable_length(index: Index) -> int:
         if length > 3 and np.median(walks[sources]) > _WALKS_IN_REACH:
             return length - 1
     return _LONGEST
+
+
+def candidate_numbers(examples: Examples) -> Longs:
+    """For each row of evidence, its candidate's number among those of all the questions."""
+    firsts = np.repeat(examples.candidate_ends[:-1], np.diff(examples.evidence_ends))
+    return firsts + examples.evidence.nodes[: len(firsts)]
 
 
 @dataclass(frozen=True)
@@ -77,8 +85,9 @@ class Surveyor:
         found = np.flatnonzero(catalogue.statistics[:, search.SUPPORT] >= min(2, max(len(facts), 1)))
         paths, (support, merit) = catalogue.paths[found], catalogue.statistics[found, :2].T
         # One fact's worth of merit is luck, and a longer path had more chances to be lucky.
-        merit = merit * (support - 0.9) / support * 0.7 ** np.count_nonzero(paths >= 0, axis=1)
-        best = np.argsort(-merit, kind="stable")[:most]
+        lengths = np.count_nonzero(paths >= 0, axis=1)
+        merit = merit * (support - 0.9) / support * 0.7**lengths
+        best = np.lexsort((-merit, lengths > _SHORT))[:most]
         return Terms.of(CHAIN, paths[best], merit[best] / max(len(facts), 1))
 
     def affordable(self, terms: Terms, facts: Ints, work: int) -> Terms:
@@ -87,7 +96,9 @@ class Surveyor:
         self.examples(terms, trial, 1)
         cost = self.desk.work[: len(terms)] / max(len(trial), 1)
         chains = np.flatnonzero(terms.lengths > 1)
-        chains = chains[np.argsort(-terms.trust[chains] / (cost[chains] + 20), kind="stable")]
+        chains = chains[
+            np.lexsort((-terms.trust[chains] / (cost[chains] + 20), terms.lengths[chains] > _SHORT))
+        ]
         return terms[np.delete(np.arange(len(terms)), chains[np.cumsum(cost[chains]) > work])]
 
     def common_labels(self, nodes: Ints, share: float) -> Longs:

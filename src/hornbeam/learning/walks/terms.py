@@ -22,8 +22,12 @@ from hornbeam.learning.walks.layout import (
 )
 from hornbeam.runtime.arrays import Floats, Ints, rows_of
 
-POOL_OF = np.full(CHAIN + 1, -1, np.int32)
-POOL_OF[[CHAIN, LIKE_SOURCE, LIKE_ANSWER]] = CHAIN_POOL, SOURCE_POOL, ANSWER_POOL
+_POOL_OF = np.full(CHAIN + 1, -1, np.int32)
+_POOL_OF[[CHAIN_POOL, SOURCE_POOL, ANSWER_POOL]] = _POOL_OF[[CHAIN, LIKE_SOURCE, LIKE_ANSWER]] = (
+    CHAIN_POOL,
+    SOURCE_POOL,
+    ANSWER_POOL,
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Terms:
     weights: Singles
     """(terms, MEASURES)."""
     strength: Singles
-    """What the term adds to a typical answer that it applies to. This is a listed rule's weight."""
+    """What a rule adds by itself to a typical answer that it gives. This is its listed weight."""
 
     @classmethod
     def of(cls, kinds: NDArray[Any] | int, labels: NDArray[Any], trust: NDArray[Any] | float = 1.0) -> Self:
@@ -66,6 +70,11 @@ class Terms:
     def lengths(self) -> NDArray[Any]:
         return np.count_nonzero(self.labels >= 0, axis=1)  # type: ignore[no-any-return]
 
+    @property
+    def pools(self) -> Ints:
+        """For each term, the pool that it feeds, which for a pool is itself; or -1."""
+        return _POOL_OF[self.kinds]
+
     def weighted(self, weights: NDArray[Any]) -> Self:
         return replace(self, weights=np.ascontiguousarray(weights, np.float32))
 
@@ -73,19 +82,21 @@ class Terms:
         """The same terms, with each label `l` renumbered as `labels[l]`."""
         return replace(self, labels=np.where(self.labels >= 0, labels[self.labels], -1).astype(np.int32))
 
+    def pooled_parts(self, terms: Any, values: NDArray[Any]) -> Floats:
+        """What each row of evidence adds to its pool's sum, if it has a pool."""
+        chance = values[:, 1].astype(np.float64) ** 2
+        return self.trust[terms] * np.where(self.kinds[terms] == CHAIN, chance, values[:, 0])
+
     def shares(self, answers: NDArray[Any], terms: Ints, values: Singles) -> Floats:
         """What each row of evidence adds to its answer's score, with each pool shared among its rules."""
         added = (self.weights[terms].astype(np.float64) * values).sum(axis=1)
         kinds = self.kinds[terms]
         if not len(terms) or self.kinds[0] == CHAIN:
             return added  # type: ignore[no-any-return]
-        parts = self.trust[terms] * np.where(
-            kinds == CHAIN, values[:, 1].astype(np.float64) ** 2, values[:, 0]
-        )
-        is_pool, is_member = (kinds >= CHAIN_POOL) & (kinds <= ANSWER_POOL), POOL_OF[kinds] >= 0
-        groups = np.unique(
-            answers * HAS + np.where(is_member, POOL_OF[kinds], kinds % HAS), return_inverse=True
-        )[1]
+        parts = self.pooled_parts(terms, values)
+        pools = self.pools[terms]
+        is_pool, is_member = pools == kinds, kinds >= LIKE_SOURCE
+        groups = np.unique(answers * HAS + np.maximum(pools, 0), return_inverse=True)[1]
         pooled, whole = np.bincount(groups, added * is_pool), np.bincount(groups, parts * is_member)
         shared = added + is_member * pooled[groups] * parts / np.maximum(whole[groups], 1e-300)
         return np.where(is_pool, 0, shared)
@@ -100,7 +111,7 @@ class Terms:
             _trie(self.labels[chains], chains),
             rows_of(analogies, first[analogies], kinds[analogies]),
             rows_of(priors, first[priors]),
-            POOL_OF[kinds],
+            self.pools,
             self.trust,
         )
 
