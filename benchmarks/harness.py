@@ -6,8 +6,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -36,19 +34,26 @@ def data(name: str, file: str = "train.tsv") -> Path:
     return copy
 
 
+# A child's peak memory starts from its parent's size, so a small process of its own launches it.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{time.perf_counter() - started} {usage.ru_maxrss} {os.waitstatus_to_exitcode(status)}", end="")
+"""
+
+
 def run(*command: object, allowed: Sequence[int] = (0,)) -> Run:
     """Time a whole process, and take its peak resident memory from the kernel."""
-    with tempfile.TemporaryFile("w+") as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=subprocess.STDOUT)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        text = output.read()
-    if process.returncode not in allowed:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{text[-2000:]}")
-    return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), text)
+    launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    printed = subprocess.run(
+        launcher, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=True
+    ).stdout
+    output, _, measured = printed.rpartition("\n")
+    seconds, peak, status = map(float, measured.split())
+    if status not in allowed:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{output[-2000:]}")
+    return Run(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), output)
 
 
 def median_run(*command: object, repeats: int = 3) -> Run:

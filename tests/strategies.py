@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from hornbeam.rules.syntax import (
     Attribute,
     Comparison,
+    Contradiction,
     Different,
     Edge,
     Label,
@@ -75,3 +76,28 @@ def bound_terms(body):
 def edge_rules(draw):
     body = draw(bodies())
     return Rule((draw(edges(bound_terms(body))),), body)
+
+
+@st.composite
+def association_rules(draw, predictors=True):
+    """A rule with any literals in its head and body; now and then a fact."""
+    body = draw(bodies(predictors)) if draw(st.integers(0, 15)) else ()
+    bound = bound_terms(body)
+    equalities = st.builds(Comparison, attributes(bound), st.just("="), attributes(bound))
+    choices = [
+        *[edges(bound)] * 8,
+        *[st.builds(Label, labels, bound), attributes(bound)] * 2,
+        *[equalities] * 4,
+        st.builds(Comparison, attributes(bound), st.just("="), values),
+        st.builds(Same, bound, bound),
+        st.just(Contradiction()),
+        *[st.builds(Predicts, st.just("m"), edges(bound))] * predictors,
+    ]
+    return Rule(
+        tuple(draw(st.lists(st.sampled_from(choices).flatmap(lambda c: c), min_size=1, max_size=2))), body
+    )
+
+
+programs = st.lists(association_rules(), min_size=1, max_size=5)
+predictions = st.sets(st.tuples(nodes, relations, nodes), max_size=25)
+unknown_rows = st.tuples(nodes, attribute_names, st.sampled_from(["#1", "#2"]), st.just("unknown"))

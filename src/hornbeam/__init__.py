@@ -4,7 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from hornbeam.api.analysis import check_rules as check_rules
+    from hornbeam.api.analysis import implies as implies
+    from hornbeam.api.analysis import minimize as minimize
     from hornbeam.api.completion import complete as complete
+    from hornbeam.api.deduction import Deduction as Deduction
+    from hornbeam.api.deduction import check as check
+    from hornbeam.api.deduction import deduce as deduce
     from hornbeam.api.example import example_graph as example_graph
     from hornbeam.api.graphs import info as info
     from hornbeam.api.graphs import read as read
@@ -22,26 +28,36 @@ if TYPE_CHECKING:
     from hornbeam.api.rule_sets import read_rules as read_rules
     from hornbeam.api.training import import_vectors as import_vectors
     from hornbeam.api.training import train as train
+    from hornbeam.deduction.proof import Proof as Proof
     from hornbeam.graph import Graph as Graph
     from hornbeam.rules.syntax import Rule as Rule
     from hornbeam.runtime.errors import HornbeamError as HornbeamError
+    from hornbeam.scoring.predictor import Predictor as Predictor
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that `hornbeam --help` imports neither Polars nor Numba.
 _HOMES = {
+    "Deduction": "api.deduction",
     "Graph": "graph",
     "HornbeamError": "runtime.errors",
     "Model": "api.models",
+    "Predictor": "scoring.predictor",
+    "Proof": "deduction.proof",
     "Rule": "rules.syntax",
     "RuleSet": "api.rule_sets",
+    "check": "api.deduction",
+    "check_rules": "api.analysis",
     "complete": "api.completion",
+    "deduce": "api.deduction",
     "evaluate": "api.prediction",
     "example_graph": "api.example",
+    "implies": "api.analysis",
     "import_vectors": "api.training",
     "info": "api.graphs",
     "load_model": "api.models",
     "mine": "api.mining",
+    "minimize": "api.analysis",
     "parse_rules": "api.rule_sets",
     "predict": "api.prediction",
     "read": "api.graphs",

@@ -3,10 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hornbeam.graph import EDGE
+from hornbeam.matching.cursor import FINISHED, new_cursor
 from hornbeam.matching.facts import ABSENT_RANK
-from hornbeam.matching.matcher import FINISHED, match
+from hornbeam.matching.matcher import match
 from hornbeam.matching.planner import plan
-from hornbeam.matching.search import new_cursor, prepare, search_all
+from hornbeam.matching.search import prepare, search_all
 from hornbeam.matching.store import Store
 from hornbeam.matching.translate import Translation
 from hornbeam.matching.vocabulary import Predicate

@@ -31,6 +31,7 @@ def complete(
     top: int = 1000,
     relation: str | Iterable[str] | None = None,
     rules: Any = None,
+    model: Any = None,
     confidence: Confidence | None = None,
     beta: Beta = "rule",
     types: bool = True,
@@ -44,6 +45,7 @@ def complete(
         top: How many facts to return.
         relation: Suggest only facts of this relation, or these.
         rules: The rules to apply. Without them, rules are mined.
+        model: A trained model, or its path, to rank with in place of rules.
         confidence: The measure that noisy-or combines.
         types: Where nodes have labels, suggest only facts whose ends fit the relation.
         mining: Options for `mine`, such as `max_atoms`.
@@ -57,6 +59,14 @@ def complete(
     )
     check_beta(beta)
     graph = read(graph)
+    if model is not None:
+        from hornbeam.api.models import as_model
+
+        require(
+            rules is None and not (confidence or mining),
+            "A model ranks by itself, without options for rules.",
+        )
+        return as_model(model).suggest(graph, top, relation, threads)
     if rules is None:
         rules = mine(graph, relation=relation, beta=beta, threads=threads, **mining)
         confidences = rules.measures[f"{confidence or 'rc'}_confidence"].to_numpy()
@@ -107,7 +117,7 @@ def _confidences(
         ).tolist():
             stated[position] = rules[position].confidence
     missing = np.isnan(stated)
-    warn_of_unknown_names(graph, rules.take(np.flatnonzero(~missing)), heads_define=False)
+    warn_of_unknown_names(graph, rules.take(np.flatnonzero(~missing)))
     if missing.any():
         stated[missing] = measured(graph, list(rules.take(np.flatnonzero(missing))), beta, threads)[column]
     return stated

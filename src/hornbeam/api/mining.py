@@ -82,7 +82,7 @@ def score(graph: Any, rules: Any, *, beta: Beta = "rule", threads: int | None = 
 
 
 def measured(graph: Graph, rules: list[Rule], beta: Beta, threads: int | None) -> pl.DataFrame:
-    warn_of_unknown_names(graph, rules, heads_define=False)
+    warn_of_unknown_names(graph, rules)
     with Workers(threads) as workers:
         return measure_rules(graph, rules, beta, workers)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from hornbeam import __version__
-from hornbeam.cli import completion, graphs, learning, mining, rules
+from hornbeam.cli import analysis, completion, deduction, graphs, learning, mining, rules
 
 app = typer.Typer(
     help="Find what is missing from a knowledge graph, and what is wrong in it, with readable rules.",
@@ -35,10 +35,16 @@ app.command()(completion.demo)
 app.command()(completion.complete)
 app.command()(mining.mine)
 app.command()(mining.score)
+app.command()(deduction.deduce)
+app.command()(deduction.check)
+app.command()(deduction.why)
 app.command()(learning.train)
 app.command()(learning.predict)
 app.command()(learning.evaluate)
 app.command()(graphs.info)
 app.command()(graphs.convert)
+rules.rules_app.command()(analysis.check)
+rules.rules_app.command()(analysis.implies)
+rules.rules_app.command()(analysis.minimize)
 app.add_typer(rules.rules_app, name="rules")
 app.add_typer(learning.model_app, name="model")

@@ -24,6 +24,7 @@ def complete(
     rules: Annotated[
         Path | None, typer.Option(metavar="RULES", help=f"{RULES_HELP} Mined if not given.")
     ] = None,
+    model: Annotated[Path | None, typer.Option(help="Rank with this trained model instead.")] = None,
     confidence: Annotated[
         Literal["rc", "pca", "cwa"] | None, typer.Option(help="The measure that noisy-or combines.")
     ] = None,
@@ -36,13 +37,14 @@ def complete(
     """Find the facts that are probably missing, best first."""
     from hornbeam.api import completion, rule_sets
 
-    check_output(output, inputs=[*files.inputs, rules])
+    check_output(output, inputs=[*files.inputs, rules, model])
     given = None if rules is None else rule_sets.read_rules(rules, files.encoding)
     found = completion.complete(
         files.read(),
         top=top,
         relation=relation,
         rules=given,
+        model=model,
         confidence=confidence,
         beta=beta,
         types=types,

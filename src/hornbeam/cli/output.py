@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import polars as pl
 
+    from hornbeam.formats.tables import Table
+
 _ROWS_ON_SCREEN = 20
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -23,24 +25,26 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
-def deliver(frame: "pl.DataFrame", output: Path | None, on_screen: Sequence[str] = ()) -> None:
+def deliver(table: "Table", output: Path | None, on_screen: Sequence[str] = ()) -> None:
     """Write a result to its file. Without one, a terminal gets the first rows and a pipe gets the whole TSV.
 
     `on_screen` picks the columns for a terminal, where a wide table would be unreadable.
     """
-    from hornbeam.formats.tables import write_table, write_tsv
+    from hornbeam.formats.tables import parts_of, write_table, write_text_table
 
     if output is not None:
-        write_table(frame, output)
+        write_table(table, output)
     elif sys.stdout.isatty():
-        show(frame.select(on_screen or frame.columns))
+        parts = iter(parts_of(table))
+        first = next(parts)
+        show(first.select(on_screen or first.columns), further_rows=sum(map(len, parts)))
     else:
         with suppress(BrokenPipeError):  # The reader, such as `head`, has what it wanted.
             sys.stdout.flush()
-            write_tsv(frame, sys.stdout.buffer)
+            write_text_table(table, sys.stdout.buffer)
 
 
-def show(frame: "pl.DataFrame", rows: int = _ROWS_ON_SCREEN) -> None:
+def show(frame: "pl.DataFrame", rows: int = _ROWS_ON_SCREEN, further_rows: int = 0) -> None:
     """Print the first rows as a readable table."""
     from rich import box
     from rich.console import Console
@@ -56,7 +60,7 @@ def show(frame: "pl.DataFrame", rows: int = _ROWS_ON_SCREEN) -> None:
     for row in frame.head(rows).iter_rows():
         table.add_row(*(Text(_cell(value)) for value in row))
     if len(frame) > rows:
-        table.caption = f"The first {rows} of {len(frame):,} rows. -o FILE writes them all."
+        table.caption = f"The first {rows} of {len(frame) + further_rows:,} rows. -o FILE writes them all."
     Console().print(table)
 
 

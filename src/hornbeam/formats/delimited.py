@@ -36,8 +36,8 @@ def is_result_header(cells: Sequence[str]) -> bool:
     return is_facts_header(cells) or list(cells[:1]) == ["rule"] or list(cells[:5]) == suggestions
 
 
-def write_tsv(frame: pl.DataFrame, stream: IO[bytes]) -> None:
-    """Write a table with its header. A result table escapes tabs, line ends and backslashes."""
+def write_tsv(frame: pl.DataFrame, stream: IO[bytes], header: bool = True) -> None:
+    """Write a table. A result table escapes tabs, line ends and backslashes."""
     escaped = is_result_header(frame.columns)
     texts = pl.col(pl.String)
     frame = frame.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
@@ -49,7 +49,7 @@ def write_tsv(frame: pl.DataFrame, stream: IO[bytes]) -> None:
         part = part.with_columns(texts.str.replace_many(_ESCAPES)) if escaped else part
         # Through a string, so that a closed pipe or a full disk raises Python's own error.
         text = part.write_csv(
-            separator="\t", include_header=not offset, quote_style="never" if plain else "always"
+            separator="\t", include_header=header and not offset, quote_style="never" if plain else "always"
         )
         stream.write(text.encode())
 

@@ -1,7 +1,8 @@
 """Tables in every format, picked by the file's ending."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
@@ -14,8 +15,6 @@ from hornbeam.formats.streams import output_stream
 from hornbeam.formats.workbooks import read_workbook, write_workbook
 from hornbeam.runtime.errors import HornbeamError
 
-__all__ = ["columns_under", "open_grid", "read_table", "write_table", "write_tsv"]
-
 _UNREAD = {
     ".json": "JSON Lines (.jsonl) or JSON-LD (.jsonld)",
     **dict.fromkeys([".graphml", ".gexf", ".gml"], "a table of edges, or pass it in through NetworkX"),
@@ -23,23 +22,38 @@ _UNREAD = {
 }
 
 
-def write_table(frame: pl.DataFrame, path: PathLike) -> None:
+Table = pl.DataFrame | Iterable[pl.DataFrame]
+"""A frame, or its parts in order, so that a large result need never be whole in memory."""
+
+
+def parts_of(table: Table) -> Iterable[pl.DataFrame]:
+    return [table] if isinstance(table, pl.DataFrame) else table
+
+
+def write_table(table: Table, path: PathLike) -> None:
     """Write a table atomically, in the format that the ending names."""
     check_output(path, TABLE_ENDINGS)
     ending = ending_of(path)
     if ending == ".xlsx":
-        write_workbook(frame, path)
+        write_workbook(pl.concat(parts_of(table)), path)
         return
     with output_stream(path) as stream:
-        if ending == ".tsv":
-            write_tsv(frame, stream)
-        elif ending == ".parquet":
-            frame.write_parquet(stream)
+        if ending == ".parquet":
+            pl.concat(parts_of(table)).write_parquet(stream)
         else:
-            for offset in range(0, len(frame) or 1, 200_000):
-                part = frame.slice(offset, 200_000)
-                text = part.write_csv(include_header=not offset) if ending == ".csv" else part.write_ndjson()
-                stream.write(text.encode())
+            write_text_table(table, stream, ending)
+
+
+def write_text_table(table: Table, stream: IO[bytes], ending: str = ".tsv") -> None:
+    for number, frame in enumerate(parts_of(table)):
+        if ending == ".tsv":
+            write_tsv(frame, stream, header=not number)
+            continue
+        for offset in range(0, len(frame) or 1, 200_000):
+            part, header = frame.slice(offset, 200_000), not (number or offset)
+            stream.write(
+                (part.write_csv(include_header=header) if ending == ".csv" else part.write_ndjson()).encode()
+            )
 
 
 def open_grid(path: Path, encoding: str, triples: bool = False) -> Grid:

@@ -2,25 +2,35 @@
 
 from hornbeam.graph.adjacency import BUCKETS, DIRECTORY, LOWEST, SHIFT, Adjacency
 from hornbeam.runtime.arrays import Ints
+from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, lowest_bit
 from hornbeam.runtime.kernels import inline
+
+_LANES = VECTOR_BITS // 32
 
 
 @inline
 def lower_bound(ordered: Ints, low: int, high: int, value: int) -> int:
     """The first position from `low` whose entry is at least `value`, or `high`."""
     size = high - low
-    while size > 1:  # Written so that the comparison becomes a conditional move.
+    while size > 1:
         half = size >> 1
-        low += half if ordered[low + half - 1] < value else 0
+        low += half & ((ordered[low + half - 1] - value) >> 63)  # A branch here could not be predicted.
         size -= half
     return low + 1 if size == 1 and ordered[low] < value else low
 
 
 @inline
 def position_of(ordered: Ints, low: int, high: int, value: int) -> int:
-    """Where `value` lies between `low` and `high`, or -1."""
-    at = lower_bound(ordered, low, high, value)
-    return at if at < high and ordered[at] == value else -1
+    """Where `value` first lies between `low` and `high`, or -1."""
+    while high - low > _LANES:
+        half = (high - low) >> 1
+        is_later = (ordered[low + half - 1] - value) >> 63
+        low, high = low + (half & is_later), high - ((high - low - half) & ~is_later)
+    if low + _LANES > len(ordered):
+        at = lower_bound(ordered, low, high, value)
+        return at if at < high and ordered[at] == value else -1
+    equal = equal_lanes(ordered, low, value) & ((1 << (high - low)) - 1)
+    return low + lowest_bit(equal) if equal else -1
 
 
 @inline
@@ -35,7 +45,11 @@ def neighbours(adjacency: Adjacency, label: int, source: int) -> tuple[int, int]
         return 0, 0
     entry = spans[label, DIRECTORY] + bucket
     low, high = 0 + adjacency.directory[entry], 0 + adjacency.directory[entry + 1]
-    if shift:
+    if shift and high - low <= _LANES and low + _LANES <= len(adjacency.sources):
+        equal = equal_lanes(adjacency.sources, low, source) & ((1 << (high - low)) - 1)
+        first = lowest_bit(equal | 1 << _LANES)
+        low, high = low + first, low + first + lowest_bit(~(equal >> first))
+    elif shift:
         low = lower_bound(adjacency.sources, low, high, source)
         high = lower_bound(adjacency.sources, low, high, source + 1)
     return low, high

@@ -19,18 +19,25 @@ from hornbeam.matching.tables import (
     is_full,
     key_in,
     new_table,
+    release,
     slot_of,
     table_count,
     table_end,
     value_in,
 )
 from hornbeam.runtime.arrays import Flags, Ints, Longs
+from hornbeam.runtime.intrinsics import lowest_bit
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 
 ABSENT_RANK = 2**31 - 1
 """The rank of a fact that does not hold. As a limit, it admits every fact that does."""
 
 NO_ROOM, KNOWN, NEW = -1, 0, 1
+
+_DIRECT = 0x80
+"""The flag of a directory that has a slot for each id, and so needs no hashing."""
+_DIRECT_WASTE = 32
+_ALWAYS_EMPTY = 1
 
 
 class Facts(NamedTuple):
@@ -52,13 +59,27 @@ def shard_of(facts: Facts, source: int) -> int:
 
 
 @inline
+def _own_place(source: int, shards: int) -> int:
+    """A source's number among the ids of its shard."""
+    return (source >> (4 + lowest_bit(shards))) << 4 | source & 15
+
+
+@inline
+def _directory_slot(arena: Arena, directory: int, source: int) -> int:
+    words = arena.words
+    if not words[directory] & _DIRECT:
+        return slot_of(words, directory, source)
+    slot = directory + 1 + _own_place(source, len(arena.spare))
+    return slot if slot < table_end(words, directory) else _ALWAYS_EMPTY
+
+
+@inline
 def table_of(facts: Facts, label: int, source: int) -> int:
     """The table of a source's appended targets, or 0."""
     directory = facts.directories[label, shard_of(facts, source)]
     if not directory:
         return 0
-    words = facts.arena.words
-    return value_in(words[slot_of(words, directory, source)]) << SMALLEST_BITS
+    return value_in(facts.arena.words[_directory_slot(facts.arena, directory, source)]) << SMALLEST_BITS
 
 
 @inline
@@ -68,8 +89,10 @@ def is_removed(facts: Facts, position: int) -> bool:
 
 @inline
 def in_base(facts: Facts, low: int, high: int, target: int) -> bool:
-    position = position_of(facts.base.targets, low, high, target)
-    return position >= 0 and not is_removed(facts, position)
+    position = position_of(facts.base.targets, low, high, target) if low < high else -1
+    if len(facts.removed) and position >= 0:
+        return not facts.removed[position]
+    return position >= 0
 
 
 @inline
@@ -112,21 +135,48 @@ def append(facts: Facts, label: int, source: int, target: int, rank: int) -> int
 def _make_room(arena: Arena, directories: Longs, shard: int, source: int) -> int:
     """Give a source its first table or a larger one, and return it; 0 if the arena has no room."""
     words, directory = arena.words, directories[shard]
-    if not directory or is_full(words, directory):
-        directory = doubled(arena, shard, directory) if directory else new_table(arena, shard, SMALLEST_BITS)
-        if not directory:
-            return 0
-        directories[shard] = directory
-    slot = slot_of(words, directory, source)
+    slot = _directory_slot(arena, directory, source) if directory else _ALWAYS_EMPTY
     if words[slot]:
         table = doubled(arena, shard, value_in(words[slot]) << SMALLEST_BITS)
         if table:
             words[slot] = entry(source, table >> SMALLEST_BITS)
-    else:
-        table = new_table(arena, shard, SMALLEST_BITS)
-        if table:
-            fill_slot(words, directory, slot, source, table >> SMALLEST_BITS)
+        return table
+    if slot == _ALWAYS_EMPTY or (not words[directory] & _DIRECT and is_full(words, directory)):
+        directory = _larger_directory(arena, shard, directory, source)
+        if not directory:
+            return 0
+        directories[shard], slot = directory, _directory_slot(arena, directory, source)
+    table = new_table(arena, shard, SMALLEST_BITS)
+    if table:
+        fill_slot(words, directory, slot, source, table >> SMALLEST_BITS)
     return table
+
+
+@subroutine
+def _larger_directory(arena: Arena, shard: int, directory: int, source: int) -> int:
+    """A directory with room for one more source. Once that wastes little, every id gets its own slot."""
+    if not directory:
+        return new_table(arena, shard, SMALLEST_BITS)
+    words, end, highest = arena.words, table_end(arena.words, directory), source
+    for slot in range(directory + 1, end):
+        highest = max(highest, key_in(words[slot]))
+    bits = SMALLEST_BITS
+    while 1 << bits < _own_place(highest, len(arena.spare)) + 2:
+        bits += 1
+    is_direct = 1 << bits <= _DIRECT_WASTE * table_count(words, directory)
+    if not is_direct:
+        bits = SMALLEST_BITS
+        while 1 << bits < 2 * table_count(words, directory) + 4:
+            bits += 1
+    larger = new_table(arena, shard, bits)
+    if larger:
+        words[larger] |= _DIRECT * is_direct
+        for slot in range(directory + 1, end):
+            if words[slot]:
+                key = key_in(words[slot])
+                fill_slot(words, larger, _directory_slot(arena, larger, key), key, value_in(words[slot]))
+        release(arena, shard, directory)
+    return larger
 
 
 EVERY_SHARD = -1
@@ -161,6 +211,27 @@ def add_facts(facts: Facts, rows: Ints, first: int, is_new: Flags) -> int:
     return len(rows)
 
 
+@inline
+def _rerank(facts: Facts, label: int, source: int, target: int, rank: int) -> None:
+    low, high = neighbours(facts.base, label, source)
+    position = position_of(facts.base.targets, low, high, target)
+    if position >= 0:
+        facts.removed[position] = rank != 0
+    words, table = facts.arena.words, table_of(facts, label, source)
+    if table:
+        slot = slot_of(words, table, target)
+        if words[slot]:
+            words[slot] = entry(target, rank if position < 0 else ABSENT_RANK)
+
+
+@kernel
+def rerank(facts: Facts, rows: Ints, rank: int) -> None:
+    """Make facts that hold stored ones (a rank of 0), or remove them (`ABSENT_RANK`)."""
+    for row in range(len(rows)):
+        _rerank(facts, rows[row, 0], rows[row, 1], rows[row, 2], rank)
+        _rerank(facts, rows[row, 0] ^ 1, rows[row, 2], rows[row, 1], rank)
+
+
 @kernel
 def ranks_of(facts: Facts, rows: Ints, ranks: Ints) -> None:
     """The rank of each row (label, source, target, ...)."""
@@ -170,26 +241,26 @@ def ranks_of(facts: Facts, rows: Ints, ranks: Ints) -> None:
 
 @kernel
 def list_tables(facts: Facts, label: int, tables: Longs) -> None:
-    """Fill a row (source, table, number of entries) for each source with appended facts."""
+    """Fill a row (label, source, table, number of entries) for each source with appended facts."""
     words, filled = facts.arena.words, 0
     for directory in facts.directories[label]:
         for slot in range(directory + 1, table_end(words, directory) if directory else 0):
             if words[slot]:
                 table = value_in(words[slot]) << SMALLEST_BITS
-                tables[filled, 0], tables[filled, 1] = key_in(words[slot]), table
-                tables[filled, 2] = table_count(words, table)
+                tables[filled, 0], tables[filled, 1] = label, key_in(words[slot])
+                tables[filled, 2], tables[filled, 3] = table, table_count(words, table)
                 filled += 1
 
 
 @kernel
-def list_facts(words: Longs, label: int, tables: Longs, rows: Ints) -> int:
+def list_facts(words: Longs, tables: Longs, rows: Ints) -> int:
     """Fill a row (label, source, target, rank) for each fact in these tables, and return their number."""
     filled = 0
     for listed in range(len(tables)):
-        table = tables[listed, 1]
+        table = tables[listed, 2]
         for slot in range(table + 1, table_end(words, table)):
             if words[slot] and value_in(words[slot]) != ABSENT_RANK:
-                rows[filled, 0], rows[filled, 1] = label, tables[listed, 0]
+                rows[filled, 0], rows[filled, 1] = tables[listed, 0], tables[listed, 1]
                 rows[filled, 2], rows[filled, 3] = key_in(words[slot]), value_in(words[slot])
                 filled += 1
     return filled

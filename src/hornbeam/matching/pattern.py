@@ -11,8 +11,8 @@ from hornbeam.matching.facts import ABSENT_RANK
 # What a link asks for.
 PRESENT, ABSENT, IS_SOURCE = range(3)
 
-# What a test asks for. The first two compare ids, and the others compare known values of one kind.
-SAME, DIFFERENT, UNEQUAL, LESS, AT_MOST = range(5)
+# What a test asks for. The first three compare ids, and the others compare known values of one kind.
+SAME, DIFFERENT, BELOW, UNEQUAL, LESS, AT_MOST = range(6)
 
 NO_LIMIT = ABSENT_RANK
 # Two variables that the caller of the matcher binds to ranks.

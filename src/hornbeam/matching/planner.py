@@ -1,6 +1,6 @@
 """Choosing the order in which a pattern's variables are bound."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 
 from hornbeam.matching.pattern import (
     EARLIER,
@@ -19,9 +19,12 @@ Fanout = Callable[[int], float]
 """The expected number of targets for a source of a directed label."""
 
 _UNKNOWN_FANOUT = 4.0
+_FUNCTIONAL = 1.1
 _SCAN = 1e12
 _SURVIVAL = 0.2
-"""The share of candidates that is expected to pass each further link."""
+"""The share of candidates that is expected to pass its further links."""
+_LAST_OUTPUT = 0.3
+"""Binding the last output is worth doing early, since the rest then needs only one witness."""
 
 
 def plan(
@@ -30,30 +33,41 @@ def plan(
     outputs: Sequence[Sequence[int]],
     fanout: Fanout | None = None,
     first: int | None = None,
+    one_way: Container[int] = (),
 ) -> Plan:
     """Plan a search from seeds that bind the terms `seed`, to write the rows `outputs` for each match.
 
     Matches that differ only in variables outside `outputs` may be written once or several times. With
-    `first`, that variable is bound first, so the outputs of one seed come grouped by it.
+    `first`, that variable is bound first, so the outputs of one seed come grouped by it. The labels
+    `one_way` are followed backwards only if nothing else leads to a variable.
     """
-    planner = _Planner(pattern, seed, fanout or (lambda label: _UNKNOWN_FANOUT))
+    planner = _Planner(pattern, seed, fanout or (lambda label: _UNKNOWN_FANOUT), one_way)
     wanted = {term for output in outputs for term in output}
     planner.check_bound()
-    needed = 0
+    needed, matches, cost = 0, 1.0, 1.0
     while free := [variable for variable in planner.variables if not planner.knows(variable)]:
         if first in free:
             variable = first
-        else:  # On a tie, bind the outputs early, so that the rest needs only one witness.
-            variable = min(free, key=lambda v: (planner.cost(v, v in wanted), v not in wanted))
+        else:
+            last = [v for v in free if v in wanted]
+            bonus = {last[0]: _LAST_OUTPUT} if len(last) == 1 else {}
+            variable = min(
+                free, key=lambda v: (planner.cost(v, v in wanted) * bonus.get(v, 1), v not in wanted)
+            )
+        cost += matches * planner.candidates(variable)
+        matches *= max(planner.cost(variable, variable in wanted), _SURVIVAL)
         planner.bind(variable, variable in wanted)
         needed = len(planner.steps) if variable in wanted else needed
         planner.check_bound()
     rows = [[planner.operand(term) for term in output] for output in outputs]
-    return Plan(planner.steps, needed, rows, planner.next_register)
+    return Plan(planner.steps, needed, rows, planner.next_register, cost)
 
 
 class _Planner:
-    def __init__(self, pattern: Pattern, seed: Sequence[int], fanout: Fanout) -> None:
+    def __init__(
+        self, pattern: Pattern, seed: Sequence[int], fanout: Fanout, one_way: Container[int]
+    ) -> None:
+        self.one_way = one_way
         self.variables = pattern.variables
         self.fanout = fanout
         self.links, self.tests = list(pattern.links), list(pattern.tests)
@@ -81,7 +95,10 @@ class _Planner:
                 found.append((link, link))
             elif link.source == term and self.knows(link.target):
                 found.append((link, link.turned()))
-        return found
+        direct = [(old, new) for old, new in found if not (new.inverse and new.label in self.one_way)]
+        if any(link.sense == PRESENT for _, link in direct):
+            return direct
+        return [pair for pair in found if pair in direct or pair[1].sense == PRESENT]
 
     def equal_to(self, variable: int) -> int | None:
         """A known term that a pending test equates with this variable."""
@@ -106,7 +123,15 @@ class _Planner:
             return _SCAN / sum(variable in (link.source, link.target) for link in self.links)
         if not wanted and not self.matters(variable, len(arrivals)):
             return _SURVIVAL
-        return min(sizes) * _SURVIVAL ** (len(sizes) - 1)
+        if len(sizes) > 1:
+            return min(sizes) * _SURVIVAL
+        # A function's value multiplies nothing, and may let later steps reject candidates sooner.
+        return sizes[0] if sizes[0] > _FUNCTIONAL else _LAST_OUTPUT
+
+    def candidates(self, variable: int) -> float:
+        """The expected number of ids that binding this variable next would try."""
+        sizes = (self._targets(link) for _, link in self.arrivals(variable) if link.sense == PRESENT)
+        return min(sizes, default=_SCAN)
 
     def _targets(self, link: Link) -> float:
         return self.fanout(link.label ^ link.inverse) if link.label >= 0 else _UNKNOWN_FANOUT

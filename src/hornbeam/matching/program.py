@@ -39,6 +39,8 @@ class Plan(NamedTuple):
     """How many steps decide the outputs. The rest only look for one witness."""
     outputs: Sequence[Sequence[int]]
     registers: int
+    cost: float
+    """The expected number of partial matches for one seed."""
 
 
 class Program(NamedTuple):
@@ -50,6 +52,8 @@ class Program(NamedTuple):
     tests: Ints
     outputs: Ints
     registers: int
+    depth: int
+    """The most steps in one plan."""
 
 
 def assemble(groups: Sequence[Sequence[Plan]]) -> Program:
@@ -81,6 +85,7 @@ def assemble(groups: Sequence[Sequence[Plan]]) -> Program:
         _table(tests, 3),
         _table([(*output, *[0] * (width - len(output))) for output in outputs], width),
         registers,
+        max((plan[END_STEP] - plan[FIRST_STEP] for plan in plans), default=0),
     )
 
 

@@ -1,16 +1,18 @@
 """Running plans from Python."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from hornbeam.matching.matcher import FINISHED, STEP, Cursor, match
-from hornbeam.matching.program import LINK_INVERSE, LINK_LABEL, NOWHERE, Plan, Program, assemble
+from hornbeam.matching.cursor import FINISHED, new_cursor
+from hornbeam.matching.matcher import match
+from hornbeam.matching.pattern import Pattern
+from hornbeam.matching.planner import plan
+from hornbeam.matching.program import LINK_INVERSE, LINK_LABEL, Plan, Program, assemble
 from hornbeam.matching.store import Store
-from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.arrays import Ints, rows_of, run_starts
 
 _FIRST_ROWS, _MOST_ROWS = 1 << 10, 1 << 16
-_CACHE_LINE = 16
 
 
 def prepare(store: Store, groups: Sequence[Sequence[Plan]]) -> Program:
@@ -19,19 +21,6 @@ def prepare(store: Store, groups: Sequence[Sequence[Plan]]) -> Program:
     backwards = program.links[(program.links[:, LINK_INVERSE] == 1) & (program.links[:, LINK_LABEL] >= 0)]
     store.mirror(set(backwards[:, LINK_LABEL].tolist()))
     return program
-
-
-def new_cursor(program: Program, claims: Longs | None = None) -> Cursor:
-    # The padding keeps two threads' cursors off one cache line.
-    place = np.zeros(6 + _CACHE_LINE, np.int64)[:6]
-    place[STEP] = NOWHERE
-    return Cursor(
-        place,
-        np.zeros(program.registers + _CACHE_LINE, np.int64)[: program.registers],
-        np.empty((len(program.steps) + 4, 5), np.int64),
-        np.empty((len(program.links) + 4, 6), np.int64),
-        np.array([0, 1 << 31], np.int64) if claims is None else claims,
-    )
 
 
 def search(store: Store, program: Program, seeds: Ints) -> Iterator[Ints]:
@@ -50,14 +39,29 @@ def search_all(store: Store, program: Program, seeds: Ints) -> Ints:
     return np.concatenate(batches) if batches else np.empty((0, program.outputs.shape[1]), np.int32)
 
 
-def least_rows(store: Store, program: Program, seeds: Ints) -> Ints:
-    """For each value in the first output column, the smallest row: a choice that no table layout affects."""
-    least = np.empty((0, program.outputs.shape[1]), np.int32)
+def least_rows(batches: Iterable[Ints], width: int) -> Ints:
+    """The smallest row for each value of the first column, which never falls: a choice no layout affects."""
+    least = np.empty((0, width), np.int32)
     settled = []
-    for batch in search(store, program, seeds):
+    for batch in batches:
         rows = np.concatenate([least, batch])
-        rows = rows[np.lexsort(rows.T[::-1])]
-        rows = rows[np.diff(rows[:, 0], prepend=-1) != 0]
+        if len(rows) > 1:
+            rows = rows[np.lexsort(rows.T[::-1])]
+            rows = rows[run_starts(rows[:, 0])]
         settled.append(rows[:-1])
         least = rows[-1:]
     return np.concatenate([*settled, least])
+
+
+def search_least(store: Store, program: Program, seeds: Ints) -> Ints:
+    """The smallest output row of each seed that has one. Its first column must number the seeds."""
+    return least_rows(search(store, program, seeds), program.outputs.shape[1])
+
+
+def query(store: Store, pattern: Pattern, seed: Sequence[int], output: Sequence[int]) -> Program:
+    """The program of a single plan. Its seeds are rows (0, *seed)."""
+    return prepare(store, [[plan(pattern, seed, [output], store.fanout, one_way=store.costly_to_mirror)]])
+
+
+def has_match(store: Store, pattern: Pattern) -> bool:
+    return any(len(batch) for batch in search(store, query(store, pattern, [], [0]), rows_of(0)))

@@ -1,12 +1,13 @@
 """A graph opened for matching: it owns the arrays behind `Facts`, and grows them."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
 from hornbeam.graph import EDGE, Graph
 from hornbeam.graph.adjacency import BEGIN, END
-from hornbeam.matching.facts import Facts, add_facts, list_facts, list_tables, ranks_of
+from hornbeam.matching.facts import Facts, add_facts, list_facts, list_tables, ranks_of, rerank
 from hornbeam.matching.tables import SMALLEST_BITS, Arena
 from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, Predicate, Vocabulary
 from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of, run_starts
@@ -18,6 +19,13 @@ _ADDRESSABLE_WORDS = 1 << (31 + SMALLEST_BITS)
 _TYPICAL_FANOUT = 4.0
 
 
+def _aligned_words(size: int) -> Longs:
+    """Memory that starts on a cache line, so that the smallest tables lie on one each."""
+    words = np.empty(size + 8, np.int64)
+    start = -words.ctypes.data % 64 // 8
+    return words[start : start + size]
+
+
 class Store:
     """Facts are rows (label, source, target, rank) under forward labels."""
 
@@ -26,16 +34,29 @@ class Store:
         self.vocabulary = Vocabulary(graph)
         self.shards = 1 << (min(threads, 64) - 1).bit_length()
         self.compares_values = False
+        self.costly_to_mirror: set[int] = set()
+        """Labels with many appended facts, which a small query should not have indexed backwards."""
         self._fanouts: dict[int, float] = {}
-        words = np.zeros(_FIRST_WORDS, np.int64)
+        self._facts = self._without_changes()
+
+    def _without_changes(self) -> Facts:
+        words = _aligned_words(_FIRST_WORDS)
+        words[: 1 << SMALLEST_BITS] = 0
         words[0] = 1 << SMALLEST_BITS
-        self._facts = Facts(
-            base=graph.adjacency,
+        return Facts(
+            base=self.graph.adjacency,
             removed=np.zeros(0, np.bool_),
             arena=Arena(words, np.zeros((self.shards, 64), np.int64), np.ones(1, np.int64)),
             directories=np.zeros((0, self.shards), np.int64),
             mirrored=np.zeros(0, np.bool_),
             ordering=np.zeros((0, 2), np.int32),
+        )
+
+    def clear(self) -> None:
+        """Forget every appended fact and removal, and keep the names and the choice of indexes."""
+        kept = self.facts
+        self._facts = self._without_changes()._replace(
+            directories=np.zeros_like(kept.directories), mirrored=kept.mirrored, ordering=kept.ordering
         )
 
     @property
@@ -51,6 +72,11 @@ class Store:
             facts = facts._replace(ordering=self.vocabulary.values.ordering())
         self._facts = facts
         return facts
+
+    @cached_property
+    def unknown_values(self) -> Ints:
+        """The ids of the unknown values that the graph stores."""
+        return self.graph.values.unknown_ids()
 
     def label(self, predicate: Predicate) -> int:
         """The forward label of a predicate. A wildcard's facts are listed when it is first named."""
@@ -84,7 +110,7 @@ class Store:
             size = min(memory_limit() // 2 // 8, _ADDRESSABLE_WORDS)
         if size <= len(arena.words):
             raise MemoryError
-        words = np.empty(size, np.int64)
+        words = _aligned_words(size)
         words[: len(arena.words)] = arena.words
         words[0] = min(words[0], len(arena.words))
         self._facts = self._facts._replace(arena=arena._replace(words=words))
@@ -97,6 +123,12 @@ class Store:
             self.make_room()
         return is_new
 
+    def rerank(self, rows: Ints, rank: int) -> None:
+        """Make facts that hold stored ones (a rank of 0), or remove them (`ABSENT_RANK`)."""
+        if not len(self.facts.removed):
+            self._facts = self._facts._replace(removed=np.zeros(len(self.graph.adjacency.targets), np.bool_))
+        rerank(self._facts, np.ascontiguousarray(rows), rank)
+
     def ranks(self, rows: Ints) -> Ints:
         """The rank of each (label, source, target, ...), or `ABSENT_RANK`."""
         ranks = np.empty(len(rows), np.int32)
@@ -104,19 +136,22 @@ class Store:
         return ranks
 
     def tables(self, label: int) -> Longs:
-        """A row (source, table, number of entries) for each source with appended facts, in no order."""
+        """A row (label, source, table, entries) for each source with appended facts, in no order."""
         facts = self.facts
         directories = facts.directories[label]
-        tables = np.empty(((facts.arena.words[directories[directories > 0]] >> 8).sum(), 3), np.int64)
+        tables = np.empty(((facts.arena.words[directories[directories > 0]] >> 8).sum(), 4), np.int64)
         if len(tables):
             list_tables(facts, label, tables)
         return tables
 
-    def appended(self, label: int, tables: Longs | None = None) -> Ints:
-        """The appended facts of a label, or those in some of its `tables`, in no order."""
-        tables = self.tables(label) if tables is None else tables
-        rows = np.empty((tables[:, 2].sum(), 4), np.int32)
-        return rows[: list_facts(self.facts.arena.words, label, tables, rows)] if len(rows) else rows
+    def appended(self, label: int) -> Ints:
+        """The appended facts of a label, in no order."""
+        return self.facts_in(self.tables(label))
+
+    def facts_in(self, tables: Longs) -> Ints:
+        """The facts in these rows of `tables`, one table after another."""
+        rows = np.empty((tables[:, 3].sum(), 4), np.int32)
+        return rows[: list_facts(self.facts.arena.words, tables, rows)] if len(rows) else rows
 
     def rows(self, label: int) -> Ints:
         """Every fact of a label."""
@@ -133,7 +168,18 @@ class Store:
         """About how many facts a label has."""
         spans = self.graph.adjacency.spans
         stored = spans[label, END] - spans[label, BEGIN] if label < len(spans) else 0
-        return int(stored + self.tables(label & ~1)[:, 2].sum())
+        return int(stored + self.tables(label & ~1)[:, 3].sum())
+
+    def count(self, label: int) -> int:
+        """Exactly how many facts a label has."""
+        return len(self.rows(label)) if len(self.facts.removed) else self.size(label)
+
+    def degree(self, label: int, source: int) -> int:
+        """How many targets a source has in the base."""
+        if label >= len(self.graph.adjacency.spans):
+            return 0
+        sources = self.graph.adjacency.pairs(label)[0]
+        return int(np.diff(np.searchsorted(sources, np.array([source, source + 1], np.int32)))[0])
 
     def fanout(self, label: int) -> float:
         """How many targets a join should expect from a source of this label. Joins meet hubs most often."""
@@ -142,7 +188,7 @@ class Store:
             sources = base.pairs(label)[0] if label < len(base.spans) else base.sources[:0]
             degrees = np.diff(np.flatnonzero(run_starts(sources)), append=len(sources))
             if not len(degrees):
-                degrees = self.tables(label)[:, 2]
+                degrees = self.tables(label)[:, 3]
             self._fanouts[label] = (
                 float(degrees @ degrees / degrees.sum()) if len(degrees) else _TYPICAL_FANOUT
             )

@@ -1,18 +1,25 @@
 """Small hash tables from int32 to int32, packed into one array, for use inside kernels.
 
 A table is a power of two of 64-bit words, and is named by the position of its first word. That word holds
-`count << 8 | log2(size)`. Each other word is 0, or `value << 32 | key + 1`. Position 0 is "no table".
+`count << 8 | log2(size)`, and two bits that are free for the owner.
+Each other word is 0, or `value << 32 | key + 1`. Position 0 is "no table".
 """
 
 from typing import NamedTuple
 
 from hornbeam.runtime.arrays import Longs
-from hornbeam.runtime.intrinsics import fetch_add
+from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, fetch_add, lowest_bit
 from hornbeam.runtime.kernels import inline, subroutine
 
-SMALLEST_BITS = 2
-"""Tables start at multiples of 4 words, so that an int32 can point anywhere in 64 GB."""
+SMALLEST_BITS = 3
+"""Tables start at multiples of 8 words, a cache line, so that an int32 can point anywhere in 128 GB."""
 
+LANES = VECTOR_BITS // 64
+"""Slots are read this many at a time, so the arena's last words are never handed out."""
+
+_LIST_WORDS = 32
+"""A table of up to this size is filled from the front, without hashing."""
+_SIZE_BITS = 0x3F
 _LOW = 0xFFFFFFFF
 
 
@@ -32,7 +39,7 @@ def table_count(words: Longs, table: int) -> int:
 
 @inline
 def table_end(words: Longs, table: int) -> int:
-    return int(table + (1 << (words[table] & 0xFF)))
+    return int(table + (1 << (words[table] & _SIZE_BITS)))
 
 
 @inline
@@ -55,18 +62,47 @@ def entry(key: int, value: int) -> int:
 def slot_of(words: Longs, table: int, key: int) -> int:
     """The position of the word that holds `key`, or of the empty one where it belongs."""
     end = table_end(words, table)
-    # Each table hashes differently: copying one into another in a shared order would take quadratic time.
+    if end - table <= _LIST_WORDS:
+        count = table_count(words, table)
+        equal = 1 << count
+        for offset in range(0, count, LANES):
+            equal |= equal_lanes(words, table + 1 + offset, key + 1) << offset
+        return table + 1 + lowest_bit(equal)
+    # Each table hashes in its own way: copying between two that agreed would take quadratic time.
     mixed = (key + (table << 24)) * 0x2545F4914F6CDD1D
     mixed = ((mixed ^ (mixed >> 32)) * 0x1E3779B97F4A7C15 >> 32) & _LOW
     slot = table + 1 + (mixed * (end - table - 1) >> 32)
-    while words[slot] != 0 and key_in(words[slot]) != key:
-        slot = slot + 1 if slot + 1 < end else table + 1
+    while True:
+        found = slot + lowest_bit(
+            equal_lanes(words, slot, key + 1) | equal_lanes(words, slot, 0) | 1 << LANES
+        )
+        if found < min(slot + LANES, end):
+            return found
+        slot = slot + LANES if slot + LANES < end else table + 1
+
+
+@inline
+def next_filled(words: Longs, slot: int, end: int) -> int:
+    """The first slot from `slot` on that is not empty, or something from `end` on."""
+    while slot < end:
+        skipped = lowest_bit(~equal_lanes(words, slot, 0))
+        slot += skipped
+        if skipped < LANES:
+            break
     return slot
 
 
 @inline
+def filled_end(words: Longs, table: int) -> int:
+    """A position past all of a table's entries."""
+    end = table_end(words, table)
+    return table + 1 + table_count(words, table) if end - table <= _LIST_WORDS else end
+
+
+@inline
 def is_full(words: Longs, table: int) -> bool:
-    return 4 * (table_count(words, table) + 1) >= 3 * (table_end(words, table) - table)
+    size = table_end(words, table) - table
+    return table_count(words, table) >= (size - 2 if size <= _LIST_WORDS else size - (size >> 3) - 2)
 
 
 @inline
@@ -84,7 +120,7 @@ def new_table(arena: Arena, shard: int, bits: int) -> int:
         spare[shard, bits] = words[table]
     else:
         table = fetch_add(words, size)
-        if table + size > len(words):
+        if table + size + LANES > len(words):
             return 0
     for slot in range(table + 1, table + size):
         words[slot] = 0
@@ -92,18 +128,28 @@ def new_table(arena: Arena, shard: int, bits: int) -> int:
     return int(table)
 
 
+@inline
+def release(arena: Arena, shard: int, table: int) -> None:
+    if arena.recycling[0]:
+        bits = arena.words[table] & _SIZE_BITS
+        arena.words[table], arena.spare[shard, bits] = arena.spare[shard, bits], table
+
+
 @subroutine
 def doubled(arena: Arena, shard: int, table: int) -> int:
     """A copy of a table with twice the room, or 0 if the arena has none."""
-    words = arena.words
-    bits = words[table] & 0xFF
-    larger = new_table(arena, shard, bits + 1)
-    if larger:
-        for slot in range(table + 1, table_end(words, table)):
-            if words[slot]:
-                words[slot_of(words, larger, key_in(words[slot]))] = words[slot]
-        words[larger] = words[table] + 1
-        if arena.recycling[0]:
-            words[table] = arena.spare[shard, bits]
-            arena.spare[shard, bits] = table
+    words, end = arena.words, table_end(arena.words, table)
+    larger = new_table(arena, shard, (words[table] & _SIZE_BITS) + 1)
+    if not larger:
+        return 0
+    if 2 * (end - table) <= _LIST_WORDS:
+        for slot in range(1, end - table):
+            words[larger + slot] = words[table + slot]
+    else:
+        slot = next_filled(words, table + 1, end)
+        while slot < end:
+            words[slot_of(words, larger, key_in(words[slot]))] = words[slot]
+            slot = next_filled(words, slot + 1, end)
+    words[larger] = words[table] + 1
+    release(arena, shard, table)
     return larger

@@ -35,6 +35,11 @@ class Translation:
         """The pattern of each body literal."""
         self.body = joined(self.parts)
 
+    @property
+    def terms(self) -> list[int]:
+        """Every variable so far."""
+        return [~number for number in range(self._next)]
+
     def fresh(self) -> int:
         """A variable that nothing uses yet."""
         self._next += 1

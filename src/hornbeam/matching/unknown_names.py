@@ -11,16 +11,16 @@ _MOST_WARNINGS = 10
 _MOST_SPELLINGS = 20_000
 
 
-def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], heads_define: bool) -> None:
-    """With `heads_define`, a name that some head could bring into the graph is known too."""
+def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequence[Rule] = ()) -> None:
+    """A name that a head of the `defining` rules could bring into the graph is known too."""
     known = {
         "relation": graph.relations,
         "label": graph.labels,
         "attribute": graph.attributes,
         "node": graph.nodes,
     }
-    heads = (part.edge if isinstance(part, Predicts) else part for rule in rules for part in rule.head)
-    defined = dict.fromkeys(_names(heads)) if heads_define else {}
+    heads = (part.edge if isinstance(part, Predicts) else part for rule in defining for part in rule.head)
+    defined = dict.fromkeys(_names(heads))
     uses: dict[tuple[str, str], Rule] = {}
     for rule in rules:
         for use in _names(rule.head + rule.body):

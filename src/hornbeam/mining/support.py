@@ -104,7 +104,7 @@ def _expect_searches(around: Neighbourhoods, walk: Walk, variable: int, searches
         if state[_SEARCHES] >= _degree(around, node):
             state[_MARKED], marks = node, walk.marks[variable]
             for position in range(around.starts[node + 1] - 1, around.starts[node] - 1, -1):
-                marks[np.uint32(around.nodes[position])] = position
+                marks[around.nodes[position]] = position
 
 
 @inline
@@ -193,10 +193,7 @@ def _skip_strangers(
         node = walk.variables[other, _NODE]
         if atoms[atom, _FAR] == variable and other != near and walk.variables[other, _MARKED] == node:
             marks, low, degree = walk.marks[other], around.starts[node], np.uint64(_degree(around, node))
-            while (
-                position < end
-                and np.uint64(marks[np.uint32(around.nodes[np.uint64(position)])] - low) >= degree
-            ):
+            while position < end and np.uint64(marks[around.nodes[position]] - low) >= degree:
                 position += 1
             break
     return position

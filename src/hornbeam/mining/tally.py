@@ -33,13 +33,13 @@ def credit(tally: Tally, key: int, more_key: int, fact: int) -> bool:
     """Count a fact for a body, unless it already counts. False if the table is full."""
     slots, mask = tally.slots, len(tally.slots) - 1
     mixed = (key + more_key * 0x2545F4914F6CDD1D) * 0x1E3779B97F4A7C15
-    slot = np.uint64((mixed >> 32 ^ mixed >> 48) & mask)
+    slot = (mixed >> 32 ^ mixed >> 48) & mask
     while slots[slot, _SUPPORT]:
         if slots[slot, _KEY] == key and slots[slot, _MORE_KEY] == more_key:
             slots[slot, _SUPPORT] += slots[slot, _LAST_FACT] != fact
             slots[slot, _LAST_FACT] = fact
             return True
-        slot = np.uint64((np.int64(slot) + 1) & mask)
+        slot = (slot + 1) & mask
     if tally.used[-1] == len(tally.used) - 1:
         return False
     slots[slot, _KEY], slots[slot, _MORE_KEY], slots[slot, _SUPPORT], slots[slot, _LAST_FACT] = (

@@ -1,6 +1,7 @@
 """Putting nodes, or other variables, in place of a rule's variables."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from hornbeam.rules.syntax import (
     Attribute,
@@ -13,10 +14,10 @@ from hornbeam.rules.syntax import (
     Rule,
     Same,
     Term,
-    Variable,
 )
 
-Binding = Mapping[Variable, Term]
+Binding = Mapping[Any, Term]
+"""From variables, or from nodes to rename."""
 
 
 def filled_rule(rule: Rule, binding: Binding) -> Rule:
@@ -27,7 +28,7 @@ def filled_rule(rule: Rule, binding: Binding) -> Rule:
 
 def filled(literal: Literal, binding: Binding) -> Literal:
     def term(old: Term) -> Term:
-        return binding.get(old, old) if isinstance(old, Variable) else old
+        return binding.get(old, old)
 
     def attribute(old: Attribute) -> Attribute:
         return Attribute(term(old.node), old.name)

@@ -26,6 +26,12 @@ def run_starts(ordered: NDArray[Any]) -> Flags:
     return starts
 
 
+def distinct_rows(rows: Ints) -> Ints:
+    """Each row once, sorted. Far quicker than `np.unique(axis=0)`."""
+    rows = rows[np.lexsort(rows.T[::-1])]
+    return rows[np.diff(rows, axis=0, prepend=-1).any(axis=1)]
+
+
 def offsets_of(sizes: NDArray[Any]) -> Longs:
     """Where each group starts when groups of these sizes are laid end to end, and then the total."""
     offsets = np.zeros(len(sizes) + 1, np.int64)

@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from typing import Any, cast
 
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from hornbeam.runtime.arrays import Longs
+from hornbeam.runtime.arrays import Ints, Longs
+
+VECTOR_BITS = 512
 
 
 def _first_cell(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -28,6 +31,37 @@ def _fetch_add(_: Any, counter: Any, amount: Any) -> Any:
 
     return types.int64(counter, types.int64), generate
 
+
+def _equal_lanes(_: Any, array: Any, start: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, int32 = VECTOR_BITS // array.dtype.bitwidth, ir.IntType(32)
+        first = builder.gep(_first_cell(context, builder, signature, arguments), [arguments[1]])
+        vector = ir.VectorType(ir.IntType(array.dtype.bitwidth), lanes)
+        loaded = builder.load(builder.bitcast(first, vector.as_pointer()), align=4)
+        narrow = ir.VectorType(int32, lanes)
+        one = builder.insert_element(narrow(ir.Undefined), builder.trunc(arguments[2], int32), int32(0))
+        equal = builder.icmp_unsigned(
+            "==", builder.trunc(loaded, narrow), builder.shuffle_vector(one, one, narrow(None))
+        )
+        return builder.zext(builder.bitcast(equal, ir.IntType(lanes)), ir.IntType(64))
+
+    return types.int64(array, types.int64, types.int64), generate
+
+
+def _lowest_bit(_: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+equal_lanes = cast(Callable[[Ints | Longs, int, int], int], intrinsic(_equal_lanes))
+"""A bit for each cell, among the `VECTOR_BITS` from a position on, whose low 32 bits equal a value.
+
+It replaces a search whose branches the processor could not predict. All of those cells must exist."""
+
+lowest_bit = cast(Callable[[int], int], intrinsic(_lowest_bit))
+"""The position of the lowest bit that is set."""
 
 stopped = cast(Callable[[Longs], bool], intrinsic(_stopped))
 """Whether another thread has raised `Workers.stop`. A plain read would be hoisted out of the loop."""

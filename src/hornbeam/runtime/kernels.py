@@ -1,7 +1,8 @@
 """The kernel decorators, and the cache of compiled code behind them.
 
 Kernels are compiled without Numba's memory runtime: they cannot allocate, so the caller passes scratch
-arrays, and in return arrays cost no reference counting when they are passed on or sliced.
+arrays, and in return arrays cost no reference counting when they are passed on or sliced. A computed index
+never counts from the end. `NUMBA_BOUNDSCHECK=1` checks every index.
 """
 
 import hashlib
@@ -17,13 +18,12 @@ import numba
 import numpy as np
 from filelock import FileLock
 from numba.core.caching import FunctionCache
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
+from hornbeam.runtime.compiler import HelperCompiler, KernelCompiler
 from hornbeam.runtime.messages import notice
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -42,17 +42,17 @@ _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True}
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
-    return cast(F, _Kernel(function, targetoptions={**_OPTIONS, "nogil": True}))
+    return cast(F, _Kernel(function, {}, {**_OPTIONS, "nogil": True}, KernelCompiler))
 
 
 def inline(function: F) -> F:
     """Compile a helper that only kernels call. LLVM folds it into each caller."""
-    return cast(F, _Helper(function, {}, {**_INTERNAL, "forceinline": True}, _HelperCompiler))
+    return cast(F, _Helper(function, {}, {**_INTERNAL, "forceinline": True}, HelperCompiler))
 
 
 def subroutine(function: F) -> F:
     """Compile a helper that only kernels call, and that is too large or too rare to fold into them."""
-    return cast(F, _Helper(function, {}, dict(_INTERNAL), _HelperCompiler))
+    return cast(F, _Helper(function, {}, dict(_INTERNAL), HelperCompiler))
 
 
 @cache
@@ -90,23 +90,6 @@ class _Helper(CPUDispatcher):  # type: ignore[misc]
         key = object()  # Stands in for the entry point that a helper lacks.
         self.targetctx.insert_user_function(key, compiled.fndesc, [compiled.library])
         self.overloads[tuple(compiled.signature.args)] = compiled._replace(entry_point=key)
-
-
-class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """A helper is optimised and turned into machine code as a part of each kernel, and never by itself."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-class _HelperCompiler(Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = _HelperLibrary(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.flags.no_compile = True
-        return super().compile_extra(function)
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from types import TracebackType
 from typing import Self, TypeVar
@@ -24,7 +24,7 @@ def available_threads() -> int:
 class Workers:
     """A pool for one job, used as a context manager.
 
-    The calling thread only waits, so Ctrl-C reaches it at once. Long kernels poll `stop` with
+    The calling thread does no long work, so Ctrl-C reaches it at once. Long kernels poll `stop` with
     `intrinsics.stopped` and return early; it is raised by the time limit, and when the job ends for any
     reason. What a kernel wrote is incomplete if `cut_short` is true after it returns.
     """
@@ -59,6 +59,11 @@ class Workers:
     def map(self, work: Callable[[T], R], tasks: Iterable[T]) -> list[R]:
         """Run `work` on each task, and return the results in the tasks' order."""
         return list(self._pool.map(work, tasks))
+
+    def share(self, work: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
+        """Like `map` for a few short tasks. The caller runs one itself, which saves waking a thread."""
+        others = [self._pool.submit(work, task) for task in tasks[1:]]
+        return [*map(work, tasks[:1]), *(future.result() for future in others)]
 
     def scratch(self, key: str, make: Callable[[], T]) -> T:
         """The current thread's own copy of some working memory, made on first use."""

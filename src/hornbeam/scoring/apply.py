@@ -11,7 +11,7 @@ import numpy as np
 from hornbeam.graph import Graph
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import Plan
-from hornbeam.matching.search import least_rows, prepare, search
+from hornbeam.matching.search import prepare, search, search_least
 from hornbeam.matching.store import Store
 from hornbeam.rules.substitution import filled_rule
 from hornbeam.rules.syntax import Label, Rule
@@ -150,7 +150,7 @@ class RuleScorer:
     def reasons(self, rules: Ints, subjects: Ints, objects: Ints) -> list[str]:
         """Each rule with its variables filled in by a match that gives this subject and object."""
         seeds = self._seeds(_FILL_IN, np.arange(len(rules), dtype=np.int32), rules, subjects, objects)
-        matches = least_rows(self.store, self._filling, seeds)
+        matches = search_least(self.store, self._filling, seeds)
         names = self.store.vocabulary.nodes.decode(matches[:, 1:].ravel()).to_list()
         width = matches.shape[1] - 1
         reasons = [""] * len(rules)

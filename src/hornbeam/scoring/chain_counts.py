@@ -60,10 +60,8 @@ def _spread(base: Adjacency, union: Union, hop: int, node: int) -> None:
     marks, reached, size = union.marks[hop], union.reached[hop], union.sizes[0, hop]
     low, high = neighbours(base, union.labels[hop], node)
     for position in range(low, high):
-        target = np.uint32(
-            base.targets[np.uint64(position)]
-        )  # Unsigned indexes skip the check for negatives.
-        reached[np.uint64(size)] = target
+        target = base.targets[position]
+        reached[size] = target
         size += ~marks[target] & _IN_UNION
         marks[target] |= _IN_UNION
     union.sizes[0, hop] = size
@@ -92,9 +90,9 @@ def _shrink(union: Union, depth: int) -> None:
     for hop in range(1, last + 1):
         marks, seconds = union.marks[hop], union.sizes[0, 0]
         for position in range(union.sizes[depth + 1, hop], union.sizes[0, hop]):
-            node = np.uint32(union.reached[hop, np.uint64(position)])
+            node = union.reached[hop, position]
             if hop == last:
-                union.seconds[np.uint64(seconds)] = node
+                union.seconds[seconds] = node
                 seconds += marks[node] == _IN_UNION
             marks[node] = _EVER_REACHED if hop == last else 0
         union.sizes[0, 0], union.sizes[0, hop] = seconds, union.sizes[depth + 1, hop]
@@ -240,6 +238,6 @@ def count_chains(base: Adjacency, hops: Ints, census: Census, union: Union, only
         _count_chain(base, union, census, rule, head, only_old)
         census.counts[rule, SECONDS] = union.sizes[0, 0]
         for position in range(union.sizes[0, 0]):
-            union.marks[-1, union.seconds[position]] = 0
+            union.marks[len(hops) - 1, union.seconds[position]] = 0
             census.counts[rule, OLD_SECONDS] += has_neighbours(base, head ^ 1, union.seconds[position])
         union.sizes[0, 0] = 0

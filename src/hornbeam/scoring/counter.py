@@ -4,9 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from hornbeam.matching.cursor import new_cursor
 from hornbeam.matching.pattern import Pattern, is_source
 from hornbeam.matching.planner import plan
-from hornbeam.matching.search import new_cursor, prepare
+from hornbeam.matching.search import prepare
 from hornbeam.matching.store import Store
 from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of
 from hornbeam.runtime.workers import Workers

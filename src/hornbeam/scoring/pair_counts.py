@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from hornbeam.graph.lookup import has_neighbours
+from hornbeam.matching.cursor import FINISHED, Cursor, rewind
 from hornbeam.matching.facts import Facts
-from hornbeam.matching.matcher import FINISHED, Cursor, find_matches, rewind
+from hornbeam.matching.matcher import find_matches
 from hornbeam.matching.program import Program
 from hornbeam.runtime.arrays import Ints, Longs
 from hornbeam.runtime.intrinsics import stopped

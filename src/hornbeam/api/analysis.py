@@ -1,0 +1,55 @@
+"""Questions about rules themselves, whatever the graph."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from hornbeam.api.deduction import chosen_rules
+from hornbeam.api.rule_sets import RuleSet, as_rule_set
+from hornbeam.deduction import analysis
+from hornbeam.runtime.errors import require
+from hornbeam.runtime.workers import Workers
+
+
+@dataclass(frozen=True)
+class Satisfiability:
+    """Whether some graph obeys all the rules and matches each one's pattern.
+
+    Attributes:
+        satisfiable: `None` is "unknown", which only `!=`, comparisons and keys can lead to.
+        clash: If the answer is no, a minimal set of rules that cannot hold together.
+        forbidden: The `false` rules whose body is only a pattern. They are left out of the question.
+    """
+
+    satisfiable: bool | None
+    clash: RuleSet
+    forbidden: RuleSet
+
+
+def check_rules(rules: Any) -> Satisfiability:
+    """Whether rules can all hold together, in a graph that matches each of them."""
+    chosen = chosen_rules(rules)
+    with Workers(1) as workers:
+        answer, clash = analysis.satisfiable(
+            [r for r in chosen if not analysis.is_forbidden_pattern(r)], workers
+        )
+    return Satisfiability(answer, RuleSet(clash), RuleSet(filter(analysis.is_forbidden_pattern, chosen)))
+
+
+def implies(rules: Any, rule: Any) -> bool | None:
+    """Whether every graph that obeys `rules` obeys `rule` too. `None` is "unknown"."""
+    asked = as_rule_set([rule])
+    require(len(asked) == 1 and not asked[0].is_prior, "Give one rule, with a body if it has variables.")
+    with Workers(1) as workers:
+        return analysis.implies(chosen_rules(rules), asked[0], workers)
+
+
+def minimize(rules: Any) -> RuleSet:
+    """The rules without those that the others imply. Priors are kept, and earlier rules are preferred.
+
+    On a graph that stores one value for each attribute, this never changes a result without conflicts.
+    """
+    given = as_rule_set(rules)
+    enforced = [position for position, rule in enumerate(given) if not rule.is_prior]
+    with Workers(1) as workers:
+        kept = {enforced[number] for number in analysis.cover(given.take(enforced), workers)}
+    return given.take(position for position, rule in enumerate(given) if rule.is_prior or position in kept)

@@ -1,0 +1,200 @@
+"""Deducing with rules, and checking a graph against them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from hornbeam.api.graphs import read
+from hornbeam.api.predictors import attached
+from hornbeam.api.rule_sets import as_rule_set
+from hornbeam.deduction.chase import Chase
+from hornbeam.deduction.conflicts import find_conflicts, has_conflict
+from hornbeam.deduction.facts_table import deduced_facts
+from hornbeam.deduction.feedback import feedback_table
+from hornbeam.deduction.predictors import place_of, title_of
+from hornbeam.deduction.proof import Proof
+from hornbeam.deduction.violations import find_violations
+from hornbeam.deduction.why import Miss, nearest_miss, prove
+from hornbeam.graph import EDGE
+from hornbeam.matching.unknown_names import warn_of_unknown_names
+from hornbeam.matching.vocabulary import Predicate
+from hornbeam.rules.printer import format_literal
+from hornbeam.rules.syntax import Contradiction, Edge, Literal, Rule, Same, variables_of
+from hornbeam.runtime.errors import require
+from hornbeam.runtime.messages import counted, notice
+from hornbeam.runtime.workers import Workers
+
+_RULES_NAMED = 10
+
+
+class Deduction:
+    """What follows from a graph and rules. Tables are made when they are first asked for."""
+
+    def __init__(self, chase: Chase) -> None:
+        self._chase = chase
+
+    @cached_property
+    def facts(self) -> pl.DataFrame:
+        """What the graph did not hold: `subject relation object kind`.
+
+        With conflicts these are the facts of the fixpoint, and some rest on what is contradicted.
+        """
+        return pl.concat(self.iter_facts())
+
+    def iter_facts(self) -> Iterator[pl.DataFrame]:
+        """`facts` in parts of about two million rows, for a result too large to hold as text."""
+        return deduced_facts(self._chase)
+
+    def count(self, relation: str) -> int:
+        """The number of a relation's edges, stored or deduced."""
+        store, predicate = self._chase.store, Predicate(EDGE, relation)
+        return store.count(store.label(predicate)) if predicate in store.vocabulary else 0
+
+    @cached_property
+    def has_conflicts(self) -> bool:
+        return has_conflict(self._chase)
+
+    @cached_property
+    def _conflicts(self) -> tuple[pl.DataFrame, list[Proof]]:
+        return find_conflicts(self._chase)
+
+    @property
+    def conflicts(self) -> pl.DataFrame:
+        """Each conflict once: `rule kind nodes values facts`."""
+        return self._conflicts[0]
+
+    @property
+    def conflict_proofs(self) -> list[Proof]:
+        """The proof of each row of `conflicts`."""
+        return self._conflicts[1]
+
+    @property
+    def feedback(self) -> pl.DataFrame:
+        """Examples for the predictors to learn from: `subject relation object predictor truth`."""
+        return feedback_table(self._chase, self.conflict_proofs)
+
+    def why(self, fact: str | Literal | tuple[str, str, str]) -> Proof | Miss:
+        """A shallowest proof of a fact or, if it does not follow, the nearest miss. See `.holds`.
+
+        Args:
+            fact: A literal without variables, such as `"friend(Bob, Eva)"` or `'Parka.brand = "Nord"'`, or
+                a triple. `"false"` asks for the first conflict, and `"A = B"` for a key that joins two nodes.
+        """
+        literal = as_fact(fact)
+        if isinstance(literal, Contradiction | Same):
+            wanted = (literal, Same(literal.right, literal.left)) if isinstance(literal, Same) else None
+            proof = next((p for p in self.conflict_proofs if wanted is None or p.fact in wanted), None)
+        else:
+            proof = prove(self._chase, literal)
+        if proof is None:
+            asked = Rule((), (literal,), origin=format_literal(literal))
+            warn_of_unknown_names(self._chase.store.graph, [asked], defining=self._chase.rules)
+        return proof or nearest_miss(self._chase, literal)
+
+    def __repr__(self) -> str:
+        conflicts = counted(len(self.conflicts), "conflict")
+        return f"<Deduction: {counted(sum(map(len, self.iter_facts())), 'new fact')}, {conflicts}>"
+
+
+def as_fact(fact: str | Literal | tuple[str, str, str]) -> Literal:
+    from hornbeam.rules.parser import parse_literal
+
+    if isinstance(fact, tuple):
+        return Edge(fact[1], fact[0], fact[2])
+    literal = parse_literal(fact) if isinstance(fact, str) else fact
+    require(
+        not list(variables_of(literal)),
+        f"{format_literal(literal)} has a variable. Name a node in its place.",
+    )
+    return literal
+
+
+def deduce(
+    graph: Any,
+    rules: Any,
+    *,
+    predictors: Mapping[str, Any] | None = None,
+    min_confidence: float | None = None,
+    max_facts: int | None = None,
+    threads: int | None = None,
+) -> Deduction:
+    """Enforce every rule on every match until nothing changes.
+
+    Args:
+        graph: A `Graph`, or anything that `read` takes.
+        rules: A `RuleSet`, rules, rule text, or the path of a rule file.
+        predictors: By the name that rules use: an object with `predicts(subjects, relation, objects)`, a
+            trained model, or triples.
+        min_confidence: Leave out rules whose confidence is lower. A rule without one is certain.
+        max_facts: Stop with an error past this many new facts. The default is what memory holds.
+    """
+    graph = read(graph)
+    chosen = chosen_rules(rules, min_confidence)
+    warn_of_unknown_names(graph, chosen, defining=chosen)
+    with Workers(threads) as workers:
+        chase = Chase(graph, chosen, attached(predictors, graph, threads), max_facts, workers.threads)
+        chase.run(workers)
+    return Deduction(chase)
+
+
+def check(
+    graph: Any,
+    rules: Any,
+    *,
+    predictors: Mapping[str, Any] | None = None,
+    min_confidence: float | None = None,
+    max_facts: int | None = None,
+    threads: int | None = None,
+) -> pl.DataFrame:
+    """The matches that break a rule in the graph as it stands: `rule`, then the node of each variable.
+
+    Symmetric matches are listed once. The arguments are those of `deduce`.
+    """
+    graph = read(graph)
+    chosen = chosen_rules(rules, min_confidence)
+    warn_of_unknown_names(graph, chosen)
+    with Workers(threads) as workers:
+        store, violations, unmatched = find_violations(
+            graph, chosen, attached(predictors, graph, threads), max_facts, workers
+        )
+    if unmatched:
+        lines = [f"  {place_of(rule)}" for rule in unmatched[:_RULES_NAMED]]
+        more = [f"  and {len(unmatched) - _RULES_NAMED:,} more"] * (len(unmatched) > _RULES_NAMED)
+        notice(
+            "\n".join(
+                [
+                    f"Nothing in the graph matches the body of {counted(len(unmatched), 'rule')}:",
+                    *lines,
+                    *more,
+                ]
+            )
+        )
+    parts = [pl.DataFrame(schema={"rule": pl.String})]
+    for rule, rows in zip(chosen, violations, strict=True):
+        if len(rows):
+            nodes = {
+                f"?{v.name}": store.vocabulary.nodes.decode(ids)
+                for v, ids in zip(rule.variables, rows.T, strict=True)
+            }
+            parts.append(pl.DataFrame({"rule": pl.repeat(title_of(rule), len(rows), eager=True), **nodes}))
+    table = pl.concat(parts, how="diagonal").unique()
+    return table.sort(table.columns)
+
+
+def chosen_rules(rules: Any, min_confidence: float | None = None) -> Sequence[Rule]:
+    """The rules that can be enforced, and are confident enough."""
+    require(min_confidence is None or 0 <= min_confidence <= 1, "--min-confidence must be from 0 to 1.")
+    given = as_rule_set(rules)
+    if priors := sum(rule.is_prior for rule in given):
+        notice(f"Skipped {counted(priors, 'prior')}: a rule with no body only scores answers in `predict`.")
+    floor = min_confidence or 0
+    chosen = [
+        rule for rule in given if not rule.is_prior and (rule.confidence is None or rule.confidence >= floor)
+    ]
+    if not chosen:
+        notice(
+            f"No rule reaches --min-confidence {floor:g}." if len(given) > priors else "There are no rules."
+        )
+    return chosen

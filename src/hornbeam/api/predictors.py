@@ -1,0 +1,40 @@
+"""Whatever a user gives as a predictor."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from hornbeam.api.graphs import read_facts
+from hornbeam.deduction.predictors import TriplePredictor
+from hornbeam.formats.files import check_input
+from hornbeam.graph import EDGE, Graph
+from hornbeam.runtime.errors import require
+from hornbeam.scoring.predictor import Predictor
+
+
+def attached(predictors: Mapping[str, Any] | None, graph: Graph, threads: int | None) -> dict[str, Predictor]:
+    """Each is an object with `predicts`; a model or its file, bound to this graph; or triples to `read`."""
+    return {name: _attached(name, given, graph, threads) for name, given in (predictors or {}).items()}
+
+
+def _attached(name: str, given: Any, graph: Graph, threads: int | None) -> Predictor:
+    if isinstance(given, str | os.PathLike) and _is_model_file(given):
+        from hornbeam.api.models import load_model
+
+        given = load_model(given)
+    if isinstance(given, Predictor):
+        return given
+    if hasattr(given, "bind"):
+        return given.bind(graph, threads=threads)  # type: ignore[no-any-return]
+    require(
+        not callable(given), f'The predictor "{name}" needs a method predicts(subjects, relation, objects).'
+    )
+    return TriplePredictor(read_facts(given).filter(pl.col("kind") == EDGE))
+
+
+def _is_model_file(path: str | os.PathLike[str]) -> bool:
+    """A model may have any name. It starts with the length of its JSON header, in 8 bytes."""
+    with check_input(path).open("rb") as file:
+        return file.read(9)[5:] == b"\0\0\0{"

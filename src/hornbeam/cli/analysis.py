@@ -1,0 +1,68 @@
+"""`rules check`, `rules implies` and `rules minimize`."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hornbeam.cli import ANSWER_IS_NO, ANSWER_UNKNOWN
+from hornbeam.cli.options import Output
+from hornbeam.cli.output import say
+from hornbeam.cli.plain_text import write_text
+from hornbeam.cli.rules import RulesArgument
+from hornbeam.formats.files import RULE_ENDINGS, check_output
+from hornbeam.runtime.messages import counted
+
+if TYPE_CHECKING:
+    from hornbeam.rules.syntax import Rule
+
+_UNKNOWN = "Unknown: with `!=`, comparisons or keys, neither answer could be proved."
+
+
+def _answer(answer: bool | None, yes: str, no: str) -> None:
+    write_text(f"{_UNKNOWN if answer is None else yes if answer else no}\n")
+    if not answer:
+        raise typer.Exit(ANSWER_UNKNOWN if answer is None else ANSWER_IS_NO)
+
+
+def _listed(rules: Iterable["Rule"]) -> str:
+    return "".join(f"\n  {rule.origin}: {rule}" for rule in rules)
+
+
+def check(path: RulesArgument) -> None:
+    """Say whether some graph obeys all the rules and matches each one's pattern."""
+    from hornbeam.api.analysis import check_rules
+
+    result = check_rules(path)
+    if result.forbidden:
+        write_text(
+            f"Left out {counted(len(result.forbidden), 'forbidden pattern')}:{_listed(result.forbidden)}\n"
+        )
+    _answer(result.satisfiable, "Satisfiable.", f"Unsatisfiable. These rules clash:{_listed(result.clash)}")
+
+
+def implies(
+    path: RulesArgument, rule: Annotated[str, typer.Argument(metavar="RULE", help="One rule, in quotes.")]
+) -> None:
+    """Say whether every graph that obeys the rules obeys one more."""
+    from hornbeam.api import analysis
+    from hornbeam.rules.parser import parse_rule
+
+    _answer(analysis.implies(path, parse_rule(rule)), "Implied.", "Not implied.")
+
+
+def minimize(path: RulesArgument, output: Output = None) -> None:
+    """Drop the rules that the others imply."""
+    from hornbeam.api import analysis, rule_sets
+
+    check_output(output, RULE_ENDINGS, [path])
+    rules = rule_sets.read_rules(path)
+    kept = analysis.minimize(rules)
+    if output is None:
+        write_text(kept.to_text())
+    else:
+        kept.save(output)
+    say(
+        f"Kept {len(kept):,} of {counted(len(rules), 'rule')}. On a graph that stores one value for each "
+        "attribute, this changes no result without conflicts."
+    )

@@ -1,0 +1,197 @@
+"""`deduce`, `check` and `why`."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hornbeam.cli import ANSWER_IS_NO
+from hornbeam.cli.graphs import Base
+from hornbeam.cli.options import RULES_HELP, GraphFiles, Output, RulesFile, Threads, option_groups
+from hornbeam.cli.output import deliver, say
+from hornbeam.cli.plain_text import write_text
+from hornbeam.formats.files import FACT_ENDINGS, check_output
+from hornbeam.runtime.errors import require
+from hornbeam.runtime.messages import counted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from hornbeam.api.deduction import Deduction
+
+
+@dataclass(frozen=True)
+class Enforcing:
+    """How rules are applied."""
+
+    predictor: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=PATH", help="A model, or a file of predicted triples. May be repeated."),
+    ] = None
+    min_confidence: Annotated[float | None, typer.Option(help="Leave out rules of lower confidence.")] = None
+    max_facts: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Stop a runaway rule here.", show_default="what memory holds"),
+    ] = None
+    threads: Threads = None
+
+    def predictors(self) -> dict[str, Path]:
+        paths: dict[str, Path] = {}
+        for given in self.predictor or []:
+            name, _, path = given.partition("=")
+            require(bool(name and path), f"--predictor takes NAME=PATH, not {given}.")
+            require(name not in paths, f'--predictor names "{name}" twice.')
+            paths[name] = Path(path)
+        return paths
+
+    def arguments(self, files: GraphFiles, rules: Path) -> dict[str, Any]:
+        from hornbeam.api.rule_sets import read_rules
+
+        limits = {"min_confidence": self.min_confidence, "max_facts": self.max_facts, "threads": self.threads}
+        given = {"predictors": self.predictors(), "rules": read_rules(rules, files.encoding), **limits}
+        return {"graph": files.read(), **given}
+
+
+ConflictsFile = Annotated[
+    Path | None,
+    typer.Option("--conflicts", metavar="FILE", help="Write the conflicts here.", show_default=False),
+]
+
+
+@option_groups
+def deduce(
+    files: GraphFiles,
+    rules: RulesFile,
+    enforcing: Enforcing,
+    output: Output = None,
+    conflicts: ConflictsFile = None,
+    keep_going: Annotated[
+        bool, typer.Option("--keep-going", help="Write the facts despite conflicts.")
+    ] = False,
+    feedback: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write true and false examples for the predictors.")
+    ] = None,
+    base: Base = None,
+) -> None:
+    """Enforce rules until nothing changes: the new facts, and every conflict."""
+    inputs = [*files.inputs, rules, *enforcing.predictors().values()]
+    check_outputs(inputs, output, conflicts, feedback)
+    arguments = enforcing.arguments(files, rules)
+    from hornbeam.api import deduction
+
+    result = deduction.deduce(**arguments)
+    if feedback is not None:
+        deliver(result.feedback, feedback)
+    report_result(result, output, conflicts, keep_going, base)
+
+
+def check_outputs(inputs: list[Path], facts: Path | None, *tables: Path | None) -> None:
+    check_output(facts, FACT_ENDINGS, inputs)
+    for table in tables:
+        check_output(table, inputs=inputs)
+    named = [path.resolve() for path in (facts, *tables) if path is not None]
+    require(len(set(named)) == len(named), "Two results would be written to one file. Give each its own.")
+
+
+def report_result(
+    result: "Deduction", output: Path | None, conflicts: Path | None, keep_going: bool, base: str | None
+) -> None:
+    from hornbeam.formats.facts import write_facts
+
+    sizes = []
+
+    def parts() -> Iterator["pl.DataFrame"]:
+        for part in result.iter_facts():
+            sizes.append(len(part))
+            yield part
+
+    if result.has_conflicts and not keep_going:
+        summary = "No facts were written; --keep-going writes them."
+    else:
+        if output is None:
+            deliver(parts(), None)
+        else:
+            write_facts(parts(), output, base)
+        summary = f"Deduced {counted(sum(sizes), 'fact')}."
+    report_conflicts(result, conflicts, summary)
+
+
+def report_conflicts(result: "Deduction", path: Path | None, summary: str) -> None:
+    """Standard output is for facts, so without a file the conflicts are listed on standard error."""
+    if path is not None:
+        deliver(result.conflicts, path)
+    if not result.has_conflicts:
+        say(summary)
+        return
+    for rule, kind, nodes, values, facts in result.conflicts.iter_rows() if path is None else ():
+        details = {"nodes": nodes, "values": values, "facts": facts}
+        say(
+            "\n".join(
+                [f"Conflict ({kind}): {rule}", *(f"  {key}: {text}" for key, text in details.items() if text)]
+            )
+        )
+    say(f"Found {counted(len(result.conflicts), 'conflict')}. {summary}")
+    raise typer.Exit(ANSWER_IS_NO)
+
+
+@option_groups
+def check(files: GraphFiles, rules: RulesFile, enforcing: Enforcing, output: Output = None) -> None:
+    """List the matches that break a rule in the graph as it stands."""
+    check_output(output, inputs=[*files.inputs, rules, *enforcing.predictors().values()])
+    arguments = enforcing.arguments(files, rules)
+    from hornbeam.api import deduction
+
+    violations = deduction.check(**arguments)
+    deliver(violations, output)
+    if violations.is_empty():
+        say("No violations.")
+        return
+    say(f"Found {counted(len(violations), 'violation')} of {counted(violations['rule'].n_unique(), 'rule')}.")
+    raise typer.Exit(ANSWER_IS_NO)
+
+
+@option_groups
+def why(
+    files: GraphFiles,
+    enforcing: Enforcing,
+    fact: Annotated[
+        str, typer.Option(help="Such as 'friend(Bob, Eva)' or 'Coat.brand'; 'false' for conflicts.")
+    ],
+    rules: Annotated[Path | None, typer.Option(metavar="RULES", help=RULES_HELP)] = None,
+    model: Annotated[
+        Path | None, typer.Option(help="Explain this model's score for an edge instead.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a tree.")] = False,
+) -> None:
+    """Prove a fact down to stored ones, or say why it does not follow."""
+    from hornbeam.api import deduction
+    from hornbeam.rules.syntax import Contradiction, Edge
+
+    require((rules is None) != (model is None), "Give either --rules or --model.")
+    literal = deduction.as_fact(fact)
+    answers: list[Any] = []
+    if rules is not None:
+        result = deduction.deduce(**enforcing.arguments(files, rules))
+        answers = (literal == Contradiction() and result.conflict_proofs) or [result.why(literal)]
+    elif model is not None:
+        from hornbeam.api.models import load_model
+
+        require(
+            isinstance(literal, Edge) and bool(literal.relation),
+            "A model explains edges, such as livesIn(Ava, Paris).",
+        )
+        assert isinstance(literal, Edge)
+        triple = map(str, (literal.subject, literal.relation, literal.object))
+        answers = [load_model(model).explain(files.read(), *triple)]
+    if as_json:
+        described = [answer.to_dict() for answer in answers]
+        several = {"fact": "false", "holds": True, "conflicts": described}
+        is_list = literal == Contradiction() and answers[0].holds
+        write_text(json.dumps(several if is_list else described[0], indent=1, ensure_ascii=False) + "\n")
+    else:
+        write_text("\n\n".join(map(str, answers)) + "\n")
+    if rules is not None and not answers[0].holds:
+        raise typer.Exit(ANSWER_IS_NO)

@@ -1,0 +1,169 @@
+"""Rules as clauses: a pattern, and the facts and effects that each of its matches calls for."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.deduction.classes import FIRST_EFFECT, FIRST_TOKEN
+from hornbeam.graph import EDGE
+from hornbeam.matching.pattern import ABSENT, BELOW, Link, Pattern, Test
+from hornbeam.matching.store import Store
+from hornbeam.matching.translate import Translation, joined
+from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, Predicate
+from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Predicts, Rule, terms_of
+from hornbeam.runtime.arrays import Ints, rows_of
+from hornbeam.values import Value
+
+ASKED = "asked"
+"""The kind of the pairs that a predictor has been asked about."""
+STORED_EQUAL = "stored equal"
+"""The kind of the pairs of nodes whose attributes store the same unknown value."""
+STORED_UNKNOWN = Predicate("stored unknown")
+"""(0, value) for each unknown value that the graph stores."""
+CELLS = Predicate("cells")
+
+Output = tuple[int, int, int]
+"""(label, source, target) for a fact, or (effect, node, other node)."""
+
+
+class Effect(NamedTuple):
+    first: int
+    second: int
+    enforces: bool
+
+
+class Clause(NamedTuple):
+    rule: int
+    """The rule's position, or the one after the last for what the graph's own unknown values imply."""
+    body: Pattern
+    outputs: tuple[Output, ...]
+    copied: Link | None = None
+    """For a clause that copies a value along a merge, the link that reads the value."""
+
+
+class Clauses:
+    """A list of rules, compiled for one store. Heads that only raise conflicts are left to `conflicts`."""
+
+    def __init__(self, store: Store, rules: Sequence[Rule], asked_lazily: Collection[str]) -> None:
+        self.store, self.rules = store, list(rules)
+        self.translations = [Translation(store, rule) for rule in rules]
+        self.effects: dict[Effect, int] = {}
+        self.deriving: list[Clause] = []
+        self.asking: list[Clause] = []
+        """Clauses whose outputs are the questions for predictors."""
+        self._lazy = asked_lazily
+        self._has_unknowns = len(unknowns := store.unknown_values) > 0
+        for number, translation in enumerate(self.translations):
+            self._compile_head(number, translation)
+            self._compile_questions(number, translation)
+        if self._has_unknowns:
+            self._join_stored_unknowns(unknowns)
+        if ANY_EDGE in store.vocabulary:
+            self.deriving = [self._with_wildcard(clause) for clause in self.deriving]
+
+    def _effect(self, first: int, second: int, enforces: bool) -> int:
+        return FIRST_EFFECT + self.effects.setdefault(Effect(first, second, enforces), len(self.effects))
+
+    def _compile_head(self, number: int, translation: Translation) -> None:
+        outputs: list[Output] = []
+        for literal in translation.rule.head:
+            match literal:
+                case Edge() | Label():
+                    outputs.append(translation.literal(literal).links[0][:3])
+                case Predicts(predictor, edge):
+                    outputs += [translation.edge(edge)[:3], translation.edge(edge, predictor)[:3]]
+                case Attribute():
+                    link = translation.attribute(literal, 0)
+                    outputs.append((self._effect(link.label, -1, False), link.source, 0))
+                case Comparison(_, _, Value()):
+                    link = translation.literal(literal).links[0]
+                    outputs += [link[:3], (self._effect(link.label, -1, True), link.source, 0)]
+                case Comparison():
+                    left, right = translation.literal(literal).links
+                    outputs.append(self._merge(number, translation.body, left, right))
+        if outputs:
+            self.deriving.append(Clause(number, translation.body, tuple(dict.fromkeys(outputs))))
+
+    def _merge(self, number: int, body: Pattern, left: Link, right: Link) -> Output:
+        """Add the clauses that copy known values both ways between two links, and return their merge."""
+        known = Pattern((), (Test(BELOW, left.target, FIRST_TOKEN),))
+        if self._has_unknowns:
+            known = known.with_links(Link(self.store.label(STORED_UNKNOWN), 0, left.target, sense=ABSENT))
+        for read, written in ((left, right), (right, left)) if left != right else ():
+            self.deriving.append(Clause(number, joined([body, known.with_links(read)]), (written[:3],), read))
+        return self._effect(left.label, right.label, number < len(self.rules)), left.source, right.source
+
+    def _compile_questions(self, number: int, translation: Translation) -> None:
+        """A predictor is asked last: only about pairs for which the rest of the body holds."""
+        parts = list(zip(translation.rule.body, translation.parts, strict=True))
+        known = [part for literal, part in parts if not self._is_lazy(literal)]
+        for literal, part in parts:
+            if isinstance(literal, Predicts) and self._is_lazy(literal):
+                self.ask(number, joined(known), literal, part.links[0])
+                known.append(part)
+
+    def _is_lazy(self, literal: Literal) -> bool:
+        return isinstance(literal, Predicts) and literal.predictor in self._lazy
+
+    def ask(self, number: int, body: Pattern, literal: Predicts, link: Link) -> None:
+        """Ask the predictor about the link's ends for every match of a body."""
+        free = [end for end in dict.fromkeys(link[1:3]) if end < 0 and end not in body.variables]
+        body = body.with_links(*(Link(self.store.label(ANY_NODE), end, 0) for end in free))
+        bound = body.variables
+        tests = tuple(test for test in body.tests if all(term >= 0 or term in bound for term in test[1:]))
+        asked = self.store.label(Predicate(ASKED, literal.edge.relation or "", literal.predictor))
+        self.asking.append(Clause(number, Pattern(body.links, tests), ((asked, link.source, link.target),)))
+
+    def _join_stored_unknowns(self, unknowns: Ints) -> None:
+        """Attributes that store the same unknown value are one class from the start."""
+        store, vocabulary = self.store, self.store.vocabulary
+        store.add(rows_of(store.label(STORED_UNKNOWN), 0, unknowns, 0))
+        rows = np.concatenate([store.rows(label) for label in vocabulary.labels_of(ATTRIBUTE)])
+        rows = rows[np.isin(rows[:, 2], unknowns)]
+        rows = rows[np.argsort(rows[:, 2], kind="stable")]
+        firsts = rows[np.searchsorted(rows[:, 2], rows[:, 2])]
+        for left, right in np.unique(rows_of(firsts[:, 0], rows[:, 0]), axis=0).tolist():
+            label = store.label(Predicate(STORED_EQUAL, f"{left} {right}"))
+            chosen = (firsts[:, 0] == left) & (rows[:, 0] == right)
+            store.add(rows_of(label, firsts[chosen, 1], rows[chosen, 1], 0))
+            body = Pattern((Link(label, ~0, ~1),))
+            merge = self._merge(len(self.rules), body, Link(left, ~0, ~2), Link(right, ~1, ~2))
+            self.deriving.append(Clause(len(self.rules), body, (merge,)))
+
+    def _with_wildcard(self, clause: Clause) -> Clause:
+        vocabulary = self.store.vocabulary
+        edges = [
+            out
+            for out in clause.outputs
+            if out[0] < FIRST_EFFECT and vocabulary.predicate(out[0]).kind == EDGE
+        ]
+        return clause._replace(
+            outputs=clause.outputs + tuple((vocabulary.label(ANY_EDGE), *e[1:]) for e in edges)
+        )
+
+    def effect_table(self) -> Ints:
+        """`Classes.effects`. A merge hands on its token if it can reach an attribute that a body equates."""
+        reach: dict[int, set[int]] = defaultdict(set)
+        for first, second, _ in self.effects:
+            linked = reach[first] | reach[second] | {first, second} if second >= 0 else reach[first] | {first}
+            reach.update(dict.fromkeys(linked, linked))
+        equated = {
+            link.label
+            for translation in self.translations
+            for literal, part in zip(translation.rule.body, translation.parts, strict=True)
+            if isinstance(literal, Comparison) and literal.operator == "=" and len(terms_of(literal)) == 2
+            for link in part.links
+        }
+        rows = [(*effect, bool(reach[effect.first] & equated)) for effect in self.effects]
+        return np.array(rows, np.int32).reshape(-1, 4)
+
+    def derivable(self) -> set[int]:
+        """The labels that can gain facts in a chase."""
+        labels = {output[0] for clause in self.deriving for output in clause.outputs}
+        labels |= {label for effect in self.effects for label in effect[:2]}
+        for clause in self.asking:
+            asked = self.store.vocabulary.predicate(clause.outputs[0][0])
+            labels.add(self.store.label(asked._replace(kind=PREDICTED)))
+        return {label for label in labels if 0 <= label < FIRST_EFFECT}

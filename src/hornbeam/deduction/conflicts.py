@@ -1,0 +1,145 @@
+"""Conflicts: a fired `false`, a broken key, or a class with several values on which a head enforced `=`.
+
+They feed no rule, so they are looked for once the fixpoint is reached.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from hornbeam.deduction.cells import Cells, is_known
+from hornbeam.deduction.chase import Chase
+from hornbeam.deduction.classes import ATTRIBUTE_LABEL, ENFORCED, NODE, SIZE
+from hornbeam.deduction.clauses import Clause
+from hornbeam.deduction.matches import all_matches, distinct_matches
+from hornbeam.deduction.predictors import title_of
+from hornbeam.deduction.proof import Proof, format_names, named_proofs
+from hornbeam.deduction.prover import CONFLICT, FACT, Goal, Prover
+from hornbeam.deduction.prover import ENFORCED as ENFORCEMENT
+from hornbeam.deduction.symmetry import without_mirror_images
+from hornbeam.matching.pattern import DIFFERENT, Test
+from hornbeam.matching.search import has_match
+from hornbeam.rules.printer import format_literal, format_value
+from hornbeam.rules.syntax import Comparison, Contradiction, Literal, Same
+from hornbeam.runtime.arrays import Ints, distinct_rows, offsets_of, run_starts
+from hornbeam.values import Value
+
+CONFLICT_COLUMNS = ("rule", "kind", "nodes", "values", "facts")
+
+
+class Conflict(NamedTuple):
+    kind: str
+    nodes: list[str]
+    values: list[Value]
+    proof: Proof
+
+    def row(self) -> tuple[str, ...]:
+        # A clash is put down to the rule that brought a value in, or else to one that enforced `=`.
+        rule = self.proof.rule or next(step.rule for step in reversed(self.proof.premises) if step.rule)
+        facts = "; ".join(sorted(set(map(format_literal, self.proof.leaves()))))
+        return (
+            title_of(rule),
+            self.kind,
+            format_names(self.nodes),
+            ", ".join(map(format_value, self.values)),
+            facts,
+        )
+
+
+class Denial(NamedTuple):
+    """A head that is a conflict whenever the clause's body matches."""
+
+    clause: Clause
+    literal: Literal
+    terms: list[int]
+    """What tells one conflict from another: a key's two nodes, or all the rule's variables."""
+
+
+def denials(chase: Chase) -> Iterator[Denial]:
+    for number, translation in enumerate(chase.clauses.translations):
+        body = translation.body
+        for literal in dict.fromkeys(translation.rule.head):
+            if isinstance(literal, Contradiction):
+                yield Denial(Clause(number, body, ()), literal, list(translation.variables.values()))
+            elif isinstance(literal, Same):
+                ends = [translation.term(literal.left), translation.term(literal.right)]
+                differing = body._replace(tests=(*body.tests, Test(DIFFERENT, *ends)))
+                yield Denial(Clause(number, differing, ()), literal, ends)
+
+
+def clashing_cells(chase: Chase, among: Ints | None = None) -> Ints:
+    """The cells, of all or some, that a head enforced `=` on and that have several values."""
+    cells = Cells(chase)
+    among = cells.every() if among is None else among
+    enforced = among[cells.table[among, ENFORCED] > 0]
+    return np.extract(cells.known_counts(enforced) > 1, enforced)
+
+
+def has_conflict(chase: Chase) -> bool:
+    return len(clashing_cells(chase)) > 0 or any(
+        has_match(chase.store, d.clause.body) for d in denials(chase)
+    )
+
+
+def find_conflicts(chase: Chase) -> tuple[pl.DataFrame, list[Proof]]:
+    """The table of conflicts, sorted, and the proof of each row."""
+    prover = Prover(chase)
+    conflicts = [conflict for denial in denials(chase) for conflict in _denied(prover, denial)]
+    by_row = {conflict.row(): conflict.proof for conflict in reversed([*conflicts, *_clashes(prover)])}
+    rows = sorted(by_row)
+    return pl.DataFrame(rows, dict.fromkeys(CONFLICT_COLUMNS, pl.String), orient="row"), [
+        by_row[row] for row in rows
+    ]
+
+
+def _denied(prover: Prover, denial: Denial) -> Iterator[Conflict]:
+    chase, (clause, literal, terms) = prover.chase, denial
+    rule, is_key = chase.rules[clause.rule], isinstance(literal, Same)
+    # A conflict with its proof takes the memory of some twenty facts.
+    limit = chase.max_facts if chase.max_facts_is_set else chase.max_facts // 20
+    matches = distinct_matches(all_matches(chase.store, clause.body, terms), len(terms), rule, limit)
+    if is_key:
+        matches = matches[np.unique(np.sort(matches, axis=1), axis=0, return_index=True)[1]]
+    else:
+        matches = without_mirror_images(rule, matches)
+    if not len(matches):
+        return
+    steps = prover.shallowest(clause, terms, matches, Goal(CONFLICT, 0, 0))
+    prover.finish()
+    names = chase.store.vocabulary.nodes.decode(matches.ravel()).to_list()
+    for number, proof in enumerate(named_proofs(chase, [step for step in steps if step])):
+        nodes = names[number * len(terms) : (number + 1) * len(terms)]
+        proof.fact = Same(*nodes) if is_key else literal
+        facts = (premise.fact for premise in proof.premises)
+        values = [f.right for f in facts if isinstance(f, Comparison) and isinstance(f.right, Value)]
+        kind = "key" if is_key else "false"
+        yield Conflict(kind, sorted(nodes) if is_key else nodes, list(dict.fromkeys(values)), proof)
+
+
+def _clashes(prover: Prover) -> Iterator[Conflict]:
+    chase, cells = prover.chase, Cells(prover.chase)
+    clashing = clashing_cells(chase)
+    if not len(clashing):
+        return
+    # Each class is told from its first member. Cell numbers depend on the threads, and ids do not.
+    table, roots = cells.table[clashing], cells.roots(clashing)
+    order = np.lexsort((table[:, ATTRIBUTE_LABEL], table[:, NODE], roots))
+    order = order[run_starts(roots[order])]
+    anchors, roots = table[order][:, [ATTRIBUTE_LABEL, NODE]].tolist(), roots[order]
+    contents = cells.contents(clashing[order])
+    contents = distinct_rows(contents[is_known(chase.store, contents[:, 1])])
+    goals = [[Goal(ENFORCEMENT, *anchor)] for anchor in anchors]
+    for number, value in contents.tolist():
+        goals[number].append(Goal(FACT, anchors[number][0], anchors[number][1], value))
+    steps = [prover.step(goal) for group in goals for goal in group]
+    prover.finish()
+    proofs = iter(named_proofs(chase, steps))
+    members = chase.store.vocabulary.nodes.decode(cells.table[cells.members(roots), NODE]).to_list()
+    starts = offsets_of(cells.table[roots, SIZE])
+    for number, group in enumerate(goals):
+        premises = [next(proofs) for _ in group]
+        values = [chase.store.vocabulary.values[goal.target] for goal in group[1:]]
+        nodes = sorted(set(members[starts[number] : starts[number + 1]]))
+        yield Conflict("values", nodes, sorted(values), Proof(Contradiction(), "clash", premises=premises))

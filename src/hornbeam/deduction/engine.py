@@ -1,0 +1,150 @@
+"""Running rounds on all threads: match without writing, then add by shard without locks."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import numpy as np
+
+from hornbeam.deduction.classes import Classes, News
+from hornbeam.deduction.rounds import (
+    EFFECTS_ONLY,
+    SMALL_ROUND,
+    Lane,
+    absorb,
+    group_by_source,
+    run_small_rounds,
+)
+from hornbeam.matching.cursor import FINISHED, STEP, Cursor, new_cursor
+from hornbeam.matching.facts import EVERY_SHARD
+from hornbeam.matching.matcher import match
+from hornbeam.matching.program import EARLIER_REGISTER, NOWHERE, SO_FAR_REGISTER, Program
+from hornbeam.matching.store import Store
+from hornbeam.matching.tables import LANES
+from hornbeam.runtime.arrays import Flags, Ints, Longs
+from hornbeam.runtime.workers import Workers
+
+_OUT_ROWS = 1 << 19
+_SMALL_ROWS = 1 << 14
+_GROUPING_BITS = 16
+_WORTH_THREADS = 4096
+_CLAIMS_PER_THREAD = 256
+
+
+class TooManyFacts(Exception):
+    pass
+
+
+class Engine:
+    """Adds to a store what programs call for, and hands back the new facts."""
+
+    def __init__(self, store: Store, classes: Classes, rules: int, max_facts: int) -> None:
+        self.store, self.classes, self.max_facts = store, classes, max_facts
+        self.advance: Callable[[float], None] = lambda amount: None
+        # A row for each shard, padded so that threads never write to one cache line.
+        self.credit: Longs = np.zeros((store.shards, rules + 16), np.int64)
+        self.wanted: Flags = np.zeros(0, np.bool_)
+        """By label, whether new facts are handed back."""
+        self._outs: list[Ints] = []
+        self._lists = [np.empty((0, 4), np.int32)] * store.shards
+
+    @property
+    def added(self) -> Longs:
+        """By rule, the number of facts that it was the first to add."""
+        return np.maximum(self.credit, 0).sum(axis=0)  # type: ignore[no-any-return]
+
+    def run(
+        self, program: Program, batches: Iterable[Ints], limits: tuple[int, int], rank: int, workers: Workers
+    ) -> list[Ints]:
+        """Match from seeds within the rank limits (`EARLIER`, `SO_FAR`), and add the outputs with a rank."""
+        news: list[Ints] = []
+        for seeds in batches:
+            claims = np.array([0, 1 + len(seeds) // (workers.threads * _CLAIMS_PER_THREAD)], np.int64)
+            cursors = [new_cursor(program, claims) for _ in range(min(workers.threads, len(seeds)))]
+            for cursor in cursors:
+                cursor.registers[[EARLIER_REGISTER, SO_FAR_REGISTER]] = limits
+            self._outs += [np.empty((_OUT_ROWS, 4), np.int32) for _ in cursors[len(self._outs) :]]
+            # A few seeds are tried on this thread first. If they are a lot of work, the others join in.
+            lanes = 1 if len(seeds) < _WORTH_THREADS else len(cursors)
+            while busy := [
+                lane for lane in zip(cursors[:lanes], self._outs, strict=False) if not lane[0].place[FINISHED]
+            ]:
+                search = partial(self._search, program, seeds)
+                found = workers.share(search, busy)
+                self.store.facts.arena.recycling[0] = all(cursor.place[STEP] == NOWHERE for cursor in cursors)
+                news += self.add(found, rank, workers)
+                lanes = len(cursors) if claims[0] < len(seeds) else lanes
+        return news
+
+    def _search(self, program: Program, seeds: Ints, lane: tuple[Cursor, Ints]) -> Ints:
+        return lane[1][: match(self.store.facts, program, seeds, *lane)]
+
+    def add(self, batches: list[Ints], rank: int, workers: Workers) -> list[Ints]:
+        """Add rows (label or effect, source, target, rule), and return the new facts that are wanted."""
+        size = sum(map(len, batches))
+        if size < _WORTH_THREADS or workers.threads == 1:
+            passes = [[EVERY_SHARD]] if size else []
+        else:
+            passes = [list(range(self.store.shards)), [EFFECTS_ONLY] * bool(len(self.classes.effects))]
+        news: list[Ints] = []
+        for shards in passes:
+            pending = [(shard, list(batches)) for shard in shards]
+            room = size + 64
+            while pending:
+                work = partial(self._absorb, rank, room)
+                outcomes = workers.share(work, pending)
+                news += [rows for rows in outcomes if len(rows)]
+                pending = [task for task in pending if task[1]]
+                self._make_room()
+                room *= 2
+        self._watch()
+        return news
+
+    def _absorb(self, rank: int, room: int, task: tuple[int, list[Ints]]) -> Ints:
+        """Work through a shard's batches until something is full; what is left stays in the task."""
+        shard, batches = task
+        shard_number = max(shard, 0)
+        if len(self._lists[shard_number]) < room:
+            self._lists[shard_number] = np.empty((room, 4), np.int32)
+        news = self._news(self._lists[shard_number], shard_number)
+        while batches:
+            done = absorb(self.store.facts, self.classes, news, batches[0], shard, rank)
+            if done < len(batches[0]):
+                batches[0] = batches[0][done:]
+                break
+            del batches[0]
+        grouped = np.empty((news.filled[0], 4), np.int32)
+        starts = np.zeros(1 << min(len(grouped).bit_length(), _GROUPING_BITS), np.int64)
+        group_by_source(news.rows[: len(grouped)], starts, grouped)
+        return grouped
+
+    def _news(self, rows: Ints, shard: int) -> News:
+        return News(rows, np.zeros(16, np.int64), self.wanted, self.credit[shard])
+
+    def _watch(self) -> None:
+        self.advance(0)
+        if self.added.sum() > self.max_facts:
+            raise TooManyFacts
+
+    def _make_room(self) -> None:
+        words, cells = self.store.facts.arena.words, self.classes.cells
+        if words[0] + LANES > len(words):
+            self.store.make_room()
+        if self.classes.filled[0] == len(cells):
+            self.classes = self.classes._replace(cells=np.concatenate([cells, np.empty_like(cells)]))
+
+    def run_small(self, program: Program, seeds: Ints, round_number: int) -> tuple[int, Ints, slice]:
+        """Run rounds while they are small.
+
+        Return the next round's number, every new fact, and which of them seed that round. Those after the
+        seeds belong to it already.
+        """
+        assert len(seeds) <= SMALL_ROUND
+        news = self._news(np.empty((_SMALL_ROWS, 4), np.int32), 0)
+        news.rows[: len(seeds)], news.filled[0] = seeds, len(seeds)
+        window = np.array([round_number, 0, len(seeds)], np.int64)
+        self.store.facts.arena.recycling[0] = True
+        lane = Lane(new_cursor(program), np.empty((_SMALL_ROWS, 4), np.int32), news, window)
+        run_small_rounds(self.store.facts, program, self.classes, lane)
+        self._make_room()
+        self._watch()
+        return int(window[0]), news.rows[: news.filled[0]], slice(window[1], window[2])

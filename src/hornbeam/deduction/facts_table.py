@@ -1,0 +1,134 @@
+"""Deduced facts as a facts table: ids become names here."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from hornbeam.deduction.cells import Cells, is_known
+from hornbeam.deduction.chase import Chase
+from hornbeam.deduction.classes import ATTRIBUTE_LABEL, FIRST_TOKEN, NODE
+from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, fact_rows
+from hornbeam.matching.store import Store
+from hornbeam.matching.vocabulary import ATTRIBUTE
+from hornbeam.runtime.arrays import Ints, Longs, offsets_of, rows_of
+from hornbeam.values import UNKNOWN
+
+NO_FACTS = pl.DataFrame(schema=dict.fromkeys(FACT_COLUMNS, pl.String))
+_FACTS_PER_BATCH = 1 << 21
+
+
+def name_order(store: Store) -> Ints:
+    """Each node's place among the nodes by name."""
+    nodes = store.vocabulary.nodes
+    if len(nodes) == len(store.graph.nodes):
+        return np.arange(len(nodes), dtype=np.int32)
+    return (nodes.series.rank("ordinal") - 1).cast(pl.Int32).to_numpy()
+
+
+def relation_names(store: Store) -> pl.Series:
+    """The `relation` cell of each predicate."""
+    return pl.Series([LABEL_RELATION if p.kind == LABEL else p.name for p in store.vocabulary.predicates])
+
+
+def named(store: Store, rows: Ints) -> pl.DataFrame:
+    """Edges, labels and values as rows of a facts table, in their order if all are of one kind."""
+    vocabulary, relations = store.vocabulary, relation_names(store)
+    kinds = np.array([predicate.kind for predicate in vocabulary.predicates])
+    parts = [NO_FACTS]
+    for kind in (EDGE, LABEL, ATTRIBUTE):
+        chosen = (kinds == kind)[rows[:, 0] >> 1]
+        if not chosen.any():
+            continue
+        labels, subjects, targets = (rows if chosen.all() else rows[chosen]).T[:3]
+        if kind == ATTRIBUTE:
+            kinds_and_texts = vocabulary.values.decode(targets)
+            rest: tuple[pl.Series, pl.Series | str] = kinds_and_texts["text"], kinds_and_texts["kind"]
+        else:
+            rest = (vocabulary.nodes if kind == EDGE else vocabulary.labels).decode(targets), kind
+        parts.append(fact_rows(vocabulary.nodes.decode(subjects), relations.gather(labels >> 1), *rest))
+    return pl.concat(parts)
+
+
+def still_unknown(chase: Chase, chosen: Ints | None = None) -> Ints:
+    """The cells, among all or the chosen, that a head created and that have no value."""
+    cells = Cells(chase)
+    chosen = cells.every() if chosen is None else chosen
+    contents = cells.contents(chosen)
+    return np.delete(chosen, contents[contents[:, 1] < FIRST_TOKEN, 0])
+
+
+def _unknown_rows(chase: Chase, places: Ints) -> tuple[Ints, pl.DataFrame]:
+    """The rows of unknown values, with their subjects' places. Classes are numbered as they first appear."""
+    store, cells = chase.store, Cells(chase)
+    unknown = still_unknown(chase)
+    if not len(unknown):
+        return unknown, NO_FACTS
+    nodes, attributes = cells.table[unknown, NODE], cells.table[unknown, ATTRIBUTE_LABEL]
+    frame = pl.DataFrame(
+        {
+            "place": places[nodes],
+            "subject": store.vocabulary.nodes.decode(nodes),
+            "relation": relation_names(store).gather(attributes >> 1),
+            "root": cells.roots(unknown),
+        }
+    ).sort("place", "relation")
+    # A class that holds one of the graph's own unknown values keeps that number.
+    every = cells.every() if len(store.unknown_values) else unknown[:0]
+    contents = cells.contents(every)
+    contents = contents[np.isin(contents[:, 1], store.unknown_values)]
+    numbers = pl.col("text").str.slice(1).cast(pl.Int64, strict=False)
+    stored = store.graph.values.decode(contents[:, 1]).with_columns(root=cells.roots(every[contents[:, 0]]))
+    highest = store.graph.values.decode(store.unknown_values).select(numbers.max()).item() or 0
+    classes = frame.select(pl.col("root").unique(maintain_order=True))
+    classes = classes.join(
+        stored.group_by("root").agg(number=numbers.min()), "root", "left", maintain_order="left"
+    )
+    classes = classes.with_columns(pl.col("number").fill_null(highest + pl.col("number").is_null().cum_sum()))
+    frame = frame.join(classes, "root", "left", maintain_order="left")
+    rows = frame.select("subject", "relation", object=pl.format("#{}", "number"), kind=pl.lit(UNKNOWN))
+    return frame["place"].to_numpy(), rows
+
+
+def deduced_facts(chase: Chase) -> Iterator[pl.DataFrame]:
+    """What the input did not hold, sorted, in one batch or more."""
+    store, places = chase.store, name_order(chase.store)
+    labels = [
+        label
+        for label in store.vocabulary.labels_of(EDGE, LABEL, ATTRIBUTE)
+        if store.facts.directories[label].any()
+    ]
+    tables = np.concatenate([np.empty((0, 4), np.int64), *map(store.tables, labels)])
+    relation_places = relation_names(store).rank("ordinal").to_numpy()
+    tables = tables[
+        np.argsort(places[tables[:, 1]].astype(np.int64) << 32 | relation_places[tables[:, 0] >> 1])
+    ]
+    table_places, sizes = places[tables[:, 1]], offsets_of(tables[:, 3])
+    unknown_places, unknown = _unknown_rows(chase, places)
+    only_edges = all(store.vocabulary.predicate(label).kind == EDGE for label in labels)
+    cuts = table_places[
+        np.searchsorted(sizes, np.arange(_FACTS_PER_BATCH, sizes[-1], _FACTS_PER_BATCH), "right") - 1
+    ]
+    for bounds in pairwise([0, *np.unique(cuts).tolist(), len(places)]):
+        begin, end = np.searchsorted(table_places, bounds)
+        rows = store.facts_in(tables[begin:end])
+        rows = rows if rows[:, 3].all() else rows[rows[:, 3] > 0]
+        if only_edges:
+            yield named(store, _by_object(rows, places))
+            continue
+        is_value = np.isin(rows[:, 0], store.vocabulary.labels_of(ATTRIBUTE))
+        begin, end = np.searchsorted(unknown_places, bounds)
+        yield pl.concat(
+            [named(store, rows[~is_value | is_known(store, rows[:, 2])]), unknown[begin:end]]
+        ).sort(FACT_COLUMNS)
+
+
+def _by_object(rows: Ints, places: Ints) -> Ints:
+    """Sort the objects within each run of one label and subject, far quicker than sorting names."""
+    runs: Longs = np.cumsum((np.diff(rows[:, 0], prepend=-1) | np.diff(rows[:, 1], prepend=-1)) != 0)
+    keys = runs << 32 | places[rows[:, 2]]
+    keys.sort()
+    nodes = np.empty_like(places)
+    nodes[places] = np.arange(len(places))
+    return rows_of(rows[:, 0], rows[:, 1], nodes[keys & 0xFFFFFFFF])

@@ -1,0 +1,209 @@
+"""Rebuilding proofs from ranks: a fact follows from premises of lower rank. All in ids, and in batches."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.deduction.cells import Cells
+from hornbeam.deduction.chase import Chase
+from hornbeam.deduction.classes import FIRST_EFFECT, FIRST_TOKEN
+from hornbeam.deduction.clauses import Clause
+from hornbeam.graph import EDGE
+from hornbeam.matching.pattern import NO_LIMIT, PRESENT, Pattern
+from hornbeam.matching.planner import plan
+from hornbeam.matching.program import Plan, Program
+from hornbeam.matching.search import least_rows, prepare, query, search, search_all, search_least
+from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE
+from hornbeam.runtime.arrays import Ints, rows_of
+
+FACT, EXISTS, ENFORCED, EQUAL, CONFLICT = range(5)
+
+_NUMBER, _LIMIT, _EITHER = -(2**29), -(2**29) - 1, -(2**29) - 2
+
+
+class Goal(NamedTuple):
+    """A fact; that an attribute exists, or that a head enforced `=` on it; or that two are in one class."""
+
+    kind: int
+    label: int
+    source: int
+    target: int = 0
+    other_label: int = 0
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    goal: Goal
+    clause: Clause | None = None
+    """None for a stored fact, and for a chain of merges."""
+    binding: Sequence[int] = ()
+    """The id of each of the clause's variables."""
+    premises: list["Step"] = field(default_factory=list)
+
+
+def variable_row(body: Pattern) -> list[int]:
+    """An output with each variable at its own number."""
+    variables = set(body.variables)
+    return [~number if ~number in variables else 0 for number in range(-min(variables, default=0))]
+
+
+class Prover:
+    """Steps are shared between proofs. Make a new prover after the chase has gone on."""
+
+    def __init__(self, chase: Chase) -> None:
+        self.chase, self.store = chase, chase.store
+        self._steps: dict[Goal, Step] = {}
+        self._open: list[Step] = []
+        self._unchained: list[tuple[Step, int]] = []
+
+    def step(self, goal: Goal) -> Step:
+        """The step for a goal that holds. It has its premises after `finish`."""
+        if goal not in self._steps:
+            self._steps[goal] = Step(goal)
+            self._open.append(self._steps[goal])
+        return self._steps[goal]
+
+    def shallowest(self, clause: Clause, seed: Sequence[int], rows: Ints, goal: Goal) -> list[Step | None]:
+        """For each row of ids for the terms `seed`, a step for the clause's match with the lowest ranks."""
+        variables = variable_row(clause.body)
+        program = query(self.store, clause.body, [_NUMBER, *seed], [_NUMBER, 0, *variables])
+
+        def with_depth(matches: Ints) -> Ints:
+            for link in clause.body.links if len(matches) else ():
+                if link.sense == PRESENT:
+                    ends = (matches[:, 2 + ~end] if end < 0 else end for end in link[1:3])
+                    ranks = self.store.ranks(rows_of(np.full(len(matches), link.label), *ends))
+                    matches[:, 1] = np.maximum(matches[:, 1], ranks)
+            return matches
+
+        matches = map(with_depth, search(self.store, program, rows_of(0, np.arange(len(rows)), *rows.T)))
+        steps: list[Step | None] = [None] * len(rows)
+        for number, depth, *binding in least_rows(matches, 2 + len(variables)).tolist():
+            steps[number] = self._derive(Step(goal), clause, binding, depth + 1)
+        return steps
+
+    def finish(self) -> None:
+        while self._open or self._unchained:
+            if self._open:
+                steps, self._open = self._open, []
+                self._expand(steps)
+            else:
+                self._chain(*self._unchained.pop())
+
+    def _derive(self, step: Step, clause: Clause, binding: Sequence[int], limit: int) -> Step:
+        """Make a step follow from a match whose facts have ranks below `limit`."""
+        step.clause, step.binding = clause, binding
+        by_token: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for label, source, target, _, sense, _ in clause.body.links:
+            node, value = (
+                binding[~source] if source < 0 else source,
+                binding[~target] if target < 0 else target,
+            )
+            predicate = self.store.vocabulary.predicate(label)
+            if value >= FIRST_TOKEN and sense == PRESENT:
+                by_token[target].append((label, node))
+            elif predicate == ANY_EDGE:
+                step.premises.append(self.step(Goal(FACT, self._earliest_relation(node, value), node, value)))
+            elif sense == PRESENT and predicate != ANY_NODE:
+                step.premises.append(self.step(Goal(FACT, label, node, value)))
+        for cells in by_token.values():
+            if cells[0] == cells[-1]:
+                step.premises.append(self.step(Goal(EXISTS, *cells[0])))
+            else:
+                step.premises.append(Step(Goal(EQUAL, *cells[0], cells[1][1], cells[1][0])))
+                self._unchained.append((step.premises[-1], limit - 1))
+        step.premises = list(dict.fromkeys(step.premises))
+        return step
+
+    def _earliest_relation(self, source: int, target: int) -> int:
+        labels = np.array(self.store.vocabulary.labels_of(EDGE))
+        return int(labels[self.store.ranks(rows_of(labels, source, target)).argmin()])
+
+    def _expand(self, steps: list[Step]) -> None:
+        goals = np.array([step.goal for step in steps], np.int32)
+        kinds, facts = goals[:, 0], goals[:, 1:4]
+        if (touched := kinds != FACT).any():  # An attribute is as old as its own token.
+            facts[touched, 2] = FIRST_TOKEN + Cells(self.chase).find(facts[touched, 0], facts[touched, 1])
+        limits = self.store.ranks(facts)
+        facts[touched, 0] |= 1
+        facts[touched, 2] = kinds[touched] == ENFORCED
+        limits[kinds == ENFORCED] = NO_LIMIT
+        seeds = rows_of(facts[:, 0], np.arange(len(steps)), limits, facts[:, 1], facts[:, 2])[limits > 0]
+        if len(seeds):
+            clauses = self.chase.clauses.deriving
+            for number, clause, *binding in search_least(self.store, self._backward, seeds).tolist():
+                self._derive(steps[number], clauses[clause], binding, int(limits[number]))
+
+    @cached_property
+    def _backward(self) -> Program:
+        """A fact's group is its label. That of the heads that touch an attribute is its inverse label."""
+        groups: dict[int, list[Plan]] = defaultdict(list)
+        effects = list(self.chase.clauses.effects)
+        for number, clause in enumerate(self.chase.clauses.deriving):
+            for label, source, target in clause.outputs:
+                ways = [(label, source, target)]
+                if label >= FIRST_EFFECT:
+                    first, second, enforces = effects[label - FIRST_EFFECT]
+                    ends = [(first, source), (second, target)][: 1 + (second >= 0)]
+                    ways = [(attribute | 1, node, _EITHER if enforces else 0) for attribute, node in ends]
+                for group, *seed in ways:
+                    groups[group].append(self._plan(clause, seed, [number]))
+        return prepare(self.store, [groups[label] for label in range(max(groups, default=0) + 1)])
+
+    def _plan(self, clause: Clause, seed: Sequence[int], output: Sequence[int]) -> Plan:
+        store, row = self.store, [_NUMBER, *output, *variable_row(clause.body)]
+        seed = [_NUMBER, _LIMIT, *seed]
+        return plan(clause.body.below(_LIMIT), seed, [row], store.fanout, one_way=store.costly_to_mirror)
+
+    @cached_property
+    def _merges(self) -> Program:
+        """From a cell, rows (seed, other label, other node, clause, variables...) for each merge with it."""
+        groups: dict[int, list[Plan]] = defaultdict(list)
+        effects = list(self.chase.clauses.effects)
+        for number, clause in enumerate(self.chase.clauses.deriving):
+            for label, source, target in clause.outputs:
+                if label >= FIRST_EFFECT and effects[label - FIRST_EFFECT].second >= 0:
+                    first, second, _ = effects[label - FIRST_EFFECT]
+                    groups[first].append(self._plan(clause, [source], [second, target, number]))
+                    groups[second].append(self._plan(clause, [target], [first, source, number]))
+        return prepare(self.store, [groups[label] for label in range(max(groups, default=0) + 1)])
+
+    def _chain(self, step: Step, limit: int) -> None:
+        """Give an `EQUAL` step the shortest chain of merges between its two cells."""
+        _, label, source, target, other_label = step.goal
+        merges = [
+            self._derive(
+                Step(Goal(EQUAL, *start, end[1], end[0])), self.chase.clauses.deriving[row[0]], row[1:], limit
+            )
+            for start, end, row in self._path((label, source), (other_label, target), limit)
+        ][::-1]
+        if len(merges) == 1:
+            step.clause, step.binding, step.premises = merges[0].clause, merges[0].binding, merges[0].premises
+        else:
+            step.premises = merges
+
+    def _path(
+        self, start: tuple[int, int], end: tuple[int, int], limit: int
+    ) -> Iterator[tuple[tuple[int, int], tuple[int, int], list[int]]]:
+        """Breadth-first search; yields (cell, next cell, clause and binding) from the end backwards."""
+        came_from: dict[tuple[int, int], tuple[tuple[int, int], list[int]]] = {start: (start, [])}
+        frontier = [start]
+        while frontier and end not in came_from:
+            cells = np.array(frontier, np.int32)
+            rows = search_all(
+                self.store, self._merges, rows_of(cells[:, 0], np.arange(len(cells)), limit, cells[:, 1])
+            )
+            reached = []
+            for number, label, node, *match in rows[np.lexsort(rows.T[::-1])].tolist():
+                if (label, node) not in came_from:
+                    came_from[label, node] = frontier[number], match
+                    reached.append((label, node))
+            frontier = reached
+        while end != start:
+            previous, match = came_from[end]
+            yield previous, end, match
+            end = previous

@@ -1,0 +1,93 @@
+"""The matches that break a rule in the graph as it stands."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.deduction.chase import Chase
+from hornbeam.deduction.matches import all_matches, distinct_matches
+from hornbeam.deduction.symmetry import without_mirror_images
+from hornbeam.graph import Graph
+from hornbeam.matching.pattern import ABSENT, DIFFERENT, Pattern
+from hornbeam.matching.search import has_match, query, search_all
+from hornbeam.matching.store import Store
+from hornbeam.matching.translate import Translation, joined
+from hornbeam.rules.syntax import Contradiction, Literal, Predicts, Rule, Same
+from hornbeam.runtime.arrays import Ints, rows_of
+from hornbeam.runtime.messages import progress
+from hornbeam.runtime.workers import Workers
+from hornbeam.scoring.predictor import Predictor
+
+_ROW = -(2**29)
+
+
+class Checked(NamedTuple):
+    store: Store
+    violations: list[Ints]
+    """For each rule, a row with the node of each variable for each match that breaks it."""
+    unmatched: list[Rule]
+    """The rules whose body matches nothing."""
+
+
+def find_violations(
+    graph: Graph,
+    rules: Sequence[Rule],
+    predictors: Mapping[str, Predictor],
+    max_facts: int | None,
+    workers: Workers,
+) -> Checked:
+    # A chase of rules that add nothing still gathers the predictors' answers, for bodies and heads alike.
+    bodies = [(rule, rule.body + asked) for rule in rules for asked in _questions(rule)]
+    inert = [replace(rule, head=(Contradiction(),), body=body) for rule, body in bodies]
+    chase = Chase(graph, inert, predictors, max_facts, workers.threads)
+    chase.run(workers)
+    store = chase.store
+    translations = [Translation(store, rule) for rule in rules]
+    # Planning may extend the store, so it is all done before the threads start.
+    searches = [
+        [_breaches(translation, literal) for literal in translation.rule.head] for translation in translations
+    ]
+
+    def collect(number: int) -> Ints:
+        rule = rules[number]
+        batches = takewhile(lambda _: not workers.cut_short, chain(*searches[number]))
+        matches = distinct_matches(batches, len(rule.variables), rule, chase.max_facts)
+        advance(1)
+        return without_mirror_images(rule, matches)
+
+    with progress("Checking rules", len(rules)) as advance:
+        violations = workers.map(collect, range(len(rules)))
+    passed = (
+        translation for translation, rows in zip(translations, violations, strict=True) if not len(rows)
+    )
+    return Checked(store, violations, [t.rule for t in passed if not has_match(store, t.body)])
+
+
+def _questions(rule: Rule) -> list[tuple[Literal, ...]]:
+    heads: list[tuple[Literal, ...]] = [(literal,) for literal in rule.head if isinstance(literal, Predicts)]
+    return heads or [()] * any(isinstance(literal, Predicts) for literal in rule.body)
+
+
+def _breaches(translation: Translation, literal: Literal) -> Iterator[Ints]:
+    """Batches of the body's matches under which one head literal does not hold."""
+    store, body, variables = translation.store, translation.body, list(translation.variables.values())
+    head = translation.literal(literal)
+    if isinstance(literal, Contradiction):
+        return all_matches(store, body, variables)
+    if isinstance(literal, Same):
+        return all_matches(
+            store, joined([body, Pattern((), (head.tests[0]._replace(operator=DIFFERENT),))]), variables
+        )
+    if set(head.variables) <= set(variables):
+        return all_matches(store, body.with_links(head.links[0]._replace(sense=ABSENT)), variables)
+    # The head asks for some value, so it is a search of its own.
+    holding = query(store, head, [_ROW, *variables], [_ROW])
+
+    def failing(matches: Ints) -> Ints:
+        held = search_all(store, holding, rows_of(0, np.arange(len(matches)), *matches.T[1:]))
+        return np.delete(matches, held[:, 0], axis=0)
+
+    return map(failing, all_matches(store, body, variables))

@@ -1,0 +1,56 @@
+"""One thread's place in a search."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.matching.program import NOWHERE, Program
+from hornbeam.runtime.arrays import Longs
+from hornbeam.runtime.kernels import inline
+
+# Cells of `Cursor.place`, and columns of `Cursor.walks` and `Cursor.runs`.
+SEED, END_SEED, PLAN, END_PLAN, STEP, FINISHED = range(6)
+DRIVER, POSITION, SLOT, END_SLOT, SHARD, NEXT, END_FOUND, FOUND = range(8)
+LABEL, SOURCE, LIMIT, LOW, HIGH, TABLE = range(6)
+
+BATCH = 32
+_CACHE_LINE = 16
+
+
+class Cursor(NamedTuple):
+    place: Longs
+    registers: Longs
+    walks: Longs
+    """For each of a plan's steps: the link that supplies its candidates, how far that has got, and from
+    `FOUND` on a batch of the candidates that passed."""
+    runs: Longs
+    """For each link, where its source's targets lie."""
+    claims: Longs
+    """The next unclaimed seed, and how many to claim at once. Cursors that share this share the seeds."""
+
+
+def new_cursor(program: Program, claims: Longs | None = None) -> Cursor:
+    # The padding keeps two threads' cursors off one cache line.
+    place = np.zeros(6 + _CACHE_LINE, np.int64)[:6]
+    place[STEP] = NOWHERE
+    return Cursor(
+        place,
+        np.zeros(program.registers + _CACHE_LINE, np.int64)[: program.registers],
+        np.empty((program.depth + 1, FOUND + BATCH + 1), np.int64),
+        np.empty((len(program.links) + 4, 6), np.int64),
+        np.array([0, 1 << 31], np.int64) if claims is None else claims,
+    )
+
+
+@inline
+def rewind(cursor: Cursor) -> None:
+    """Start again from the first seed."""
+    for cell in range(len(cursor.place)):
+        cursor.place[cell] = 0
+    cursor.place[STEP] = NOWHERE
+    cursor.claims[0] = 0
+
+
+@inline
+def value_of(registers: Longs, operand: int) -> int:
+    return operand if operand >= 0 else registers[~operand]

@@ -1,0 +1,195 @@
+"""One step of a plan, for use inside kernels: the ids that satisfy all its links and tests.
+
+Candidates come from the shortest link, a batch at a time. Each other link then sifts the batch in a tight
+loop with no branch on the outcome, since mispredicted branches would otherwise cost more than the lookups.
+"""
+
+from hornbeam.graph.adjacency import BEGIN, END
+from hornbeam.graph.lookup import neighbours
+from hornbeam.matching.cursor import (
+    BATCH,
+    DRIVER,
+    END_FOUND,
+    END_SLOT,
+    FOUND,
+    HIGH,
+    LABEL,
+    LIMIT,
+    LOW,
+    NEXT,
+    POSITION,
+    SHARD,
+    SLOT,
+    SOURCE,
+    TABLE,
+    Cursor,
+    value_of,
+)
+from hornbeam.matching.facts import Facts, appended_rank, in_base, is_removed, table_of
+from hornbeam.matching.pattern import ABSENT, BELOW, DIFFERENT, IS_SOURCE, LESS, PRESENT, SAME, UNEQUAL
+from hornbeam.matching.program import (
+    BINDS,
+    END_LINK,
+    END_TEST,
+    FIRST_LINK,
+    FIRST_TEST,
+    LINK_INVERSE,
+    LINK_LABEL,
+    LINK_LIMIT,
+    LINK_SENSE,
+    LINK_SOURCE,
+    OPERAND,
+    Program,
+)
+from hornbeam.matching.tables import filled_end, key_in, table_count, table_end, value_in
+from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.kernels import inline
+
+_LONG_RUN = 32
+_SPENT, _KNOWN_ID = -1, -2
+"""As a driver: there are no more candidates; the one candidate is the step's operand."""
+
+
+@inline
+def open_step(facts: Facts, program: Program, cursor: Cursor, step: Ints, walk: Longs) -> bool:
+    """Look up a step's links, and pick the shortest to walk. False if one is empty."""
+    registers, spans, words = cursor.registers, facts.base.spans, facts.arena.words
+    driver, fewest = _KNOWN_ID, 1 << 62
+    for number in range(step[FIRST_LINK], step[END_LINK]):
+        link, run = program.links[number], cursor.runs[number]
+        label = value_of(registers, link[LINK_LABEL]) ^ link[LINK_INVERSE]
+        source = value_of(registers, link[LINK_SOURCE])
+        if link[LINK_SENSE] == IS_SOURCE:
+            low, high = (spans[label, BEGIN], spans[label, END]) if label < len(spans) else (0, 0)
+            table, size = 0, high - low
+            for directory in facts.directories[label]:
+                size += table_count(words, directory) if directory else 0
+        else:
+            low, high = neighbours(facts.base, label, source)
+            table = table_of(facts, label, source)
+            size = high - low + (table_count(words, table) if table else 0)
+        if link[LINK_SENSE] != ABSENT:
+            if size == 0:
+                return False
+            driver, fewest = number if size < fewest else driver, min(size, fewest)
+        run[LABEL], run[SOURCE], run[LOW], run[HIGH], run[TABLE] = label, source, low, high, table
+        run[LIMIT] = value_of(registers, link[LINK_LIMIT])
+    walk[DRIVER], walk[NEXT], walk[END_FOUND] = driver if step[BINDS] else _KNOWN_ID, FOUND, FOUND
+    if step[BINDS]:
+        table = cursor.runs[driver, TABLE]
+        walk[POSITION], walk[SHARD] = cursor.runs[driver, LOW], 0
+        walk[SLOT], walk[END_SLOT] = table + 1, filled_end(words, table) if table else 0
+    return True
+
+
+@inline
+def _gather_targets(facts: Facts, run: Longs, walk: Longs) -> int:
+    words, end = facts.arena.words, FOUND
+    stop = min(walk[POSITION] + BATCH, run[HIGH])
+    for position in range(walk[POSITION], stop):
+        walk[end] = facts.base.targets[position]
+        end += not is_removed(facts, position)
+    walk[POSITION], slot, limit = stop, walk[SLOT], run[LIMIT]
+    last_slot = min(slot + FOUND + BATCH - end, walk[END_SLOT])
+    while slot < last_slot:
+        word = words[slot]
+        walk[end] = key_in(word)
+        end += (word != 0) & (value_in(word) < limit)
+        slot += 1
+    walk[SLOT] = slot
+    if stop == run[HIGH] and slot >= walk[END_SLOT]:
+        walk[DRIVER] = _SPENT
+    return end
+
+
+@inline
+def _gather_sources(facts: Facts, run: Longs, walk: Longs) -> int:
+    """Nodes that have, or once had, a target. A later step finds out which."""
+    words, label, end = facts.arena.words, run[LABEL], FOUND
+    while end < FOUND + BATCH:
+        if walk[POSITION] < run[HIGH]:
+            walk[end] = facts.base.sources[walk[POSITION]]
+            walk[POSITION] = neighbours(facts.base, label, walk[end])[1]
+            end += 1
+        elif walk[SLOT] < walk[END_SLOT]:
+            walk[end] = key_in(words[walk[SLOT]])
+            walk[SLOT] += 1
+            if walk[end] >= 0:
+                low, high = neighbours(facts.base, label, walk[end])
+                end += low == high
+        elif walk[SHARD] < facts.directories.shape[1]:
+            directory = facts.directories[label, walk[SHARD]]
+            walk[SHARD] += 1
+            walk[SLOT], walk[END_SLOT] = directory + 1, table_end(words, directory) if directory else 0
+        else:
+            walk[DRIVER] = _SPENT
+            break
+    return end
+
+
+@inline
+def _passes(ordering: Ints, operator: int, left: int, right: int) -> bool:
+    if operator in (SAME, DIFFERENT):
+        return (left == right) == (operator == SAME)
+    if operator == BELOW:
+        return left < right
+    if max(left, right) >= len(ordering) or ordering[left, 0] < 0 or ordering[left, 0] != ordering[right, 0]:
+        return False
+    if operator == UNEQUAL:
+        return left != right
+    return bool(ordering[left, 1] + (operator == LESS) <= ordering[right, 1])
+
+
+@inline
+def _sift_by_test(facts: Facts, registers: Longs, test: Ints, operand: int, walk: Longs, end: int) -> int:
+    operator, left, right, kept = test[0], value_of(registers, test[1]), value_of(registers, test[2]), FOUND
+    is_left, is_right = test[1] == operand, test[2] == operand
+    for place in range(FOUND, end):
+        walk[kept] = candidate = walk[place]
+        kept += _passes(
+            facts.ordering, operator, candidate if is_left else left, candidate if is_right else right
+        )
+    return kept
+
+
+@inline
+def _sift_by_link(facts: Facts, run: Longs, sense: int, walk: Longs, end: int) -> int:
+    label, source, table, limit, kept = run[LABEL], run[SOURCE], run[TABLE], run[LIMIT], FOUND
+    own_low, own_high = run[LOW], run[HIGH]
+    for place in range(FOUND, end):
+        walk[kept] = candidate = walk[place]
+        if sense == IS_SOURCE:
+            low, high = neighbours(facts.base, label, candidate)
+            kept += low < high or table_of(facts, label, candidate) != 0
+            continue
+        low, high, sought = own_low, own_high, candidate
+        if high - low > _LONG_RUN:  # The base holds both directions, and the other end is seldom a hub too.
+            low, high = neighbours(facts.base, label ^ 1, candidate)
+            sought = source
+        found = in_base(facts, low, high, sought) | (
+            appended_rank(facts.arena.words, table, candidate) < limit
+        )
+        kept += found == (sense == PRESENT)
+    return kept
+
+
+@inline
+def refill(facts: Facts, program: Program, cursor: Cursor, step: Ints, walk: Longs) -> bool:
+    """Find a step's next batch of ids. False if there is none."""
+    while walk[DRIVER] != _SPENT:
+        driver = walk[DRIVER]
+        if driver == _KNOWN_ID:
+            walk[FOUND], walk[DRIVER], end = value_of(cursor.registers, step[OPERAND]), _SPENT, FOUND + 1
+        elif program.links[driver, LINK_SENSE] == IS_SOURCE:
+            end = _gather_sources(facts, cursor.runs[driver], walk)
+        else:
+            end = _gather_targets(facts, cursor.runs[driver], walk)
+        for test in range(step[FIRST_TEST], step[END_TEST]):
+            end = _sift_by_test(facts, cursor.registers, program.tests[test], step[OPERAND], walk, end)
+        for link in range(step[FIRST_LINK], step[END_LINK]):
+            if link != driver:
+                end = _sift_by_link(facts, cursor.runs[link], program.links[link, LINK_SENSE], walk, end)
+        if end > FOUND:
+            walk[NEXT], walk[END_FOUND] = FOUND, end
+            return True
+    return False
