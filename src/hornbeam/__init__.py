@@ -7,9 +7,9 @@ if TYPE_CHECKING:
     from hornbeam.api.analysis import check_rules as check_rules
     from hornbeam.api.analysis import implies as implies
     from hornbeam.api.analysis import minimize as minimize
+    from hornbeam.api.checking import check as check
     from hornbeam.api.completion import complete as complete
     from hornbeam.api.deduction import Deduction as Deduction
-    from hornbeam.api.deduction import check as check
     from hornbeam.api.deduction import deduce as deduce
     from hornbeam.api.example import example_graph as example_graph
     from hornbeam.api.graphs import info as info
@@ -46,7 +46,7 @@ _HOMES = {
     "Proof": "deduction.proof",
     "Rule": "rules.syntax",
     "RuleSet": "api.rule_sets",
-    "check": "api.deduction",
+    "check": "api.checking",
     "check_rules": "api.analysis",
     "complete": "api.completion",
     "deduce": "api.deduction",

@@ -1,4 +1,4 @@
-"""Deducing with rules, and checking a graph against them."""
+"""Deducing with rules."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -13,9 +13,7 @@ from hornbeam.deduction.chase import Chase
 from hornbeam.deduction.conflicts import find_conflicts, has_conflict
 from hornbeam.deduction.facts_table import deduced_facts
 from hornbeam.deduction.feedback import feedback_table
-from hornbeam.deduction.predictors import place_of, title_of
 from hornbeam.deduction.proof import Proof
-from hornbeam.deduction.violations import find_violations
 from hornbeam.deduction.why import Miss, nearest_miss, prove
 from hornbeam.graph import EDGE
 from hornbeam.matching.unknown_names import warn_of_unknown_names
@@ -25,8 +23,6 @@ from hornbeam.rules.syntax import Contradiction, Edge, Literal, Rule, Same, vari
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
-
-_RULES_NAMED = 10
 
 
 class Deduction:
@@ -137,50 +133,6 @@ def deduce(
         chase = Chase(graph, chosen, attached(predictors, graph, threads), max_facts, workers.threads)
         chase.run(workers)
     return Deduction(chase)
-
-
-def check(
-    graph: Any,
-    rules: Any,
-    *,
-    predictors: Mapping[str, Any] | None = None,
-    min_confidence: float | None = None,
-    max_facts: int | None = None,
-    threads: int | None = None,
-) -> pl.DataFrame:
-    """The matches that break a rule in the graph as it stands: `rule`, then the node of each variable.
-
-    Symmetric matches are listed once. The arguments are those of `deduce`.
-    """
-    graph = read(graph)
-    chosen = chosen_rules(rules, min_confidence)
-    warn_of_unknown_names(graph, chosen)
-    with Workers(threads) as workers:
-        store, violations, unmatched = find_violations(
-            graph, chosen, attached(predictors, graph, threads), max_facts, workers
-        )
-    if unmatched:
-        lines = [f"  {place_of(rule)}" for rule in unmatched[:_RULES_NAMED]]
-        more = [f"  and {len(unmatched) - _RULES_NAMED:,} more"] * (len(unmatched) > _RULES_NAMED)
-        notice(
-            "\n".join(
-                [
-                    f"Nothing in the graph matches the body of {counted(len(unmatched), 'rule')}:",
-                    *lines,
-                    *more,
-                ]
-            )
-        )
-    parts = [pl.DataFrame(schema={"rule": pl.String})]
-    for rule, rows in zip(chosen, violations, strict=True):
-        if len(rows):
-            nodes = {
-                f"?{v.name}": store.vocabulary.nodes.decode(ids)
-                for v, ids in zip(rule.variables, rows.T, strict=True)
-            }
-            parts.append(pl.DataFrame({"rule": pl.repeat(title_of(rule), len(rows), eager=True), **nodes}))
-    table = pl.concat(parts, how="diagonal").unique()
-    return table.sort(table.columns)
 
 
 def chosen_rules(rules: Any, min_confidence: float | None = None) -> Sequence[Rule]:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from hornbeam import __version__
-from hornbeam.cli import analysis, completion, deduction, graphs, learning, mining, rules
+from hornbeam.cli import analysis, checking, completion, deduction, graphs, learning, mining, rules
 
 app = typer.Typer(
     help="Find what is missing from a knowledge graph, and what is wrong in it, with readable rules.",
@@ -36,7 +36,7 @@ app.command()(completion.complete)
 app.command()(mining.mine)
 app.command()(mining.score)
 app.command()(deduction.deduce)
-app.command()(deduction.check)
+app.command()(checking.check)
 app.command()(deduction.why)
 app.command()(learning.train)
 app.command()(learning.predict)

@@ -1,4 +1,4 @@
-"""`deduce`, `check` and `why`."""
+"""`deduce` and `why`."""
 
 import json
 from collections.abc import Iterator
@@ -134,22 +134,6 @@ def report_conflicts(result: "Deduction", path: Path | None, summary: str) -> No
             )
         )
     say(f"Found {counted(len(result.conflicts), 'conflict')}. {summary}")
-    raise typer.Exit(ANSWER_IS_NO)
-
-
-@option_groups
-def check(files: GraphFiles, rules: RulesFile, enforcing: Enforcing, output: Output = None) -> None:
-    """List the matches that break a rule in the graph as it stands."""
-    check_output(output, inputs=[*files.inputs, rules, *enforcing.predictors().values()])
-    arguments = enforcing.arguments(files, rules)
-    from hornbeam.api import deduction
-
-    violations = deduction.check(**arguments)
-    deliver(violations, output)
-    if violations.is_empty():
-        say("No violations.")
-        return
-    say(f"Found {counted(len(violations), 'violation')} of {counted(violations['rule'].n_unique(), 'rule')}.")
     raise typer.Exit(ANSWER_IS_NO)
 
 
