@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import hornbeam as hb
+from hornbeam.learning import suggesting
 from hornbeam.rules.parser import parse_rule
 from tests.learning.conftest import METHODS, train
 from tests.learning.worlds import noise, towns
@@ -156,6 +157,13 @@ def test_the_best_suggestions_are_the_facts_that_were_left_out(trained, world):
     found = trained("paths").suggest(world[0], len(world[1]))
     assert len(set(found[:, :3].rows()) & set(world[1])) > 0.9 * len(world[1])
     assert found["score"].is_between(0, 1).all()
+
+
+def test_too_many_questions_are_screened_for_the_promising_ones(trained, world, monkeypatch, caplog):
+    everything = trained("paths").suggest(world[0], 20, "livesIn")
+    monkeypatch.setattr(suggesting, "QUESTIONS", 1)
+    assert trained("paths").suggest(world[0], 20, "livesIn").equals(everything)
+    assert "most promising 100 of" in caplog.text
 
 
 def test_feedback_changes_weights_and_is_never_contradicted(trained, world):

@@ -20,10 +20,11 @@ from hornbeam.formats.files import PathLike
 from hornbeam.formats.sources import is_path
 from hornbeam.graph import Graph
 from hornbeam.graph.names import ABSENT
-from hornbeam.learning import judging
+from hornbeam.learning import suggesting
 from hornbeam.learning.answering import answer_questions, explain_answer
 from hornbeam.learning.evaluation import Evaluation, evaluate_scorer
 from hornbeam.learning.explanation import Explanation
+from hornbeam.learning.predictor import ModelPredictor
 from hornbeam.learning.scene import Scene
 from hornbeam.learning.scorer import ModelScorer, Scorer
 from hornbeam.learning.storage import load_trained, save_trained
@@ -168,7 +169,7 @@ class Model(Ranker):
 
     def bind(self, graph: Any, *, threads: int | None = None) -> Predictor:
         """A predictor for `deduce`, which walks this graph and no later one."""
-        return judging.ModelPredictor(self.trained, self._bound(read(graph)), threads)
+        return ModelPredictor(self.trained, self._bound(read(graph)), threads)
 
     def suggest(
         self,
@@ -190,8 +191,8 @@ class Model(Ranker):
         for name in chosen:
             check_names(graph, self.relations, name)
         with Workers(threads) as workers:
-            predictor = judging.ModelPredictor(self.trained, self._bound(graph))
-            return judging.suggest(
+            predictor = ModelPredictor(self.trained, self._bound(graph))
+            return suggesting.suggest(
                 predictor, [name for name in chosen if name in graph.relations], top, workers
             )
 

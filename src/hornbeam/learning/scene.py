@@ -41,6 +41,12 @@ class Scene:
     def index(self) -> Index:
         return build_index(self.graph, len(self.nodes))
 
+    @cached_property
+    def has_loops(self) -> Flags:
+        """For each relation, whether it joins any node to itself."""
+        subjects, relations, objects = self.graph.edges()
+        return np.bincount(relations[subjects == objects], minlength=len(self.relations)) > 0
+
     def facts(self, label: int) -> Ints:
         """The graph's rows of source and answer for a directed label, sorted."""
         if label >= self.graph.type_label:

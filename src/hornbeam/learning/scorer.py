@@ -1,6 +1,7 @@
 """What every model offers once it is applied to a graph."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
@@ -50,6 +51,12 @@ class ModelScorer(Scorer):
     @abstractmethod
     def contributions(self, label: int, question: Ints, answer: int) -> list[Contribution]:
         """The parts that add up to an answer's score. `question` is a batch of one."""
+
+    def screen(self, label: int) -> Callable[[Ints], Singles]:
+        """A cheap guess at how good each source's best new answer is. Here: better with fewer known ones."""
+        return lambda sources: (
+            -np.array([len(self.scene.answers(label, node)) for node in sources], np.float32)
+        )
 
 
 def top_positions(scores: Singles, top: int) -> Ints:

@@ -1,6 +1,7 @@
 """Applying a book of weighted rules to a graph."""
 
-import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,13 +14,14 @@ from hornbeam.learning.scene import Scene, open_questions
 from hornbeam.learning.scorer import SHORTLIST, ModelScorer
 from hornbeam.learning.walks.answers import score_all, shortlist
 from hornbeam.learning.walks.evidence import fill_priors
-from hornbeam.learning.walks.layout import Desk, Index, Plan, Singles
+from hornbeam.learning.walks.layout import CHAIN, LIKE_SOURCE, Desk, Index, Plan, Singles
 from hornbeam.learning.walks.memory import new_desk
 from hornbeam.learning.walks.terms import Terms
 from hornbeam.learning.witness import Witness
 from hornbeam.runtime.arrays import Ints
 
 _PRIORS_KEPT = 2**23
+_SCREENING_TERMS = {CHAIN: 8, LIKE_SOURCE: 1}
 
 
 class _Head(NamedTuple):
@@ -43,27 +45,33 @@ class WalkScorer(ModelScorer):
             [2 * ids[name] + side for name in book.relations for side in (0, 1)], np.int32
         )
         self._book_labels = {label: number for number, label in enumerate(self._labels.tolist())}
-        self._local = threading.local()
+        self._free_desks: list[Desk] = []
         self._head = lru_cache(max(8, _PRIORS_KEPT // max(len(scene.nodes), 1)))(self._prepare)
 
-    @property
-    def _desk(self) -> Desk:
-        if not hasattr(self._local, "desk"):
-            self._local.desk = new_desk(self.index)
-        return self._local.desk  # type: ignore[no-any-return]
+    @contextmanager
+    def _desk(self) -> Iterator[Desk]:
+        """Desks outlive threads: making one costs more than answering a question."""
+        try:
+            desk = self._free_desks.pop()
+        except IndexError:
+            desk = new_desk(self.index)
+        yield desk
+        self._free_desks.append(desk)
 
     def _prepare(self, label: int) -> _Head:
         own = self._book_labels.get(label)
         terms = self.book.terms[:0] if own is None else self.book.terms_of(own).relabelled(self._labels)
         plan, priors = terms.plan(label), np.empty(len(self.scene.nodes), np.float32)
-        fill_priors(self.index, plan, terms.weights, self._desk, priors)
+        with self._desk() as desk:
+            fill_priors(self.index, plan, terms.weights, desk, priors)
         by_prior = np.argsort(-priors[: len(self.scene.graph.nodes)], kind="stable").astype(np.int32)
         return _Head(terms, plan, priors, by_prior, 0 if own is None else self.book.embedding_weights[own])
 
     def scores(self, label: int, batch: Ints) -> Singles:
         head = self._head(label)
         scores = np.tile(head.priors, (len(batch), 1))
-        score_all(self.index, head.plan, head.terms.weights, head.priors, self._desk, batch, scores)
+        with self._desk() as desk:
+            score_all(self.index, head.plan, head.terms.weights, head.priors, desk, batch, scores)
         if self.embedding is not None:
             scores += head.embedding_weight * self.embedding.scores(label, batch)
         return scores
@@ -71,22 +79,39 @@ class WalkScorer(ModelScorer):
     def best(self, label: int, batch: Ints, top: int) -> tuple[Ints, Singles]:
         if self.embedding is not None or top > SHORTLIST:
             return super().best(label, batch, top)
-        head = self._head(label)
-        shape = len(batch), min(top, len(head.by_prior))
-        lists = np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32)
-        shortlist(
-            self.index, head.plan, (head.terms.weights, head.priors, head.by_prior), self._desk, batch, lists
+        return self._shortlist(self._head(label), batch, top)
+
+    def _shortlist(self, head: _Head, batch: Ints, top: int) -> tuple[Ints, Singles]:
+        shape, model = (
+            (len(batch), min(top, len(head.by_prior))),
+            (head.terms.weights, head.priors, head.by_prior),
         )
+        lists = np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32)
+        with self._desk() as desk:
+            shortlist(self.index, head.plan, model, desk, batch, lists)
         return lists
 
-    def _witness(self, label: int, question: Ints) -> Witness:
+    def screen(self, label: int) -> Callable[[Ints], Singles]:
+        """The best new score from the priors and a few of the strongest rules."""
         head = self._head(label)
-        return Witness(
-            self.index, head.plan, head.terms, self._desk, question, self.scene.nodes, self._relations
-        )
+        kinds, kept = head.terms.kinds, head.terms.kinds < LIKE_SOURCE
+        for kind, most in _SCREENING_TERMS.items():
+            own = np.flatnonzero(kinds == kind)
+            kept[own[np.argsort(-head.terms.strength[own], kind="stable")[:most]]] = True
+        few = head._replace(terms=head.terms[kept], plan=head.terms[kept].plan(label))
+        return lambda sources: self._shortlist(few, open_questions(sources), 1)[1][:, 0]
+
+    @contextmanager
+    def _witness(self, label: int, question: Ints) -> Iterator[Witness]:
+        head = self._head(label)
+        with self._desk() as desk:
+            yield Witness(
+                self.index, head.plan, head.terms, desk, question, self.scene.nodes, self._relations
+            )
 
     def contributions(self, label: int, question: Ints, answer: int) -> list[Contribution]:
-        parts = self._witness(label, question).contributions(answer)
+        with self._witness(label, question) as witness:
+            parts = witness.contributions(answer)
         if self.embedding is not None:
             (part,) = self.embedding.contributions(label, question, answer)
             parts.append(
@@ -95,11 +120,9 @@ class WalkScorer(ModelScorer):
         return parts
 
     def reasons(self, label: int, source: int, answers: Ints) -> list[str]:
-        head, found = (
-            self._head(label),
-            self._witness(label, open_questions(np.array([source]))).reasons(answers),
-        )
-        otherwise = "no rule applies" if head.plan.counts_only else "prior"
+        with self._witness(label, open_questions(np.array([source]))) as witness:
+            found = witness.reasons(answers)
+        otherwise = "no rule applies" if self._head(label).plan.counts_only else "prior"
         if self.embedding is not None:
             otherwise = f"embedding: {self.embedding.vectors.family}"
         return [reason or otherwise for reason in found]

@@ -85,7 +85,8 @@ class Terms:
     def pooled_parts(self, terms: Any, values: NDArray[Any]) -> Floats:
         """What each row of evidence adds to its pool's sum, if it has a pool."""
         chance = values[:, 1].astype(np.float64) ** 2
-        return self.trust[terms] * np.where(self.kinds[terms] == CHAIN, chance, values[:, 0])
+        parts: Floats = self.trust[terms] * np.where(self.kinds[terms] == CHAIN, chance, values[:, 0])
+        return parts
 
     def shares(self, answers: NDArray[Any], terms: Ints, values: Singles) -> Floats:
         """What each row of evidence adds to its answer's score, with each pool shared among its rules."""
