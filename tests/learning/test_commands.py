@@ -98,3 +98,12 @@ def test_a_device_that_is_absent_is_explained(run, device):
     status, _, err = run(f"train g.tsv -o new --method complex --device {device}")
     assert status == 2
     assert "Use --device cpu" in err
+
+
+def test_the_graphs_encoding_also_applies_to_the_files_beside_it(run):
+    Path("old.tsv").write_text("Zoë\tlivesIn\ttown1\n", "cp1252")
+    Path("asked.tsv").write_text("Zoë\tspeaks\t?\n", "cp1252")
+    assert (
+        run("predict old.tsv --model m --queries asked.tsv --encoding cp1252").out.count("\nZoë\tspeaks") == 2
+    )
+    assert run("evaluate g.tsv --model m --test old.tsv --filter old.tsv --encoding cp1252").status == 0

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from hornbeam.api.completion import Confidence, _confidences
-from hornbeam.api.graphs import read
 from hornbeam.api.models import Ranker, as_model
 from hornbeam.api.rule_sets import as_rule_set
 from hornbeam.graph import Graph
@@ -75,6 +74,7 @@ def predict(
     top: int = 10,
     combine: Combine | None = None,
     confidence: Confidence | None = None,
+    encoding: str = "utf-8",
     threads: int | None = None,
 ) -> pl.DataFrame:
     """`Model.predict`, for a model, its path, or rules.
@@ -84,7 +84,7 @@ def predict(
         confidence: The measure of the rules to use. By default, their own or else RC.
     """
     ranker = _ranker(model, rules, combine, confidence, threads)
-    return ranker.predict(read(graph), query, queries=queries, top=top, threads=threads)
+    return ranker.predict(graph, query, queries=queries, top=top, encoding=encoding, threads=threads)
 
 
 def evaluate(
@@ -96,9 +96,10 @@ def evaluate(
     filter: Any = None,
     combine: Combine | None = None,
     confidence: Confidence | None = None,
+    encoding: str = "utf-8",
     threads: int | None = None,
 ) -> Evaluation:
     """`Model.evaluate`, for a model, its path, or rules. `combine` and `confidence` are as for `predict`."""
     return _ranker(model, rules, combine, confidence, threads).evaluate(
-        graph, test, filter=filter, threads=threads
+        graph, test, filter=filter, encoding=encoding, threads=threads
     )

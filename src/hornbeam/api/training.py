@@ -41,6 +41,7 @@ def train(
     epochs: int | None = None,
     device: str = "cpu",
     time_limit: float | None = None,
+    encoding: str = "utf-8",
     seed: int = 0,
     threads: int | None = None,
 ) -> Model:
@@ -59,6 +60,7 @@ def train(
         epochs: How often an embedding sees each fact.
         device: Where PyTorch trains, such as `cuda`.
         time_limit: Train on fewer facts if that is needed to end within this many seconds.
+        encoding: The encoding of a `valid` file.
     """
     base = None if embeddings is None else as_model(embeddings).trained
     require(
@@ -70,7 +72,7 @@ def train(
     confirmed, rejected = (no_triples(), no_triples()) if feedback is None else read_feedback(feedback)
     graph = _corrected(read(graph), confirmed, rejected)
     require(graph.edge_count > 0, "The graph has no edges to learn from.")
-    held_out = _held_out(graph, valid, base if method == "paths" else None)
+    held_out = _held_out(graph, valid, base if method == "paths" else None, encoding)
     with Workers(threads, time_limit) as workers:
         deadline = monotonic() + _FITTING_SHARE * (time_limit or np.inf)
         scene = Scene.naming(graph, pl.concat([held_out, rejected]))
@@ -89,10 +91,10 @@ def _corrected(graph: Graph, confirmed: pl.DataFrame, rejected: pl.DataFrame) ->
     return Graph.from_facts(pl.concat([graph.to_frame(), added]).join(removed, [*TRIPLE, "kind"], "anti"))
 
 
-def _held_out(graph: Graph, valid: Any, embedding: Trained | None) -> pl.DataFrame:
+def _held_out(graph: Graph, valid: Any, embedding: Trained | None, encoding: str = "utf-8") -> pl.DataFrame:
     """The user's facts, or else those that the embedding never saw. None leaves the choice to chance."""
     if valid is not None:
-        triples, place = read_triples(valid), origin(valid, "The validation facts")
+        triples, place = read_triples(valid, encoding), origin(valid, "The validation facts")
         require(len(triples) > 0, f"{place}: there are no edges to validate on.")
         notice_unknown(graph, triples, place)
         return triples

@@ -22,9 +22,9 @@ def origin(source: Any, otherwise: str) -> str:
     return str(source) if is_path(source) else otherwise
 
 
-def read_triples(source: Any) -> pl.DataFrame:
+def read_triples(source: Any, encoding: str) -> pl.DataFrame:
     """The edges of anything that `read` takes, in order."""
-    return read_facts(source).filter(pl.col("kind") == EDGE).select(TRIPLE)
+    return read_facts(source, encoding=encoding).filter(pl.col("kind") == EDGE).select(TRIPLE)
 
 
 def notice_unknown(graph: Graph, triples: pl.DataFrame, place: str) -> None:
@@ -63,10 +63,10 @@ def check_names(graph: Graph, relations: list[str], relation: str, *nodes: str |
             raise HornbeamError(f'The graph has no node "{node}".{did_you_mean(node, graph.nodes)}')
 
 
-def read_questions(source: Any, graph: Graph) -> pl.DataFrame:
+def read_questions(source: Any, graph: Graph, encoding: str) -> pl.DataFrame:
     """Triples with `?` for one end, which becomes null."""
     place = origin(source, "The questions")
-    questions = read_triples(source).with_columns(_ENDS.replace("?", None))
+    questions = read_triples(source, encoding).with_columns(_ENDS.replace("?", None))
     faulty = (questions["subject"].is_null() == questions["object"].is_null()).arg_true()
     if len(faulty):
         row = ", ".join(name or "?" for name in questions.row(faulty[0]))

@@ -94,6 +94,7 @@ def train(
         valid=valid,
         feedback=feedback,
         time_limit=time_limit,
+        encoding=files.encoding,
         seed=seed,
         threads=threads,
         **vars(tuning),
@@ -118,7 +119,13 @@ def predict(
 
     check_output(output, inputs=[*files.inputs, ranking.model, ranking.rules, queries])
     found = prediction.predict(
-        files.read(), query, queries=queries, top=top, threads=threads, **vars(ranking)
+        files.read(),
+        query,
+        queries=queries,
+        top=top,
+        encoding=files.encoding,
+        threads=threads,
+        **vars(ranking),
     )
     deliver(found, output, ["subject", "relation", "object", "score", "reason"])
     say(f"Gave {counted(len(found), 'answer')} to {counted(found['query'].n_unique(), 'question')}.")
@@ -141,7 +148,9 @@ def evaluate(
     from hornbeam.api import prediction
 
     check_output(output, inputs=[*files.inputs, ranking.model, ranking.rules, test, *(filters or [])])
-    result = prediction.evaluate(files.read(), test, filter=filters or None, threads=threads, **vars(ranking))
+    result = prediction.evaluate(
+        files.read(), test, filter=filters or None, encoding=files.encoding, threads=threads, **vars(ranking)
+    )
     if as_json:
         print(json.dumps(result.to_dict(), indent=2))
     if output is not None or not as_json:

@@ -70,6 +70,7 @@ class Surveyor:
 
     def find_chains(self, facts: Ints, length: int, most: int) -> Terms:
         """The relation paths that best lead from source to answer, best first. Their trust is their merit."""
+        facts = facts[:0] if self.workers.cut_short else facts
         forest = search.Forest(
             np.empty((2 * search.BRANCHES, 5), np.int32),
             np.empty(2 * search.BRANCHES),
@@ -113,7 +114,8 @@ class Surveyor:
     def examples(self, terms: Terms, facts: Ints, rivals: int) -> Examples:
         """An example for each fact while memory lasts. It is overwritten by the thread's next call."""
         plan, desk, priors = terms.plan(self.label), self.desk, np.empty(self.nodes, np.float32)
-        fill_priors(self.index, plan, terms.weights, desk, priors)
+        if not self.workers.cut_short:
+            fill_priors(self.index, plan, terms.weights, desk, priors)
         evidence = self.workers.scratch("examples", lambda: new_evidence(_EXAMPLE_ROWS + MAX_EVIDENCE))
         evidence.size[0] = filed = 0
         desk.work[:] = 0
