@@ -19,7 +19,7 @@ def test_violations_are_the_naive_ones_with_one_of_each_symmetric_set(facts, rul
         b for b in world.matches(rule.body) if not all(world.holds(literal, b) for literal in rule.head)
     ]
 
-    found = hb.check(naive.graph_of(facts), [rule], predictors={"m": Oracle(predicted)})
+    found = hb.check(naive.graph_of(facts), [rule], predictors={"m": Oracle(predicted)}, blame=False)
 
     orbits = [
         {tuple(row[1 + place] for place in order) for order in symmetries(rule)} for row in found.rows()

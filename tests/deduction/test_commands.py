@@ -99,7 +99,7 @@ def test_air_routes(shared):
 
     clashes = hb.check(graph, '?x = ?y :- airport(?x), airport(?y), ?x.icao = ?y.icao, ?x.icao != "none".')
 
-    assert {frozenset((codes[x], codes[y])) for _, x, y in clashes.rows()} == {
+    assert {frozenset((codes[x], codes[y])) for x, y in clashes["?x", "?y"].rows()} == {
         frozenset(p) for p in (("PLX", "YTY"), ("DCY", "KGT"))
     }
     assert len(clashes) == 2

@@ -1,0 +1,91 @@
+"""Constraints that a graph nearly always obeys."""
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from hornbeam.api.graphs import read
+from hornbeam.api.rule_sets import RuleSet
+from hornbeam.completion.proposals import Proposer
+from hornbeam.formats.files import RULE_ENDINGS, PathLike, check_output, ending_of
+from hornbeam.formats.streams import output_stream
+from hornbeam.formats.tables import write_table
+from hornbeam.runtime.errors import require
+from hornbeam.runtime.messages import counted, notice
+from hornbeam.runtime.workers import Workers
+
+_COUNTS = pl.Schema({"exceptions": pl.Int64(), "cases": pl.Int64(), "unit": pl.String()})
+_PREFACE = (
+    "# What nearly always holds in the graph. Delete each rule that need not hold, and add your own.\n"
+    "# Then: hornbeam check GRAPH --rules THIS_FILE\n"
+)
+
+
+class Constraints(RuleSet):
+    """Proposed rules. Their `measures` also hold `exceptions`, out of `cases`, each of which is a `unit`."""
+
+    def take(self, positions: Iterable[int]) -> "Constraints":
+        taken = super().take(positions)
+        return Constraints(taken, taken.measures)
+
+    def to_frame(self) -> pl.DataFrame:
+        """`rule name confidence exceptions cases unit`."""
+        annotations = {
+            "name": pl.Series([rule.name for rule in self], dtype=pl.String),
+            "confidence": pl.Series([rule.confidence for rule in self], dtype=pl.Float64),
+        }
+        return super().to_frame().with_columns(**annotations).select("rule", *annotations, *_COUNTS)
+
+    def to_text(self, format: str = "rules", *, exact: bool = False) -> str:
+        """In a rule file, a comment above each rule counts its exceptions."""
+        if format != "rules":
+            return super().to_text(format, exact=exact)
+        return _PREFACE + "".join(
+            f"\n# {counted(exceptions, 'exception')} among {counted(cases, unit)}.\n{rule}\n"
+            for rule, (exceptions, cases, unit) in zip(
+                self, self.measures[_COUNTS.names()].rows(), strict=True
+            )
+        )
+
+    def save(self, path: PathLike, format: str | None = None, *, exact: bool = False) -> None:
+        check_output(path, None if format else RULE_ENDINGS)
+        if format is None and ending_of(path) != ".rules":
+            write_table(self.to_frame(), path)
+            return
+        text = self.to_text(format or "rules", exact=exact)
+        with output_stream(path) as stream:
+            stream.write(text.encode())
+
+
+def constraints(
+    graph: Any, *, min_confidence: float = 0.95, min_support: int = 20, threads: int | None = None
+) -> Constraints:
+    """Propose rules that nearly always hold, for `check` and for `complete(constraints=)`.
+
+    They say that a relation has one object for each subject or the reverse, never runs both ways, has no
+    loops, has a type on one side, or joins nodes with equal attributes; and that an attribute is a key, or
+    has one value.
+
+    Args:
+        graph: A `Graph`, or anything that `read` takes.
+        min_confidence: The least share of its cases in which a rule holds.
+        min_support: The fewest cases in which it holds.
+    """
+    require(0.5 <= min_confidence <= 1, "--min-confidence must be from 0.5 to 1.")
+    require(min_support >= 1, "--min-support must be at least 1.")
+    graph = read(graph)
+    proposer = Proposer(graph, min_confidence, min_support)
+    with Workers(threads) as workers:
+        found = [
+            *chain(*workers.map(proposer.of_relation, range(len(graph.relations)))),
+            *chain(*workers.map(proposer.of_attribute, range(len(graph.attributes)))),
+        ]
+    if not found:
+        notice(
+            f"No constraints: none reaches both --min-confidence {min_confidence:g} "
+            f"and --min-support {min_support}."
+        )
+    counts = pl.DataFrame([(p.exceptions, p.cases, p.unit) for p in found], _COUNTS, orient="row")
+    return Constraints((proposal.rule for proposal in found), counts)
