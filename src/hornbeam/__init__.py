@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from hornbeam.api.analysis import minimize as minimize
     from hornbeam.api.checking import check as check
     from hornbeam.api.completion import complete as complete
+    from hornbeam.api.constraints import constraints as constraints
     from hornbeam.api.deduction import Deduction as Deduction
     from hornbeam.api.deduction import deduce as deduce
     from hornbeam.api.example import example_graph as example_graph
@@ -23,9 +24,12 @@ if TYPE_CHECKING:
     from hornbeam.api.models import load_model as load_model
     from hornbeam.api.prediction import evaluate as evaluate
     from hornbeam.api.prediction import predict as predict
+    from hornbeam.api.reporting import report as report
     from hornbeam.api.rule_sets import RuleSet as RuleSet
     from hornbeam.api.rule_sets import parse_rules as parse_rules
     from hornbeam.api.rule_sets import read_rules as read_rules
+    from hornbeam.api.stores import ConflictError as ConflictError
+    from hornbeam.api.stores import open_store as open_store
     from hornbeam.api.training import import_vectors as import_vectors
     from hornbeam.api.training import train as train
     from hornbeam.deduction.proof import Proof as Proof
@@ -38,6 +42,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `hornbeam --help` imports neither Polars nor Numba.
 _HOMES = {
+    "ConflictError": "api.stores",
     "Deduction": "api.deduction",
     "Graph": "graph",
     "HornbeamError": "runtime.errors",
@@ -49,6 +54,7 @@ _HOMES = {
     "check": "api.checking",
     "check_rules": "api.analysis",
     "complete": "api.completion",
+    "constraints": "api.constraints",
     "deduce": "api.deduction",
     "evaluate": "api.prediction",
     "example_graph": "api.example",
@@ -58,11 +64,13 @@ _HOMES = {
     "load_model": "api.models",
     "mine": "api.mining",
     "minimize": "api.analysis",
+    "open_store": "api.stores",
     "parse_rules": "api.rule_sets",
     "predict": "api.prediction",
     "read": "api.graphs",
     "read_facts": "api.graphs",
     "read_rules": "api.rule_sets",
+    "report": "api.reporting",
     "score": "api.mining",
     "to_networkx": "api.graphs",
     "train": "api.training",

@@ -33,7 +33,11 @@ def test_the_result_equals_the_naive_chase_and_every_proof_replays(facts, rules,
     assert len(oracle.asked) == len(set(oracle.asked))
     unknown = result.facts.filter(kind="unknown").rows()
     for first, second in combinations(unknown, 2):
-        assert (first[2] == second[2]) == (second[:2] in expected.classes[first[:2]][0])
+        are_equal = second[:2] in expected.classes[first[:2]][0]
+        answer = result.why(Comparison(Attribute(*first[:2]), "=", Attribute(*second[:2])))
+        assert (first[2] == second[2]) == answer.holds == are_equal
+        if are_equal:
+            replay(answer, facts, rules, predicted)
     for proof in [*result.conflict_proofs, *(result.why(literal_of(row)) for row in result.facts.rows())]:
         replay(proof, facts, rules, predicted)
 

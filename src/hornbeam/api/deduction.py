@@ -6,20 +6,22 @@ from typing import Any
 
 import polars as pl
 
-from hornbeam.api.graphs import read
+from hornbeam.api.graphs import read, read_facts
 from hornbeam.api.predictors import attached
 from hornbeam.api.rule_sets import as_rule_set
 from hornbeam.deduction.chase import Chase
 from hornbeam.deduction.conflicts import find_conflicts, has_conflict
-from hornbeam.deduction.facts_table import deduced_facts
+from hornbeam.deduction.facts_table import NO_FACTS, deduced_facts
 from hornbeam.deduction.feedback import feedback_table
+from hornbeam.deduction.live import LiveChase
 from hornbeam.deduction.proof import Proof
 from hornbeam.deduction.why import Miss, nearest_miss, prove
+from hornbeam.formats.files import PathLike
 from hornbeam.graph import EDGE
 from hornbeam.matching.unknown_names import warn_of_unknown_names
 from hornbeam.matching.vocabulary import Predicate
 from hornbeam.rules.printer import format_literal
-from hornbeam.rules.syntax import Contradiction, Edge, Literal, Rule, Same, variables_of
+from hornbeam.rules.syntax import Contradiction, Edge, Label, Literal, Rule, Same, variables_of
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
@@ -28,8 +30,12 @@ from hornbeam.runtime.workers import Workers
 class Deduction:
     """What follows from a graph and rules. Tables are made when they are first asked for."""
 
-    def __init__(self, chase: Chase) -> None:
-        self._chase = chase
+    def __init__(self, chase: Chase, threads: int | None = None) -> None:
+        self._live = LiveChase(chase, threads)
+
+    @property
+    def _chase(self) -> Chase:
+        return self._live.chase
 
     @cached_property
     def facts(self) -> pl.DataFrame:
@@ -89,6 +95,41 @@ class Deduction:
             warn_of_unknown_names(self._chase.store.graph, [asked], defining=self._chase.rules)
         return proof or nearest_miss(self._chase, literal)
 
+    def update(self, add: Any = None, remove: Any = None, *, to: Any = None) -> pl.DataFrame:
+        """Change the stored facts, and return what that changed: `subject relation object kind change`.
+
+        The result is then that of deducing afresh. If an error stops the batch, it is as before.
+
+        Args:
+            add: Facts in any form that `read` takes. A fact that is also in `remove` stays.
+            remove: The same. A stored fact that still follows becomes a deduced one.
+            to: In place of both, the whole new graph.
+        """
+        return self._apply(*self._tables(add, remove, to))
+
+    def _tables(self, add: Any, remove: Any, to: Any) -> tuple[pl.DataFrame, pl.DataFrame]:
+        require(to is None or (add is None and remove is None), "Give either --to, or --add and --remove.")
+        if to is not None:
+            return self._live.difference(read_facts(read(to)))
+        return NO_FACTS if add is None else read_facts(add), NO_FACTS if remove is None else read_facts(
+            remove
+        )
+
+    def _apply(self, add: pl.DataFrame, remove: pl.DataFrame, quiet: bool = False) -> pl.DataFrame:
+        for table in ("facts", "has_conflicts", "_conflicts"):
+            vars(self).pop(table, None)
+        return self._live.update(add, remove, quiet)
+
+    def save(self, path: PathLike, *, keep_going: bool = False) -> None:
+        """Write a store, for `open_store`. Without `keep_going`, it refuses a batch with conflicts."""
+        from hornbeam.api.stores import save_store
+
+        require(
+            keep_going or not self.has_conflicts,
+            "There are conflicts. Resolve them, or pass keep_going=True.",
+        )
+        save_store(self._live, path, keep_going)
+
     def __repr__(self) -> str:
         conflicts = counted(len(self.conflicts), "conflict")
         return f"<Deduction: {counted(sum(map(len, self.iter_facts())), 'new fact')}, {conflicts}>"
@@ -104,6 +145,11 @@ def as_fact(fact: str | Literal | tuple[str, str, str]) -> Literal:
         not list(variables_of(literal)),
         f"{format_literal(literal)} has a variable. Name a node in its place.",
     )
+    is_wildcard = isinstance(literal, Edge | Label) and None in (
+        getattr(literal, "relation", ""),
+        getattr(literal, "label", ""),
+    )
+    require(not is_wildcard, f"{format_literal(literal)} has a wildcard. Name the relation or label.")
     return literal
 
 
@@ -132,7 +178,7 @@ def deduce(
     with Workers(threads) as workers:
         chase = Chase(graph, chosen, attached(predictors, graph, threads), max_facts, workers.threads)
         chase.run(workers)
-    return Deduction(chase)
+    return Deduction(chase, threads)
 
 
 def chosen_rules(rules: Any, min_confidence: float | None = None) -> Sequence[Rule]:

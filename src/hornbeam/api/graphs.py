@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from hornbeam.api.graph_info import GraphInfo, describe
+from hornbeam.formats.cleaning import plain_edges
 from hornbeam.formats.facts import write_facts
 from hornbeam.formats.files import FACT_ENDINGS, PathLike, check_output
 from hornbeam.formats.networks import facts_network
@@ -59,6 +60,9 @@ def read_facts(
 
     Duplicates stay, and a header alone gives no rows.
     """
+    is_simple = len(sources) == 1 and nodes is None and columns is None and header is None
+    if is_simple and (plain := plain_edges(sources[0])) is not None:
+        return plain
     reader = Reader(columns, header, encoding, skip_bad_rows)
     return reader.read(flatten(sources), _node_tables(nodes)).cast(pl.String)
 

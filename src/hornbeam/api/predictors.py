@@ -14,6 +14,17 @@ from hornbeam.runtime.errors import require
 from hornbeam.scoring.predictor import Predictor
 
 
+class BoundModel:
+    """A trained model on the graph that it was first attached to, both of which a store keeps."""
+
+    def __init__(self, model: Any, graph: Graph, threads: int | None) -> None:
+        self.model, self.graph = model, graph
+        self._bound = model.bind(graph, threads=threads)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._bound, name)
+
+
 def attached(predictors: Mapping[str, Any] | None, graph: Graph, threads: int | None) -> dict[str, Predictor]:
     """Each is an object with `predicts`; a model or its file, bound to this graph; or triples to `read`."""
     return {name: _attached(name, given, graph, threads) for name, given in (predictors or {}).items()}
@@ -27,7 +38,7 @@ def _attached(name: str, given: Any, graph: Graph, threads: int | None) -> Predi
     if isinstance(given, Predictor):
         return given
     if hasattr(given, "bind"):
-        return given.bind(graph, threads=threads)  # type: ignore[no-any-return]
+        return BoundModel(given, graph, threads)
     require(
         not callable(given), f'The predictor "{name}" needs a method predicts(subjects, relation, objects).'
     )

@@ -5,7 +5,18 @@ from typing import Annotated
 import typer
 
 from hornbeam import __version__
-from hornbeam.cli import analysis, checking, completion, deduction, graphs, learning, mining, rules
+from hornbeam.cli import (
+    analysis,
+    checking,
+    completion,
+    deduction,
+    graphs,
+    learning,
+    mining,
+    reporting,
+    rules,
+    updates,
+)
 
 app = typer.Typer(
     help="Find what is missing from a knowledge graph, and what is wrong in it, with readable rules.",
@@ -33,11 +44,15 @@ def _options(
 
 app.command()(completion.demo)
 app.command()(completion.complete)
+app.command()(reporting.report)
 app.command()(mining.mine)
 app.command()(mining.score)
 app.command()(deduction.deduce)
+app.command()(checking.constraints)
 app.command()(checking.check)
 app.command()(deduction.why)
+app.command()(updates.update)
+app.command()(updates.export)
 app.command()(learning.train)
 app.command()(learning.predict)
 app.command()(learning.evaluate)

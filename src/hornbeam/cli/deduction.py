@@ -74,17 +74,26 @@ def deduce(
     feedback: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write true and false examples for the predictors.")
     ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="STORE", help="Keep the result, for `update` and `export`.")
+    ] = None,
     base: Base = None,
 ) -> None:
     """Enforce rules until nothing changes: the new facts, and every conflict."""
     inputs = [*files.inputs, rules, *enforcing.predictors().values()]
     check_outputs(inputs, output, conflicts, feedback)
+    if save is not None:
+        from hornbeam.formats.store_folder import check_destination
+
+        check_destination(save)
     arguments = enforcing.arguments(files, rules)
     from hornbeam.api import deduction
 
     result = deduction.deduce(**arguments)
     if feedback is not None:
         deliver(result.feedback, feedback)
+    if save is not None and (keep_going or not result.has_conflicts):
+        result.save(save, keep_going=keep_going)
     report_result(result, output, conflicts, keep_going, base)
 
 
@@ -116,24 +125,24 @@ def report_result(
         else:
             write_facts(parts(), output, base)
         summary = f"Deduced {counted(sum(sizes), 'fact')}."
-    report_conflicts(result, conflicts, summary)
+    report_conflicts(result.conflicts, conflicts, summary)
 
 
-def report_conflicts(result: "Deduction", path: Path | None, summary: str) -> None:
+def report_conflicts(conflicts: "pl.DataFrame", path: Path | None, summary: str) -> None:
     """Standard output is for facts, so without a file the conflicts are listed on standard error."""
     if path is not None:
-        deliver(result.conflicts, path)
-    if not result.has_conflicts:
+        deliver(conflicts, path)
+    if conflicts.is_empty():
         say(summary)
         return
-    for rule, kind, nodes, values, facts in result.conflicts.iter_rows() if path is None else ():
+    for rule, kind, nodes, values, facts in conflicts.iter_rows() if path is None else ():
         details = {"nodes": nodes, "values": values, "facts": facts}
         say(
             "\n".join(
                 [f"Conflict ({kind}): {rule}", *(f"  {key}: {text}" for key, text in details.items() if text)]
             )
         )
-    say(f"Found {counted(len(result.conflicts), 'conflict')}. {summary}")
+    say(f"Found {counted(len(conflicts), 'conflict')}. {summary}")
     raise typer.Exit(ANSWER_IS_NO)
 
 

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from hornbeam.graph import Graph
 
 _READING = "Reading the graph"
@@ -77,14 +79,15 @@ class GraphFiles:
     def read(self) -> "Graph":
         from hornbeam.api.graphs import read
 
-        return read(
-            *self.paths,
-            nodes=self.nodes,
-            columns=self.columns,
-            header=self.header,
-            encoding=self.encoding,
-            skip_bad_rows=self.skip_bad_rows,
-        )
+        return read(*self.paths, **self._options())
+
+    def read_facts(self) -> "pl.DataFrame":
+        from hornbeam.api.graphs import read_facts
+
+        return read_facts(*self.paths, **self._options())
+
+    def _options(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "paths"}
 
 
 def option_groups(command: Callable[..., None]) -> Callable[..., None]:

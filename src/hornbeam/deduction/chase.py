@@ -62,6 +62,7 @@ class Chase:
         """The next round. Every rank is below it."""
         self.follow(self.clauses.derivable())
         self._opening = self.deriving.opening()
+        self.names_at_start = store.vocabulary.sizes()
 
     def nodes_of_facts(self) -> Ints:
         """The nodes that rules without a body name. Those rules are facts, so the nodes exist."""
@@ -74,11 +75,11 @@ class Chase:
         )
         return np.array([self.store.vocabulary.nodes.add(str(term)) for term in terms], np.int32)
 
-    def follow(self, labels: Collection[int]) -> None:
-        """Get ready for new facts of these labels."""
+    def follow(self, labels: Collection[int], every_fact: bool = False) -> None:
+        """Get ready for new facts of these labels. With `every_fact`, all new facts are news."""
         self.program = self.deriving.triggered(labels)
         self.questions = self.asking.triggered(labels)
-        wanted = np.zeros(len(self.store.facts.mirrored), np.bool_)
+        wanted = np.full(len(self.store.facts.mirrored), every_fact)
         for program in (self.program, self.questions):
             wanted[np.flatnonzero(np.diff(program.groups))] = True
         wanted[[clause.outputs[0][0] for clause in self.clauses.asking]] = True
@@ -97,10 +98,14 @@ class Chase:
                 k for k in self.clauses.derivable() if not self.store.facts.mirrored[k]
             }
 
-    def restart(self, enabled: Iterable[int]) -> None:
-        """Forget what was deduced, and switch off all other rules. Only for rules on an empty graph."""
+    def forget(self) -> None:
+        """Drop every appended fact, and every class."""
         self.store.clear()
         self.engine.classes.filled[0] = 0
+
+    def restart(self, enabled: Iterable[int]) -> None:
+        """Forget what was deduced, and switch off all other rules. Only for rules on an empty graph."""
+        self.forget()
         self.engine.credit[:] = -1
         self.engine.credit[:, list(enabled)] = 0
 

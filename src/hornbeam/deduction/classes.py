@@ -18,15 +18,14 @@ FIRST_EFFECT = 2**30
 # Columns of `Classes.cells`. `NEXT` links a class's members in a ring.
 NODE, ATTRIBUTE_LABEL, PARENT, SIZE, NEXT, ENFORCED = range(6)
 # Columns of `Classes.effects`. `SECOND` is -1 unless the effect is a merge.
-FIRST, SECOND, ENFORCES, COMPARED = range(4)
+FIRST, SECOND, ENFORCES = range(3)
 
 
 class Classes(NamedTuple):
     cells: Ints
     filled: Longs
     effects: Ints
-    """What a head does to attributes: the labels of one or two, whether it enforces `=`, and whether a body
-    could tell their class by its token."""
+    """What a head does to attributes: the labels of one or two, and whether it enforces `=`."""
     cell_label: int
     """The label under which (node, attribute label) has its cell's number in place of a rank."""
 
@@ -109,7 +108,7 @@ def apply_effect(facts: Facts, classes: Classes, news: News, row: Ints, rank: in
     if cells[large, SIZE] < cells[small, SIZE]:
         large, small = small, large
     member = small
-    for _ in range(cells[small, SIZE] if effect[COMPARED] else 0):
+    for _ in range(cells[small, SIZE]):
         if not _give_token(facts, cells, news, member, large, rank, rule):
             return False
         member = cells[member, NEXT]

@@ -1,6 +1,5 @@
 """Rules as clauses: a pattern, and the facts and effects that each of its matches calls for."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from hornbeam.matching.pattern import ABSENT, BELOW, Link, Pattern, Test
 from hornbeam.matching.store import Store
 from hornbeam.matching.translate import Translation, joined
 from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, Predicate
-from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Predicts, Rule, terms_of
+from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Predicts, Rule
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.values import Value
 
@@ -144,20 +143,7 @@ class Clauses:
         )
 
     def effect_table(self) -> Ints:
-        """`Classes.effects`. A merge hands on its token if it can reach an attribute that a body equates."""
-        reach: dict[int, set[int]] = defaultdict(set)
-        for first, second, _ in self.effects:
-            linked = reach[first] | reach[second] | {first, second} if second >= 0 else reach[first] | {first}
-            reach.update(dict.fromkeys(linked, linked))
-        equated = {
-            link.label
-            for translation in self.translations
-            for literal, part in zip(translation.rule.body, translation.parts, strict=True)
-            if isinstance(literal, Comparison) and literal.operator == "=" and len(terms_of(literal)) == 2
-            for link in part.links
-        }
-        rows = [(*effect, bool(reach[effect.first] & equated)) for effect in self.effects]
-        return np.array(rows, np.int32).reshape(-1, 4)
+        return np.array(list(self.effects), np.int32).reshape(-1, 3)
 
     def derivable(self) -> set[int]:
         """The labels that can gain facts in a chase."""

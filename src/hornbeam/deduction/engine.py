@@ -26,7 +26,7 @@ from hornbeam.runtime.workers import Workers
 _OUT_ROWS = 1 << 19
 _SMALL_ROWS = 1 << 14
 _GROUPING_BITS = 16
-_WORTH_THREADS = 4096
+_WORTH_THREADS = 2048
 _CLAIMS_PER_THREAD = 256
 
 

@@ -63,7 +63,7 @@ class Predictions:
         """The predictors that have to be asked."""
 
     def listed(self, store: Store) -> Ints:
-        """The facts of the predictors that list them, between the nodes that the store knows."""
+        """The facts of the predictors that list them."""
         parts = [np.empty((0, 4), np.int32)]
         for predicate in self.users:
             if isinstance(predictor := self.predictors[predicate.predictor], ListingPredictor):
@@ -74,9 +74,9 @@ class Predictions:
                 except Exception as error:
                     raise self._failure(predicate, f"raised {type(error).__name__}: {error}") from error
                 rows = rows_of(
-                    store.label(predicate), *map(store.vocabulary.nodes.encode, ends.drop_nulls()), 0
+                    store.label(predicate), *map(store.vocabulary.nodes.add_all, ends.drop_nulls()), 0
                 )
-                parts.append(rows[rows.min(axis=1) >= 0])
+                parts.append(rows)
         return np.concatenate(parts)
 
     def answer(self, store: Store, questions: Ints) -> Ints:

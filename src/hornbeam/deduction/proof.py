@@ -14,6 +14,7 @@ from hornbeam.deduction.predictors import title_of
 from hornbeam.deduction.prover import CONFLICT, EQUAL, FACT, Goal, Step
 from hornbeam.graph import EDGE, LABEL
 from hornbeam.matching.vocabulary import PREDICTED
+from hornbeam.rules.drawing import draw, statements_of
 from hornbeam.rules.printer import format_literal, format_name
 from hornbeam.rules.syntax import Attribute, Comparison, Contradiction, Edge, Label, Literal, Predicts, Rule
 
@@ -80,7 +81,9 @@ class Proof:
         return "\n".join(self._lines())
 
     def _repr_html_(self) -> str:
-        return f"<pre>{escape(str(self))}</pre>"
+        given = statements_of([leaf for leaf in self.leaves() if leaf != self.fact], "known")
+        drawing = draw(statements_of([self.fact], "new" if self.premises else "known") + given)
+        return f"{drawing}<pre>{escape(str(self))}</pre>"
 
     def _lines(self) -> Iterator[str]:
         shown: set[Proof] = set()

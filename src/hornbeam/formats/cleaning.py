@@ -5,6 +5,7 @@ Names are held as categories, so that each distinct name is checked once however
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from hornbeam.formats.bad_rows import BadRows, shown
@@ -20,6 +21,8 @@ FACTS_SCHEMA = dict.fromkeys(FACT_COLUMNS, pl.Categorical())
 _KINDS = (EDGE, LABEL, NODE, TEXT, NUMBER, BOOLEAN, UNKNOWN)
 _TAGGED_KIND = rf"^{TAGGED_TEXT}[a-z]+(?:-+[a-z0-9]+)*$"
 _DATATYPE = r'^[A-Za-z][A-Za-z0-9+.-]*:[^\s<>"]*$'
+_TRIPLES = pl.Schema(dict.fromkeys(FACT_COLUMNS[:3], pl.String()))
+_PLAIN_NAME = r"^[!-~](?:[ -~]*[!-~])?$"
 _KIND, _OBJECT = pl.col("kind"), pl.col("object")
 
 
@@ -43,6 +46,24 @@ def clean_names(rows: pl.DataFrame, columns: Sequence[str], bad: BadRows) -> pl.
                 among = pl.col(column).cast(pl.String).is_in(names.filter(flawed).implode(), nulls_equal=True)
                 rows = bad.remove(rows, among, f"the {column} {cause}")
     return rows
+
+
+def plain_edges(source: object) -> pl.DataFrame | None:
+    """The facts of a frame or list of triples whose names plainly need no cleaning, without hashing them."""
+    if isinstance(source, list) and all(
+        type(row) is tuple and list(map(type, row)) == [str] * 3 for row in source
+    ):
+        source = pl.DataFrame(source, _TRIPLES, orient="row")
+    if not isinstance(source, pl.DataFrame) or source.schema != _TRIPLES:
+        return None
+    names = pl.concat(source.get_columns())
+    is_plain = not names.has_nulls() and names.str.contains(_PLAIN_NAME).all()
+    is_short = np.max(names.str.len_bytes().to_numpy(), initial=0) <= MAX_NAME_BYTES
+    return (
+        source.hstack([pl.Series("kind", [EDGE]).new_from_index(0, len(source))])
+        if is_plain and is_short
+        else None
+    )
 
 
 def _respelled(column: pl.Series, written: pl.Series, names: pl.Series) -> pl.Series:

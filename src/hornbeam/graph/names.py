@@ -11,6 +11,10 @@ from hornbeam.runtime.arrays import Ints
 
 ABSENT = -1
 
+_FEW_NAMES = 8
+_SEARCH_COST = 20
+"""Searching for a name costs about as much as hashing this many."""
+
 
 def distinct(column: pl.Series) -> pl.Series:
     """Each entry once. Categories are small integers, so marking them is quicker than Polars' hashing."""
@@ -30,6 +34,7 @@ class Names:
         self._base = base.rename("name").rechunk()
         self._added: dict[str, int] = {}
         self._all = self._base
+        self._by_hash: Ints | None = None
 
     @classmethod
     def of(cls, *columns: pl.Series) -> Self:
@@ -90,10 +95,43 @@ class Names:
 
     def encode(self, names: pl.Series) -> Ints:
         """The id of each name, or `ABSENT`."""
-        if len(names) * 200 < len(self) or not len(names):
+        names = names.cast(pl.String)
+        if len(names) <= _FEW_NAMES or not len(self._base):
             return np.array([self.find(name) for name in names], np.int32)
-        ids = names.cast(pl.Enum(self.series), strict=False).to_physical().cast(pl.Int32)
-        return ids.fill_null(ABSENT).to_numpy(writable=True)
+        found = self._guess(names)
+        if len(missed := np.flatnonzero(found == ABSENT)):
+            sought = names.gather(missed)
+            found[missed] = self._verified(sought, self._base.search_sorted(sought).to_numpy())
+        if self._added and len(missed := np.flatnonzero(found == ABSENT)):
+            found[missed] = [self._added.get(name, ABSENT) for name in names.gather(missed)]
+        return found
+
+    def _guess(self, names: pl.Series) -> Ints:
+        """Most names of a large batch, from a table with one id for each hash. The rest are searched for."""
+        if self._by_hash is None:
+            if len(names) * _SEARCH_COST < len(self._base):
+                return np.full(len(names), ABSENT, np.int32)
+            by_hash = np.zeros(1 << (4 * len(self._base)).bit_length(), np.int32)
+            by_hash[self._base.hash().to_numpy().view(np.int64) & len(by_hash) - 1] = np.arange(
+                len(self._base)
+            )
+            self._by_hash = by_hash
+        return self._verified(
+            names, self._by_hash[names.hash().to_numpy().view(np.int64) & len(self._by_hash) - 1]
+        )
+
+    def _verified(self, names: pl.Series, ids: NDArray[Any]) -> Ints:
+        ids = np.minimum(ids, len(self._base) - 1).astype(np.int32)
+        return np.where(self._base.gather(ids).eq_missing(names).to_numpy(), ids, ABSENT)
+
+    def add_all(self, names: pl.Series) -> Ints:
+        """The id of each name, after appending the new ones."""
+        ids = self.encode(names)
+        if len(missed := np.flatnonzero(ids == ABSENT)):
+            new = names.cast(pl.String).gather(missed).to_list()
+            self._added.update({name: len(self) + place for place, name in enumerate(sorted(set(new)))})
+            ids[missed] = [self._added[name] for name in new]
+        return ids
 
     def decode(self, ids: NDArray[Any]) -> pl.Series:
         return self.series.gather(np.ascontiguousarray(ids))

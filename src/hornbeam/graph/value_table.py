@@ -18,7 +18,7 @@ class ValueTable:
     """Values numbered from 0. Like names, they are only ever appended."""
 
     def __init__(self, keys: Names) -> None:
-        self._keys = keys
+        self.keys = keys
 
     @classmethod
     def of(cls, kinds: pl.Series, texts: pl.Series) -> tuple[Self, Ints]:
@@ -28,24 +28,29 @@ class ValueTable:
         return cls(names), names.encode(keys)
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return len(self.keys)
 
     def __getitem__(self, number: int) -> Value:
-        return Value(*self._keys[number].split(_SEPARATOR, 1))
+        return Value(*self.keys[number].split(_SEPARATOR, 1))
 
     def copy(self) -> Self:
-        return type(self)(self._keys.copy())
+        return type(self)(self.keys.copy())
 
     def add(self, value: Value) -> int:
-        return self._keys.add(_SEPARATOR.join(value))
+        return self.keys.add(_SEPARATOR.join(value))
+
+    def encode(self, kinds: pl.Series, texts: pl.Series, add: bool) -> Ints:
+        """The id of each value. One that is not here is appended, or else gives `ABSENT`."""
+        keys = kinds.cast(pl.String) + _SEPARATOR + texts.cast(pl.String)
+        return self.keys.add_all(keys) if add else self.keys.encode(keys)
 
     def decode(self, ids: NDArray[Any]) -> pl.DataFrame:
         """The columns `kind` and `text` of these values."""
-        parts = self._keys.decode(ids).str.splitn(_SEPARATOR, 2)
+        parts = self.keys.decode(ids).str.splitn(_SEPARATOR, 2)
         return parts.struct.rename_fields(["kind", "text"]).struct.unnest()
 
     def unknown_ids(self) -> Ints:
-        return self._keys.series.str.starts_with(UNKNOWN + _SEPARATOR).arg_true().to_numpy().astype(np.int32)
+        return self.keys.series.str.starts_with(UNKNOWN + _SEPARATOR).arg_true().to_numpy().astype(np.int32)
 
     def ordering(self) -> Ints:
         """A row (kind, position) for each value: values of one kind compare as their positions do.

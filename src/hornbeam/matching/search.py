@@ -6,9 +6,17 @@ import numpy as np
 
 from hornbeam.matching.cursor import FINISHED, new_cursor
 from hornbeam.matching.matcher import match
-from hornbeam.matching.pattern import Pattern
+from hornbeam.matching.pattern import NO_LIMIT, Pattern
 from hornbeam.matching.planner import plan
-from hornbeam.matching.program import LINK_INVERSE, LINK_LABEL, Plan, Program, assemble
+from hornbeam.matching.program import (
+    EARLIER_REGISTER,
+    LINK_INVERSE,
+    LINK_LABEL,
+    SO_FAR_REGISTER,
+    Plan,
+    Program,
+    assemble,
+)
 from hornbeam.matching.store import Store
 from hornbeam.runtime.arrays import Ints, rows_of, run_starts
 
@@ -26,6 +34,7 @@ def prepare(store: Store, groups: Sequence[Sequence[Plan]]) -> Program:
 def search(store: Store, program: Program, seeds: Ints) -> Iterator[Ints]:
     """Yield the output rows in batches, in the order of their seeds. The next batch overwrites each."""
     cursor = new_cursor(program)
+    cursor.registers[EARLIER_REGISTER] = cursor.registers[SO_FAR_REGISTER] = NO_LIMIT
     out = np.empty((_FIRST_ROWS, program.outputs.shape[1]), np.int32)
     while len(seeds) and not cursor.place[FINISHED]:
         yield out[: match(store.facts, program, seeds, cursor, out)]

@@ -21,7 +21,7 @@ _TYPICAL_FANOUT = 4.0
 
 def _aligned_words(size: int) -> Longs:
     """Memory that starts on a cache line, so that the smallest tables lie on one each."""
-    words = np.empty(size + 8, np.int64)
+    words = np.zeros(size + 8, np.int64)
     start = -words.ctypes.data % 64 // 8
     return words[start : start + size]
 
@@ -41,7 +41,6 @@ class Store:
 
     def _without_changes(self) -> Facts:
         words = _aligned_words(_FIRST_WORDS)
-        words[: 1 << SMALLEST_BITS] = 0
         words[0] = 1 << SMALLEST_BITS
         return Facts(
             base=self.graph.adjacency,
@@ -53,11 +52,14 @@ class Store:
         )
 
     def clear(self) -> None:
-        """Forget every appended fact and removal, and keep the names and the choice of indexes."""
-        kept = self.facts
-        self._facts = self._without_changes()._replace(
-            directories=np.zeros_like(kept.directories), mirrored=kept.mirrored, ordering=kept.ordering
-        )
+        """Forget every appended fact."""
+        self.adopt(self._without_changes().arena, np.zeros_like(self.facts.directories), self.facts.mirrored)
+
+    def adopt(self, arena: Arena, directories: Longs, mirrored: Flags) -> None:
+        """Replace the appended facts with others over the same names. Indexes that plans need are kept."""
+        needed = np.flatnonzero(self.facts.mirrored).tolist()
+        self._facts = self._facts._replace(arena=arena, directories=directories, mirrored=mirrored)
+        self.mirror(needed)
 
     @property
     def facts(self) -> Facts:
@@ -95,10 +97,11 @@ class Store:
 
     def mirror(self, labels: Iterable[int]) -> None:
         """From now on, let plans follow the appended facts of these labels backwards too."""
+        facts = self.facts
         for label in labels:
-            if not self.facts.mirrored[label]:
-                self.facts.mirrored[label] = True
-                if self.facts.directories[label].any():
+            if not facts.mirrored[label]:
+                facts.mirrored[label] = True
+                if facts.directories[label].any():
                     self.add(self.appended(label))
 
     def make_room(self) -> None:

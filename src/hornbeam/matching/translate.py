@@ -18,6 +18,7 @@ from hornbeam.rules.syntax import (
     Same,
     Term,
     Variable,
+    variables_of,
 )
 
 _OPERATORS = {"!=": UNEQUAL, "<": LESS, ">": LESS, "<=": AT_MOST, ">=": AT_MOST}
@@ -33,12 +34,10 @@ class Translation:
         self._next = len(self.variables)
         self.parts = [self.literal(literal) for literal in rule.body]
         """The pattern of each body literal."""
-        self.body = joined(self.parts)
-
-    @property
-    def terms(self) -> list[int]:
-        """Every variable so far."""
-        return [~number for number in range(self._next)]
+        # A predictor may say yes about any name, but only the graph's nodes can match.
+        bound = set(variables_of(*(k for k in rule.body if not isinstance(k, Predicts | Same | Different))))
+        loose = [Label(None, variable) for variable in variables_of(*rule.body) if variable not in bound]
+        self.body = joined([*self.parts, *map(self.literal, loose)])
 
     def fresh(self) -> int:
         """A variable that nothing uses yet."""

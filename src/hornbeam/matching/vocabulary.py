@@ -51,5 +51,8 @@ class Vocabulary:
     def predicate(self, label: int) -> Predicate:
         return self.predicates[label >> 1]
 
+    def sizes(self) -> list[int]:
+        return [len(self.predicates), len(self.nodes), len(self.labels), len(self.values)]
+
     def labels_of(self, *kinds: str) -> list[int]:
         return [label for predicate, label in self._labels.items() if predicate.kind in kinds]

@@ -1,0 +1,114 @@
+"""Taking back what rested on removed facts.
+
+A deduced fact is only *suspected* when one of its premises goes, and only if its rank is above that
+premise's. It stays if it still follows from facts of lower rank, since such a proof cannot lean on the fact
+itself. Few facts are then removed needlessly, and those come back when the chase goes on.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from hornbeam.deduction.cells import Cells
+from hornbeam.deduction.chase import Chase
+from hornbeam.deduction.classes import (
+    ATTRIBUTE_LABEL,
+    ENFORCED,
+    FIRST,
+    FIRST_EFFECT,
+    FIRST_TOKEN,
+    NEXT,
+    NODE,
+    PARENT,
+    SIZE,
+)
+from hornbeam.deduction.stored import NO_ROWS, distinct_facts
+from hornbeam.matching.facts import ABSENT_RANK
+from hornbeam.matching.planner import plan
+from hornbeam.matching.program import Plan, Program
+from hornbeam.matching.search import prepare, search_all
+from hornbeam.matching.vocabulary import ANY_EDGE
+from hornbeam.runtime.arrays import Ints, rows_of
+from hornbeam.runtime.workers import Workers
+
+_LIMIT, _NUMBER = -(2**29), -(2**29) - 1
+_SEEDS_PER_TASK = 1 << 10
+
+
+class Retraction:
+    def __init__(self, chase: Chase) -> None:
+        self.chase, self.store = chase, chase.store
+        self._backward = self._plan_backwards()
+
+    def _plan_backwards(self) -> Program:
+        """From a seed (label, source, target, limit, number), the fact again with that number, if it follows.
+
+        Under the inverse of an attribute's label, a seed gives the effects that heads have on that cell.
+        """
+        groups: dict[int, list[Plan]] = defaultdict(list)
+        effects = list(self.chase.clauses.effects)
+        for clause in self.chase.clauses.deriving:
+            for label, source, target in clause.outputs:
+                ways = [(label, source, target)]
+                if label >= FIRST_EFFECT:
+                    first, second, _ = effects[label - FIRST_EFFECT]
+                    ways = [(first | 1, source, 0), (second | 1, target, 0)][: 1 + (second >= 0)]
+                for group, *ends in ways:
+                    output = [label, source, target, _NUMBER]
+                    groups[group].append(
+                        plan(clause.body.below(_LIMIT), [*ends, _LIMIT, _NUMBER], [output], self.store.fanout)
+                    )
+        return prepare(self.store, [groups[label] for label in range(max(groups, default=0) + 1)])
+
+    def waves(self, removed: Ints, workers: Workers) -> Iterator[Ints]:
+        """Remove these facts, then whatever rested on them. Yield each wave, with ranks, once it is gone."""
+        while len(removed):
+            seeds = removed + np.array([0, 0, 0, 1], np.int32)
+            consequences = self._search(self.chase.program, seeds, workers)
+            self.store.rerank(removed, ABSENT_RANK)
+            yield removed
+            is_effect = consequences[:, 0] >= FIRST_EFFECT
+            removed = self._unsupported(distinct_facts(consequences[~is_effect]), workers)
+            if is_effect.any():
+                removed = np.concatenate([removed, self._dissolve(consequences[is_effect])])
+
+    def _search(self, program: Program, seeds: Ints, workers: Workers) -> Ints:
+        if not len(program.plans):
+            return NO_ROWS
+        search = partial(search_all, self.store, program)
+        tasks = np.array_split(seeds, min(1 + len(seeds) // _SEEDS_PER_TASK, workers.threads))
+        return np.concatenate(workers.share(search, tasks))
+
+    def _unsupported(self, suspects: Ints, workers: Workers) -> Ints:
+        suspects[:, 3] = self.store.ranks(suspects)
+        suspects = suspects[(suspects[:, 3] > 0) & (suspects[:, 3] < ABSENT_RANK)]
+        seeds = rows_of(*suspects.T, np.arange(len(suspects)))
+        if ANY_EDGE in self.store.vocabulary:  # Its proof goes through a real edge, whose rank may be higher.
+            seeds = seeds[seeds[:, 0] != self.store.label(ANY_EDGE)]
+        return np.delete(suspects, self._search(self._backward, seeds, workers)[:, 3], axis=0)
+
+    def _dissolve(self, effects: Ints) -> Ints:
+        """Break up the classes that these effects built, and return their tokens, to be removed."""
+        cells = Cells(self.chase)
+        labels = self.chase.engine.classes.effects[effects[:, 0] - FIRST_EFFECT]
+        # Both cells of a merge that was applied are in one class.
+        touched = cells.find(labels[:, FIRST], effects[:, 1])
+        members = cells.members(np.unique(cells.roots(touched[touched >= 0])))
+        contents = cells.contents(members)
+        places, tokens = contents[contents[:, 1] >= FIRST_TOKEN].T
+        rows = rows_of(*cells.table[members[places]][:, [ATTRIBUTE_LABEL, NODE]].T, tokens, 0)
+        rows[:, 3] = self.store.ranks(rows)
+        cells.table[members, PARENT] = cells.table[members, NEXT] = members
+        cells.table[members, SIZE] = cells.table[members, ENFORCED] = 0
+        return rows
+
+    def rederive(self, lost: Ints, workers: Workers) -> list[Ints]:
+        """Add again what still follows among the facts that were removed, as this round's first news."""
+        is_token = lost[:, 2] >= FIRST_TOKEN
+        cells = distinct_facts(rows_of(lost[is_token, 0] | 1, lost[is_token, 1], 0, 0))
+        seeds = rows_of(*np.concatenate([lost[~is_token], cells]).T[:3], self.chase.round, 0)
+        return self.chase.engine.run(
+            self._backward, [seeds] * bool(len(seeds)), (0, 0), self.chase.round, workers
+        )

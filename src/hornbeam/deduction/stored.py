@@ -1,0 +1,197 @@
+"""The stored facts of a chase, as updates change them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from hornbeam.deduction.chase import Chase
+from hornbeam.deduction.facts_table import named
+from hornbeam.graph import EDGE, LABEL, NODE, fact_rows
+from hornbeam.matching.facts import ABSENT_RANK
+from hornbeam.matching.store import Store
+from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, TYPES, Predicate
+from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of, run_starts
+
+NO_ROWS = np.empty((0, 4), np.int32)
+
+
+def by_label(rows: Ints) -> dict[int, Longs | slice]:
+    """The positions of each label's rows."""
+    labels = rows[:, 0]
+    if len(rows) and labels.min() == labels.max():
+        return {int(labels[0]): slice(None)}
+    order = np.argsort(labels, kind="stable")
+    groups = np.split(order, np.flatnonzero(run_starts(labels[order]))[1:]) if len(rows) else []
+    return {int(labels[group[0]]): group for group in groups}
+
+
+def _keys(rows: Ints) -> Longs:
+    return rows[:, 1].astype(np.int64) << 32 | rows[:, 2]
+
+
+def distinct_facts(*parts: Ints) -> Ints:
+    """Each (label, source, target) once, sorted, with a rank of 0."""
+    rows = np.concatenate([NO_ROWS, *parts])
+    distinct = [NO_ROWS]
+    for label, group in by_label(rows).items():
+        keys = np.sort(_keys(rows[group]))
+        keys = keys[run_starts(keys)]
+        distinct.append(rows_of(label, keys >> 32, keys & 0xFFFFFFFF, 0))
+    return np.concatenate(distinct)
+
+
+def are_among(rows: Ints, distinct: Ints) -> Flags:
+    """Whether each fact is one of some `distinct_facts`."""
+    found, others = np.zeros(len(rows), np.bool_), by_label(distinct)
+    for label, group in by_label(rows).items():
+        if label in others:
+            keys, known = _keys(rows[group]), _keys(distinct[others[label]])
+            found[group] = known[np.minimum(np.searchsorted(known, keys), len(known) - 1)] == keys
+    return found
+
+
+class Batch(NamedTuple):
+    """The facts that will truly come and go, and the nodes to list and unlist."""
+
+    added: Ints
+    removed: Ints
+    listed: set[int]
+    unlisted: set[int]
+
+    def inverse(self) -> "Batch":
+        return Batch(self.removed, self.added, self.unlisted, self.listed)
+
+
+def encode(store: Store, facts: pl.DataFrame, add: bool) -> tuple[Ints, Ints]:
+    """The facts of a table as rows, and the nodes that it lists. Unless `add`, unknown names are skipped."""
+    vocabulary = store.vocabulary
+    if facts.is_empty():
+        return NO_ROWS, NO_ROWS[:, 0]
+    node_ids = vocabulary.nodes.add_all if add else vocabulary.nodes.encode
+    parts, listed = [], NO_ROWS[:, 0]
+    is_uniform = len(facts) == 1 or facts.select(pl.col("relation", "kind").n_unique()).row(0) == (1, 1)
+    groups = (
+        {facts.row(0)[1::2]: facts} if is_uniform else facts.partition_by("relation", "kind", as_dict=True)
+    )
+    for (relation, kind), rows in groups.items():
+        subjects = node_ids(rows["subject"])
+        if kind == NODE:
+            listed = subjects[subjects >= 0]
+            continue
+        predicate = TYPES if kind == LABEL else Predicate(EDGE if kind == EDGE else ATTRIBUTE, relation)
+        if kind == EDGE:
+            targets = node_ids(rows["object"])
+        elif kind == LABEL:
+            targets = (vocabulary.labels.add_all if add else vocabulary.labels.encode)(rows["object"])
+        else:
+            targets = vocabulary.values.encode(rows["kind"], rows["object"], add)
+        if add or predicate in vocabulary:
+            parts.append(
+                rows_of(store.label(predicate), subjects, targets, 0)[(subjects >= 0) & (targets >= 0)]
+            )
+    return distinct_facts(*parts), listed
+
+
+class Stored:
+    """Keeps the list of nodes, and the facts behind the wildcards, in step with the stored facts."""
+
+    def __init__(self, chase: Chase) -> None:
+        self.chase, self.store = chase, chase.store
+        self._listed_now: dict[int, bool] = {}
+        """The nodes whose listing has changed since the graph was read."""
+        self._mentions = np.zeros(0, np.int64)
+        """Where rules use `*(?x)`, how many stored facts, listings and rules name each node."""
+        if ANY_NODE in self.store.vocabulary:
+            self._count(
+                np.concatenate(
+                    [self._ends(self.rows()), self.store.graph.listed_nodes, chase.nodes_of_facts()]
+                ),
+                1,
+            )
+
+    def rows(self) -> Ints:
+        rows = np.concatenate(
+            [self.store.rows(k) for k in self.store.vocabulary.labels_of(EDGE, LABEL, ATTRIBUTE)]
+        )
+        return rows[rows[:, 3] == 0]  # type: ignore[no-any-return]
+
+    def frame(self) -> pl.DataFrame:
+        """The stored facts and the listed nodes, in no order."""
+        listed = np.setdiff1d(self.store.graph.listed_nodes, list(self._listed_now))
+        return self.table(
+            self.rows(), [*listed.tolist(), *(node for node, now in self._listed_now.items() if now)]
+        )
+
+    def table(self, rows: Ints, listed: Iterable[int]) -> pl.DataFrame:
+        nodes = self.store.vocabulary.nodes.decode(np.fromiter(listed, np.int32))
+        return pl.concat([named(self.store, rows), fact_rows(nodes, "", "", NODE)])
+
+    def _is_listed(self, nodes: Ints) -> Flags:
+        listed = self.store.graph.listed_nodes
+        at_first = np.searchsorted(listed, nodes, "right") > np.searchsorted(listed, nodes)
+        now = (self._listed_now.get(*pair) for pair in zip(nodes.tolist(), at_first.tolist(), strict=True))
+        return np.fromiter(now, np.bool_, len(nodes))
+
+    def batch(self, add: pl.DataFrame, remove: pl.DataFrame) -> Batch:
+        """What these tables would change. A fact in both stays."""
+        (added, listed), (removed, unlisted) = (
+            encode(self.store, add, True),
+            encode(self.store, remove, False),
+        )
+        removed = removed[(self.store.ranks(removed) == 0) & ~are_among(removed, added)]
+        added = added[self.store.ranks(added) != 0]
+        newly_listed = set(listed[~self._is_listed(listed)].tolist()) if len(listed) else set()
+        no_longer = (
+            set(unlisted[self._is_listed(unlisted)].tolist()) - set(listed.tolist())
+            if len(unlisted)
+            else set()
+        )
+        return Batch(added, removed, newly_listed, no_longer)
+
+    def accept(self, batch: Batch) -> tuple[Ints, Ints]:
+        """Note a batch's nodes, and return the facts to add and to remove, with those of the wildcards."""
+        self._listed_now |= dict.fromkeys(batch.listed, True) | dict.fromkeys(batch.unlisted, False)
+        added, removed = [batch.added], [batch.removed]
+        store = self.store
+        if ANY_NODE in store.vocabulary:
+            gained, lost = (
+                np.append(self._ends(rows), np.array(list(nodes), np.int32))
+                for rows, nodes in ((batch.added, batch.listed), (batch.removed, batch.unlisted))
+            )
+            self._count(gained, 1)
+            self._count(lost, -1)
+            added.append(rows_of(store.label(ANY_NODE), gained, 0, 0))
+            removed.append(rows_of(store.label(ANY_NODE), lost[self._mentions[lost] == 0], 0, 0))
+        if ANY_EDGE in store.vocabulary:
+            relations = store.vocabulary.labels_of(EDGE)
+            joined, parted = (rows[np.isin(rows[:, 0], relations)] for rows in (batch.added, batch.removed))
+            for relation in relations:  # A pair stays joined while any stored edge joins it.
+                parted[:, 0] = relation
+                parted = parted[(store.ranks(parted) != 0) | are_among(parted, batch.removed)]
+            joined[:, 0] = parted[:, 0] = store.label(ANY_EDGE)
+            added.append(joined)
+            removed.append(parted[~are_among(parted, distinct_facts(joined))])
+        if len(added) == 1:
+            return batch.added, batch.removed
+        rows = distinct_facts(*added)
+        return rows[store.ranks(rows) != 0], distinct_facts(*removed)
+
+    def _ends(self, rows: Ints) -> Ints:
+        is_edge = np.isin(rows[:, 0], self.store.vocabulary.labels_of(EDGE))
+        return np.concatenate([rows[:, 1], rows[is_edge, 2]])
+
+    def _count(self, nodes: Ints, sign: int) -> None:
+        if (missing := len(self.store.vocabulary.nodes) - len(self._mentions)) > 0:
+            self._mentions = np.pad(self._mentions, (0, missing + len(self._mentions) // 8))
+        np.add.at(self._mentions, nodes, sign)
+
+
+def make_stored(store: Store, rows: Ints) -> Flags:
+    """Give facts the rank 0, and say which did not hold before."""
+    is_new: Flags = store.ranks(rows) == ABSENT_RANK
+    store.add(rows[is_new])
+    if not is_new.all():
+        store.rerank(rows[~is_new], 0)
+    return is_new

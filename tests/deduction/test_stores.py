@@ -1,0 +1,170 @@
+import errno
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import hornbeam as hb
+from benchmarks.workloads import WORKLOADS
+from hornbeam.api import stores
+from hornbeam.formats.store_folder import StoreFolder
+from tests.deduction.naive_chase import Oracle
+
+RULES = (
+    "reach(?x, ?y) :- next(?x, ?y).  reach(?x, ?z) :- reach(?x, ?y), next(?y, ?z).  false :- reach(?x, ?x)."
+)
+
+
+@pytest.fixture
+def store(hornbeam, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("g.tsv").write_text("a\tnext\tb\nb\tnext\tc\n")
+    Path("r.rules").write_text(RULES)
+    Path("add.tsv").write_text("c\tnext\td\n")
+    Path("loop.tsv").write_text("c\tnext\ta\n")
+    assert hornbeam("deduce", "g.tsv", "--rules", "r.rules", "--save", "store").status == 0
+    return tmp_path / "store"
+
+
+def test_export_after_updates_equals_deduce(hornbeam, store):
+    Path("remove.tsv").write_text("a\tnext\tb\n")
+
+    changed = hornbeam("update", store, "--add", "add.tsv", "--remove", "remove.tsv")
+    restored = hornbeam("update", store, "--to", "g.tsv", "add.tsv")
+
+    assert (changed.status, restored.status) == (0, 0)
+    assert changed.out.splitlines()[1:3] == ["a\treach\tb\tedge\tremoved", "a\treach\tc\tedge\tremoved"]
+    assert hornbeam("export", store).out == hornbeam("deduce", "g.tsv", "add.tsv", "--rules", "r.rules").out
+
+
+def test_a_conflict_is_refused_unless_the_store_keeps_going(hornbeam, store):
+    before = hornbeam("export", store)
+
+    refused = hornbeam("update", store, "--add", "loop.tsv")
+    assert (refused.status, refused.out, hornbeam("export", store)) == (1, "", before)
+
+    assert hornbeam("update", store, "--add", "loop.tsv", "--keep-going").status == 1
+    assert hornbeam("update", store, "--add", "add.tsv").out.count("added") == 3
+    assert hornbeam("export", store).status == 1
+    assert hornbeam("update", store, "--remove", "loop.tsv").status == 0
+
+
+def test_a_refused_batch_is_undone_in_memory_too(store):
+    result = hb.open_store(store)
+
+    with pytest.raises(hb.ConflictError) as refusal:
+        result.update(add="loop.tsv")
+
+    assert len(refusal.value.conflicts) == 3
+    assert result.facts.equals(hb.open_store(store).facts)
+
+
+def test_there_is_one_writer_at_a_time(hornbeam, store):
+    outdated = hb.open_store(store)
+    with StoreFolder(store).writing():
+        status, _, err = hornbeam("update", store, "--add", "add.tsv")
+    assert (status, "Another process" in err) == (2, True)
+
+    hb.open_store(store).update(add="add.tsv")
+    with pytest.raises(hb.HornbeamError, match="Open it again"):
+        outdated.update(remove="add.tsv")
+
+
+def test_a_small_batch_writes_little_and_a_long_journal_is_folded_in(tmp_path):
+    hb.deduce(WORKLOADS["chain"].facts(30_000), WORKLOADS["chain"].rules).save(tmp_path / "store")
+    result, before = hb.open_store(tmp_path / "store"), set((tmp_path / "store").iterdir())
+
+    result.update(add=[("n30000", "next", "m0")])
+    assert sum(file.stat().st_size for file in set((tmp_path / "store").iterdir()) - before) < 4096
+
+    for number in range(12):
+        result.update(add=[(f"m{number}", "next", f"m{number + 1}")])
+    assert len(StoreFolder(tmp_path / "store").manifest()["journal"]) < 10
+    assert hb.open_store(tmp_path / "store").count("reach") == 30_014
+
+
+@pytest.mark.parametrize("short_journal", [0, 10**6])
+@pytest.mark.parametrize("failing_sync", range(24))
+def test_a_disk_that_fills_leaves_the_old_store_or_the_new(store, monkeypatch, short_journal, failing_sync):
+    syncs = iter(range(1000))
+
+    def sync(descriptor):
+        if next(syncs) == failing_sync:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(stores, "_SHORT_JOURNAL", short_journal)
+    monkeypatch.setattr(os, "fsync", sync)
+    try:
+        hb.open_store(store).update(add="add.tsv")
+        expected = 6
+    except hb.HornbeamError as error:
+        assert "No space left" in str(error)
+        expected = 3
+
+    assert hb.open_store(store).count("reach") == expected
+
+
+@pytest.mark.parametrize("damage", ["truncate", "flip", "delete"])
+def test_a_damaged_store_gets_a_clear_error(hornbeam, store, damage):
+    file = store / StoreFolder(store).manifest()["graph"]["targets"]["file"]
+    data = file.read_bytes()
+    file.unlink() if damage == "delete" else file.write_bytes(data[:-1] + b"\x7f" * (damage == "flip"))
+
+    status, _, err = hornbeam("export", store)
+
+    assert (status, "is damaged" in err) == (2, True)
+
+
+def test_a_newer_store_is_refused_and_nothing_else_is_overwritten(hornbeam, store):
+    manifest = json.loads((store / "store.json").read_text())
+    (store / "store.json").write_text(json.dumps(manifest | {"hornbeam_store": 99}))
+
+    assert "format 99" in hornbeam("export", store).err
+    assert [
+        hornbeam("deduce", "g.tsv", "--rules", "r.rules", "--save", path).status for path in (".", "add.tsv")
+    ] == [2, 2]
+
+
+def test_a_state_of_another_layout_is_deduced_again(store, monkeypatch):
+    hb.open_store(store).update(add="add.tsv")
+    monkeypatch.setattr("hornbeam.deduction.snapshot.STATE_LAYOUT", -1)
+
+    assert hb.open_store(store).count("reach") == 6
+
+
+def test_a_store_of_format_1_opens(cases, tmp_path):
+    shutil.copytree(cases / "store-1", tmp_path / "store")
+
+    result = hb.open_store(tmp_path / "store")
+
+    assert result.facts.rows() == [
+        ("en_France", "equivalent", "fr_France", "edge"),
+        ("fr_France", "population", "67M", "text"),
+    ]
+    assert result.why('fr_France.population = "67M"').depth == 2
+
+
+def test_a_python_predictor_is_passed_again(tmp_path):
+    predictors = {"m": Oracle([("a", "q", "b")])}
+    hb.deduce(
+        [("c", "p", "d")], "q(?x, ?y) :- p(?x, ?y), predicts(m, q(?x, ?y)).", predictors=predictors
+    ).save(tmp_path / "s")
+
+    with pytest.raises(hb.HornbeamError, match="Pass it again"):
+        hb.open_store(tmp_path / "s")
+    assert len(hb.open_store(tmp_path / "s", predictors=predictors).update(add=[("a", "p", "b")])) == 1
+
+
+def test_a_model_keeps_walking_the_graph_that_it_was_attached_to(tmp_path, monkeypatch):
+    graph = hb.example_graph()
+    rules = "likely(?p, ?c) :- Person(?p), City(?c), predicts(m, livesIn(?p, ?c))."
+    first = hb.deduce(graph, rules, predictors={"m": hb.train(graph, max_length=2)})
+    first.save(tmp_path / "store")
+    monkeypatch.setattr(stores, "_SHORT_JOURNAL", 0)
+
+    hb.open_store(tmp_path / "store").update(remove=graph.to_frame().filter(kind="edge"))
+
+    assert len(first.facts) > 200
+    assert hb.open_store(tmp_path / "store").facts.equals(first.facts)

@@ -1,0 +1,27 @@
+import polars as pl
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hornbeam as hb
+from hornbeam.graph.names import ABSENT, Names
+
+texts = st.text("abé 1", min_size=1, max_size=3)
+
+
+@given(st.lists(texts, max_size=300), st.lists(texts, max_size=30), st.lists(texts, max_size=30))
+def test_names_keep_their_ids_however_they_are_looked_up(base, added, asked):
+    names = Names.of(pl.Series(base, dtype=pl.String))
+
+    ids = names.add_all(pl.Series(added, dtype=pl.String))
+
+    listed = list(names)
+    assert listed[: len(set(base))] == sorted(set(base))
+    assert [listed[number] for number in ids] == added
+    expected = [listed.index(name) if name in listed else ABSENT for name in asked]
+    assert names.encode(pl.Series(asked, dtype=pl.String)).tolist() == expected
+    assert list(map(names.find, asked)) == expected
+
+
+@given(st.lists(st.tuples(*[texts.filter(str.strip)] * 3), min_size=1, max_size=4))
+def test_plain_triples_are_read_as_any_others_are(triples):
+    assert hb.read_facts(triples).equals(hb.read_facts(iter(triples)))
