@@ -1,3 +1,4 @@
+import tracemalloc
 from itertools import combinations
 
 import clingo
@@ -139,6 +140,16 @@ def test_one_unknown_value_spreads_along_a_long_chain_in_linear_space():
     assert result.facts.filter(kind="unknown")["object"].value_counts().rows() == [("#1", 30_001)]
     assert result.count("same") == 30_001
     assert len(result.why(Comparison(Attribute("n5", "m"), "=", Attribute("n25", "m"))).premises) == 20
+
+
+def test_growing_every_array_many_times_in_one_round_takes_no_more_memory():
+    tracemalloc.start()
+    result = hb.deduce(WORKLOADS["chain"].facts(20_000), "?x.u = ?y.u, ?x.v, ?x.w :- next(?x, ?y).")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert len(result.facts) == 60_001
+    assert peak < 200e6
 
 
 def test_a_runaway_rule_is_stopped_and_named():

@@ -90,7 +90,7 @@ class Deduction:
             proof = next((p for p in self.conflict_proofs if wanted is None or p.fact in wanted), None)
         else:
             proof = prove(self._chase, literal)
-        if proof is None:
+        if proof is None and self._live.is_as_read:
             asked = Rule((), (literal,), origin=format_literal(literal))
             warn_of_unknown_names(self._chase.store.graph, [asked], defining=self._chase.rules)
         return proof or nearest_miss(self._chase, literal)

@@ -1,7 +1,7 @@
 """Whatever a user gives as a predictor."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -19,10 +19,10 @@ class BoundModel:
 
     def __init__(self, model: Any, graph: Graph, threads: int | None) -> None:
         self.model, self.graph = model, graph
-        self._bound = model.bind(graph, threads=threads)
+        self._bound: Predictor = model.bind(graph, threads=threads)
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._bound, name)
+    def predicts(self, subjects: Sequence[str], relation: str, objects: Sequence[str]) -> Sequence[bool]:
+        return self._bound.predicts(subjects, relation, objects)
 
 
 def attached(predictors: Mapping[str, Any] | None, graph: Graph, threads: int | None) -> dict[str, Predictor]:

@@ -6,7 +6,10 @@ Command modules import the library inside their functions, so that `--help` stay
 import gc
 import logging
 import os
+import signal
+import socket
 import sys
+import threading
 from typing import NoReturn
 
 from hornbeam.runtime.errors import HornbeamError
@@ -14,9 +17,12 @@ from hornbeam.runtime.messages import log
 
 ANSWER_IS_NO, BAD_INPUT, ANSWER_UNKNOWN, INTERRUPTED = 1, 2, 3, 130
 
+_SECONDS_TO_HANDLE = 1.0
+
 
 def main() -> NoReturn:
     gc.set_threshold(500_000)  # Imports and rules make many objects, and hardly any cycles to collect.
+    _end_even_in_native_code()
     status = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         try:
@@ -25,6 +31,25 @@ def main() -> NoReturn:
             break
     # A normal exit would wait for threads that are compiling, and spend time freeing large arrays.
     os._exit(status)
+
+
+def _end_even_in_native_code() -> None:
+    """Python handles Ctrl-C only between native calls, and one such as the compiler's can take seconds."""
+    handled, (reader, writer) = threading.Event(), socket.socketpair()
+
+    def interrupt(*_: object) -> None:
+        handled.set()
+        raise KeyboardInterrupt
+
+    def watch() -> None:
+        while True:
+            if reader.recv(1)[0] == signal.SIGINT and not handled.wait(_SECONDS_TO_HANDLE):
+                os._exit(INTERRUPTED)
+
+    writer.setblocking(False)
+    signal.set_wakeup_fd(writer.detach(), warn_on_full_buffer=False)
+    signal.signal(signal.SIGINT, interrupt)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def run(arguments: list[str]) -> int:

@@ -88,14 +88,12 @@ class Engine:
         news: list[Ints] = []
         for shards in passes:
             pending = [(shard, list(batches)) for shard in shards]
-            room = size + 64
             while pending:
-                work = partial(self._absorb, rank, room)
+                work = partial(self._absorb, rank, size + 64)
                 outcomes = workers.share(work, pending)
                 news += [rows for rows in outcomes if len(rows)]
                 pending = [task for task in pending if task[1]]
                 self._make_room()
-                room *= 2
         self._watch()
         return news
 

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import psutil
 
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_CONTAINER_LIMITS = [Path("/sys/fs/cgroup", name) for name in ("memory.max", "memory/memory.limit_in_bytes")]
 
 
 @cache
 def memory_limit() -> int:
     """The bytes of the machine, or of the container or address space if they are fewer."""
     limits = [psutil.virtual_memory().total]
-    if _CONTAINER_LIMIT.exists() and (setting := _CONTAINER_LIMIT.read_text().strip()).isdigit():
-        limits.append(int(setting))
+    settings = [file.read_text().strip() for file in _CONTAINER_LIMITS if file.exists()]
+    limits += [int(setting) for setting in settings if setting.isdigit()]
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         address_space = process.rlimit(psutil.RLIMIT_AS)[0]
