@@ -1,123 +1,138 @@
 """The main job: the facts that are probably missing."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, get_args
+from functools import partial
+from typing import Any, get_args
 
-import numpy as np
 import polars as pl
 
+from hornbeam.api.completion_rules import Confidence, applicable_rules, head_relation, rules_for
+from hornbeam.api.completion_scores import Scoring
+from hornbeam.api.decisions import apply_decisions, as_decisions
 from hornbeam.api.graphs import read
-from hornbeam.api.mining import measured, mine, relation_names
+from hornbeam.api.mining import mine, relation_names
 from hornbeam.api.rule_sets import RuleSet, as_rule_set
-from hornbeam.completion.admission import Admission
-from hornbeam.completion.ranking import best_facts, suggestion_table
+from hornbeam.completion.estimate import Setting
+from hornbeam.completion.selection import select_suggestions
 from hornbeam.graph import Graph
 from hornbeam.matching.unknown_names import warn_of_unknown_names
-from hornbeam.rules.syntax import Edge
-from hornbeam.runtime.arrays import Floats
+from hornbeam.rules.syntax import Predicts, Rule
 from hornbeam.runtime.errors import require
-from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
-from hornbeam.scoring.apply import RuleScorer, noisy_or
-from hornbeam.scoring.families import predicts_an_edge
 from hornbeam.scoring.measures import Beta, check_beta
-
-Confidence = Literal["rc", "pca", "cwa"]
 
 
 def complete(
     graph: Any,
     *,
     top: int = 1000,
+    min_score: float = 0.0,
     relation: str | Iterable[str] | None = None,
     rules: Any = None,
     model: Any = None,
+    constraints: Any = None,
+    decisions: Any = None,
     confidence: Confidence | None = None,
+    missing: float | None = None,
     beta: Beta = "rule",
     types: bool = True,
+    seed: int = 0,
     threads: int | None = None,
     **mining: Any,
 ) -> pl.DataFrame:
-    """The facts that a graph is probably missing, best first: `subject relation object score reason rule`.
+    """The facts that a graph is probably missing, best first.
+
+    The columns are `subject relation object score reason rule decision`. By default `score` estimates the
+    chance that the fact is true. `decision` is empty, for a reviewer.
 
     Args:
         graph: A `Graph`, or anything that `read` takes.
-        top: How many facts to return.
+        top: The most facts to return.
+        min_score: Leave out facts with a lower score.
         relation: Suggest only facts of this relation, or these.
         rules: The rules to apply. Without them, rules are mined.
         model: A trained model, or its path, to rank with in place of rules.
-        confidence: The measure that noisy-or combines.
+        constraints: Rules that the suggestions must not break, alone or together.
+        decisions: Earlier suggestions with `accept` or `reject` filled in: a path, a frame, or a list.
+        confidence: Score by plain noisy-or of this measure. `stated` is what a rule file says, or else RC.
+        missing: The share of the true facts that the graph lacks. It is estimated if not given.
         types: Where nodes have labels, suggest only facts whose ends fit the relation.
+        seed: Picks the facts that are hidden to measure the scores.
         mining: Options for `mine`, such as `max_atoms`.
     """
     require(top >= 1, "--top must be at least 1.")
+    require(0 <= min_score <= 1, "--min-score must be from 0 to 1.")
+    require(seed >= 0, "--seed must be at least 0.")
+    require(missing is None or 0 < missing < 1, "--missing must be a share above 0 and below 1, such as 0.1.")
+    require(missing is None or (confidence is None and model is None), "--missing is for the default scores.")
+    measures = get_args(Confidence)
     require(
-        confidence in (None, *get_args(Confidence)), f"confidence must be rc, pca or cwa, not {confidence!r}."
+        confidence in (None, *measures),
+        f"confidence must be one of {', '.join(measures)}, not {confidence!r}.",
+    )
+    require(
+        model is None or (rules is None and not (confidence or mining)),
+        "A model ranks by itself, without options for rules.",
     )
     require(
         rules is None or not mining, f"{', '.join(mining)}: options for mining do not apply to given rules."
     )
     check_beta(beta)
-    graph = read(graph)
-    if model is not None:
-        from hornbeam.api.models import as_model
-
-        require(
-            rules is None and not (confidence or mining),
-            "A model ranks by itself, without options for rules.",
-        )
-        return as_model(model).suggest(graph, top, relation, threads)
-    if rules is None:
-        rules = mine(graph, relation=relation, beta=beta, threads=threads, **mining)
-        confidences = rules.measures[f"{confidence or 'rc'}_confidence"].to_numpy()
-    else:
-        rules = _applicable(graph, as_rule_set(rules), relation)
-        confidences = _confidences(graph, rules, confidence, beta, threads)
-    scorer = RuleScorer(graph, rules, confidences)
+    relation = relation if relation is None or isinstance(relation, str) else list(relation)
+    review = apply_decisions(read(graph), as_decisions(decisions))
+    graph, checked = review.graph, _constraints(review.graph, constraints)
     with Workers(threads) as workers:
-        relations = np.flatnonzero(scorer.rule_counts).tolist()
-        best = best_facts(scorer, Admission(scorer.store, types), relations, top, workers)
-    if len(rules) and not len(best.rows):
-        unfit = ", or does not fit its relation's types (--no-types)" if types and graph.label_count else ""
-        notice(
-            f"No suggestions: all that the rules predict is known already, or has a confidence of 0{unfit}."
+        select = partial(
+            select_suggestions,
+            graph,
+            top=top,
+            min_score=min_score,
+            decided=review.decided,
+            constraints=checked,
+            workers=workers,
         )
-    return suggestion_table(scorer, best.rows, noisy_or(best.sums[:, 0]))
+        if model is not None:
+            from hornbeam.api.models import as_model
+
+            found = select(partial(as_model(model).suggest, graph, relations=relation, threads=threads))
+            return found.with_columns(rule=pl.lit(None, pl.String), decision=pl.lit(None, pl.String))
+        if rules is None:
+            # Trials learn from every relation, whichever is asked for.
+            chosen, search = relation_names(relation, graph.relations), mining
+            rules = mine(graph, relation=chosen if confidence else None, beta=beta, threads=threads, **mining)
+        else:
+            (rules, chosen), search = _given(graph, rules, relation), None
+        scoring = Scoring(review, rules, search, chosen, beta, Setting(types, seed, missing), workers)
+        why_none = (
+            _why_none(rules, chosen, types and graph.label_count > 0) if rules or search is None else ""
+        )
+        found = select(scoring.plain(confidence) if confidence else scoring.measured(), why_none=why_none)
+        if not confidence:
+            scoring.notice_trials(found)
+    return found.with_columns(decision=pl.lit(None, pl.String))
 
 
-def _applicable(graph: Graph, rules: RuleSet, relation: str | Iterable[str] | None) -> RuleSet:
-    """The rules that predict one of the chosen relations."""
-    heads = {
-        position: head.relation
-        for position, rule in enumerate(rules)
-        if predicts_an_edge(rule) and isinstance(head := rule.head[0], Edge) and head.relation
-    }
-    if priors := sum(rule.is_prior for rule in rules):
-        notice(f"Skipped {counted(priors, 'prior')}: a rule with no body only scores answers in `predict`.")
-    if others := len(rules) - priors - len(heads):
-        notice(f"Skipped {counted(others, 'rule')} that only `deduce` can apply.")
-    chosen = relation_names(relation, [*graph.relations, *heads.values()])
-    applicable = rules.take(position for position, name in heads.items() if chosen is None or name in chosen)
-    if not applicable:
-        notice("No suggestions: no rule predicts an edge" + (" of that relation." if chosen else "."))
-    return applicable
+def _given(
+    graph: Graph, rules: Any, relation: str | Iterable[str] | None
+) -> tuple[RuleSet, frozenset[str] | None]:
+    applicable = applicable_rules(as_rule_set(rules))
+    chosen = relation_names(relation, [*graph.relations, *filter(None, map(head_relation, applicable))])
+    warn_of_unknown_names(graph, rules_for(applicable, chosen))
+    return applicable, chosen
 
 
-def _confidences(
-    graph: Graph, rules: RuleSet, measure: Confidence | None, beta: Beta, threads: int | None
-) -> Floats:
-    """A table's own column; else a written `@confidence`, if no measure is named; else a measurement."""
-    column = f"{measure or 'rc'}_confidence"
-    stated = rules.measures[column].to_numpy(writable=True)
-    if column == "rc_confidence" and beta != "rule":
-        stated[:] = np.nan
-    elif measure is None:
-        for position in np.flatnonzero(
-            rules.measures["support"].is_null().to_numpy() & np.isnan(stated)
-        ).tolist():
-            stated[position] = rules[position].confidence
-    missing = np.isnan(stated)
-    warn_of_unknown_names(graph, rules.take(np.flatnonzero(~missing)))
-    if missing.any():
-        stated[missing] = measured(graph, list(rules.take(np.flatnonzero(missing))), beta, threads)[column]
-    return stated
+def _constraints(graph: Graph, constraints: Any) -> list[Rule]:
+    if constraints is None:
+        return []
+    rules = [rule for rule in as_rule_set(constraints) if not rule.is_prior]
+    asks = any(isinstance(literal, Predicts) for rule in rules for literal in (*rule.head, *rule.body))
+    require(not asks, "--constraints cannot use `predicts`. Leave those rules to `check`.")
+    warn_of_unknown_names(graph, rules)
+    return rules
+
+
+def _why_none(rules: RuleSet, relations: frozenset[str] | None, typed: bool) -> str:
+    if not rules_for(rules, relations):
+        return "no rule predicts an edge" + (" of that relation" if relations else "")
+    unfit = ", or does not fit its relation's types (--no-types)" if typed else ""
+    return f"all that the rules predict is known or decided already, or has a confidence of 0{unfit}"

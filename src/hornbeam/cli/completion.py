@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from hornbeam.cli.mining import BetaOption, Relations, Search
-from hornbeam.cli.options import RULES_HELP, GraphFiles, Output, Threads, option_groups
+from hornbeam.cli.options import RULES_HELP, GraphFiles, Output, Seed, Threads, option_groups
 from hornbeam.cli.output import deliver, say, show
 from hornbeam.formats.files import check_output
 from hornbeam.runtime.messages import counted
@@ -20,39 +20,75 @@ def complete(
     search: Search,
     output: Output = None,
     top: Annotated[int, typer.Option(metavar="N", help="How many facts to suggest.")] = 1000,
+    min_score: Annotated[float, typer.Option(metavar="P", help="Leave out facts with a lower score.")] = 0.0,
     relation: Relations = None,
     rules: Annotated[
         Path | None, typer.Option(metavar="RULES", help=f"{RULES_HELP} Mined if not given.")
     ] = None,
     model: Annotated[Path | None, typer.Option(help="Rank with this trained model instead.")] = None,
+    constraints: Annotated[
+        Path | None,
+        typer.Option(metavar="RULES", help="Drop suggestions that would break these, alone or together."),
+    ] = None,
+    decisions: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="Earlier suggestions, marked accept or reject. May be repeated, and may be the output.",
+        ),
+    ] = None,
     confidence: Annotated[
-        Literal["rc", "pca", "cwa"] | None, typer.Option(help="The measure that noisy-or combines.")
+        Literal["rc", "pca", "cwa", "stated"] | None,
+        typer.Option(help="Score by plain noisy-or of this measure, in place of the measured chance."),
+    ] = None,
+    missing: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE", help="The share of true facts that the graph lacks.", show_default="estimated"
+        ),
     ] = None,
     beta: BetaOption = "rule",
     types: Annotated[
         bool, typer.Option(help="Suggest only facts whose ends fit the relation's types.")
     ] = True,
+    seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
     """Find the facts that are probably missing, best first."""
     from hornbeam.api import completion, rule_sets
+    from hornbeam.formats.decisions import check_replaceable, is_among, read_decisions, write_for_review
 
-    check_output(output, inputs=[*files.inputs, rules, model])
-    given = None if rules is None else rule_sets.read_rules(rules, files.encoding)
+    check_output(output, inputs=[*files.inputs, rules, model, constraints])
+    reviewed = [read_decisions(path, files.encoding) for path in decisions or []]
+    if not (in_place := is_among(output, decisions or [])):
+        check_replaceable(output)
+    given, checked = (path and rule_sets.read_rules(path, files.encoding) for path in (rules, constraints))
     found = completion.complete(
         files.read(),
         top=top,
+        min_score=min_score,
         relation=relation,
         rules=given,
         model=model,
+        constraints=checked,
+        decisions=reviewed,
         confidence=confidence,
+        missing=missing,
         beta=beta,
         types=types,
+        seed=seed,
         threads=threads,
         **search.changed(),
     )
-    deliver(found, output, _ON_SCREEN)
-    say(f"Suggested {counted(len(found), 'missing fact')}.")
+    summary = f"Suggested {counted(len(found), 'missing fact')}"
+    if output is not None and in_place:
+        summary += (
+            f", and kept {counted(write_for_review(found, output, files.encoding), 'decision')} at the end"
+        )
+    else:
+        check_replaceable(output)  # It may have been reviewed during a long run.
+        deliver(found, output, _ON_SCREEN)
+    say(f"{summary}.")
 
 
 def demo(
@@ -71,6 +107,7 @@ def demo(
     say(
         f"A made-up company: {counted(graph.edge_count, 'edge')} between {counted(len(graph.nodes), 'node')}."
     )
+    found = completion.complete(graph, top=10, threads=threads)
     say("These facts are probably missing. Each is followed by the known facts that suggest it.")
-    show(completion.complete(graph, top=10, threads=threads).select(_ON_SCREEN))
+    show(found.select(_ON_SCREEN))
     say("Next, with a file of your own triples: hornbeam complete GRAPH -o missing.tsv")

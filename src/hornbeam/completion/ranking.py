@@ -2,17 +2,18 @@
 
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from hornbeam.completion.admission import Admission
 from hornbeam.rules.printer import format_rule
 from hornbeam.runtime.arrays import Floats, Ints, offsets_of, rows_of
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.workers import Workers
-from hornbeam.scoring.apply import RuleScorer
+from hornbeam.scoring.apply import RuleScorer, noisy_or
 from hornbeam.scoring.evidence import ANSWER, BEST_RULE, QUESTION, RULE_COUNT
 
 _SEEDS_PER_TASK = 1 << 14
@@ -98,17 +99,40 @@ def best_facts(
     return best.result()
 
 
-def suggestion_table(scorer: RuleScorer, rows: Ints, scores: Floats) -> pl.DataFrame:
-    vocabulary = scorer.store.vocabulary
-    labels, subjects, objects, rules = rows.T[:4]
-    texts = {rule: format_rule(scorer.rules[rule], annotations=False) for rule in np.unique(rules).tolist()}
-    return pl.DataFrame(
-        {
-            "subject": vocabulary.nodes.decode(subjects),
-            "relation": pl.Series([p.name for p in vocabulary.predicates]).gather(labels >> 1),
-            "object": vocabulary.nodes.decode(objects),
-            "score": scores,
-            "reason": pl.Series(scorer.reasons(rules, subjects, objects), dtype=pl.String),
-            "rule": pl.Series([texts[rule] for rule in rules.tolist()], dtype=pl.String),
+class Ranking(NamedTuple):
+    """Facts with their final scores."""
+
+    scorer: RuleScorer
+    rows: Ints
+    """As in `Ranked`."""
+    scores: Floats
+
+    def take(self, positions: NDArray[Any] | slice) -> "Ranking":
+        return Ranking(self.scorer, self.rows[positions], self.scores[positions])
+
+    def by_score(self) -> "Ranking":
+        return self.take(np.argsort(-self.scores, kind="stable"))
+
+    def table(self, top: int) -> pl.DataFrame:
+        """The first rows, as `subject relation object score reason rule`."""
+        scorer, vocabulary = self.scorer, self.scorer.store.vocabulary
+        labels, subjects, objects, rules = self.rows[:top].T[:4]
+        texts = {
+            rule: format_rule(scorer.rules[rule], annotations=False) for rule in np.unique(rules).tolist()
         }
-    )
+        return pl.DataFrame(
+            {
+                "subject": vocabulary.nodes.decode(subjects),
+                "relation": pl.Series([p.name for p in vocabulary.predicates]).gather(labels >> 1),
+                "object": vocabulary.nodes.decode(objects),
+                "score": self.scores[:top],
+                "reason": pl.Series(scorer.reasons(rules, subjects, objects), dtype=pl.String),
+                "rule": pl.Series([texts[rule] for rule in rules.tolist()], dtype=pl.String),
+            }
+        )
+
+
+def rank_by_noisy_or(scorer: RuleScorer, types: bool, top: int, workers: Workers) -> Ranking:
+    relations = np.flatnonzero(scorer.rule_counts).tolist()
+    best = best_facts(scorer, Admission(scorer.store, types), relations, top, workers)
+    return Ranking(scorer, best.rows, noisy_or(best.sums[:, 0]))

@@ -32,8 +32,10 @@ def is_facts_header(cells: Sequence[str]) -> bool:
 
 def is_result_header(cells: Sequence[str]) -> bool:
     """Whether these are the columns of one of Hornbeam's own tables, the only TSVs that have escapes."""
-    suggestions = ["subject", "relation", "object", "score", "reason"]
-    return is_facts_header(cells) or list(cells[:1]) == ["rule"] or list(cells[:5]) == suggestions
+    # A reviewer may have moved the columns of suggestions, or removed the reason.
+    words = {cell.strip().lower() for cell in cells}
+    is_scored = {"subject", "relation", "object", "score"} <= words and bool({"reason", "decision"} & words)
+    return is_facts_header(cells) or list(cells[:1]) == ["rule"] or is_scored
 
 
 def write_tsv(frame: pl.DataFrame, stream: IO[bytes], header: bool = True) -> None:

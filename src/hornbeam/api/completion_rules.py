@@ -1,0 +1,55 @@
+"""The rules that `complete` applies, and their plain confidences."""
+
+from collections.abc import Container
+from typing import Literal
+
+import numpy as np
+
+from hornbeam.api.rule_sets import RuleSet
+from hornbeam.graph import Graph
+from hornbeam.rules.syntax import Edge, Rule
+from hornbeam.runtime.arrays import Floats
+from hornbeam.runtime.messages import counted, notice
+from hornbeam.runtime.workers import Workers
+from hornbeam.scoring.families import predicts_an_edge
+from hornbeam.scoring.measures import Beta, measure_rules
+
+Confidence = Literal["rc", "pca", "cwa", "stated"]
+
+
+def head_relation(rule: Rule) -> str | None:
+    """The relation that a rule predicts, if it predicts one edge."""
+    return head.relation if predicts_an_edge(rule) and isinstance(head := rule.head[0], Edge) else None
+
+
+def applicable_rules(rules: RuleSet) -> RuleSet:
+    applicable = rules.take(position for position, rule in enumerate(rules) if head_relation(rule))
+    if priors := sum(rule.is_prior for rule in rules):
+        notice(f"Skipped {counted(priors, 'prior')}: a rule with no body only scores answers in `predict`.")
+    if others := len(rules) - priors - len(applicable):
+        notice(f"Skipped {counted(others, 'rule')} that only `deduce` can apply.")
+    return applicable
+
+
+def rules_for(rules: RuleSet, relations: Container[str] | None) -> RuleSet:
+    if relations is None:
+        return rules
+    return rules.take(position for position, rule in enumerate(rules) if head_relation(rule) in relations)
+
+
+def plain_confidences(
+    graph: Graph, rules: RuleSet, measure: Confidence, beta: Beta, threads: int | None
+) -> Floats:
+    """A table's own column; else a written `@confidence`, if the measure is `stated`; else a measurement."""
+    column = f"{'rc' if measure == 'stated' else measure}_confidence"
+    stated = rules.measures[column].to_numpy(writable=True)
+    if column == "rc_confidence" and beta != "rule":
+        stated[:] = np.nan
+    elif measure == "stated":
+        unmeasured = rules.measures["support"].is_null().to_numpy() & np.isnan(stated)
+        for position in np.flatnonzero(unmeasured).tolist():
+            stated[position] = rules[position].confidence
+    if (missing := np.isnan(stated)).any():
+        with Workers(threads) as workers:
+            stated[missing] = measure_rules(graph, rules.take(np.flatnonzero(missing)), beta, workers)[column]
+    return stated

@@ -1,0 +1,143 @@
+"""The two ways in which `complete` scores what rules predict: measured chances, and plain noisy-or."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hornbeam.api.completion_rules import Confidence, head_relation, plain_confidences, rules_for
+from hornbeam.api.decisions import Review
+from hornbeam.api.rule_sets import RuleSet
+from hornbeam.completion.chances import most_missing_by
+from hornbeam.completion.edges import without_edges
+from hornbeam.completion.estimate import FEWEST_CONFIRMED, Estimator, Setting
+from hornbeam.completion.ranking import Ranking, rank_by_noisy_or
+from hornbeam.completion.review import reviewed
+from hornbeam.completion.rule_sources import measured_again, mined_again
+from hornbeam.completion.selection import Supply
+from hornbeam.completion.trials import Measured, run_trials
+from hornbeam.graph import Graph
+from hornbeam.mining.settings import Settings
+from hornbeam.runtime.messages import counted, notice
+from hornbeam.runtime.workers import Workers
+from hornbeam.scoring.apply import RuleScorer
+from hornbeam.scoring.measures import Beta, measure_rules
+
+_RANKED_FOR_REVIEW = 100_000
+_RELATIONS_LISTED = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    review: Review
+    rules: RuleSet
+    search: dict[str, Any] | None
+    """The options that mined the rules; `None` if they were given."""
+    relations: frozenset[str] | None
+    beta: Beta
+    setting: Setting
+    workers: Workers
+
+    def plain(self, confidence: Confidence) -> Supply:
+        scorer = self._plain_scorer(self.review.graph, self.rules, confidence)
+        return lambda top: rank_by_noisy_or(scorer, self.setting.types, top, self.workers).table(top)
+
+    def _plain_scorer(self, graph: Graph, rules: RuleSet, confidence: Confidence) -> RuleScorer:
+        rules = rules_for(rules, self.relations)
+        # Mined rules were measured with this beta already.
+        beta = self.beta if self.search is None else "rule"
+        confidences = plain_confidences(self.review.graph, rules, confidence, beta, self.workers.threads)
+        return RuleScorer(graph, rules, confidences)
+
+    def measured(self) -> Supply:
+        graph, estimator = self.review.graph, self._estimator
+        if estimator is None:
+            return self._uncalibrated(self.rules)
+        ranking = estimator.rank(graph)
+        before = ranking if self._unreviewed is graph else estimator.rank(self._unreviewed)
+        ranking = reviewed(ranking, before, self.review.accepted, self.review.rejected)
+        if self.relations is not None:
+            chosen = [2 * graph.relations.find(name) for name in self.relations]
+            ranking = ranking.take(np.isin(ranking.rows[:, 0], chosen))
+        # No trial can hide a fact of a relation that only rules name.
+        new = rules_for(self.rules, set(map(head_relation, self.rules)) - set(graph.relations))
+        if not rules_for(new, self.relations):
+            return ranking.table
+        notice(f"Too little data for {counted(len(new), 'rule')} of relations without facts: plain noisy-or.")
+        others = self._uncalibrated(new)
+        return lambda top: pl.concat([ranking.table(top), others(top)]).sort(
+            "score", descending=True, maintain_order=True
+        )[:top]
+
+    def _uncalibrated(self, rules: RuleSet) -> Supply:
+        """Noisy-or, as decisions correct it."""
+        graph, decided, accepted, rejected = self.review
+        scorer = self._plain_scorer(graph, rules, "stated")
+
+        def rank(scorer: RuleScorer, top: int) -> Ranking:
+            return rank_by_noisy_or(scorer, self.setting.types, top, self.workers)
+
+        if decided.is_empty():
+            return lambda top: rank(scorer, top).table(top)
+        before = rank(self._plain_scorer(self._unreviewed, rules, "stated"), _RANKED_FOR_REVIEW)
+        return lambda top: reviewed(
+            rank(scorer, max(top, _RANKED_FOR_REVIEW)), before, accepted, rejected
+        ).table(top)
+
+    @cached_property
+    def _unreviewed(self) -> Graph:
+        """Accepted facts are the easiest of the missing ones, so with them the rest are no random sample."""
+        graph, accepted = self.review.graph, self.review.accepted
+        counts = np.bincount(accepted[:, 0], minlength=graph.type_label)
+        # A relation keeps its facts if it has no others.
+        hidden = accepted[(counts < graph.adjacency.sizes[: graph.type_label])[accepted[:, 0]]]
+        return without_edges(graph, hidden) if len(hidden) else graph
+
+    @cached_property
+    def _estimator(self) -> Estimator | None:
+        graph, setting, workers = self._unreviewed, self.setting, self.workers
+        if not rules_for(self.rules, self.relations):
+            return None
+        if graph.edge_count >= FEWEST_CONFIRMED:
+            options = {name: value for name, value in (self.search or {}).items() if name != "time_limit"}
+            source = mined_again(Settings(**options), self.beta)
+            whole = Measured(self.rules, self.rules.measures)
+            if self.search is None or self.rules.cut_short:
+                whole = Measured(self.rules, measure_rules(graph, self.rules, self.beta, workers))
+                # Given rules may include none that is certain, and would then make the graph seem emptier.
+                usual = mined_again(Settings(), self.beta)(graph, workers)
+                setting = setting._replace(most_missing=most_missing_by(usual.measures))
+                source = measured_again(whole, self.beta)
+            trials = run_trials(graph, whole, source, setting.types, setting.seed, workers)
+            if trials.confirmed.sum() >= FEWEST_CONFIRMED:
+                return Estimator(whole, trials, setting, workers)
+        notice(
+            f"Confirmed share: too little data. The rules recover under {FEWEST_CONFIRMED} hidden facts, so "
+            "the scores are plain noisy-or, and are not probabilities."
+        )
+        return None
+
+    def notice_trials(self, suggestions: pl.DataFrame) -> None:
+        """Say what the measured scores rest on."""
+        if (estimator := self._estimator) is None:
+            return
+        shares = estimator.confirmed_shares(self.review.graph, suggestions["relation"])
+        if self.relations is not None:
+            shares = shares.filter(pl.col("relation").is_in(sorted(self.relations)))
+        elif len(shares) > _RELATIONS_LISTED:
+            shares = shares.filter(pl.col("suggested") > 0)
+        lines = [
+            f"  {relation}: {suggested:,} suggested, "
+            + ("too little data" if judged is None else f"{confirmed / judged:.0%} confirmed of {judged:,}")
+            for relation, suggested, judged, confirmed in shares.sort(-pl.col("suggested"), "relation").rows()
+        ]
+        heading = (
+            f"In {counted(estimator.trials.count, 'trial')}, a tenth of the edges was hidden. The share of "
+            "the best suggestions that hidden facts confirmed is a lower bound on the share that is true:"
+        )
+        basis = "as --missing says" if self.setting.missing else "an estimate that --missing replaces"
+        missing = estimator.chances.missing
+        assumed = f"Scores assume that {missing:.0%} of the true facts are missing at random, {basis}."
+        notice("\n".join([heading, *lines, assumed]))

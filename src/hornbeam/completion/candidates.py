@@ -1,0 +1,140 @@
+"""The facts that rules predict for a graph, each with the cues that tell a true one from a false one."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from hornbeam.completion.admission import Admission
+from hornbeam.completion.edges import among, edge_rows
+from hornbeam.completion.lookups import pair_keys
+from hornbeam.completion.profiles import Profiles, Singles
+from hornbeam.completion.ranking import best_facts
+from hornbeam.graph import Graph
+from hornbeam.runtime.arrays import Floats, Ints, Longs, rows_of
+from hornbeam.runtime.workers import Workers
+from hornbeam.scoring.apply import RuleScorer
+
+Cue = tuple[str, NDArray[Any]]
+
+_EVIDENCE = ("blend", "rc", "pca", "cwa", "strongest_pca", "strongest_cwa")
+_CANDIDATES, _CANDIDATES_PER_EDGE, _FEWEST = 400_000, (0.5, 3), 200
+_DOUBT = 3
+"""Wrong predictions added to every rule's count, which matter only where it is small."""
+_SHARPNESS = 8
+"""A sum of this power of the confidences follows the strongest of them."""
+
+
+class Candidates(NamedTuple):
+    rows: Ints
+    """(label, subject, object, best rule, number of rules)."""
+    cues: Singles
+    names: list[str]
+    """The name of each column of `cues`."""
+
+
+def confidence_table(measures: pl.DataFrame) -> Floats:
+    """A row for each rule, with a confidence for each kind of evidence."""
+    support, body, pca_body, rc = (
+        measures[name].to_numpy() for name in ("support", "body_size", "pca_body_size", "rc_confidence")
+    )
+    pca, cwa, rc = support / (pca_body + _DOUBT), support / (body + _DOUBT), rc * body / (body + _DOUBT)
+    # Never 0, so that a given rule with no support still proposes its facts.
+    blend = (3 * rc + pca) / 4 + 1e-6 / (body + _DOUBT)
+    return np.column_stack([blend, rc, pca, cwa, pca**_SHARPNESS, cwa**_SHARPNESS])
+
+
+def only_helps(cue: str) -> bool:
+    """Whether more of this cue can never make a fact less likely."""
+    return cue in _EVIDENCE or cue.endswith(("confidence", "profile", "lacks", "share", "lead"))
+
+
+def quotas(graph: Graph) -> Longs:
+    """How many candidates each relation may have."""
+    per_edge = np.clip(_CANDIDATES / max(graph.edge_count, 1), *_CANDIDATES_PER_EDGE)
+    most: Longs = (graph.adjacency.sizes[: graph.type_label : 2] * per_edge).astype(np.int64) + _FEWEST
+    return most
+
+
+def find_candidates(scorer: RuleScorer, whole: Graph, types: bool, seed: int, workers: Workers) -> Candidates:
+    """For each relation, its quota of the admissible facts with the most evidence.
+
+    The scorer's graph may be a part of `whole`, which alone says what is usual for a relation.
+    """
+    graph, admission, most = scorer.graph, Admission(scorer.store, types), quotas(whole)
+    relations = np.flatnonzero(scorer.rule_counts[: len(graph.relations)]).tolist()
+    parts = [best_facts(scorer, admission, [], 1, workers)]
+    parts += [best_facts(scorer, admission, [relation], most[relation], workers) for relation in relations]
+    rows, sums = (np.concatenate(column) for column in zip(*parts, strict=True))
+    names, columns = [], []
+    # On one thread sums have one order, so the result is the same on any number of cores.
+    with threadpool_limits(1, "blas"):
+        profiles = Profiles(graph, seed)
+    for name, column in _cues(scorer, whole, rows, sums, profiles):
+        names.append(name)
+        columns.append(column.astype(np.float32))
+    return Candidates(rows, np.column_stack(columns), names)
+
+
+def _cues(scorer: RuleScorer, whole: Graph, rows: Ints, sums: Floats, profiles: Profiles) -> Iterator[Cue]:
+    graph, (labels, subjects, objects, best_rules, rule_counts) = scorer.graph, rows.T
+    yield "relation", labels >> 1
+    yield "rules", rule_counts
+    yield from zip(_EVIDENCE, sums.T, strict=True)
+    yield "best_confidence", scorer.confidences[best_rules, 0]
+    yield "best_pca_confidence", scorer.confidences[best_rules, 2]
+    yield "best_rule_atoms", np.array([len(rule.body) for rule in scorer.rules])[best_rules]
+    yield "mean_confidence", sums[:, 0] / rule_counts
+    yield "rule_share", sums[:, 0] / np.maximum(scorer.rule_counts[labels >> 1], 1)
+
+    edges = edge_rows(graph)
+    degrees = np.bincount(edges[:, 1:].ravel(), minlength=len(scorer.store.vocabulary.nodes))
+    pairs = np.sort(pair_keys(edges[:, 1], edges[:, 2]))
+    yield "links_forward", _occurrences(pair_keys(subjects, objects), pairs)
+    yield "links_backward", _occurrences(pair_keys(objects, subjects), pairs)
+    yield "reverse_is_known", among(rows_of(labels, objects, subjects), edges)
+    yield "is_loop", subjects == objects
+
+    ends = {"subject": (labels, subjects, objects), "object": (labels ^ 1, objects, subjects)}
+    expected = {end: profiles.expects(*question) for end, question in ends.items()}
+    both = expected["subject"] + expected["object"]
+    yield "profile", both
+    sizes = whole.adjacency.sizes[: whole.type_label]
+    fan_out = sizes / [len(whole.adjacency.distinct_sources(label)) for label in range(len(sizes))]
+    for side, (end, (directed, nodes, _)) in enumerate(ends.items()):
+        question = pair_keys(directed, nodes)
+        known = _occurrences(question, np.sort(pair_keys(edges[:, 0] ^ side, edges[:, 1 + side])))
+        yield f"{end}_values", _coarse(known)
+        yield f"{end}_values_to_usual", _coarse(known) - np.log2(fan_out[directed])
+        yield f"{end}_degree", _coarse(degrees[nodes])
+        yield f"{end}_fan_out", fan_out[directed]
+        yield f"{end}_profile", expected[end]
+        yield f"{end}_lacks", np.where(known == 0, profiles.expects(directed, nodes), np.nan)
+        yield from _against_rivals(f"{end}_rules", question, sums[:, 0])
+        yield from _against_rivals(f"{end}_profiles", question, both.clip(1e-4))
+    yield from _against_rivals("pair_rules", pair_keys(subjects, objects), sums[:, 0])
+    yield from _against_rivals("pair_profiles", pair_keys(subjects, objects), both.clip(1e-4))
+
+
+def _against_rivals(name: str, groups: Longs, strengths: Floats) -> Iterator[Cue]:
+    """How each candidate stands among those of its group: its share, and its ratio to the best other."""
+    order = np.lexsort((-strengths, groups))
+    _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
+    group = np.empty(len(order), np.int64)
+    group[order] = np.repeat(np.arange(len(starts)), sizes)
+    rival = strengths[order[starts]][group]
+    rival[order[starts]] = np.where(sizes > 1, strengths[order[starts + (sizes > 1)]], 0)
+    yield f"{name}_share", strengths / np.bincount(group, strengths)[group]
+    yield f"{name}_lead", strengths / (strengths + rival)
+
+
+def _coarse(counts: Longs) -> Floats:
+    """Exact counts would let the trees tell how many of a hub's edges a trial hid, which is no evidence."""
+    return np.floor(np.log2(counts + 1 + (counts > 1)))
+
+
+def _occurrences(keys: Longs, ordered: Longs) -> Longs:
+    return np.searchsorted(ordered, keys, "right") - np.searchsorted(ordered, keys)

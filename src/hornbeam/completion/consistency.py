@@ -1,0 +1,61 @@
+"""Choosing suggestions that can all be added to the graph without breaking a constraint."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from hornbeam.completion.blame import facts_involved
+from hornbeam.completion.edges import TRIPLE, with_edges
+from hornbeam.deduction.violations import find_violations
+from hornbeam.graph import EDGE, Graph
+from hornbeam.rules.syntax import Rule
+from hornbeam.runtime.arrays import Flags
+from hornbeam.runtime.workers import Workers
+
+_AT_ONCE = 4000
+"""Rivals for one value clash pairwise, so only so many are tried together."""
+
+
+def extend_consistently(
+    graph: Graph,
+    constraints: Sequence[Rule],
+    kept: pl.DataFrame,
+    offered: pl.DataFrame,
+    top: int,
+    workers: Workers,
+) -> tuple[pl.DataFrame, int]:
+    """Add offered rows, best first, to those kept, up to `top`. Also count the rows that were dropped."""
+    dropped = 0
+    while len(kept) < top and len(offered):
+        chosen = pl.concat([kept, offered[:_AT_ONCE]])
+        is_kept = _survivors(graph, constraints, chosen, workers)
+        examined = min(int(np.searchsorted(is_kept.cumsum(), top)) + 1, len(chosen))
+        offered = offered[examined - len(kept) :]
+        is_settled, kept = (
+            is_kept.all() and examined == len(chosen),
+            chosen[:examined].filter(is_kept[:examined]),
+        )
+        # A row that left may have been what a constraint's head asks for.
+        while not is_settled:
+            is_kept = _survivors(graph, constraints, kept, workers)
+            is_settled, kept = is_kept.all(), kept.filter(is_kept)
+        dropped += examined - len(kept)
+    return kept, dropped
+
+
+def _survivors(graph: Graph, constraints: Sequence[Rule], rows: pl.DataFrame, workers: Workers) -> Flags:
+    """Going down the rows, drop each that completes a violation with the graph and the rows kept above it."""
+    joined = with_edges(graph, rows)
+    violations = find_violations(joined, constraints, {}, None, workers).violations
+    numbered = rows.select(*TRIPLE, kind=pl.lit(EDGE)).with_row_index("row")
+    culprits: set[tuple[int, ...]] = set()
+    for rule, matches in zip(constraints, violations, strict=True):
+        if len(matches):
+            involved = facts_involved(joined, rule, matches).join(numbered, [*TRIPLE, "kind"])
+            groups = involved.group_by("violation").agg(pl.col("row").unique().sort(descending=True))
+            culprits.update(map(tuple, groups["row"].unique().to_list()))
+    is_kept = [True] * len(rows)
+    for worst, *better in sorted(culprits):
+        is_kept[worst] &= not all(is_kept[row] for row in better)
+    return np.array(is_kept, np.bool_)

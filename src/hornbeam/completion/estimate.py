@@ -1,0 +1,65 @@
+"""The default scores: the chance that a fact is true, as trials on the graph itself measure it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from hornbeam.completion.candidates import find_candidates
+from hornbeam.completion.chances import Chances
+from hornbeam.completion.forest import Forest
+from hornbeam.completion.ranking import Ranking
+from hornbeam.completion.trials import Measured, Trials
+from hornbeam.graph import Graph
+from hornbeam.runtime.workers import Workers
+from hornbeam.scoring.apply import RuleScorer
+
+FEWEST_CONFIRMED = 150
+"""With fewer hidden facts recovered, there is too little data to learn from."""
+_FEWEST_FOR_A_SHARE, _JUDGED = 20, 100
+
+
+class Setting(NamedTuple):
+    types: bool
+    seed: int
+    missing: float | None
+    """The share of true facts that the graph lacks, if the user knows it."""
+    most_missing: float = 1.0
+
+
+class Estimator:
+    """What the trials of one graph teach. It applies to any graph with the same ids."""
+
+    def __init__(self, whole: Measured, trials: Trials, setting: Setting, workers: Workers) -> None:
+        self.whole, self.trials, self.setting, self.workers = whole, trials, setting, workers
+        self.forest = Forest(trials.candidates, trials.confirmed, setting.seed, workers)
+        self.trial_odds = self.forest.log_odds(trials.candidates)
+        self.chances = Chances.fit(self.trial_odds, trials, setting.missing, setting.most_missing)
+
+    def rank(self, graph: Graph) -> Ranking:
+        scorer = RuleScorer(graph, self.whole.rules, self.trials.confidences)
+        found = find_candidates(scorer, graph, self.setting.types, self.setting.seed, self.workers)
+        odds, relations = self.forest.log_odds(found), found.rows[:, 0] >> 1
+        ranking = Ranking(scorer, found.rows, self.chances.of(odds, relations))
+        # Equal chances go by the trees' odds, and then, as the rows come, by the rules' evidence.
+        return ranking.take(np.argsort(-odds, kind="stable")).by_score()
+
+    def confirmed_shares(self, graph: Graph, suggested: pl.Series) -> pl.DataFrame:
+        """`relation suggested judged confirmed`, where `judged` is null if there is too little data.
+
+        A relation is judged on as many of its best candidates in each trial as `suggested` names it, or more
+        if those are too few to tell.
+        """
+        trials, ids = self.trials, graph.relations.encode(suggested)
+        counts = np.bincount(ids[ids >= 0], minlength=len(graph.relations))
+        relations = trials.candidates.rows[:, 0] >> 1
+        order = np.lexsort((-self.trial_odds, relations))
+        relations, confirmed = relations[order], trials.confirmed[order]
+        places = np.arange(len(order)) - np.searchsorted(relations, relations)
+        is_judged = places < np.maximum(counts * trials.count, trials.hidden.clip(max=_JUDGED))[relations]
+        judged, hits = (
+            np.bincount(relations[f], minlength=len(counts)) for f in (is_judged, is_judged & confirmed)
+        )
+        is_enough = np.minimum(judged, trials.hidden) >= _FEWEST_FOR_A_SHARE
+        table = {"relation": graph.relations.series, "suggested": counts, "judged": judged, "confirmed": hits}
+        return pl.DataFrame(table).with_columns(pl.when(pl.Series(is_enough)).then("judged"))

@@ -1,0 +1,144 @@
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import hornbeam as hb
+from hornbeam.formats.decisions import read_decisions
+from hornbeam.formats.tables import read_table, write_table
+from tests.completion.worlds import TRIPLE, are_in, split, truth
+
+NAMES = ["=1+1", "007", "a\\tb", "Zoë", "p4", "p5"]
+RULES = """
+@confidence(0.8) speaks(?x, ?y) :- learns(?x, ?y).
+@confidence(0.7) reads(?x, ?y) :- speaks(?x, ?y).
+"""
+RUN = ["complete", "graph.csv", "--rules", "given.rules"]
+HEADER = "subject,relation,object,decision\n"
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    facts = [*(f"{name},learns,welsh" for name in NAMES), "p5,speaks,irish", "p5,reads,irish"]
+    Path("graph.csv").write_text("\n".join(facts))
+    Path("given.rules").write_text(RULES)
+
+
+def decide(path, words):
+    table = read_table(path)
+    is_open = (pl.col("relation") == "speaks") & (pl.col("decision") == "")
+    marked = pl.when(is_open).then(pl.col("subject").replace_strict(words, default="")).otherwise("decision")
+    write_table(table.with_columns(decision=marked), path)
+
+
+@pytest.mark.parametrize("ending", ["tsv", "csv", "xlsx", "parquet", "jsonl"])
+def test_the_daily_loop_keeps_every_decision(hornbeam, folder, ending):
+    file = f"review.{ending}"
+    assert hornbeam(*RUN, "-o", file).status == 0
+    for words in ({"=1+1": "Accept", "007": " no "}, {"a\\tb": "reject"}):
+        decide(file, words)
+        assert hornbeam(*RUN, "--decisions", file, "-o", file).status == 0
+
+    decided = read_decisions(file).rows
+    assert sorted(decided["subject", "accepted"].rows()) == [("007", False), ("=1+1", True), ("a\\tb", False)]
+    assert sorted(read_table(file).filter(decision="")["relation", "subject"].rows()) == [
+        ("reads", "=1+1"),
+        *(("speaks", name) for name in NAMES[3:]),
+    ]
+
+
+def test_reordered_columns_are_read_and_notes_are_kept(hornbeam, folder):
+    Path("r.tsv").write_text(
+        "Monday's review\n\nDecision\tnote\tobject\tscore\tRelation\tsubject\n"
+        "reject\tasked her\twelsh\t0,8\tspeaks\ta\\\\tb\n\tlater\twelsh\t0,8\tspeaks\tp4\n"
+    )
+
+    status, _, err = hornbeam(*RUN, "--decisions", "r.tsv", "-o", "r.tsv")
+
+    assert status == 0
+    assert "r.tsv, line 3: the columns are in another order" in err
+    noted = read_table("r.tsv").filter(pl.col("note") != "")
+    assert noted["subject", "decision", "note"].rows() == [
+        ("p4", "", "later"),
+        ("a\\tb", "reject", "asked her"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "causes"),
+    [
+        (HEADER + "p4,speaks,welsh,yes\np5,speaks,welsh,maybe\n", ["line 3", '"maybe"']),
+        (HEADER + "p4,speaks,welsh,yes\np4,speaks,welsh,no\n", ["line 2", "line 3", "both"]),
+        (HEADER + "p4,,welsh,yes\n", ["line 2", "relation is missing"]),
+        (HEADER + "p4,speaks,welsh,,yes\n", ["line 2", "5 cells"]),
+        ("subject,relation,object,verdict\np4,speaks,welsh,yes\n", ["decision"]),
+    ],
+)
+def test_a_file_that_is_not_understood_is_refused_and_left_alone(hornbeam, folder, text, causes):
+    Path("r.csv").write_text(text)
+
+    status, _, err = hornbeam(*RUN, "--decisions", "r.csv", "-o", "r.csv")
+
+    assert (status, Path("r.csv").read_text()) == (2, text)
+    assert [cause for cause in causes if cause not in err] == []
+
+
+def test_stale_decisions_are_named_and_kept(hornbeam, folder):
+    Path("r.csv").write_text(HEADER + "7,speaks,welsh,yes\np5,speaks,irish,no\np5,reads,irish,yes\n")
+
+    status, _, err = hornbeam(*RUN, "--decisions", "r.csv", "-o", "r.csv")
+
+    assert status == 0
+    assert all(f"line {line}: " in err for line in (2, 3, 4))
+    assert len(read_decisions("r.csv").rows) == 3
+    assert read_table("r.csv").filter(subject="7")["relation"].to_list() == ["speaks"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_a_reviewed_file_is_not_overwritten_by_mistake(hornbeam, folder, encoding):
+    content = "decision,subject,relation,object\nhmm,Zoë,speaks,welsh\n".encode(encoding)
+    Path("r.csv").write_bytes(content)
+
+    status, _, err = hornbeam(*RUN, "-o", "r.csv")
+
+    assert (status, Path("r.csv").read_bytes()) == (2, content)
+    assert "decision" in err
+
+
+def test_an_unreviewed_file_is_replaced(hornbeam, folder):
+    assert [hornbeam(*RUN, "-o", "r.xlsx", "--top", top).status for top in (5, 2)] == [0, 0]
+    assert len(read_table("r.xlsx")) == 2
+
+
+def test_the_later_of_two_files_counts(hornbeam, folder):
+    Path("a.csv").write_text(HEADER + "p4,speaks,welsh,no\np5,speaks,welsh,no\n")
+    Path("b.csv").write_text(HEADER + "p4,speaks,welsh,yes\n")
+
+    _, out, err = hornbeam(*RUN, "--decisions", "a.csv", "--decisions", "b.csv", "--confidence", "stated")
+
+    assert "p4\treads\twelsh\t0.7" in out
+    assert "p5\tspeaks" not in out
+    assert "b.csv: 1 decision overruled" in err
+
+
+def test_decisions_move_the_scores_of_suggestions_like_them():
+    graph = hb.read(split(truth(), 0.2)[0])
+    first = hb.complete(graph, top=400)
+    friends, homes = first.filter(relation="friend"), first.filter(relation="livesIn")
+    decisions = pl.concat(
+        [
+            friends[:20].with_columns(decision=pl.lit("reject")),
+            homes[:20].with_columns(decision=pl.lit("accept")),
+        ]
+    )
+
+    second = hb.complete(graph, top=10**6, decisions=decisions)
+
+    def change(open_ones):
+        both = open_ones.join(second, TRIPLE)
+        return (both["score_right"] - both["score"]).mean()
+
+    assert not are_in(second, decisions).any()
+    assert change(friends[20:]) < -0.3
+    assert change(homes[20:]) > 0.05
