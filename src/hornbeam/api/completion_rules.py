@@ -31,7 +31,7 @@ def applicable_rules(rules: RuleSet) -> RuleSet:
     return applicable
 
 
-def rules_for(rules: RuleSet, relations: Container[str] | None) -> RuleSet:
+def rules_for(rules: RuleSet, relations: Container[str | None] | None) -> RuleSet:
     if relations is None:
         return rules
     return rules.take(position for position, rule in enumerate(rules) if head_relation(rule) in relations)

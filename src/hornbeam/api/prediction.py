@@ -5,7 +5,7 @@ from typing import Any, get_args
 import numpy as np
 import polars as pl
 
-from hornbeam.api.completion import Confidence, _confidences
+from hornbeam.api.completion_rules import Confidence, plain_confidences
 from hornbeam.api.models import Ranker, as_model
 from hornbeam.api.rule_sets import as_rule_set
 from hornbeam.graph import Graph
@@ -13,6 +13,7 @@ from hornbeam.learning.evaluation import Evaluation
 from hornbeam.learning.given_rules import GivenRules
 from hornbeam.learning.scene import Scene
 from hornbeam.learning.scorer import Scorer
+from hornbeam.matching.unknown_names import warn_of_unknown_names
 from hornbeam.rules.syntax import Edge
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, notice
@@ -43,7 +44,9 @@ class _Rules(Ranker):
         self._combine, self._confidence, self._threads = combine, confidence, threads
 
     def _scorer(self, graph: Graph, triples: pl.DataFrame) -> Scorer:
-        confidences = _confidences(graph, self._rules, self._confidence, "rule", self._threads)
+        warn_of_unknown_names(graph, self._rules)
+        measure = self._confidence or "stated"
+        confidences = plain_confidences(graph, self._rules, measure, "rule", self._threads)
         # A prior cannot be measured, so it counts only with a confidence of its own.
         for position in np.flatnonzero(np.isnan(confidences)).tolist():
             confidences[position] = self._rules[position].confidence or 0
