@@ -3,7 +3,8 @@
 python -m benchmarks.link_prediction paths complex paths+complex --graphs kinship umls
 python -m benchmarks.link_prediction paths --time-limit 60 --anyburl 'java -cp anyburl.jar'
 
-`a+b` is method `a` with `--embeddings` of method `b`, which is trained first unless an earlier run left it.
+`a+b` is method `a` with `--embeddings` of method `b`, which is trained first, with no time limit, unless an
+earlier run left it.
 """
 
 import argparse
@@ -48,12 +49,15 @@ def model_path(name, method, options):
 
 
 def train(name, method, options):
+    if options.reuse and model_path(name, method, options).exists():
+        return None, None, None
     own, _, embedding = method.partition("+")
     command = [*HORNBEAM, "train", data(name), "--method", own, "--threads", options.threads]
     if embedding:
-        if not model_path(name, embedding, options).exists():
-            train(name, embedding, options)
-        command += ["--embeddings", model_path(name, embedding, options)]
+        unhurried = argparse.Namespace(**vars(options) | {"time_limit": None})
+        if not model_path(name, embedding, unhurried).exists():
+            train(name, embedding, unhurried)
+        command += ["--embeddings", model_path(name, embedding, unhurried)]
     command += [] if options.no_valid else ["--valid", data(name, "valid.tsv")]
     command += ["--time-limit", options.time_limit] if options.time_limit else []
     return timed(*command, "-o", model_path(name, method, options))
@@ -100,6 +104,7 @@ def main() -> None:
     parser.add_argument("methods", nargs="*", default=["paths"])
     parser.add_argument("--graphs", nargs="+", default=GRAPHS, help=f"also {' and '.join(INDUCTIVE)}")
     parser.add_argument("--no-valid", action="store_true", help="train on the graph alone")
+    parser.add_argument("--reuse", action="store_true", help="evaluate the models that an earlier run left")
     parser.add_argument("--time-limit", type=int, help="seconds for each learner")
     parser.add_argument(
         "--anyburl", default="", help="the command that starts Java with AnyBURL on its class path"

@@ -8,9 +8,11 @@ from typing import Any, get_args
 import numpy as np
 import polars as pl
 
+from hornbeam.api.cluster_training import train_on_cluster
 from hornbeam.api.graphs import read
 from hornbeam.api.models import Model, as_model
 from hornbeam.api.triples import notice_unknown, origin, read_feedback, read_triples
+from hornbeam.cluster.connection import Cluster
 from hornbeam.formats.sources import is_path
 from hornbeam.graph import EDGE, Graph
 from hornbeam.learning.calibration import Calibration, calibrate
@@ -44,6 +46,8 @@ def train(
     encoding: str = "utf-8",
     seed: int = 0,
     threads: int | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
 ) -> Model:
     """Learn a model that ranks the answers to questions such as `livesIn(Ava, ?)`.
 
@@ -61,7 +65,10 @@ def train(
         device: Where PyTorch trains, such as `cuda`.
         time_limit: Train on fewer facts if that is needed to end within this many seconds.
         encoding: The encoding of a `valid` file.
+        workers: Spread the relations of `paths` over this many new processes.
+        scheduler: Spread them over a Dask cluster: its address, or a `Client`.
     """
+    cluster = Cluster(workers, scheduler)
     base = None if embeddings is None else as_model(embeddings).trained
     require(
         base is None or base.book is None, f"--embeddings needs a model of {', '.join(get_args(Family))}."
@@ -73,12 +80,15 @@ def train(
     graph = _corrected(read(graph), confirmed, rejected)
     require(graph.edge_count > 0, "The graph has no edges to learn from.")
     held_out = _held_out(graph, valid, base if method == "paths" else None, encoding)
-    with Workers(threads, time_limit) as workers:
+    with Workers(threads, time_limit) as pool:
         deadline = monotonic() + _FITTING_SHARE * (time_limit or np.inf)
         scene = Scene.naming(graph, pl.concat([held_out, rejected]))
         facts = scene.encode(held_out) if len(held_out) else hold_out(scene, seed)
-        lesson = Lesson(scene, facts, scene.encode(rejected), seed, workers, deadline)
-        trained = train_model(lesson, recipe, validated=valid is not None)
+        lesson = Lesson(scene, facts, scene.encode(rejected), seed, pool, deadline)
+        if cluster:
+            trained = train_on_cluster(cluster, lesson, recipe, valid is not None, threads)
+        else:
+            trained = train_model(lesson, recipe, validated=valid is not None)
     if trained.cut_short:
         notice("The time limit cut training short, so the model is weaker, and may differ from run to run.")
     return Model(replace(trained, confirmed=confirmed, rejected=rejected))

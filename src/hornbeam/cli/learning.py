@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from hornbeam.cli.cluster import Spreading
 from hornbeam.cli.options import RULES_HELP, GraphFiles, Output, Seed, Threads, TimeLimit, option_groups
 from hornbeam.cli.output import deliver, say
 from hornbeam.formats.files import RULE_ENDINGS, check_output
@@ -68,6 +69,7 @@ def train(
     files: GraphFiles,
     output: ModelOutput,
     tuning: Tuning,
+    spreading: Spreading,
     method: Annotated[
         Literal["paths", "lnn-mp", "lnn-cm", "cp", "complex", "transe", "rotate"],
         typer.Option(help="All but paths need PyTorch."),
@@ -87,6 +89,7 @@ def train(
     from hornbeam.api import training
 
     check_output(output, None, [*files.inputs, embeddings, valid, feedback])
+    spreading.check()
     model = training.train(
         files.read(),
         method=method,
@@ -98,6 +101,7 @@ def train(
         seed=seed,
         threads=threads,
         **vars(tuning),
+        **vars(spreading),
     )
     model.save(output)
     chosen = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in model.settings.items())

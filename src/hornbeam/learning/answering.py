@@ -1,10 +1,12 @@
 """From questions by name to ranked answers and explanations."""
 
+from itertools import chain
+
 import numpy as np
 import polars as pl
 
 from hornbeam.learning.explanation import Explanation
-from hornbeam.learning.scene import batches, open_questions, oriented
+from hornbeam.learning.scene import batches, oriented
 from hornbeam.learning.scorer import ModelScorer, Scorer
 from hornbeam.learning.walks.layout import Singles
 from hornbeam.rules.printer import format_literal
@@ -24,18 +26,11 @@ def answer_questions(scorer: Scorer, questions: pl.DataFrame, top: int, workers:
 
     def answer(numbers: Longs) -> tuple[Ints, Singles, list[str]]:
         label = int(labels[numbers[0]])
-        nodes, scores = scorer.best(label, open_questions(sources[numbers]), top)
-        rows, places = np.nonzero(listed := np.isfinite(scores))
-        asked = zip(sources[numbers], nodes, listed, strict=True)
-        reasons = [
-            text
-            for source, row, kept in asked
-            if kept.any()
-            for text in scorer.reasons(label, source, row[kept])
-        ]
-        ends = oriented(rows_of(sources[numbers[rows]], nodes[rows, places]), label)
+        nodes, scores, reasons = zip(*scorer.answer(label, sources[numbers], top), strict=True)
+        asked = np.repeat(numbers, list(map(len, nodes)))
+        ends = oriented(rows_of(sources[asked], np.concatenate(nodes)), label)
         advance(len(numbers))
-        return rows_of(label >> 1, *ends.T, numbers[rows]), scores[listed], reasons
+        return rows_of(label >> 1, *ends.T, asked), np.concatenate(scores), list(chain(*reasons))
 
     with progress("Answering", len(questions)) as advance:
         parts = workers.map(

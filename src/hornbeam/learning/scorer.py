@@ -1,16 +1,18 @@
 """What every model offers once it is applied to a graph."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from hornbeam.learning.explanation import Contribution
-from hornbeam.learning.scene import Scene
+from hornbeam.learning.scene import Scene, open_questions
 from hornbeam.learning.walks.layout import Singles
 from hornbeam.runtime.arrays import Ints
 
 SHORTLIST = 64
+
+Answers = tuple[Ints, Singles, list[str]]
 
 
 class Scorer(ABC):
@@ -38,13 +40,29 @@ class Scorer(ABC):
 
         A list that ends early is padded with a score of minus infinity.
         """
-        table = self.scores(label, batch)[:, : len(self.scene.graph.nodes)]
+        return self.best_of(self.scores(label, batch), label, batch, top)
+
+    def best_of(self, table: Singles, label: int, batch: Ints, top: int) -> tuple[Ints, Singles]:
+        """`best`, from the batch's `scores`, which it overwrites."""
+        table = table[:, : len(self.scene.graph.nodes)]
         nodes = np.zeros((len(batch), min(top, table.shape[1])), np.int32)
         for row, (scores, (source, hidden)) in enumerate(zip(table, batch, strict=True)):
             known = self.scene.answers(label, source)
             scores[known[known != hidden]] = -np.inf
             nodes[row] = top_positions(scores, nodes.shape[1])
         return nodes, np.take_along_axis(table, nodes, axis=1)
+
+    def answer(self, label: int, sources: Ints, top: int) -> Iterator[Answers]:
+        """For each source, the best new answers with their scores and reasons."""
+        for source, nodes, scores in zip(
+            sources, *self.best(label, open_questions(sources), top), strict=True
+        ):
+            listed = np.isfinite(scores)
+            yield (
+                nodes[listed],
+                scores[listed],
+                self.reasons(label, source, nodes[listed]) if listed.any() else [],
+            )
 
 
 class ModelScorer(Scorer):

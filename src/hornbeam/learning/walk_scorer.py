@@ -11,10 +11,10 @@ from hornbeam.learning.embeddings.vectors import VectorScorer
 from hornbeam.learning.explanation import Contribution
 from hornbeam.learning.rule_book import RuleBook
 from hornbeam.learning.scene import Scene, open_questions
-from hornbeam.learning.scorer import SHORTLIST, ModelScorer
-from hornbeam.learning.walks.answers import score_all, shortlist
-from hornbeam.learning.walks.evidence import fill_priors
-from hornbeam.learning.walks.layout import CHAIN, LIKE_SOURCE, Desk, Index, Plan, Singles
+from hornbeam.learning.scorer import SHORTLIST, Answers, ModelScorer
+from hornbeam.learning.walks.answers import describe, score_all, shortlist
+from hornbeam.learning.walks.evidence import all_priors
+from hornbeam.learning.walks.layout import CHAIN, LIKE_SOURCE, NOBODY, Desk, Index, Plan, Singles
 from hornbeam.learning.walks.memory import new_desk
 from hornbeam.learning.walks.terms import Terms
 from hornbeam.learning.witness import Witness
@@ -61,34 +61,37 @@ class WalkScorer(ModelScorer):
     def _prepare(self, label: int) -> _Head:
         own = self._book_labels.get(label)
         terms = self.book.terms[:0] if own is None else self.book.terms_of(own).relabelled(self._labels)
-        plan, priors = terms.plan(label), np.empty(len(self.scene.nodes), np.float32)
+        plan = terms.plan(label)
         with self._desk() as desk:
-            fill_priors(self.index, plan, terms.weights, desk, priors)
+            priors = all_priors(self.index, plan, terms.weights, desk)
         by_prior = np.argsort(-priors[: len(self.scene.graph.nodes)], kind="stable").astype(np.int32)
         return _Head(terms, plan, priors, by_prior, 0 if own is None else self.book.embedding_weights[own])
 
     def scores(self, label: int, batch: Ints) -> Singles:
+        with self._desk() as desk:
+            return self._scores(label, batch, desk)
+
+    def _scores(self, label: int, batch: Ints, desk: Desk) -> Singles:
         head = self._head(label)
         scores = np.tile(head.priors, (len(batch), 1))
-        with self._desk() as desk:
-            score_all(self.index, head.plan, head.terms.weights, head.priors, desk, batch, scores)
+        score_all(self.index, head.plan, head.terms.weights, head.priors, desk, batch, scores)
         if self.embedding is not None:
             scores += head.embedding_weight * self.embedding.scores(label, batch)
         return scores
 
     def best(self, label: int, batch: Ints, top: int) -> tuple[Ints, Singles]:
-        if self.embedding is not None or top > SHORTLIST:
-            return super().best(label, batch, top)
-        return self._shortlist(self._head(label), batch, top)
-
-    def _shortlist(self, head: _Head, batch: Ints, top: int) -> tuple[Ints, Singles]:
-        shape, model = (
-            (len(batch), min(top, len(head.by_prior))),
-            (head.terms.weights, head.priors, head.by_prior),
-        )
-        lists = np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32)
         with self._desk() as desk:
-            shortlist(self.index, head.plan, model, desk, batch, lists)
+            return self._best(label, batch, top, desk)
+
+    def _best(self, label: int, batch: Ints, top: int, desk: Desk) -> tuple[Ints, Singles]:
+        if self.embedding is not None or top > SHORTLIST:
+            return self.best_of(self._scores(label, batch, desk), label, batch, top)
+        return self._shortlist(self._head(label), batch, top, desk)
+
+    def _shortlist(self, head: _Head, batch: Ints, top: int, desk: Desk) -> tuple[Ints, Singles]:
+        shape = len(batch), min(top, len(head.by_prior))
+        lists = np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32)
+        shortlist(self.index, head.plan, (head.terms.weights, head.priors, head.by_prior), desk, batch, lists)
         return lists
 
     def screen(self, label: int) -> Callable[[Ints], Singles]:
@@ -99,7 +102,12 @@ class WalkScorer(ModelScorer):
             own = np.flatnonzero(kinds == kind)
             kept[own[np.argsort(-head.terms.strength[own], kind="stable")[:most]]] = True
         few = head._replace(terms=head.terms[kept], plan=head.terms[kept].plan(label))
-        return lambda sources: self._shortlist(few, open_questions(sources), 1)[1][:, 0]
+
+        def promise(sources: Ints) -> Singles:
+            with self._desk() as desk:
+                return self._shortlist(few, open_questions(sources), 1, desk)[1][:, 0]
+
+        return promise
 
     @contextmanager
     def _witness(self, label: int, question: Ints) -> Iterator[Witness]:
@@ -119,13 +127,25 @@ class WalkScorer(ModelScorer):
             )
         return parts
 
-    def reasons(self, label: int, source: int, answers: Ints) -> list[str]:
-        with self._witness(label, open_questions(np.array([source]))) as witness:
-            found = witness.reasons(answers)
-        otherwise = "no rule applies" if self._head(label).plan.counts_only else "prior"
+    def _reasons(self, witness: Witness, answers: Ints) -> list[str]:
+        otherwise = "no rule applies" if witness.plan.counts_only else "prior"
         if self.embedding is not None:
             otherwise = f"embedding: {self.embedding.vectors.family}"
-        return [reason or otherwise for reason in found]
+        return [reason or otherwise for reason in witness.reasons(answers)]
+
+    def reasons(self, label: int, source: int, answers: Ints) -> list[str]:
+        with self._witness(label, open_questions(np.array([source]))) as witness:
+            describe(self.index, witness.plan, witness.desk, witness.question, NOBODY)
+            return self._reasons(witness, answers)
+
+    def answer(self, label: int, sources: Ints, top: int) -> Iterator[Answers]:
+        """One walk serves both the scores and the reasons."""
+        for question in open_questions(sources)[:, None]:
+            with self._witness(label, question) as witness:
+                nodes, scores = self._best(label, question, top, witness.desk)
+                nodes, scores = nodes[np.isfinite(scores)], scores[np.isfinite(scores)]
+                reasons = self._reasons(witness, nodes)
+            yield nodes, scores, reasons
 
 
 class CountScorer(WalkScorer):

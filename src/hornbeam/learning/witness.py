@@ -9,14 +9,12 @@ from hornbeam.graph.names import Names
 from hornbeam.learning.explanation import DETAILED, Contribution
 from hornbeam.learning.rule_book import chain_rule, constant_rule, path_rule
 from hornbeam.learning.scene import edge
-from hornbeam.learning.walks.answers import describe
 from hornbeam.learning.walks.layout import (
     CHAIN,
     DEGREE,
     LIKE_SOURCE,
     LINKED,
     LOOP,
-    NOBODY,
     TAKEN,
     Desk,
     Index,
@@ -67,8 +65,10 @@ class Witness:
         return parts
 
     def reasons(self, answers: Ints) -> list[str]:
-        """For each answer, the best match of the rule that adds most to it; empty if none adds anything."""
-        describe(self.index, self.plan, self.desk, self.question, NOBODY)
+        """For each answer, the best match of the rule that adds most to it; empty if none adds anything.
+
+        The desk must hold the question's evidence.
+        """
         found = self.desk.evidence
         place = np.argsort(answers)
         rows = np.flatnonzero(np.isin(found.nodes[: found.size[0]], answers, kind="table"))

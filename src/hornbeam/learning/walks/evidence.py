@@ -2,6 +2,9 @@
 
 from math import log
 
+import numpy as np
+
+from hornbeam.graph.adjacency import BEGIN, END
 from hornbeam.learning.walks.analogies import draw_analogies
 from hornbeam.learning.walks.chains import follow_chains
 from hornbeam.learning.walks.layout import (
@@ -21,6 +24,7 @@ from hornbeam.learning.walks.layout import (
 )
 from hornbeam.learning.walks.pools import pool_measures, pooled_part
 from hornbeam.learning.walks.steps import drain, hidden_target, record, steps, take, touch, unsigned
+from hornbeam.runtime.arrays import Floats
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 
 
@@ -70,23 +74,33 @@ def gather(index: Index, plan: Plan, question: Question, desk: Desk) -> None:
             first = row
 
 
-@subroutine
-def record_priors(index: Index, plan: Plan, question: Question, node: int, evidence: Evidence) -> None:
-    """Append the terms that depend on the answer alone."""
-    if plan.counts_only:
-        return
+@inline
+def _record_degrees(index: Index, question: Question, node: int, evidence: Evidence) -> None:
     degree = index.starts[node + 1] - index.starts[node]
     if question.hidden != NOBODY:
         degree -= int(node == question.source) + int(node == question.hidden)
     degree = max(degree, 1)
     record(evidence, node, DEGREE, (log(degree), 1.0 / degree, 0.0))
-    taken = steps(index, question, plan.label ^ 1, node)[1]
+    taken = steps(index, question, question.label ^ 1, node)[1]
     if taken:
         record(evidence, node, TAKEN, (2.0, 2.0 * log(taken), 2.0 / taken))
+
+
+@inline
+def _record_has(evidence: Evidence, node: int, term: int, edges: int) -> None:
+    if edges:
+        record(evidence, node, term, (0.5, 0.5 * log(edges), 0.0))
+
+
+@subroutine
+def record_priors(index: Index, plan: Plan, question: Question, node: int, evidence: Evidence) -> None:
+    """Append the terms that depend on the answer alone."""
+    if plan.counts_only:
+        return
+    _record_degrees(index, question, node, evidence)
     for row in range(len(plan.priors)):
         edges = steps(index, question, plan.priors[row, LABEL], node)[1]
-        if edges:
-            record(evidence, node, plan.priors[row, TERM], (0.5, 0.5 * log(edges), 0.0))
+        _record_has(evidence, node, plan.priors[row, TERM], edges)
 
 
 @inline
@@ -97,21 +111,47 @@ def contribution(evidence: Evidence, row: int, weights: Singles) -> float:
 
 
 @inline
-def prior_of(index: Index, plan: Plan, question: Question, node: int, weights: Singles, desk: Desk) -> float:
-    evidence = desk.evidence
-    evidence.size[0] = 0
-    record_priors(index, plan, question, node, evidence)
+def _spend(evidence: Evidence, weights: Singles) -> float:
+    """The summed contributions of the evidence, which is emptied."""
     total = 0.0
     for row in range(evidence.size[0]):
         total += contribution(evidence, row, weights)
+    evidence.size[0] = 0
     return total
 
 
+@inline
+def prior_of(index: Index, plan: Plan, question: Question, node: int, weights: Singles, desk: Desk) -> float:
+    desk.evidence.size[0] = 0
+    record_priors(index, plan, question, node, desk.evidence)
+    return _spend(desk.evidence, weights)
+
+
 @kernel
-def fill_priors(index: Index, plan: Plan, weights: Singles, desk: Desk, priors: Singles) -> None:
+def add_priors(index: Index, plan: Plan, weights: Singles, desk: Desk, priors: Floats) -> None:
+    """Add `prior_of` for every node. Going label by label spares a search for each node and label."""
+    question, evidence = Question(plan.label, NOBODY, NOBODY), desk.evidence
+    evidence.size[0] = 0
+    for node in range(0 if plan.counts_only else len(priors)):
+        _record_degrees(index, question, node, evidence)
+        priors[node] += _spend(evidence, weights)
+    spans, sources = index.adjacency.spans, index.adjacency.sources
+    for row in range(len(plan.priors)):
+        label = plan.priors[row, LABEL]
+        if label < len(spans):
+            first, end = spans[label, BEGIN], spans[label, END]
+            for at in range(first + 1, end + 1):
+                if at == end or sources[at] != sources[first]:
+                    _record_has(evidence, sources[first], plan.priors[row, TERM], at - first)
+                    priors[sources[first]] += _spend(evidence, weights)
+                    first = at
+
+
+def all_priors(index: Index, plan: Plan, weights: Singles, desk: Desk) -> Singles:
     """The score of each node when no rule reaches it."""
-    for node in range(len(priors)):
-        priors[node] = prior_of(index, plan, Question(plan.label, NOBODY, NOBODY), node, weights, desk)
+    priors = np.zeros(len(index.starts) - 1)
+    add_priors(index, plan, weights, desk, priors)
+    return priors.astype(np.float32)
 
 
 @subroutine

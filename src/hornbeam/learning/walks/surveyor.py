@@ -7,7 +7,7 @@ import numpy as np
 
 from hornbeam.learning.walks import search
 from hornbeam.learning.walks.answers import collect_examples
-from hornbeam.learning.walks.evidence import fill_priors
+from hornbeam.learning.walks.evidence import all_priors
 from hornbeam.learning.walks.layout import CHAIN, MEASURES, NOBODY, Desk, Evidence, Examples, Index
 from hornbeam.learning.walks.memory import MAX_EVIDENCE, new_desk, new_evidence
 from hornbeam.learning.walks.terms import Terms
@@ -113,9 +113,8 @@ class Surveyor:
 
     def examples(self, terms: Terms, facts: Ints, rivals: int) -> Examples:
         """An example for each fact while memory lasts. It is overwritten by the thread's next call."""
-        plan, desk, priors = terms.plan(self.label), self.desk, np.empty(self.nodes, np.float32)
-        if not self.workers.cut_short:
-            fill_priors(self.index, plan, terms.weights, desk, priors)
+        plan, desk = terms.plan(self.label), self.desk
+        priors = all_priors(self.index, plan, terms.weights, desk)
         evidence = self.workers.scratch("examples", lambda: new_evidence(_EXAMPLE_ROWS + MAX_EVIDENCE))
         evidence.size[0] = filed = 0
         desk.work[:] = 0
