@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from hornbeam.api.analysis import implies as implies
     from hornbeam.api.analysis import minimize as minimize
     from hornbeam.api.checking import check as check
+    from hornbeam.api.cluster import ParquetFolder as ParquetFolder
     from hornbeam.api.completion import complete as complete
     from hornbeam.api.constraints import constraints as constraints
     from hornbeam.api.deduction import Deduction as Deduction
@@ -47,6 +48,7 @@ _HOMES = {
     "Graph": "graph",
     "HornbeamError": "runtime.errors",
     "Model": "api.models",
+    "ParquetFolder": "api.cluster",
     "Predictor": "scoring.predictor",
     "Proof": "deduction.proof",
     "Rule": "rules.syntax",

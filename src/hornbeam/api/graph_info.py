@@ -32,12 +32,21 @@ class GraphInfo:
     """`attribute values nodes kinds`, largest first."""
     warnings: list[str]
 
-    def __repr__(self) -> str:
+    def _sizes(self) -> str:
         sizes = {"node": self.nodes, "edge": self.edges, "relation": len(self.relations)}
         sizes |= {"label": len(self.labels), "attribute": len(self.attributes)}
+        return ", ".join(counted(size, noun) for noun, size in sizes.items())
+
+    def _repr_html_(self) -> str:
+        from hornbeam.reporting.notebook import tables_html
+
+        tables = {"relation": self.relations, "label": self.labels, "attribute": self.attributes}
+        return tables_html(tables, [self._sizes(), *self.warnings])
+
+    def __repr__(self) -> str:
         tables = [_table(frame) for frame in (self.relations, self.labels, self.attributes) if len(frame)]
         verdict = "\n".join(f"Warning: {warning}" for warning in self.warnings) or "Nothing looks wrong."
-        return "\n\n".join([", ".join(counted(size, noun) for noun, size in sizes.items()), *tables, verdict])
+        return "\n\n".join([self._sizes(), *tables, verdict])
 
 
 def _table(frame: pl.DataFrame) -> str:

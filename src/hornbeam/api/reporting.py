@@ -1,0 +1,110 @@
+"""One page about a graph, to read and share."""
+
+from html import escape
+from typing import Any
+
+from hornbeam import __version__
+from hornbeam.api.checking import numbered_violations
+from hornbeam.api.completion import complete
+from hornbeam.api.constraints import constraints as propose
+from hornbeam.api.deduction import chosen_rules
+from hornbeam.api.graphs import info, read
+from hornbeam.api.mining import mine, score
+from hornbeam.api.rule_sets import as_rule_set
+from hornbeam.formats.files import PathLike, check_output
+from hornbeam.formats.sources import is_path
+from hornbeam.formats.streams import output_stream
+from hornbeam.reporting.contents import Contents
+from hornbeam.reporting.names import shown_names
+from hornbeam.reporting.page import render_page
+from hornbeam.runtime.messages import counted
+from hornbeam.runtime.workers import Workers
+
+PAGE_ENDINGS = (".html", ".htm")
+
+
+class Report:
+    """A self-contained page. A notebook shows it in the cell.
+
+    Attributes:
+        html: The page's text.
+        summary: How many suggestions, conflicts and rules were found, in words.
+    """
+
+    def __init__(self, html: str, summary: str) -> None:
+        self.html, self.summary = html, summary
+
+    def save(self, path: PathLike) -> None:
+        """Write the page atomically."""
+        check_output(path, PAGE_ENDINGS)
+        with output_stream(path) as stream:
+            stream.write(self.html.encode())
+
+    def __repr__(self) -> str:
+        return f"<Report: {self.summary}>"
+
+    def _repr_html_(self) -> str:
+        return (
+            '<iframe title="Hornbeam report" sandbox="allow-scripts" width="100%" height="720" '
+            f'style="border:0" srcdoc="{escape(self.html)}"></iframe>'
+        )
+
+
+def report(
+    graph: Any,
+    path: PathLike | None = None,
+    *,
+    rules: Any = None,
+    constraints: Any = None,
+    decisions: Any = None,
+    top: int = 1000,
+    title: str = "Knowledge graph",
+    seed: int = 0,
+    threads: int | None = None,
+) -> Report:
+    """A page with the graph's summary, suggestions with proofs, conflicts, and rules with examples.
+
+    Args:
+        graph: A `Graph`, or anything that `read` takes.
+        path: The `.html` file to write, if any.
+        rules: The rules to show and apply. Without them, rules are mined.
+        constraints: What suggestions must obey, and the graph is checked against. Without them, it is
+            checked against proposed ones, and suggestions are not filtered.
+        decisions: Reviewed suggestions, as for `complete`.
+        top: How many suggestions to show.
+    """
+    check_output(path, PAGE_ENDINGS, filter(is_path, [graph, rules, constraints, decisions]))
+    graph = read(graph)
+    rules, constraints = (None if given is None else as_rule_set(given) for given in (rules, constraints))
+    suggestions = complete(
+        graph, top=top, rules=rules, constraints=constraints, decisions=decisions, seed=seed, threads=threads
+    )
+    shown = mine(graph, threads=threads) if rules is None else score(graph, rules, threads=threads)
+    checked = list(propose(graph, threads=threads)) if constraints is None else chosen_rules(constraints)
+    violations = numbered_violations(graph, checked, {}, None, seed, threads)
+    contents, summary = Contents(graph), info(graph)
+    with Workers(threads) as workers:
+        lists = {
+            "suggestions": contents.suggestions(suggestions),
+            "conflicts": contents.conflicts(checked, violations),
+            "rules": contents.rules(shown, shown.measures, suggestions["rule"], workers),
+        }
+    html = render_page(
+        contents,
+        lists,
+        title=title,
+        version=__version__,
+        info=summary,
+        label_names=shown_names(graph, summary.labels["label"].to_list()),
+        facts=len(graph),
+        conflicts=len(violations),
+        constraints=len(checked),
+        proposed=constraints is None,
+        rules=len(shown),
+        mined=rules is None,
+    )
+    sizes = {"suggestion": len(suggestions), "conflict": len(violations), "rule": len(shown)}
+    page = Report(html, ", ".join(counted(size, noun) for noun, size in sizes.items()))
+    if path is not None:
+        page.save(path)
+    return page

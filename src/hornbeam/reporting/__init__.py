@@ -1,0 +1,1 @@
+"""The HTML page, and results in a notebook."""

@@ -1,0 +1,149 @@
+"""The page's three lists, as JSON. Names and drawings are stored once, and rows number them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hornbeam.completion.blame import facts_involved
+from hornbeam.deduction.predictors import title_of
+from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, Graph
+from hornbeam.reporting.examples import Examples, find_examples
+from hornbeam.reporting.names import short_name, shown_names
+from hornbeam.rules.drawing import Role, Shape, Statement, shape_of, statements_of
+from hornbeam.rules.parser import parse_rule
+from hornbeam.rules.printer import format_rule
+from hornbeam.rules.substitution import filled
+from hornbeam.rules.syntax import Edge, Label, Rule
+from hornbeam.runtime.errors import HornbeamError
+from hornbeam.runtime.workers import Workers
+
+MOST_RULES, MOST_CONFLICTS = 1000, 5000
+
+Row = dict[str, Any]
+
+
+class Contents:
+    """Each row has `facts`, as (subject, relation, object, role), and the `shape` that draws them."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.shapes: dict[Shape, int] = {}
+        self._words: dict[tuple[str, str], int] = {}
+
+    def words(self) -> Row:
+        """The `words` that rows number, and the `ids` of those that are shown under another name."""
+        nodes = [name for kind, name in self._words if kind in ("node", "label")]
+        named = dict(zip(nodes, shown_names(self.graph, nodes), strict=True))
+        words = [
+            named[name] if kind in ("node", "label") else short_name(name) if kind == "relation" else name
+            for kind, name in self._words
+        ]
+        return {"words": words, "ids": {n: name for (_, name), n in self._words.items() if name != words[n]}}
+
+    def _word(self, name: str, kind: str = "value") -> int:
+        return self._words.setdefault((kind, name), len(self._words))
+
+    def _facts(self, statements: Sequence[Statement]) -> list[tuple[int, int, int, str]]:
+        return [
+            (self._word(subject, "node"), self._word(relation, "relation"), self._word(target, kind), role)
+            for subject, relation, target, kind, role in statements
+        ]
+
+    def _drawn(self, statements: Sequence[Statement]) -> Row:
+        statements = list(dict.fromkeys(statements))
+        shape = self.shapes.setdefault(shape_of(statements), len(self.shapes))
+        return {"facts": self._facts(statements), "shape": shape}
+
+    def suggestions(self, table: pl.DataFrame) -> list[Row]:
+        rows = []
+        for subject, relation, target, score, reason, rule in table[
+            "subject", "relation", "object", "score", "reason", "rule"
+        ].iter_rows():
+            proof = _proof(reason)
+            statements = statements_of([Edge(relation, subject, target)], "new") + proof
+            why = (rule if proof else reason) or ""
+            rows.append(self._drawn(statements) | {"score": round(score, 4), "rule": self._word(why)})
+        return rows
+
+    def rules(
+        self, rules: Sequence[Rule], measures: pl.DataFrame, used: pl.Series, workers: Workers
+    ) -> list[Row]:
+        """In their order. Past `MOST_RULES`, those that are `used` as a reason come before the others."""
+        uses, texts = Counter(used), [format_rule(rule, annotations=False) for rule in rules]
+        chosen = sorted(sorted(range(len(rules)), key=lambda n: -uses[texts[n]])[:MOST_RULES])
+        measured = [n for n in chosen if measures["support"][n] is not None and self._has_head(rules[n])]
+        examples = dict(
+            zip(measured, find_examples(self.graph, [rules[n] for n in measured], workers), strict=True)
+        )
+        rows = []
+        for number in chosen:
+            rule, measure = rules[number], measures.row(number, named=True)
+            right, wrong = examples.get(number, Examples([], []))
+            rows.append(
+                self._drawn(statements_of(rule.head, "new") + statements_of(rule.body, "known"))
+                | {
+                    "rule": self._word(texts[number]),
+                    "name": self._word(rule.name or ""),
+                    "uses": uses[texts[number]],
+                }
+                | {
+                    "support": measure["support"],
+                    "pca": measure["pca_confidence"],
+                    "rc": measure["rc_confidence"],
+                }
+                | {"right": list(map(self._facts, right)), "wrong": list(map(self._facts, wrong))}
+            )
+        return rows
+
+    def _has_head(self, rule: Rule) -> bool:
+        return isinstance(head := rule.head[0], Edge) and (head.relation or "") in self.graph.relations
+
+    def conflicts(self, rules: Sequence[Rule], violations: pl.DataFrame) -> list[Row]:
+        """The least supported first. `violations` names each rule by its `position`."""
+        shown = violations.sort("support", maintain_order=True, nulls_last=True).head(MOST_CONFLICTS)
+        rows: list[Row] = []
+        for (position,), part in shown.partition_by("position", as_dict=True).items():
+            rule = rules[position]
+            nodes = [self.graph.nodes.encode(part[f"?{variable.name}"]) for variable in rule.variables]
+            matches = np.array(nodes, np.int32).reshape(len(nodes), len(part)).T
+            involved = defaultdict(list)
+            for *fact, violation in facts_involved(self.graph, rule, matches).iter_rows():
+                involved[violation].append(tuple(fact))
+            about = {
+                "name": self._word(title_of(rule)),
+                "rule": self._word(format_rule(rule, annotations=False)),
+            }
+            rows += [
+                self._drawn(_conflict(rule, row, involved[number])) | about | {"support": row["support"]}
+                for number, row in enumerate(part.iter_rows(named=True))
+            ]
+        return sorted(rows, key=lambda row: 2 if row["support"] is None else row["support"])
+
+
+def _proof(reason: str | None) -> list[Statement]:
+    """The facts of a reason that is a rule filled in with names. Any other reason is plain text."""
+    try:
+        return statements_of(parse_rule(reason or "").body, "known")
+    except HornbeamError:
+        return []
+
+
+def _conflict(rule: Rule, violation: Row, involved: list[tuple[str, ...]]) -> list[Statement]:
+    """The blamed fact, the others that take part, and the edge or label that the rule asks for."""
+    blamed = tuple(violation[column] for column in FACT_COLUMNS)
+    binding = {variable: violation[f"?{variable.name}"] for variable in rule.variables}
+    stored = [_stored(fact, "wrong" if fact == blamed else "known") for fact in involved]
+    stored.sort(key=lambda statement: statement.role != "wrong")
+    stored = stored or statements_of([filled(literal, binding) for literal in rule.body], "known")
+    is_one_fact = len(rule.head) == 1 and isinstance(rule.head[0], Edge | Label)
+    return stored + statements_of([filled(rule.head[0], binding)] * is_one_fact, "absent")
+
+
+def _stored(fact: tuple[str, ...], role: Role) -> Statement:
+    subject, relation, target, kind = fact
+    return Statement(
+        subject, relation, target, "node" if kind == EDGE else "label" if kind == LABEL else "value", role
+    )

@@ -1,0 +1,141 @@
+import json
+import re
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given, settings
+
+import hornbeam as hb
+from hornbeam.api.example import copy_example
+from hornbeam.reporting import contents
+from hornbeam.reporting.examples import find_examples
+from hornbeam.reporting.names import shown_names
+from hornbeam.rules.drawing import draw, statements_of
+from hornbeam.rules.substitution import filled_rule
+from hornbeam.runtime.workers import Workers
+from tests import naive, strategies
+
+LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
+
+
+def data_of(html):
+    return json.loads(re.search(r'id="data">(.*?)</script>', html, re.DOTALL)[1])
+
+
+def spelled(data, facts):
+    return [(*(data["words"][number] for number in fact[:3]), fact[3]) for fact in facts]
+
+
+@settings(max_examples=80)
+@given(strategies.property_graphs, strategies.edge_rules())
+def test_examples_are_what_support_and_pca_count(facts, rule):
+    world, relation = naive.World(facts), rule.head[0].relation
+    if relation not in {edge[1] for edge in world.edges}:
+        return
+    with Workers(1) as workers:
+        [(right, wrong)] = find_examples(naive.graph_of(facts), [rule], workers)
+
+    counts = naive.measures(world, rule)
+    assert len({example[0] for example in right}) == min(3, counts["support"])
+    assert len({example[0] for example in wrong}) == min(3, counts["pca_body_size"] - counts["support"])
+    matches = [filled_rule(rule, binding) for binding in world.matches(rule.body)]
+    possible = [[s[:3] for s in statements_of(match.head + match.body, "known")] for match in matches]
+    for example in right:
+        assert example[0][:3] in world.edges
+        assert [statement[:3] for statement in example] in possible
+    for head, *body, instead in wrong:
+        assert head[:3] not in world.edges and instead[:3] in world.edges
+        assert head.subject == instead.subject or head.object == instead.object
+        assert [statement[:3] for statement in (head, *body)] in possible
+
+
+@given(strategies.association_rules())
+def test_any_rule_is_drawn_with_an_arrow_for_each_literal(rule):
+    statements = statements_of(rule.head, "new") + statements_of(rule.body, "known")
+
+    if statements:
+        drawing = ElementTree.fromstring(draw(statements))
+        assert len(drawing.findall("g/path")) == len(statements)
+        _, top, _, height = map(float, drawing.get("viewBox").split())
+        assert all(top < float(text.get("y")) < top + height for text in drawing.iter("text"))
+
+
+def test_nodes_show_their_name_or_label():
+    facts = {("a", "name", "Ana", "text"), ("a", LABEL, "Other", "text"), ("c", "name", " ", "text")}
+    facts |= {("b", LABEL, "Wien", "text@de"), ("b", LABEL, "Vienna", "text@en")}
+
+    shown = shown_names(naive.graph_of(facts), ["b", "a", "c", "http://example.org/city#Oslo", "/m/01"])
+
+    assert shown == ["Vienna", "Ana", "c", "Oslo", "/m/01"]
+
+
+def test_the_page_is_the_same_on_any_thread_count():
+    assert len({hb.report(hb.example_graph(), top=50, threads=threads).html for threads in (1, 3)}) == 1
+
+
+def test_a_long_list_is_cut_and_says_so(monkeypatch):
+    monkeypatch.setattr(contents, "MOST_RULES", 20)
+    monkeypatch.setattr(contents, "MOST_CONFLICTS", 2)
+
+    html = hb.report(hb.example_graph(), top=15).html
+
+    data = data_of(html)
+    assert {row["rule"] for row in data["suggestions"]} <= {row["rule"] for row in data["rules"]}
+    assert "holds 20 of" in html and "holds 2 of 6" in html
+
+
+def test_the_command_takes_rules_constraints_and_decisions(hornbeam, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    edges, nodes = copy_example(tmp_path)
+    (tmp_path / "given.rules").write_text(
+        "worksIn(?x, ?y) :- memberOf(?x, ?z), partOf(?z, ?y).\nPerson(?x) :- knows(?x, ?y).\n"
+        "colleague(?x, ?y) :- pairsWith(?x, ?y)."
+    )
+    (tmp_path / "must.rules").write_text(
+        "Project(?y) :- worksOn(?x, ?y).\nfalse :- worksIn(Yara_Rowan, Data)."
+    )
+    (tmp_path / "seen.csv").write_text("subject,relation,object,decision\nDev_Oak,worksIn,Design,reject\n")
+
+    def page(*options):
+        outcome = hornbeam(
+            "report", edges, "--nodes", nodes, "--rules", "given.rules", *options, "-o", "r.html"
+        )
+        assert outcome.status == 0, outcome.err
+        data = data_of((tmp_path / "r.html").read_text("utf-8"))
+        return data, {spelled(data, row["facts"])[0][0] for row in data["suggestions"]}
+
+    data, subjects = page("--constraints", "must.rules", "--decisions", "seen.csv")
+
+    assert page()[1] - subjects == {"Dev_Oak", "Yara_Rowan"}
+    assert len(data["rules"]) == 3
+    assert [spelled(data, row["facts"]) for row in data["conflicts"]] == [
+        [
+            ("Mina_Birch", "worksOn", "Lisbon", "wrong"),
+            ("Lisbon", "type", "City", "known"),
+            ("Lisbon", "type", "Project", "absent"),
+        ]
+    ]
+
+
+@pytest.mark.parametrize("options", [["-o", "other.tsv"], ["-o", "old.html", "--top", "0"], []])
+def test_bad_options_leave_an_earlier_report(hornbeam, tmp_path, monkeypatch, options):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "graph.tsv").write_text("a\tp\tb\n")
+    (tmp_path / "old.html").write_text("earlier")
+
+    assert hornbeam("report", "graph.tsv", *options).status == 2
+    assert {path.name for path in tmp_path.iterdir()} == {"graph.tsv", "old.html"}
+    assert (tmp_path / "old.html").read_text() == "earlier"
+
+
+def test_a_proof_and_a_summary_render_in_a_notebook_as_text():
+    graph = hb.read([("<b>", "<i>", "c"), ("c", "<i>", "d")])
+    proof = hb.deduce(graph, 'far(?x, ?z) :- "<i>"(?x, ?y), "<i>"(?y, ?z).').why(("<b>", "far", "d"))
+
+    drawn, summary = (
+        ElementTree.fromstring(f"<div>{x._repr_html_()}</div>") for x in (proof, hb.info(graph))
+    )
+
+    assert sorted(text.text for text in drawn.iter("text")) == ["<b>", "<i>", "<i>", "c", "d", "far"]
+    assert drawn.find("pre").text == str(proof)
+    assert [cell.text for cell in summary.iter("td")] == ["<i>", "2", "2", "2"]
