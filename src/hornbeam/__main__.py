@@ -1,3 +1,4 @@
 from hornbeam.cli import main
 
-main()
+if __name__ == "__main__":  # The workers of a local cluster import this module again.
+    main()

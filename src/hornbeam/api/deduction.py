@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
 from hornbeam.api.graphs import read, read_facts
 from hornbeam.api.predictors import attached
 from hornbeam.api.rule_sets import as_rule_set
+from hornbeam.cluster.connection import Cluster
 from hornbeam.deduction.chase import Chase
 from hornbeam.deduction.conflicts import find_conflicts, has_conflict
 from hornbeam.deduction.facts_table import NO_FACTS, deduced_facts
@@ -32,6 +33,15 @@ class Deduction:
 
     def __init__(self, chase: Chase, threads: int | None = None) -> None:
         self._live = LiveChase(chase, threads)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of a cluster's workers. A result on one machine holds nothing that needs closing."""
 
     @property
     def _chase(self) -> Chase:
@@ -86,14 +96,17 @@ class Deduction:
         """
         literal = as_fact(fact)
         if isinstance(literal, Contradiction | Same):
-            wanted = (literal, Same(literal.right, literal.left)) if isinstance(literal, Same) else None
-            proof = next((p for p in self.conflict_proofs if wanted is None or p.fact in wanted), None)
+            proof = self._conflict_proof(literal)
         else:
             proof = prove(self._chase, literal)
         if proof is None and self._live.is_as_read:
             asked = Rule((), (literal,), origin=format_literal(literal))
             warn_of_unknown_names(self._chase.store.graph, [asked], defining=self._chase.rules)
         return proof or nearest_miss(self._chase, literal)
+
+    def _conflict_proof(self, literal: Contradiction | Same) -> Proof | None:
+        wanted = (literal, Same(literal.right, literal.left)) if isinstance(literal, Same) else None
+        return next((p for p in self.conflict_proofs if wanted is None or p.fact in wanted), None)
 
     def update(self, add: Any = None, remove: Any = None, *, to: Any = None) -> pl.DataFrame:
         """Change the stored facts, and return what that changed: `subject relation object kind change`.
@@ -161,6 +174,9 @@ def deduce(
     min_confidence: float | None = None,
     max_facts: int | None = None,
     threads: int | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    partition: str | None = None,
 ) -> Deduction:
     """Enforce every rule on every match until nothing changes.
 
@@ -171,13 +187,23 @@ def deduce(
             trained model, or triples.
         min_confidence: Leave out rules whose confidence is lower. A rule without one is certain.
         max_facts: Stop with an error past this many new facts. The default is what memory holds.
+        workers: Deduce in this many new processes, each with a fragment of the graph.
+        scheduler: Deduce on a Dask cluster: its address, or a `Client`. On either kind of cluster, `graph`
+            may be a folder of Parquet files, and the result should be closed.
+        partition: On a cluster, an attribute: nodes with the same value stay on one worker.
     """
+    if cluster := Cluster(workers, scheduler):
+        from hornbeam.api.cluster import deduce_on_cluster
+
+        chosen = chosen_rules(rules, min_confidence)
+        return deduce_on_cluster(cluster, graph, chosen, predictors, max_facts, threads, partition)
+    require(partition is None, "--partition needs --workers or --scheduler.")
     graph = read(graph)
     chosen = chosen_rules(rules, min_confidence)
     warn_of_unknown_names(graph, chosen, defining=chosen)
-    with Workers(threads) as workers:
-        chase = Chase(graph, chosen, attached(predictors, graph, threads), max_facts, workers.threads)
-        chase.run(workers)
+    with Workers(threads) as pool:
+        chase = Chase(graph, chosen, attached(predictors, graph, threads), max_facts, pool.threads)
+        chase.run(pool)
     return Deduction(chase, threads)
 
 

@@ -6,8 +6,10 @@ from typing import Any
 
 import polars as pl
 
+from hornbeam.api.cluster_mining import mine_on_cluster
 from hornbeam.api.graphs import read
 from hornbeam.api.rule_sets import RuleSet, as_rule_set
+from hornbeam.cluster.connection import Cluster
 from hornbeam.graph import Graph
 from hornbeam.matching.unknown_names import warn_of_unknown_names
 from hornbeam.mining.search import mine_rules
@@ -33,6 +35,8 @@ def mine(
     beta: Beta = "rule",
     time_limit: float | None = None,
     threads: int | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
 ) -> RuleSet:
     """Find the closed Horn rules that hold in a graph, with exact measures, by falling RC confidence.
 
@@ -45,14 +49,20 @@ def mine(
         exhaustive: Keep a rule even if one with a subset of its body has at least its PCA confidence.
         beta: How RC confidence estimates the density of true pairs: from the rule, or as PCA does.
         time_limit: Seconds after which to keep what was found; the result is then `cut_short`.
+        workers: Spread the head relations over this many new processes.
+        scheduler: Spread them over a Dask cluster: its address, or a `Client`.
     """
+    cluster = Cluster(workers, scheduler)
     check_beta(beta)
     settings = Settings(max_atoms, constants, min_support, min_head_coverage, min_pca, min_rc, exhaustive)
     graph = read(graph)
-    heads = relation_names(relation, graph.relations)
-    with Workers(threads, time_limit) as workers:
-        rules, measures, why_empty = mine_rules(graph, replace(settings, heads=heads), beta, workers)
-        cut_short = workers.cut_short
+    settings = replace(settings, heads=relation_names(relation, graph.relations))
+    with Workers(threads, time_limit) as pool:
+        if cluster:
+            mined, cut_short = mine_on_cluster(cluster, graph, settings, beta, threads, time_limit)
+        else:
+            mined, cut_short = mine_rules(graph, settings, beta, pool), pool.cut_short
+    rules, measures, why_empty = mined
     if cut_short:
         notice(f"The search was cut short by the time limit of {time_limit:g} s. Shorter rules came first.")
     if not rules:

@@ -1,7 +1,7 @@
 """Whatever a user gives as a predictor."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -25,12 +25,17 @@ class BoundModel:
         return self._bound.predicts(subjects, relation, objects)
 
 
-def attached(predictors: Mapping[str, Any] | None, graph: Graph, threads: int | None) -> dict[str, Predictor]:
-    """Each is an object with `predicts`; a model or its file, bound to this graph; or triples to `read`."""
+def attached(
+    predictors: Mapping[str, Any] | None, graph: Graph | Callable[[], Graph], threads: int | None
+) -> dict[str, Predictor]:
+    """Each is an object with `predicts`; a model or its file, bound to this graph; or triples to `read`.
+
+    A function in place of the graph is called only for a model.
+    """
     return {name: _attached(name, given, graph, threads) for name, given in (predictors or {}).items()}
 
 
-def _attached(name: str, given: Any, graph: Graph, threads: int | None) -> Predictor:
+def _attached(name: str, given: Any, graph: Graph | Callable[[], Graph], threads: int | None) -> Predictor:
     if isinstance(given, str | os.PathLike) and _is_model_file(given):
         from hornbeam.api.models import load_model
 
@@ -38,7 +43,7 @@ def _attached(name: str, given: Any, graph: Graph, threads: int | None) -> Predi
     if isinstance(given, Predictor):
         return given
     if hasattr(given, "bind"):
-        return BoundModel(given, graph, threads)
+        return BoundModel(given, graph() if callable(graph) else graph, threads)
     require(
         not callable(given), f'The predictor "{name}" needs a method predicts(subjects, relation, objects).'
     )

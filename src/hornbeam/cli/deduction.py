@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hornbeam.cli import ANSWER_IS_NO
+from hornbeam.cli.cluster import Fragmenting
 from hornbeam.cli.graphs import Base
 from hornbeam.cli.options import RULES_HELP, GraphFiles, Output, RulesFile, Threads, option_groups
 from hornbeam.cli.output import deliver, say
@@ -47,12 +48,12 @@ class Enforcing:
             paths[name] = Path(path)
         return paths
 
-    def arguments(self, files: GraphFiles, rules: Path) -> dict[str, Any]:
+    def arguments(self, files: GraphFiles, rules: Path, folder: Any = None) -> dict[str, Any]:
         from hornbeam.api.rule_sets import read_rules
 
         limits = {"min_confidence": self.min_confidence, "max_facts": self.max_facts, "threads": self.threads}
         given = {"predictors": self.predictors(), "rules": read_rules(rules, files.encoding), **limits}
-        return {"graph": files.read(), **given}
+        return {"graph": folder or files.read(), **given}
 
 
 ConflictsFile = Annotated[
@@ -66,6 +67,7 @@ def deduce(
     files: GraphFiles,
     rules: RulesFile,
     enforcing: Enforcing,
+    fragmenting: Fragmenting,
     output: Output = None,
     conflicts: ConflictsFile = None,
     keep_going: Annotated[
@@ -82,19 +84,22 @@ def deduce(
     """Enforce rules until nothing changes: the new facts, and every conflict."""
     inputs = [*files.inputs, rules, *enforcing.predictors().values()]
     check_outputs(inputs, output, conflicts, feedback)
+    fragmenting.check_outputs(output, save)
     if save is not None:
         from hornbeam.formats.store_folder import check_destination
 
         check_destination(save)
-    arguments = enforcing.arguments(files, rules)
-    from hornbeam.api import deduction
-
-    result = deduction.deduce(**arguments)
-    if feedback is not None:
-        deliver(result.feedback, feedback)
-    if save is not None and (keep_going or not result.has_conflicts):
-        result.save(save, keep_going=keep_going)
-    report_result(result, output, conflicts, keep_going, base)
+    with fragmenting.deduction(enforcing.arguments(files, rules, fragmenting.folder(files))) as result:
+        if feedback is not None:
+            deliver(result.feedback, feedback)
+        is_wanted = keep_going or not result.has_conflicts
+        if save is not None and is_wanted:
+            result.save(save, keep_going=keep_going)
+        if fragmenting.output_folder is not None and is_wanted:
+            written = result.write_parts(fragmenting.output_folder)
+            report_conflicts(result.conflicts, conflicts, f"Deduced {counted(written, 'fact')}.")
+        else:
+            report_result(result, output, conflicts, keep_going, base)
 
 
 def check_outputs(inputs: list[Path], facts: Path | None, *tables: Path | None) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from hornbeam.cli.cluster import Spreading
 from hornbeam.cli.options import GraphFiles, Output, RulesFile, Threads, TimeLimit, option_groups
 from hornbeam.cli.output import deliver, say
 from hornbeam.formats.files import RULE_ENDINGS, check_output
@@ -52,6 +53,7 @@ class Search:
 def mine(
     files: GraphFiles,
     search: Search,
+    spreading: Spreading,
     output: Output = None,
     relation: Relations = None,
     beta: BetaOption = "rule",
@@ -59,10 +61,12 @@ def mine(
 ) -> None:
     """Find the rules that hold in a graph."""
     check_output(output, RULE_ENDINGS, files.inputs)
+    spreading.check()
     graph = files.read()
     from hornbeam.api import mining
 
-    rules = mining.mine(graph, relation=relation, beta=beta, threads=threads, **search.changed())
+    options = search.changed() | vars(spreading)
+    rules = mining.mine(graph, relation=relation, beta=beta, threads=threads, **options)
     deliver_rules(rules, output)
     say(f"Mined {counted(len(rules), 'rule')} from {counted(graph.edge_count, 'edge')}.")
 

@@ -1,0 +1,1 @@
+"""Dask set-up and transport. It knows nothing of graphs, and only `connection` and `actors` need Dask."""

@@ -1,0 +1,100 @@
+"""Starting a local cluster, or joining the user's."""
+
+import logging
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from hornbeam.cluster.team import MAX_MEMBERS
+from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.runtime.workers import available_threads
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from hornbeam.cluster.actors import DaskTeam
+
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Where a job runs. It is false if that is this process."""
+
+    workers: int | None = None
+    scheduler: Any = None
+    """An address, or a `Client`."""
+
+    def __post_init__(self) -> None:
+        require(None in (self.workers, self.scheduler), "Give --workers or --scheduler, not both.")
+        require(
+            self.workers is None or 1 <= self.workers <= MAX_MEMBERS,
+            f"--workers must be from 1 to {MAX_MEMBERS}.",
+        )
+        require(
+            not self or find_spec("distributed") is not None,
+            'A cluster needs Dask. Install it with: pip install "hornbeam[cluster]"',
+        )
+
+    def __bool__(self) -> bool:
+        return self.workers is not None or self.scheduler is not None
+
+    @contextmanager
+    def team(self) -> Iterator["DaskTeam"]:
+        """The workers. Whatever this starts ends with the block, and the user's own client stays open."""
+        from distributed import Client
+
+        from hornbeam.cluster.actors import DaskTeam
+
+        with ExitStack() as stack:
+            if self.workers is not None:
+                cluster = stack.enter_context(_local_cluster(self.workers))
+                client = stack.enter_context(Client(cluster, set_as_default=False, direct_to_workers=True))
+                client.run(_leave_ctrl_c_to_the_client)
+            elif isinstance(self.scheduler, Client):
+                client = self.scheduler
+            else:
+                client = stack.enter_context(_joined(self.scheduler))
+            yield stack.enter_context(closing(DaskTeam(client)))
+
+
+def _local_cluster(workers: int) -> Any:
+    from distributed import LocalCluster
+
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        memory_limit=0,  # Dask would kill a worker at its even share, though others leave room.
+        env={"POLARS_MAX_THREADS": str(max(available_threads() // workers, 1))},
+        silence_logs=logging.CRITICAL,
+        # Without each of these, Dask listens on every interface or looks up a route to a public address.
+        host="127.0.0.1",
+        protocol="tcp://",
+        processes=True,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    )
+
+
+def _leave_ctrl_c_to_the_client() -> None:
+    """A terminal signals the workers too, and each would print a traceback."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _joined(address: Any) -> "Client":
+    from distributed import Client
+
+    # Given no address, Dask would start a cluster of its own with the default dashboard.
+    require(
+        isinstance(address, str) and bool(address.strip()),
+        "--scheduler takes an address such as tcp://10.0.0.5:8786, or from Python a dask Client.",
+    )
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise HornbeamError(
+            f"No Dask scheduler answers at {address} ({error}). Use the address that `dask scheduler` prints."
+        ) from None

@@ -1,0 +1,58 @@
+"""Programs that run on every member of a team at once.
+
+A program is a generator. Each `yield` is one exchange: it hands over a parcel for each member, and gets back
+the parcel from each. All members must therefore yield equally often.
+"""
+
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+T = TypeVar("T")
+
+MAX_MEMBERS = 256
+"""A member's number fits in a byte."""
+
+Exchanges = Generator[list[Any], list[Any], T]
+
+
+class Seat(NamedTuple):
+    """A member's place in its team."""
+
+    number: int
+    size: int
+
+    def gather(self, parcel: T) -> Exchanges[list[T]]:
+        """Tell every member the same, and learn what each has to tell."""
+        return (yield [parcel] * self.size)
+
+    def jobs(self, costs: Sequence[float]) -> set[int]:
+        """This member's part of some jobs. From the costliest down, each goes to whoever has the least."""
+        loads, own = [0.0] * self.size, set()
+        for job in sorted(range(len(costs)), key=lambda job: -costs[job]):
+            taker = loads.index(min(loads))
+            loads[taker] += costs[job]
+            if taker == self.number:
+                own.add(job)
+        return own
+
+
+class Team(Protocol):
+    """Members that each keep one object between programs."""
+
+    @property
+    def size(self) -> int: ...
+
+    def start(self, make: Callable[..., Exchanges[Any]], arguments: Sequence[tuple[Any, ...]]) -> None:
+        """Have each member keep what the program `make(seat, *its arguments)` returns."""
+        ...
+
+    def run(self, program: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """What `program(kept object, *arguments)` returns on each member.
+
+        It may be a plain function. Before `start`, it is given the seat in place of a kept object.
+        """
+        ...
+
+    def close(self) -> None:
+        """Free what the members keep."""
+        ...

@@ -1,0 +1,66 @@
+"""The predictors as one service, on the client."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from hornbeam.deduction.clauses import ASKED
+from hornbeam.deduction.distributed.fragment import QUESTION_SCHEMA, question_table
+from hornbeam.deduction.facts_table import NO_FACTS
+from hornbeam.deduction.predictors import Predictions, TriplePredictor
+from hornbeam.graph import EDGE, FACT_COLUMNS, Graph
+from hornbeam.matching.store import Store
+from hornbeam.matching.vocabulary import PREDICTED, Predicate
+from hornbeam.rules.syntax import Rule
+from hornbeam.runtime.arrays import Ints, rows_of
+from hornbeam.scoring.predictor import Predictor
+
+
+class _Unlisted:
+    """Says yes to the same triples, and has to be asked."""
+
+    def __init__(self, listing: TriplePredictor) -> None:
+        self.predicts = listing.predicts
+
+
+class Asker:
+    """A store of its own keeps the questions and the answers, so that no triple is asked about twice."""
+
+    def __init__(self, rules: Sequence[Rule], predictors: Mapping[str, Predictor]) -> None:
+        self._predictions = Predictions(rules, predictors)
+        self._store = Store(Graph.from_facts(NO_FACTS))
+        self._store.add(self._predictions.listed(self._store))
+        self.lazy = self._predictions.lazy
+
+    def said(self) -> dict[str, pl.DataFrame]:
+        """By predictor, the edges that it has listed or said yes to."""
+        rows = [self._store.rows(label) for label in self._store.vocabulary.labels_of(PREDICTED)]
+        yeses = self._named(np.concatenate([np.empty((0, 4), np.int32), *rows])).with_columns(
+            kind=pl.lit(EDGE)
+        )
+        return {
+            name: yeses.filter(predictor=name).select(FACT_COLUMNS) for name in self._predictions.predictors
+        }
+
+    def answer(self, questions: pl.DataFrame) -> pl.DataFrame:
+        """The questions that are new, and to which the answer is yes."""
+        store, parts = self._store, [np.empty((0, 4), np.int32)]
+        groups = questions.sort(QUESTION_SCHEMA.names()).group_by(
+            "predictor", "relation", maintain_order=True
+        )
+        for (predictor, relation), group in groups:
+            ends = map(store.vocabulary.nodes.add_all, (group["subject"], group["object"]))
+            rows = rows_of(store.label(Predicate(ASKED, relation, predictor)), *ends, 0)
+            if len(rows := rows[store.add(rows)]):
+                parts.append(self._predictions.answer(store, rows))
+        return self._named(np.concatenate(parts))
+
+    def remembered(self) -> dict[str, Predictor]:
+        """Predictors that repeat what has been said so far."""
+        listings = {name: TriplePredictor(edges) for name, edges in self.said().items()}
+        return {name: _Unlisted(said) if name in self.lazy else said for name, said in listings.items()}
+
+    def _named(self, rows: Ints) -> pl.DataFrame:
+        vocabulary = self._store.vocabulary
+        return question_table(vocabulary, rows, vocabulary.nodes.decode(rows[:, 1:3].T.ravel()))

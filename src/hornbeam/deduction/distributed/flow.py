@@ -1,0 +1,221 @@
+"""A member's part in running stages: on to a local fixpoint, then an exchange, until nobody sends."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.cluster.team import Exchanges
+from hornbeam.deduction.distributed.placement import Placement
+from hornbeam.deduction.distributed.routing import HERE
+from hornbeam.deduction.distributed.stages import Stages
+from hornbeam.deduction.engine import Engine
+from hornbeam.deduction.rounds import SMALL_ROUND
+from hornbeam.matching.cursor import FINISHED, STEP, Cursor, new_cursor
+from hornbeam.matching.facts import ABSENT_RANK
+from hornbeam.matching.matcher import match
+from hornbeam.matching.program import NOWHERE, Program
+from hornbeam.runtime.arrays import Ints, Longs, rows_of
+from hornbeam.runtime.workers import Workers
+
+DEDUCED = 1
+"""The rank of a deduced fact. Proofs are rebuilt elsewhere, so ranks need no order."""
+
+_BATCH_ROWS = 1 << 16
+_MOST_WAITING = 1 << 20
+"""Rows that may wait to be sent, and partial matches of one depth that may wait to be run."""
+_MOST_WORK = 1 << 23
+"""Rows to handle between two exchanges, which bounds how long an idle member waits."""
+_CALL_WORK = 1 << 10
+
+
+@dataclass
+class _Parcel:
+    facts: list[Ints] = field(default_factory=list)
+    copies: list[Ints] = field(default_factory=list)
+    """New facts for the owners of their targets."""
+    matches: list[tuple[int, Ints]] = field(default_factory=list)
+    is_busy: bool = False
+    crowded_depth: int = 0
+    added: Longs = field(default_factory=lambda: np.zeros(0, np.int64))
+    """By rule, the facts that the sender has added in all."""
+
+
+class _Search(NamedTuple):
+    seeds: Ints
+    cursor: Cursor
+
+
+class Flow:
+    """A new fact wakes the stages only once it lies in all its places.
+
+    So whichever fact of a match is the last to wake them sees all the others, in any order of work.
+    """
+
+    def __init__(self, placement: Placement, engine: Engine, stages: Stages) -> None:
+        self.placement, self.engine, self.stages = placement, engine, stages
+        self.store, self.seat = placement.store, placement.owners.seat
+        self.on_new: Callable[[Ints], None] = lambda rows: None
+        """Is told of each new fact that this member owns."""
+        self.on_exchange: Callable[[Longs], None] = lambda added: None
+        """Is told how many facts each rule has added on all members."""
+        self.shortcut: Callable[[], Program] | None = None
+        """Uncut plans, which follow a long chain of small rounds within the fragment without Python."""
+        self._round = DEDUCED + 1
+        self._workers = Workers(1)
+        self._waiting: list[deque[Ints]] = [deque() for _ in stages.programs]
+        self._searches: dict[int, _Search] = {}
+        self._opening: list[int] = []
+        self._outbox = [_Parcel() for _ in range(self.seat.size)]
+        self._unsent = 0
+        self._copy_places = np.full(stages.first_stage, HERE, np.int32)
+        for label in placement.copied:
+            self._copy_places[label] = placement.place(label ^ 1)
+        self._wakes = np.append(np.diff(stages.programs[0].groups) > 0, False)
+        engine.wanted = np.ones(len(self.store.facts.mirrored), np.bool_)
+
+    def open(self) -> None:
+        """Have `settle` search from the facts that are there."""
+        self._opening = list(self.stages.opening)
+
+    def offer(self, facts: Ints) -> None:
+        """Send rows (label, source, target, rule) to their owners."""
+        self._dispatch(facts, 0)
+
+    def wake(self, facts: Ints) -> None:
+        """Search from facts that lie in all their places."""
+        waking = facts.compress(self._wakes.take(facts[:, 0], mode="clip"), axis=0)
+        if len(waking):
+            self._waiting[0].append(waking)
+
+    def settle(self) -> Exchanges[None]:
+        shallowest = 0
+        while True:
+            self._work(shallowest)
+            parcels, self._outbox = self._outbox, [_Parcel() for _ in self._outbox]
+            is_busy = bool(self._unsent or self._searches or self._opening or any(self._waiting))
+            sizes = [sum(map(len, waiting)) for waiting in self._waiting]
+            crowded = max((depth for depth, size in enumerate(sizes) if size > _MOST_WAITING), default=0)
+            for parcel in parcels:
+                parcel.is_busy, parcel.crowded_depth, parcel.added = is_busy, crowded, self.engine.added
+            self._unsent = 0
+            parcels = yield parcels
+            self.on_exchange(np.sum([parcel.added for parcel in parcels], axis=0))
+            if not any(parcel.is_busy for parcel in parcels):
+                return
+            # While a member is behind at some depth, nobody makes more work for that depth.
+            shallowest = max(parcel.crowded_depth for parcel in parcels)
+            while parcels:
+                self._receive(parcels.pop())
+
+    def _receive(self, parcel: _Parcel) -> None:
+        for depth, matches in parcel.matches:
+            self._waiting[depth].append(matches)
+        if parcel.copies:
+            copies = np.concatenate(parcel.copies)
+            copies[:, 3] = DEDUCED
+            self._guard_tables()
+            self.store.add(copies)
+            self.wake(copies)
+        if parcel.facts:
+            self._add(np.concatenate(parcel.facts))
+
+    def _work(self, shallowest: int) -> None:
+        """The deepest work comes first, which keeps the partial matches few."""
+        work = 0
+        while work < _MOST_WORK and self._unsent < _MOST_WAITING:
+            depths = reversed(range(shallowest, len(self._waiting)))
+            depth = next((d for d in depths if d in self._searches or self._waiting[d]), None)
+            if depth is None:
+                if shallowest or not self._opening:
+                    return
+                self._seed_opening()
+                continue
+            program = self.stages.programs[depth]
+            if depth not in self._searches:
+                seeds = self._next_seeds(depth)
+                if not depth and self.shortcut and len(seeds) <= SMALL_ROUND:
+                    work += self._take_shortcut(self.shortcut(), seeds)
+                self._searches[depth] = _Search(seeds, new_cursor(program))
+                work += len(seeds)
+            search = self._searches[depth]
+            out = np.empty((2 * _BATCH_ROWS, program.outputs.shape[1]), np.int32)
+            found = match(self.store.facts, program, *search, out)
+            if search.cursor.place[FINISHED]:
+                del self._searches[depth]
+            self._dispatch(out[:found], depth + 1)
+            work += found + _CALL_WORK
+
+    def _seed_opening(self) -> None:
+        label = self._opening.pop()
+        if label == self.stages.first_stage:
+            seeds = rows_of(label, 0, 0, 0)[: self.seat.number == 0]
+        else:
+            seeds = self.placement.own_rows(label)
+            seeds = seeds.compress(seeds[:, 3] < self.stages.opening_limit, axis=0)
+            seeds[:, 0] |= 1
+        if len(seeds):
+            self._waiting[0].append(seeds)
+
+    def _next_seeds(self, depth: int) -> Ints:
+        waiting, parts, size = self._waiting[depth], [], 0
+        while waiting and size < _BATCH_ROWS:
+            parts.append(waiting.popleft())
+            size += len(parts[-1])
+        return np.concatenate(parts) if len(parts) > 1 else np.ascontiguousarray(parts[0])
+
+    def _take_shortcut(self, program: Program, seeds: Ints) -> int:
+        """What this finds is true, but it misses matches across the border, so the stages run as well."""
+        seeds = seeds[(seeds[:, 0] & 1 == 0) & (seeds[:, 0] < self.stages.first_stage)]
+        if not len(seeds):
+            return 0
+        seeds[:, 3] = ABSENT_RANK
+        self._round, rows, _ = self.engine.run_small(program, seeds, self._round + 1)
+        rows = rows[len(seeds) :]
+        rows[:, 3] = self.engine.added.argmax()  # The kernel does not say which rule gave a fact.
+        parts = self.placement.sort(rows, self.stages.places, 1, self.stages.first_stage).facts
+        self._post_facts(parts)
+        self._place(parts[self.seat.number])
+        return len(rows)
+
+    def _dispatch(self, rows: Ints, depth: int) -> None:
+        if not len(rows):
+            return
+        matches, facts = self.placement.sort(rows, self.stages.places, 1, self.stages.first_stage)
+        for member, parcel in enumerate(self._outbox):
+            for part in filter(len, (matches[member], matches[-1])):
+                if member == self.seat.number:
+                    self._waiting[depth].append(part)
+                else:
+                    parcel.matches.append((depth, part.copy()))
+                    self._unsent += len(part)
+        self._post_facts(facts)
+        if len(own := facts[self.seat.number]):
+            self._add(np.ascontiguousarray(own[:, :4]))
+
+    def _post_facts(self, parts: list[Ints]) -> None:
+        for member, parcel in enumerate(self._outbox):
+            if member != self.seat.number and len(parts[member]):
+                parcel.facts.append(parts[member][:, :4].copy())
+                self._unsent += len(parts[member])
+
+    def _add(self, facts: Ints) -> None:
+        self._guard_tables()
+        for news in self.engine.add([facts], DEDUCED, self._workers):
+            self._place(news)
+
+    def _place(self, news: Ints) -> None:
+        parts = self.placement.sort(news, self._copy_places, 2, self.stages.first_stage).facts
+        for member, parcel in enumerate(self._outbox):
+            if member == self.seat.number:
+                self.wake(parts[member])
+            elif len(parts[member]):
+                parcel.copies.append(parts[member].copy())
+                self._unsent += len(parts[member])
+        self.on_new(news)
+
+    def _guard_tables(self) -> None:
+        is_between_plans = all(search.cursor.place[STEP] == NOWHERE for search in self._searches.values())
+        self.store.facts.arena.recycling[0] = is_between_plans

@@ -1,0 +1,136 @@
+"""From each member's share of the input to its own facts, in ids that all members agree on."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from hornbeam.cluster.team import Exchanges, Seat
+from hornbeam.deduction.distributed.directory import SAMPLES_PER_MEMBER, Directory, numbered
+from hornbeam.deduction.distributed.outline import Outline
+from hornbeam.deduction.distributed.placement import Owners, Pairs, joined_pairs
+from hornbeam.deduction.distributed.shares import Share
+from hornbeam.deduction.distributed.value_keys import UNKNOWN_KEY, keys_of, values_of
+from hornbeam.graph import EDGE, LABEL, NODE, Graph
+from hornbeam.graph.names import Names
+from hornbeam.matching.vocabulary import ANY_NODE, ATTRIBUTE, PREDICTED, Predicate, Vocabulary
+from hornbeam.rules.syntax import Comparison, Rule, terms_of
+from hornbeam.runtime.arrays import Ints, run_starts
+from hornbeam.runtime.errors import did_you_mean, require
+from hornbeam.values import TEXT, Value
+
+LISTED = Predicate(NODE)
+"""(node, 0) for each node that a `node` row names."""
+
+_ANY_VALUE = Value(TEXT, "")
+"""Takes an id before the unknown values, since a test can only compare with ids from 0 on."""
+
+
+@dataclass
+class Loaded:
+    seat: Seat
+    nodes: Directory
+    values: Directory
+    owners: Owners
+    outline: Outline
+    first_unknown: int
+    """Ids below this are known values."""
+    highest_unknown: int
+    """The highest `#number` that the graph stores."""
+
+
+def load(
+    seat: Seat, share: Share, rules: Sequence[Rule], partition: str | None
+) -> Exchanges[tuple[Loaded, dict[Predicate, Pairs]]]:
+    """What all members agree on, and the facts whose sources this member owns."""
+    graph = Graph.from_facts((yield from share.read(seat)))
+    pieces: dict[str | None, Graph] = {None: graph}
+    pieces.update((name, Graph.from_facts(edges)) for name, edges in share.predicted.items())
+    told = yield from seat.gather(
+        (len(graph), graph.relations.series, graph.labels.series, graph.attributes.series)
+    )
+    sizes, *name_lists = zip(*told, strict=True)
+    relations, labels, attributes = (Names.of(*names) for names in name_lists)
+
+    named_nodes, named_values = _constants(rules)
+    stride = sum(sizes) // (SAMPLES_PER_MEMBER * seat.size) + 1
+    subjects = np.concatenate([graph.adjacency.pairs(k)[0][::stride] for k in _forward_labels(graph)])
+    columns = [pl.Series(named_nodes, dtype=pl.String), *(piece.nodes.series for piece in pieces.values())]
+    nodes, ids = yield from numbered(seat, pl.concat(columns), graph.nodes.decode(subjects))
+    constant_ids, *node_ids = np.split(ids, np.cumsum([len(column) for column in columns[:-1]]))
+    texts = pl.DataFrame(named_values, ["kind", "text"], orient="row")
+    texts = pl.concat([texts, graph.values.decode(np.arange(len(graph.values)))])
+    values, value_ids = yield from numbered(seat, keys_of(texts))
+
+    targets = {LABEL: labels.encode(graph.labels.series), ATTRIBUTE: value_ids[len(named_values) :]}
+    facts = {ANY_NODE: _marks(node_ids[0]), LISTED: _marks(node_ids[0][graph.listed_nodes])}
+    for (predictor, piece), ids in zip(pieces.items(), node_ids, strict=True):
+        for label, predicate in zip(_forward_labels(piece), Vocabulary(piece).predicates, strict=True):
+            sources, ends = piece.adjacency.pairs(label)
+            if len(sources):
+                key = predicate if predictor is None else Predicate(PREDICTED, predicate.name, predictor)
+                facts[key] = ids[sources], (ids if predicate.kind == EDGE else targets[predicate.kind])[ends]
+    del graph, pieces, piece, sources, ends
+
+    owners = Owners(seat, np.repeat(np.arange(seat.size, dtype=np.uint8), np.diff(nodes.bounds)))
+    if partition is not None:
+        require(
+            partition in attributes,
+            f'--partition: the nodes have no attribute "{partition}".{did_you_mean(partition, attributes)}',
+        )
+        parts = yield from seat.gather(facts.get(Predicate(ATTRIBUTE, partition), joined_pairs([])))
+        _follow_partition(owners, *joined_pairs(parts))
+    facts = yield from _sent_to_owners(owners, facts)
+
+    unknown = values.own.filter(values.own.str.starts_with(UNKNOWN_KEY))
+    highest = [int(text[1:]) for text in values_of(unknown.tail(1))["text"]]
+    unknowns = yield from seat.gather((len(unknown), max(highest, default=0)))
+    outline = Outline.of(
+        relations,
+        labels,
+        attributes,
+        dict(zip(named_nodes, constant_ids.tolist(), strict=True)),
+        dict(zip(named_values, value_ids.tolist()[: len(named_values)], strict=True)),
+    )
+    first_unknown = len(values) - sum(count for count, _ in unknowns)
+    return Loaded(seat, nodes, values, owners, outline, first_unknown, max(n for _, n in unknowns)), facts
+
+
+def _constants(rules: Sequence[Rule]) -> tuple[list[str], list[Value]]:
+    literals = [literal for rule in rules for literal in rule.head + rule.body]
+    nodes = {term for literal in literals for term in terms_of(literal) if isinstance(term, str)}
+    values = {k.right for k in literals if isinstance(k, Comparison) and isinstance(k.right, Value)}
+    return sorted(nodes), sorted(values | {_ANY_VALUE})
+
+
+def _forward_labels(graph: Graph) -> Iterable[int]:
+    return range(0, len(graph.adjacency.spans), 2)
+
+
+def _marks(nodes: Ints) -> Pairs:
+    return nodes, np.zeros_like(nodes)
+
+
+def _follow_partition(owners: Owners, nodes: Ints, values: Ints) -> None:
+    """Give the nodes of one value one owner, and each owner about as many. A node's first value counts."""
+    order = np.lexsort((values, nodes))
+    order = order[run_starts(nodes[order])]
+    _, groups, sizes = np.unique(values[order], return_inverse=True, return_counts=True)
+    middles = np.cumsum(sizes) - (sizes + 1) // 2
+    owners.of_nodes[nodes[order]] = (middles * owners.seat.size // max(len(order), 1))[groups]
+
+
+def _sent_to_owners(owners: Owners, facts: dict[Predicate, Pairs]) -> Exchanges[dict[Predicate, Pairs]]:
+    parcels: list[dict[Predicate, Pairs]] = [{} for _ in range(owners.seat.size)]
+    while facts:
+        predicate, pairs = facts.popitem()
+        for parcel, part in zip(parcels, owners.divided(pairs, owners.of_nodes[pairs[0]]), strict=True):
+            parcel[predicate] = part
+    parts = defaultdict(list)
+    for parcel in (yield parcels):
+        while parcel:
+            predicate, pairs = parcel.popitem()
+            parts[predicate].append(pairs)
+    return {predicate: joined_pairs(parts.pop(predicate)) for predicate in sorted(parts)}

@@ -1,0 +1,146 @@
+"""Classes of attributes that span members.
+
+What a head does to attributes becomes facts: a pair for each merge, and a mark on each cell that it touches.
+Clauses copy known values along the pairs. As on one machine, tokens stand for unknown values. A cell's own
+token follows from its node and attribute, and a class's token is the least of its cells and stored unknowns.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from hornbeam.cluster.team import Exchanges
+from hornbeam.deduction.classes import FIRST_EFFECT, FIRST_TOKEN
+from hornbeam.deduction.clauses import Clause, Clauses, Output
+from hornbeam.deduction.distributed.loading import Loaded
+from hornbeam.deduction.distributed.placement import MERGED, STANDS_FOR, Pairs, Placement, joined_pairs
+from hornbeam.matching.pattern import BELOW, Link, Pattern, Test
+from hornbeam.matching.vocabulary import Predicate
+from hornbeam.runtime.arrays import Ints, rows_of
+from hornbeam.runtime.errors import require
+
+TOUCHED = "touched"
+"""The purpose of the marks (node, whether a head enforced `=`) on an attribute."""
+
+X, Y, VALUE, UNKNOWN_VALUE = ~0, ~1, ~2, ~3
+
+
+class Merges:
+    def __init__(
+        self, loaded: Loaded, placement: Placement, clauses: Clauses, unknown: Sequence[int]
+    ) -> None:
+        """`unknown` is the attributes that store unknown values."""
+        self.placement, self.store, self.unknown = placement, placement.store, list(unknown)
+        self._first_unknown, self._effects = loaded.first_unknown, list(clauses.effects)
+        touched = {label for effect in self._effects for label in effect[:2] if label >= 0} | set(unknown)
+        # In this order, tokens sort as the rows of a result do.
+        self.attributes = sorted(touched, key=lambda label: self.store.vocabulary.predicate(label).name)
+        require(
+            len(loaded.nodes) * len(touched) < FIRST_TOKEN - 1,
+            f"On a cluster, the nodes times the attributes in heads must stay under {FIRST_TOKEN:,}.",
+        )
+        self.touched = {label: placement.mark(TOUCHED, label) for label in self.attributes}
+        self.pairs = {
+            (first, second): self.store.label(Predicate(MERGED, f"{first} {second}"))
+            for first, second, _ in self._effects
+            if second >= 0
+        }
+        self.stands_for = self.store.label(Predicate(STANDS_FOR))
+        self.is_unknown = (
+            Test(BELOW, self._first_unknown - 1, UNKNOWN_VALUE),
+            Test(BELOW, UNKNOWN_VALUE, FIRST_TOKEN),
+        )
+        self.heads = [self._without_effects(clause) for clause in clauses.deriving if clause.copied is None]
+        """The rules' own clauses."""
+        self.copying = list(self._copying(clauses))
+
+    def _without_effects(self, clause: Clause) -> Clause:
+        outputs: list[Output] = []
+        for label, source, target in clause.outputs:
+            if label < FIRST_EFFECT:
+                outputs.append((label, source, target))
+                continue
+            first, second, enforces = self._effects[label - FIRST_EFFECT]
+            outputs.append((self.touched[first], source, int(enforces)))
+            if second >= 0:
+                outputs += [(self.touched[second], target, 1), (self.pairs[first, second], source, target)]
+        return clause._replace(outputs=tuple(dict.fromkeys(outputs)))
+
+    def _copying(self, clauses: Clauses) -> Iterator[Clause]:
+        known = (Test(BELOW, VALUE, self._first_unknown),)
+        rules = {output[0]: clause.rule for clause in reversed(self.heads) for output in clause.outputs}
+        for (first, second), label in self.pairs.items():
+            ends = Link(first, X, VALUE), Link(second, Y, VALUE)
+            for read, written in (ends, ends[::-1]):
+                yield Clause(rules[label], Pattern((Link(label, X, Y), read), known), (written[:3],))
+        stands_for = Link(self.stands_for, UNKNOWN_VALUE, VALUE)
+        for label in self.unknown:
+            stored, value = Link(label, X, UNKNOWN_VALUE), Link(label, X, VALUE)
+            no_rule = len(clauses.rules)
+            yield Clause(no_rule, Pattern((stored, value), known + self.is_unknown), (stands_for[:3],))
+            yield Clause(no_rule, Pattern((stands_for, stored)), (value[:3],))
+
+    def tokens(self, attribute: int, nodes: Ints) -> Ints:
+        return FIRST_TOKEN + self.attributes.index(attribute) + nodes * len(self.attributes)
+
+    def cells(self, tokens: Ints) -> Pairs:
+        """The attribute and the node of each token."""
+        nodes, attributes = np.divmod(tokens - FIRST_TOKEN, max(len(self.attributes), 1))
+        return np.array(self.attributes, np.int32)[attributes], nodes
+
+    def own_tokens(self, news: Ints) -> Iterator[Ints]:
+        """The facts that make the newly touched among these attributes exist."""
+        for attribute, mark in self.touched.items():
+            if len(nodes := news[news[:, 0] == mark, 1]):
+                yield rows_of(attribute, nodes, self.tokens(attribute, nodes), 0)
+
+    def classes(self) -> Exchanges[Pairs]:
+        """The token of each of this member's cells, and that of its class.
+
+        Each member joins its own merges first, so that only the links across borders meet in one place.
+        """
+        owners, links, own = self.placement.owners, [], [np.empty(0, np.int32)]
+        for (first, second), label in self.pairs.items():
+            rows = self.placement.own_rows(label)
+            links.append((self.tokens(first, rows[:, 1]), self.tokens(second, rows[:, 2])))
+        for attribute in self.unknown:
+            rows = self.placement.own_rows(attribute)
+            rows = rows[(rows[:, 2] >= self._first_unknown) & (rows[:, 3] == 0)]
+            links.append((self.tokens(attribute, rows[:, 1]), rows[:, 2]))
+            own.append(links[-1][0])
+        own += [
+            self.tokens(label, self.placement.own_rows(mark)[:, 1]) for label, mark in self.touched.items()
+        ]
+        members, roots = local = components(*joined_pairs(links))
+        homes = np.zeros(len(members), np.uint8)  # Stored unknown values meet on the first member.
+        homes[members >= FIRST_TOKEN] = owners.of_nodes[self.cells(members[members >= FIRST_TOKEN])[1]]
+        abroad = homes != owners.seat.number
+        theirs, their_roots = joined_pairs(
+            (yield owners.divided((members[abroad], roots[abroad]), homes[abroad]))
+        )
+        border = components(_mapped(theirs, local), their_roots)
+        joined = components(*joined_pairs((yield owners.divided(border, np.zeros(len(border[0]), np.uint8)))))
+        across = (yield from owners.seat.gather(joined))[0]
+        tokens = np.unique(np.concatenate(own))
+        return tokens, _mapped(_mapped(tokens, local), across)
+
+
+def components(left: Ints, right: Ints) -> Pairs:
+    """The vertices of these links, sorted, and the least vertex that each is connected with."""
+    vertices, ends = np.unique(np.concatenate([left, right]), return_inverse=True)
+    ends, parents = ends.reshape(2, -1), np.arange(len(vertices))
+    while (ends := ends[:, ends[0] != ends[1]]).size:
+        np.minimum.at(parents, ends.max(axis=0), ends.min(axis=0))
+        while ((above := parents[parents]) != parents).any():
+            parents = above
+        ends = parents[ends]
+    return vertices, vertices[parents]
+
+
+def _mapped(ids: Ints, mapping: Pairs) -> Ints:
+    """Each id's image, or the id itself if it has none."""
+    keys, images = mapping
+    if not len(keys):
+        return ids
+    places = np.minimum(np.searchsorted(keys, ids), len(keys) - 1)
+    return np.where(keys[places] == ids, images[places], ids)

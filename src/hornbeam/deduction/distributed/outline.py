@@ -1,0 +1,70 @@
+"""A graph without facts, against which every member compiles the rules to the same ids."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from hornbeam.graph import Graph
+from hornbeam.graph.adjacency import build_adjacency
+from hornbeam.graph.names import Names
+from hornbeam.graph.value_table import ValueTable
+from hornbeam.runtime.arrays import Ints
+from hornbeam.values import Value
+
+_NO_NAMES = pl.Series(dtype=pl.String)
+
+
+class NamedNodes(Names):
+    """Only the nodes that rules name, with the ids that the team gave them."""
+
+    def __init__(self, ids: Mapping[str, int]) -> None:
+        super().__init__(_NO_NAMES)
+        self.ids = ids
+
+    def copy(self) -> Self:
+        return self
+
+    def add(self, name: str) -> int:
+        return self.ids[name]
+
+
+class NamedValues(ValueTable):
+    """The same for values. `order` is that of all values, once a rule needs it."""
+
+    def __init__(self, ids: Mapping[Value, int]) -> None:
+        super().__init__(Names(_NO_NAMES))
+        self.ids = ids
+        self.order: Ints = np.zeros((0, 2), np.int32)
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def copy(self) -> Self:
+        return self
+
+    def add(self, value: Value) -> int:
+        return self.ids[value]
+
+    def ordering(self) -> Ints:
+        return self.order
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outline(Graph):
+    nodes: NamedNodes
+    values: NamedValues
+
+    @classmethod
+    def of(
+        cls,
+        relations: Names,
+        labels: Names,
+        attributes: Names,
+        nodes: Mapping[str, int],
+        values: Mapping[Value, int],
+    ) -> Self:
+        named = NamedNodes(nodes), relations, labels, attributes, NamedValues(values)
+        return cls(*named, build_adjacency([]), np.empty(0, np.int32))

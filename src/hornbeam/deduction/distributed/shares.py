@@ -1,0 +1,74 @@
+"""What each member reads: its Parquet files, and its slice of the tables that the client holds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from hornbeam.cluster.team import Exchanges, Seat
+from hornbeam.formats.cleaning import FACTS_SCHEMA
+from hornbeam.formats.headers import Columns
+from hornbeam.formats.sources import Reader, grid_of
+from hornbeam.formats.triples import table_facts
+from hornbeam.values import UNKNOWN
+
+
+@dataclass(frozen=True)
+class Share:
+    """A graph's input, or a part of it. The files are one table, so `#1` is one unknown value in all."""
+
+    facts: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=FACTS_SCHEMA))
+    files: Sequence[Path] = ()
+    node_files: Sequence[Path] = ()
+    columns: Columns | None = None
+    skip_bad_rows: bool = False
+    predicted: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    """By predictor, the edges that it has listed or said yes to."""
+
+    def divided(self, members: int) -> list[Self]:
+        def rows(frame: pl.DataFrame, member: int) -> pl.DataFrame:
+            return frame[len(frame) * member // members : len(frame) * (member + 1) // members]
+
+        files, node_files = _dealt(self.files, members), _dealt(self.node_files, members)
+        return [
+            replace(
+                self,
+                facts=rows(self.facts, member),
+                files=files[member],
+                node_files=node_files[member],
+                predicted={name: rows(edges, member) for name, edges in self.predicted.items()},
+            )
+            for member in range(members)
+        ]
+
+    def read(self, seat: Seat) -> Exchanges[pl.DataFrame]:
+        parts = [self.facts.cast(pl.Categorical)]
+        for file in self.files:
+            grid = grid_of(file, "utf-8", triples=True)
+            parts.append(table_facts(grid, self.columns, None))
+            grid.bad.settle(self.skip_bad_rows)
+        parts.append(Reader(None, None, "utf-8", self.skip_bad_rows).read([], self.node_files))
+        return (yield from _with_numbered_unknowns(seat, pl.concat(parts)))
+
+
+def _dealt(files: Sequence[Path], members: int) -> list[list[Path]]:
+    """Runs of files with about the same number of bytes."""
+    sizes = np.array([file.stat().st_size + 1 for file in files], np.int64)
+    takers = (np.cumsum(sizes) - sizes // 2 - 1) * members // max(sizes.sum(), 1)
+    return [[files[at] for at in np.flatnonzero(takers == member).tolist()] for member in range(members)]
+
+
+def _with_numbered_unknowns(seat: Seat, facts: pl.DataFrame) -> Exchanges[pl.DataFrame]:
+    """Give each bare `#` a number of its own, after the highest that any member read."""
+    rows = (facts["kind"] == UNKNOWN).arg_true()
+    numbers = facts["object"].gather(rows).cast(pl.String).str.slice(1).cast(pl.Int64, strict=False)
+    told = yield from seat.gather((int(numbers.fill_null(0).to_numpy().max(initial=0)), numbers.null_count()))
+    if not len(rows):
+        return facts
+    last = max(highest for highest, _ in told) + sum(bare for _, bare in told[: seat.number])
+    numbers = numbers.fill_null(numbers.is_null().cum_sum().cast(pl.Int64) + last)
+    objects = facts["object"].cast(pl.String).scatter(rows, "#" + numbers.cast(pl.String))
+    return facts.with_columns(objects.cast(pl.Categorical))

@@ -1,0 +1,192 @@
+"""Cutting a clause into stages, each of which reads only facts that lie with one member."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.deduction.clauses import Clause
+from hornbeam.deduction.distributed.placement import Placement
+from hornbeam.deduction.distributed.routing import EVERYWHERE, HERE
+from hornbeam.deduction.distributed.statistics import Statistics
+from hornbeam.matching.pattern import ABSENT, NO_LIMIT, Link, Pattern, Test, variables_in
+from hornbeam.matching.planner import plan
+from hornbeam.matching.program import Plan, Program
+from hornbeam.matching.search import prepare
+from hornbeam.runtime.arrays import Ints
+
+_SURVIVAL = 0.2
+"""The share of partial matches that is expected to pass a link that binds nothing."""
+
+
+@dataclass
+class _Stage:
+    place: int
+    term: int
+    """The node or value whose owner runs the stage."""
+    links: list[Link] = field(default_factory=list)
+
+
+class Stages(NamedTuple):
+    """A program for each depth. A row that one writes is a fact, or a seed of the next.
+
+    At depth 0 a seed is a fact: under its label if it is new, or under the inverse label for the opening.
+    Deeper seeds are (stage, the id whose owner runs it, other ids...).
+    """
+
+    programs: list[Program]
+    places: Ints
+    """By a row's first column, where it goes."""
+    first_stage: int
+    opening: list[int]
+    """The labels whose facts start the first search. `first_stage` stands for a single empty seed."""
+    opening_limit: int
+
+
+class StagePlanner:
+    """Every member plans alike, since it goes by the statistics of the whole graph."""
+
+    def __init__(self, placement: Placement, statistics: Statistics) -> None:
+        self.placement, self.statistics = placement, statistics
+        self.may_copy = True
+        """Until the facts are placed, a plan may ask for copies. Later ones ask all members instead."""
+
+    def plan(
+        self,
+        clauses: Sequence[Clause],
+        growing: Collection[int] = (),
+        opening_limit: int | None = NO_LIMIT,
+    ) -> Stages:
+        """Stages from new facts of the `growing` labels, and from all facts with a rank below the limit."""
+        store = self.placement.store
+        first_stage = 2 * len(store.vocabulary.predicates)
+        places = [self.placement.place(label) for label in range(first_stage)] + [HERE]
+        groups: list[dict[int, list[Plan]]] = [defaultdict(list)]
+        opening = set()
+        for clause in clauses:
+            links = clause.body.links
+            starts: list[tuple[int, Link | None, Pattern]] = []
+            starts += [(link.label, link, clause.body) for link in links if link.label in growing]
+            if opening_limit is not None:
+                body = clause.body.below(opening_limit)
+                link = self._opening_link(clause, body)
+                opening.add(first_stage if link is None else link.label)
+                starts.append((first_stage if link is None else link.label | 1, link, body))
+            for group, seed, body in starts:
+                self._lay_out(clause, body, seed, group, groups, places)
+        programs = [
+            prepare(store, [plans.get(group, []) for group in range(max(plans, default=0) + 1)])
+            for plans in groups
+        ]
+        return Stages(programs, np.array(places, np.int32), first_stage, sorted(opening), opening_limit or 0)
+
+    def _opening_link(self, clause: Clause, body: Pattern) -> Link | None:
+        """The link whose facts seed the opening, or none if a named node is a narrower start."""
+
+        def cost(seed: Link | None) -> float:
+            total = matches = 1.0 if seed is None else self.statistics.size(seed.label)
+            for _, growth in self._route(clause, body, seed):
+                matches *= growth
+                total += matches
+            return total
+
+        is_named = any(
+            min(link.source, link.target) < 0 <= max(link.source, link.target) for link in body.links
+        )
+        return min([*body.links, *[None] * (is_named or not body.links)], key=cost)
+
+    def _route(self, clause: Clause, body: Pattern, seed: Link | None) -> Iterator[tuple[_Stage, float]]:
+        """Greedily, the stage that leaves the fewest partial matches, with the factor of their number."""
+        pending = [link for link in body.links if link != seed]
+        bound = set(seed[1:3]) if seed else set()
+        wanted = {term for row in (*clause.outputs, *body.tests) for term in row[1:]}
+        while pending:
+            options = [
+                (stage, self._growth(stage, pending, bound, wanted))
+                for stage in self._options(pending, bound)
+            ]
+            stage, growth = min(options, key=lambda option: option[1])
+            yield stage, growth
+            pending = [link for link in pending if link not in stage.links]
+            bound.update(end for link in stage.links for end in link[1:3])
+
+    def _options(self, pending: list[Link], bound: set[int]) -> Iterator[_Stage]:
+        placement = self.placement
+        for link in pending:
+            label, source, target = link[:3]
+            if label in placement.replicated:
+                yield _Stage(HERE, 0, [link])
+                continue
+            beside = [k for k in pending if k.source == source and k.label not in placement.replicated]
+            if source >= 0 or source in bound:
+                yield _Stage(placement.place(label), source, beside)
+                continue
+            has_owner = target in bound and target < 0 and placement.place(label ^ 1) != EVERYWHERE
+            if has_owner and (self.may_copy or label in placement.copied):
+                yield _Stage(placement.place(label ^ 1), target, [link])
+            else:
+                yield _Stage(EVERYWHERE, 0, [link])
+
+    def _growth(self, stage: _Stage, pending: list[Link], bound: set[int], wanted: set[int]) -> float:
+        factors, known = [], set(bound)
+        for link in stage.links:
+            free = [end for end in link[1:3] if end < 0 and end not in known]
+            others = {end for other in pending if other != link for end in other[1:3]}
+            if len(free) == 2:
+                factors.append(self.statistics.size(link.label) + 1.0)
+            elif free and (free[0] in wanted or free[0] in others):
+                factors.append(self.statistics.fanout(link.label ^ (free[0] == link.source)))
+            else:
+                factors.append(_SURVIVAL)
+            known.update(free)
+        return prod(factors)
+
+    def _stages(self, clause: Clause, body: Pattern, seed: Link | None) -> list[_Stage]:
+        stages = [_Stage(HERE, 0)]
+        for stage, _ in self._route(clause, body, seed):
+            if stage.place not in (HERE, EVERYWHERE):
+                self.placement.copied.update(k.label for k in stage.links if k.source != stage.term)
+            last = stages[-1]
+            if stage.place == HERE or (stage.place == last.place != EVERYWHERE and stage.term == last.term):
+                last.links += stage.links
+            else:
+                stages.append(stage)
+        return stages
+
+    def _lay_out(
+        self,
+        clause: Clause,
+        body: Pattern,
+        link: Link | None,
+        group: int,
+        groups: list[dict[int, list[Plan]]],
+        places: list[int],
+    ) -> None:
+        stages = self._stages(clause, body, link)
+        seed = list(link[1:3]) if link else []
+        tests: list[Test] = list(body.tests)
+        for depth, stage in enumerate(stages):
+            bound = variables_in([*seed, *(end for k in stage.links for end in k[1:3])])
+            ready = [test for test in tests if all(term >= 0 or term in bound for term in test[1:])]
+            tests = [test for test in tests if test not in ready]
+            outputs: list[Sequence[int]] = [(*output, clause.rule) for output in clause.outputs]
+            following, carried = len(places), []
+            if later := stages[depth + 1 :]:
+                rows = [*clause.outputs, *tests, *(k[:3] for other in later for k in other.links)]
+                used = {term for row in rows for term in row[1:]} - {later[0].term}
+                carried = [later[0].term, *(variable for variable in bound if variable in used)]
+                outputs = [(following, *carried)]
+                places.append(later[0].place)
+            if depth == len(groups):
+                groups.append(defaultdict(list))
+            pattern = Pattern(tuple(stage.links), tuple(ready))
+            head = Link(*clause.outputs[0], sense=ABSENT)
+            if later and len(clause.outputs) == 1 and all(end >= 0 or end in bound for end in head[1:3]):
+                # A member that happens to have the head already can drop the match before it travels on.
+                pattern = pattern.with_links(head)
+            one_way = {head.label} - {k.label for k in body.links}
+            groups[depth][group].append(plan(pattern, seed, outputs, self.statistics.fanout, one_way=one_way))
+            group, seed = following, carried
