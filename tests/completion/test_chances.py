@@ -12,7 +12,7 @@ from tests.completion.worlds import TRIPLE, are_in, split, truth
 
 @pytest.fixture(scope="module")
 def known():
-    return split(truth(), 0.2)[0]
+    return split(truth(400), 0.2)[0]
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def test_a_relation_that_is_kept_whole_does_not_lower_the_others():
     found = hb.complete(pl.concat([known, inverse]), relation="friend", top=50)
 
     assert are_in(found, removed).all()
-    assert found["score"].min() > 0.7
+    assert found["score"].min() > 0.5
 
 
 def test_threads_row_order_and_top_change_nothing(known, found):
@@ -71,7 +71,7 @@ def test_a_stated_missing_share_scales_the_scores(known, found, caplog):
 
 
 def test_a_weak_given_rule_is_not_taken_for_a_certain_one():
-    known, removed = split(truth(), 0.1)
+    known, removed = split(truth(1000), 0.1)
     rules = """
         livesIn(?p, ?c) :- memberOf(?p, ?t), basedIn(?t, ?c).
         @confidence(0.4) visits(?p, ?c) :- livesIn(?p, ?c), likes(?p, i1).

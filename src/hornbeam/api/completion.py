@@ -89,7 +89,7 @@ def complete(
             min_score=min_score,
             decided=review.decided,
             constraints=checked,
-            workers=workers,
+            threads=threads,
         )
         if model is not None:
             from hornbeam.api.models import as_model

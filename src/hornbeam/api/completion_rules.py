@@ -6,13 +6,13 @@ from typing import Literal
 import numpy as np
 
 from hornbeam.api.rule_sets import RuleSet
+from hornbeam.completion.rule_sources import measured_on
 from hornbeam.graph import Graph
 from hornbeam.rules.syntax import Edge, Rule
 from hornbeam.runtime.arrays import Floats
 from hornbeam.runtime.messages import counted, notice
-from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.families import predicts_an_edge
-from hornbeam.scoring.measures import Beta, measure_rules
+from hornbeam.scoring.measures import Beta
 
 Confidence = Literal["rc", "pca", "cwa", "stated"]
 
@@ -50,6 +50,6 @@ def plain_confidences(
         for position in np.flatnonzero(unmeasured).tolist():
             stated[position] = rules[position].confidence
     if (missing := np.isnan(stated)).any():
-        with Workers(threads) as workers:
-            stated[missing] = measure_rules(graph, rules.take(np.flatnonzero(missing)), beta, workers)[column]
+        unmeasured_rules = rules.take(np.flatnonzero(missing))
+        stated[missing] = measured_on(graph, unmeasured_rules, beta, threads).measures[column]
     return stated

@@ -15,7 +15,7 @@ from hornbeam.completion.edges import without_edges
 from hornbeam.completion.estimate import FEWEST_CONFIRMED, Estimator, Setting
 from hornbeam.completion.ranking import Ranking, rank_by_noisy_or
 from hornbeam.completion.review import reviewed
-from hornbeam.completion.rule_sources import measured_again, mined_again
+from hornbeam.completion.rule_sources import measured_again, measured_on, mined_again
 from hornbeam.completion.selection import Supply
 from hornbeam.completion.trials import Measured, run_trials
 from hornbeam.graph import Graph
@@ -23,7 +23,7 @@ from hornbeam.mining.settings import Settings
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.apply import RuleScorer
-from hornbeam.scoring.measures import Beta, measure_rules
+from hornbeam.scoring.measures import Beta
 
 _RANKED_FOR_REVIEW = 100_000
 _RELATIONS_LISTED = 30
@@ -56,8 +56,9 @@ class Scoring:
         if estimator is None:
             return self._uncalibrated(self.rules)
         ranking = estimator.rank(graph)
-        before = ranking if self._unreviewed is graph else estimator.rank(self._unreviewed)
-        ranking = reviewed(ranking, before, self.review.accepted, self.review.rejected)
+        if len(self.review.decided):
+            before = estimator.rank(self._unreviewed)
+            ranking = reviewed(ranking, before, self.review.accepted, self.review.rejected)
         if self.relations is not None:
             chosen = [2 * graph.relations.find(name) for name in self.relations]
             ranking = ranking.take(np.isin(ranking.rows[:, 0], chosen))
@@ -102,17 +103,17 @@ class Scoring:
             return None
         if graph.edge_count >= FEWEST_CONFIRMED:
             options = {name: value for name, value in (self.search or {}).items() if name != "time_limit"}
-            source = mined_again(Settings(**options), self.beta)
+            source = mined_again(Settings(**options), self.beta, workers.threads)
             whole = Measured(self.rules, self.rules.measures)
             if self.search is None or self.rules.cut_short:
-                whole = Measured(self.rules, measure_rules(graph, self.rules, self.beta, workers))
+                whole = measured_on(graph, self.rules, self.beta, workers.threads)
                 # Given rules may include none that is certain, and would then make the graph seem emptier.
-                usual = mined_again(Settings(), self.beta)(graph, workers)
+                usual = mined_again(Settings(), self.beta, workers.threads)(graph)
                 setting = setting._replace(most_missing=most_missing_by(usual.measures))
-                source = measured_again(whole, self.beta)
+                source = measured_again(whole, self.beta, workers.threads)
             trials = run_trials(graph, whole, source, setting.types, setting.seed, workers)
             if trials.confirmed.sum() >= FEWEST_CONFIRMED:
-                return Estimator(whole, trials, setting, workers)
+                return Estimator(graph, self.rules, trials, setting, workers)
         notice(
             f"Confirmed share: too little data. The rules recover under {FEWEST_CONFIRMED} hidden facts, so "
             "the scores are plain noisy-or, and are not probabilities."
@@ -123,7 +124,7 @@ class Scoring:
         """Say what the measured scores rest on."""
         if (estimator := self._estimator) is None:
             return
-        shares = estimator.confirmed_shares(self.review.graph, suggestions["relation"])
+        shares = estimator.confirmed_shares(suggestions["relation"])
         if self.relations is not None:
             shares = shares.filter(pl.col("relation").is_in(sorted(self.relations)))
         elif len(shares) > _RELATIONS_LISTED:

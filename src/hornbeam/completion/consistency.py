@@ -23,13 +23,13 @@ def extend_consistently(
     kept: pl.DataFrame,
     offered: pl.DataFrame,
     top: int,
-    workers: Workers,
+    threads: int | None,
 ) -> tuple[pl.DataFrame, int]:
     """Add offered rows, best first, to those kept, up to `top`. Also count the rows that were dropped."""
     dropped = 0
     while len(kept) < top and len(offered):
         chosen = pl.concat([kept, offered[:_AT_ONCE]])
-        is_kept = _survivors(graph, constraints, chosen, workers)
+        is_kept = _survivors(graph, constraints, chosen, threads)
         examined = min(int(np.searchsorted(is_kept.cumsum(), top)) + 1, len(chosen))
         offered = offered[examined - len(kept) :]
         is_settled, kept = (
@@ -38,16 +38,17 @@ def extend_consistently(
         )
         # A row that left may have been what a constraint's head asks for.
         while not is_settled:
-            is_kept = _survivors(graph, constraints, kept, workers)
+            is_kept = _survivors(graph, constraints, kept, threads)
             is_settled, kept = is_kept.all(), kept.filter(is_kept)
         dropped += examined - len(kept)
     return kept, dropped
 
 
-def _survivors(graph: Graph, constraints: Sequence[Rule], rows: pl.DataFrame, workers: Workers) -> Flags:
+def _survivors(graph: Graph, constraints: Sequence[Rule], rows: pl.DataFrame, threads: int | None) -> Flags:
     """Going down the rows, drop each that completes a violation with the graph and the rows kept above it."""
     joined = with_edges(graph, rows)
-    violations = find_violations(joined, constraints, {}, None, workers).violations
+    with Workers(threads) as workers:
+        violations = find_violations(joined, constraints, {}, None, workers).violations
     numbered = rows.select(*TRIPLE, kind=pl.lit(EDGE)).with_row_index("row")
     culprits: set[tuple[int, ...]] = set()
     for rule, matches in zip(constraints, violations, strict=True):

@@ -1,5 +1,6 @@
 """The default scores: the chance that a fact is true, as trials on the graph itself measure it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,10 +8,13 @@ import polars as pl
 
 from hornbeam.completion.candidates import find_candidates
 from hornbeam.completion.chances import Chances
+from hornbeam.completion.edges import positions_in
 from hornbeam.completion.forest import Forest
 from hornbeam.completion.ranking import Ranking
-from hornbeam.completion.trials import Measured, Trials
+from hornbeam.completion.trials import Trials
 from hornbeam.graph import Graph
+from hornbeam.rules.syntax import Rule
+from hornbeam.runtime.arrays import Floats, Ints
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.apply import RuleScorer
 
@@ -27,30 +31,49 @@ class Setting(NamedTuple):
     most_missing: float = 1.0
 
 
+class _Judged(NamedTuple):
+    scorer: RuleScorer
+    rows: Ints
+    odds: Floats
+
+
 class Estimator:
     """What the trials of one graph teach. It applies to any graph with the same ids."""
 
-    def __init__(self, whole: Measured, trials: Trials, setting: Setting, workers: Workers) -> None:
-        self.whole, self.trials, self.setting, self.workers = whole, trials, setting, workers
+    def __init__(
+        self, graph: Graph, rules: Sequence[Rule], trials: Trials, setting: Setting, workers: Workers
+    ) -> None:
+        self.graph, self.rules, self.trials, self.setting, self.workers = (
+            graph,
+            rules,
+            trials,
+            setting,
+            workers,
+        )
         self.forest = Forest(trials.candidates, trials.confirmed, setting.seed, workers)
         self.trial_odds = self.forest.log_odds(trials.candidates)
-        self.chances = Chances.fit(self.trial_odds, trials, setting.missing, setting.most_missing)
+        self._own = self._judge(graph)
+        in_whole = np.append(self._own.odds, -np.inf)[positions_in(trials.candidates.rows, self._own.rows)]
+        self.chances = Chances.fit(trials, self.trial_odds, in_whole, setting.missing, setting.most_missing)
+
+    def _judge(self, graph: Graph) -> _Judged:
+        scorer = RuleScorer(graph, self.rules, self.trials.confidences)
+        found = find_candidates(scorer, self.graph, self.setting.types, self.setting.seed, self.workers)
+        return _Judged(scorer, found.rows, self.forest.log_odds(found))
 
     def rank(self, graph: Graph) -> Ranking:
-        scorer = RuleScorer(graph, self.whole.rules, self.trials.confidences)
-        found = find_candidates(scorer, graph, self.setting.types, self.setting.seed, self.workers)
-        odds, relations = self.forest.log_odds(found), found.rows[:, 0] >> 1
-        ranking = Ranking(scorer, found.rows, self.chances.of(odds, relations))
+        scorer, rows, odds = self._own if graph is self.graph else self._judge(graph)
+        ranking = Ranking(scorer, rows, self.chances.of(odds, rows[:, 0] >> 1))
         # Equal chances go by the trees' odds, and then, as the rows come, by the rules' evidence.
         return ranking.take(np.argsort(-odds, kind="stable")).by_score()
 
-    def confirmed_shares(self, graph: Graph, suggested: pl.Series) -> pl.DataFrame:
+    def confirmed_shares(self, suggested: pl.Series) -> pl.DataFrame:
         """`relation suggested judged confirmed`, where `judged` is null if there is too little data.
 
         A relation is judged on as many of its best candidates in each trial as `suggested` names it, or more
         if those are too few to tell.
         """
-        trials, ids = self.trials, graph.relations.encode(suggested)
+        graph, trials, ids = self.graph, self.trials, self.graph.relations.encode(suggested)
         counts = np.bincount(ids[ids >= 0], minlength=len(graph.relations))
         relations = trials.candidates.rows[:, 0] >> 1
         order = np.lexsort((-self.trial_odds, relations))

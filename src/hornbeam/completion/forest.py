@@ -21,12 +21,11 @@ _GROUPS = 4
 _ROUNDS, _RATE = 120, 0.08
 _PILOT_ROUNDS, _PILOT_RATE = 15, 0.3
 _PILOT_ROWS, _UNCONFIRMED_ROWS, _CONFIRMED_ROWS = 20_000, 50_000, 50_000
+_CONFIRMED_PER_LEAF_WEIGHT, _LEAF_WEIGHTS = 120, (2, 30)
 _ROWS_AT_ONCE = 1 << 15
 _TREES = {
     "objective": "binary",
-    "num_leaves": 24,
-    "min_sum_hessian_in_leaf": 5,
-    "lambda_l2": 10,
+    "num_leaves": 16,
     "feature_fraction": 0.5,
     "max_bin": 63,
     # Each fit has one thread, so that its sums have one order.
@@ -43,7 +42,13 @@ class Forest:
 
         self._seed, self._workers = seed % 2**31, workers
         draws, groups = np.random.default_rng(seed).random(len(confirmed)), self._groups(candidates.rows)
-        options = _TREES | {"monotone_constraints": [int(only_helps(name)) for name in candidates.names]}
+        # Chance decides which true facts are hidden, and small leaves would fit that.
+        leaf = np.clip(confirmed.sum() / _CONFIRMED_PER_LEAF_WEIGHT, *_LEAF_WEIGHTS)
+        options = _TREES | {
+            "min_sum_hessian_in_leaf": leaf,
+            "lambda_l2": leaf,
+            "monotone_constraints": [int(only_helps(name)) for name in candidates.names],
+        }
 
         def fit(allowed: Flags | bool, rates: Floats, rounds: int, learning_rate: float) -> "Booster":
             rates = np.where(confirmed, _CONFIRMED_ROWS / confirmed.sum(), rates).clip(max=1)

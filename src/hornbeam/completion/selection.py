@@ -8,7 +8,6 @@ from hornbeam.completion.edges import TRIPLE
 from hornbeam.graph import Graph
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.messages import counted, notice
-from hornbeam.runtime.workers import Workers
 
 Supply = Callable[[int], pl.DataFrame]
 """Gives the best so many suggestions, or all if there are fewer."""
@@ -23,7 +22,7 @@ def select_suggestions(
     min_score: float,
     decided: pl.DataFrame,
     constraints: Sequence[Rule],
-    workers: Workers,
+    threads: int | None,
     why_none: str = "",
 ) -> pl.DataFrame:
     """`why_none` is what to say if the supply has nothing undecided."""
@@ -44,7 +43,7 @@ def select_suggestions(
         from hornbeam.completion.consistency import extend_consistently
 
         kept, more = extend_consistently(
-            graph, constraints, offered.clear() if kept is None else kept, offered, top, workers
+            graph, constraints, offered.clear() if kept is None else kept, offered, top, threads
         )
         seen, dropped = pl.concat([seen, offered.select(TRIPLE)]), dropped + more
         if len(kept) == top or len(supplied) < asked or len(offered) < len(fresh):

@@ -20,7 +20,7 @@ PARTS = 10
 """The edges are dealt into this many parts, and a trial hides one."""
 
 _EDGES_IN_ALL_TRIALS = 500_000
-_PREDICTIONS_IN_ALL_TRIALS = 60_000_000
+_PREDICTIONS_IN_ALL_TRIALS = 120_000_000
 _PREDICTIONS_PER_RULE = 1000
 """What finding and planning a rule costs, in predictions."""
 
@@ -32,7 +32,7 @@ class Measured(NamedTuple):
     measures: pl.DataFrame
 
 
-RuleSource = Callable[[Graph, Workers], Measured]
+RuleSource = Callable[[Graph], Measured]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ def run_trials(
         for part in range(count):
             hidden = edges[parts == part]
             rest = without_edges(graph, hidden)
-            rules, measures = source(rest, workers)
+            rules, measures = source(rest)
             table = confidence_table(measures)
             found.append(find_candidates(RuleScorer(rest, rules, table), graph, types, seed, workers))
             confirmed.append(among(found[-1].rows, hidden))
