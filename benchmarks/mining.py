@@ -23,7 +23,7 @@ def rows(amie: list[str], threads: int):
         peer = run(*amie, "-nc", threads, *theirs, graph) if amie else None
         commands = [["mine", *ours]]
         if name == "fb15k-237":
-            commands += [["complete", "--confidence", "rc"], ["complete"]]
+            commands += [["complete", "--confidence", "rc"]]
         for command in commands:
             own = median_run(*HORNBEAM, *command, graph, "--threads", threads, "-o", OUT / "result.tsv")
             beside = (peer.seconds, peer.peak_mb, peer.seconds / own.seconds) if peer else (None,) * 3

@@ -155,4 +155,4 @@ def plain_rows(frame):
 
 def conflicts_of(result):
     rows = result.conflicts.select("kind", "nodes").rows()
-    return {(kind, frozenset(filter(None, nodes.split(", ")))) for kind, nodes in rows}
+    return {(kind, frozenset(filter(None, nodes.replace('"', "").split(", ")))) for kind, nodes in rows}

@@ -13,7 +13,7 @@ from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, Predicate, Vocabula
 from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.memory import memory_limit
 
-_FIRST_WORDS = 1 << 12
+_FIRST_WORDS = 1 << 13
 _COPIED_WORDS = 1 << 22
 _ADDRESSABLE_WORDS = 1 << (31 + SMALLEST_BITS)
 _TYPICAL_FANOUT = 4.0
@@ -107,7 +107,7 @@ class Store:
     def make_room(self) -> None:
         """Enlarge the arena, after a kernel found it full."""
         arena = self._facts.arena
-        size = 8 * len(arena.words)
+        size = max(8 * len(arena.words), min(32 * len(self.graph), _COPIED_WORDS))
         if size > _COPIED_WORDS:
             # Copying would double the peak, while pages that are never touched cost nothing.
             size = min(memory_limit() // 2 // 8, _ADDRESSABLE_WORDS)

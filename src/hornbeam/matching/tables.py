@@ -19,6 +19,7 @@ LANES = VECTOR_BITS // 64
 
 _LIST_WORDS = 32
 """A table of up to this size is filled from the front, without hashing."""
+_SLAB_WORDS = 512
 _SIZE_BITS = 0x3F
 _LOW = 0xFFFFFFFF
 
@@ -27,7 +28,7 @@ class Arena(NamedTuple):
     words: Longs
     """The tables. Word 0 is the number of words handed out."""
     spare: Longs
-    """For each shard and size, a linked list of outgrown tables."""
+    """For each shard and size, a linked list of unused tables."""
     recycling: Longs
     """0 while a suspended match may still be reading an outgrown table."""
 
@@ -119,9 +120,13 @@ def new_table(arena: Arena, shard: int, bits: int) -> int:
     if table:
         spare[shard, bits] = words[table]
     else:
-        table = fetch_add(words, size)
-        if table + size + LANES > len(words):
+        # Small tables are claimed many at a time, since threads would queue for the one counter.
+        claimed = max(size, _SLAB_WORDS)
+        table = fetch_add(words, claimed)
+        if table + claimed + LANES > len(words):
             return 0
+        for other in range(table + claimed - size, table, -size):
+            words[other], spare[shard, bits] = spare[shard, bits], other
     for slot in range(table + 1, table + size):
         words[slot] = 0
     words[table] = bits
