@@ -5,6 +5,7 @@ python -m benchmarks.report codex-s
 
 import argparse
 import statistics
+from pathlib import Path
 
 from benchmarks.browser import set_screen, start_browser
 from benchmarks.harness import HORNBEAM, OUT, data, print_table, run
@@ -20,24 +21,31 @@ return (performance.now() - started) / 1000;
 """
 
 
+def time_opening(page: Path) -> list[float]:
+    """Seconds to open a page in a new tab, the CPU seconds of its process by then, and seconds to search."""
+    times = []
+    with start_browser() as browser:
+        for _ in range(5):
+            browser.switch_to.new_window("tab")
+            set_screen(browser, 1200, 900)
+            browser.execute_cdp_cmd("Performance.enable", {})
+            browser.get(page.as_uri())
+            opened = browser.execute_async_script(OPENED)
+            metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+            used = next(metric["value"] for metric in metrics if metric["name"] == "ProcessTime")
+            times.append((opened, used, browser.execute_script(SEARCHED)))
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graph")
     name = parser.parse_args().graph
     graph, page = data(name), OUT / f"{name}.html"
     written = run(*HORNBEAM, "report", graph, "--top", 10_000, "-o", page)
-    print(written.output.strip())
-    times = []
-    with start_browser() as browser:
-        set_screen(browser, 1200, 900)
-        for _ in range(5):
-            browser.get("about:blank")
-            browser.get(page.as_uri())
-            times.append((browser.execute_async_script(OPENED), browser.execute_script(SEARCHED)))
-    opening, searching = zip(*times, strict=True)
-    header = ["Graph", "Write, s", "Peak MB", "File MB", "Open, s", "Slowest of 5", "First search, s"]
-    row = [name, written.seconds, written.peak_mb, page.stat().st_size / 1e6]
-    print_table(header, [[*row, statistics.median(opening), max(opening), statistics.median(searching)]])
+    print(written.output.splitlines()[-1])
+    header = ["Graph", "Write, s", "Peak MB", "File MB", "Open, s", "Open, CPU s", "First search, s"]
+    print_table(header, [[name, *written[:2], page.stat().st_size / 1e6, *time_opening(page)]])
 
 
 if __name__ == "__main__":

@@ -8,8 +8,13 @@ MARKUP = ["<script>window.ran=1</script>", "</script><img src=x>", '"><b>&amp;',
 
 
 @pytest.fixture(scope="module")
-def example():
-    return hb.report(hb.example_graph(), top=200)
+def rules():
+    return hb.mine(hb.example_graph(), relation=["worksIn", "livesIn", "memberOf", "speaks"])
+
+
+@pytest.fixture(scope="module")
+def example(rules):
+    return hb.report(hb.example_graph(), rules=rules, top=100)
 
 
 def one(page, selector):
@@ -21,8 +26,8 @@ def texts(page, selector):
     return page.execute_script(script, selector)
 
 
-def test_the_first_suggestion_is_open_with_its_proof_drawn(visit, example):
-    best = hb.complete(hb.example_graph(), top=200)
+def test_the_first_suggestion_is_open_with_its_proof_drawn(visit, example, rules):
+    best = hb.complete(hb.example_graph(), rules=rules, top=100)
     subject, relation, target, reason = best["subject", "relation", "object", "reason"].row(0)
     [proof] = hb.parse_rules(reason)
 
@@ -34,11 +39,11 @@ def test_the_first_suggestion_is_open_with_its_proof_drawn(visit, example):
     )
     assert texts(page, "#suggestions .caption") == [relation, *(edge.relation for edge in proof.body)]
     one(page, "#plot input").send_keys(Keys.END)
-    assert f"best 200, about {round(best['score'].sum())} should" in one(page, "#plot output").text
+    assert f"best 100, about {round(best['score'].sum())} should" in one(page, "#plot output").text
 
 
-def test_lists_sort_search_and_turn_pages(visit, example):
-    rules = hb.mine(hb.example_graph()).to_frame()
+def test_lists_sort_search_and_turn_pages(visit, example, rules):
+    rules = rules.to_frame()
     page = visit(example.html)
 
     support = one(page, "#rules th:nth-child(3) button")
@@ -48,8 +53,8 @@ def test_lists_sort_search_and_turn_pages(visit, example):
     one(page, "#rules .next").click()
     assert texts(page, "#rules .row td:nth-child(3)") == list(map(str, expected[10:20]))
 
-    one(page, "#rules input").send_keys("SPEAKS livesin")
-    wanted = {rule for rule in rules["rule"] if "speaks" in rule and "livesIn" in rule}
+    one(page, "#rules input").send_keys("WORKSIN partof")
+    wanted = {rule for rule in rules["rule"] if "worksIn" in rule and "partOf" in rule}
     assert wanted and set(texts(page, "#rules .opener")) == wanted
     one(page, "#rules input").send_keys(" zzz")
     assert texts(page, "#rules [role=status]") == ["Nothing matches."]
@@ -92,15 +97,15 @@ def test_names_stay_text(visit):
     facts |= naive.edge_facts((b, backward, a) for a, b in pairs[2:])
     facts |= {
         (people[0], "type", label, "label"),
-        (people[0], "name", name, "text"),
+        (people[1], "name", name, "text"),
         (people[1], name, name, "text"),
     }
 
     page = visit(hb.report(naive.graph_of(facts), title=forward).html, 390)
 
     assert texts(page, "h1") == [forward]
-    assert f"{people[30]} {backward} {name}" in texts(page, "#suggestions .opener")
-    assert all(forward in text for text in texts(page, "#conflicts .opener") or [""])
+    assert f"{people[31]} {backward} {name}" in texts(page, "#suggestions .opener")
+    assert f"{forward}: one object for each subject" in texts(page, "#conflicts .minor")
     assert set(MARKUP) <= set(texts(page, ".census td"))
     assert page.execute_script("return [window.ran, document.querySelectorAll('script, img, b').length]") == [
         None,

@@ -70,18 +70,22 @@ def test_nodes_show_their_name_or_label():
 
 
 def test_the_page_is_the_same_on_any_thread_count():
-    assert len({hb.report(hb.example_graph(), top=50, threads=threads).html for threads in (1, 3)}) == 1
+    graph = hb.example_graph()
+    rules = hb.mine(graph, relation="worksIn")
+
+    assert len({hb.report(graph, rules=rules, top=50, threads=threads).html for threads in (1, 3)}) == 1
 
 
 def test_a_long_list_is_cut_and_says_so(monkeypatch):
-    monkeypatch.setattr(contents, "MOST_RULES", 20)
+    monkeypatch.setattr(contents, "MOST_RULES", 3)
     monkeypatch.setattr(contents, "MOST_CONFLICTS", 2)
+    graph = hb.example_graph()
 
-    html = hb.report(hb.example_graph(), top=15).html
+    html = hb.report(graph, rules=hb.mine(graph, relation="worksIn")[::-1], top=3).html
 
     data = data_of(html)
     assert {row["rule"] for row in data["suggestions"]} <= {row["rule"] for row in data["rules"]}
-    assert "holds 20 of" in html and "holds 2 of 6" in html
+    assert "holds 3 of" in html and "holds 2 of 6" in html
 
 
 def test_the_command_takes_rules_constraints_and_decisions(hornbeam, tmp_path, monkeypatch):
