@@ -115,3 +115,17 @@ def test_a_profile_predicts_what_a_regression_on_the_other_nodes_would():
     question = (np.array([n], np.int32) for n in (0, graph.nodes.find("n00"), graph.nodes.find("a0")))
 
     assert Profiles(graph, 0).expects(*question)[0] == pytest.approx(others[0] @ weights, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("edges", "expected"),
+    [
+        # Some trials find no rule at all.
+        ([(f"a{n}", "r", f"b{n}") for n in range(200)] + [(f"a{n}", "s", f"b{n}") for n in range(2)], 198),
+        # Every candidate of every trial is confirmed.
+        ([(f"n{n}", "r", f"n{n ^ 1}") for n in range(400)], 0),
+        ([(f"n{n}", "r", f"n{n ^ 1}") for n in range(401)], 1),
+    ],
+)
+def test_graphs_with_next_to_nothing_to_learn(edges, expected):
+    assert len(hb.complete(edges)) == expected

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 import hornbeam as hb
 from hornbeam.formats.decisions import read_decisions
@@ -142,3 +143,23 @@ def test_decisions_move_the_scores_of_suggestions_like_them():
     assert not are_in(second, decisions).any()
     assert change(friends[20:]) < -0.3
     assert change(homes[20:]) > 0.05
+
+
+def test_a_second_sheet_and_a_column_without_a_heading_are_not_lost(hornbeam, folder):
+    def save(*sheets):
+        with xlsxwriter.Workbook("r.xlsx") as book:
+            for name in sheets:
+                sheet = book.add_worksheet(name)
+                sheet.write_row(0, 0, [*TRIPLE, "decision"])
+                sheet.write_row(1, 0, ["p4", "speaks", "welsh", "", "reject"])
+        return hornbeam(*RUN, "--decisions", "r.xlsx", "-o", "r.xlsx")
+
+    assert "2 sheets" in save("open", "done").err
+    assert "nothing in its column decision" in save("open").err
+    assert read_table("r.xlsx").filter(subject="p4")["column 5"].to_list() == ["reject"]
+
+
+def test_decisions_in_another_encoding_are_refused_with_a_remedy(hornbeam, folder):
+    Path("r.csv").write_bytes(f"{HEADER}Zoë,speaks,welsh,no\n".encode("cp1252"))
+
+    assert "CSV UTF-8" in hornbeam(*RUN, "--decisions", "r.csv").err

@@ -12,12 +12,12 @@ from hornbeam.api.decisions import Review
 from hornbeam.api.rule_sets import RuleSet
 from hornbeam.completion.chances import most_missing_by
 from hornbeam.completion.edges import without_edges
-from hornbeam.completion.estimate import FEWEST_CONFIRMED, Estimator, Setting
+from hornbeam.completion.estimate import Estimator, Setting
 from hornbeam.completion.ranking import Ranking, rank_by_noisy_or
 from hornbeam.completion.review import reviewed
 from hornbeam.completion.rule_sources import measured_again, measured_on, mined_again
 from hornbeam.completion.selection import Supply
-from hornbeam.completion.trials import Measured, run_trials
+from hornbeam.completion.trials import FEWEST_CONFIRMED, Measured, run_trials
 from hornbeam.graph import Graph
 from hornbeam.mining.settings import Settings
 from hornbeam.runtime.messages import counted, notice
@@ -111,8 +111,7 @@ class Scoring:
                 usual = mined_again(Settings(), self.beta, workers.threads)(graph)
                 setting = setting._replace(most_missing=most_missing_by(usual.measures))
                 source = measured_again(whole, self.beta, workers.threads)
-            trials = run_trials(graph, whole, source, setting.types, setting.seed, workers)
-            if trials.confirmed.sum() >= FEWEST_CONFIRMED:
+            if trials := run_trials(graph, whole, source, setting.types, setting.seed, workers):
                 return Estimator(graph, self.rules, trials, setting, workers)
         notice(
             f"Confirmed share: too little data. The rules recover under {FEWEST_CONFIRMED} hidden facts, so "

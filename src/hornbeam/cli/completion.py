@@ -1,4 +1,4 @@
-"""`complete` and `demo`."""
+"""`complete`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,7 +7,7 @@ import typer
 
 from hornbeam.cli.mining import BetaOption, Relations, Search
 from hornbeam.cli.options import RULES_HELP, GraphFiles, Output, Seed, Threads, option_groups
-from hornbeam.cli.output import deliver, say, show
+from hornbeam.cli.output import deliver, say
 from hornbeam.formats.files import check_output
 from hornbeam.runtime.messages import counted
 
@@ -59,9 +59,9 @@ def complete(
     from hornbeam.formats.decisions import check_replaceable, is_among, read_decisions, write_for_review
 
     check_output(output, inputs=[*files.inputs, rules, model, constraints])
-    reviewed = [read_decisions(path, files.encoding) for path in decisions or []]
-    if not (in_place := is_among(output, decisions or [])):
-        check_replaceable(output)
+    reviewed = [read_decisions(path) for path in decisions or []]
+    in_place = is_among(output, decisions or [])
+    check_replaceable(output, in_place)
     given, checked = (path and rule_sets.read_rules(path, files.encoding) for path in (rules, constraints))
     found = completion.complete(
         files.read(),
@@ -80,34 +80,10 @@ def complete(
         threads=threads,
         **search.changed(),
     )
+    check_replaceable(output, in_place)  # It may have been reviewed during a long run.
     summary = f"Suggested {counted(len(found), 'missing fact')}"
     if output is not None and in_place:
-        summary += (
-            f", and kept {counted(write_for_review(found, output, files.encoding), 'decision')} at the end"
-        )
+        summary += f", and kept {counted(write_for_review(found, output), 'decision')} at the end"
     else:
-        check_replaceable(output)  # It may have been reviewed during a long run.
         deliver(found, output, _ON_SCREEN)
     say(f"{summary}.")
-
-
-def demo(
-    copy_to: Annotated[
-        Path | None,
-        typer.Option(metavar="FOLDER", help="Also copy the example's files here, to try commands on."),
-    ] = None,
-    threads: Threads = None,
-) -> None:
-    """Find the missing facts of a bundled example graph."""
-    from hornbeam.api import completion, example
-
-    if copy_to is not None:
-        say(f"Copied {' and '.join(map(str, example.copy_example(copy_to)))}.")
-    graph = example.example_graph()
-    say(
-        f"A made-up company: {counted(graph.edge_count, 'edge')} between {counted(len(graph.nodes), 'node')}."
-    )
-    found = completion.complete(graph, top=10, threads=threads)
-    say("These facts are probably missing. Each is followed by the known facts that suggest it.")
-    show(found.select(_ON_SCREEN))
-    say("Next, with a file of your own triples: hornbeam complete GRAPH -o missing.tsv")

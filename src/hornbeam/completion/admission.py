@@ -4,9 +4,10 @@ from functools import cache
 
 import numpy as np
 
+from hornbeam.completion.lookups import targets_of
 from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.store import Store
-from hornbeam.runtime.arrays import Flags, Ints, offsets_of
+from hornbeam.runtime.arrays import Flags, Ints
 
 
 class Admission:
@@ -35,21 +36,14 @@ class Admission:
         # A relation that only rules name has no types to hold its suggestions to.
         if not self.types or label >= self.graph.type_label:
             return np.ones(len(nodes), np.bool_)
-        owners, labels = self._labels_of(nodes)
+        owners, labels = targets_of(self.graph, self.graph.type_label, nodes)
         has_labels = np.bincount(owners, minlength=len(nodes)) > 0
         shared = np.bincount(owners[np.isin(labels, self._labels_seen(label))], minlength=len(nodes))
         return ~has_labels | (shared > 0)
 
-    def _labels_of(self, nodes: Ints) -> tuple[Ints, Ints]:
-        """A pair (position in `nodes`, label) for each label that each node has."""
-        typed, labels = self.graph.adjacency.pairs(self.graph.type_label)
-        begins = np.searchsorted(typed, nodes)
-        sizes = np.searchsorted(typed, nodes, "right") - begins
-        owners = np.repeat(np.arange(len(nodes), dtype=np.int32), sizes)
-        return owners, labels[np.arange(len(owners)) + (begins - offsets_of(sizes)[:-1])[owners]]
-
     def _find_labels_seen(self, label: int) -> Ints:
-        return np.unique(self._labels_of(self.graph.adjacency.distinct_sources(label))[1])
+        sources = self.graph.adjacency.distinct_sources(label)
+        return np.unique(targets_of(self.graph, self.graph.type_label, sources)[1])
 
     def _find_loops(self, label: int) -> bool:
         return label < self.graph.type_label and bool(np.equal(*self.graph.adjacency.pairs(label)).any())

@@ -32,14 +32,12 @@ def extend_consistently(
         is_kept = _survivors(graph, constraints, chosen, threads)
         examined = min(int(np.searchsorted(is_kept.cumsum(), top)) + 1, len(chosen))
         offered = offered[examined - len(kept) :]
-        is_settled, kept = (
-            is_kept.all() and examined == len(chosen),
-            chosen[:examined].filter(is_kept[:examined]),
-        )
+        kept = chosen[:examined].filter(is_kept[:examined])
+        is_settled = len(kept) == len(chosen)
         # A row that left may have been what a constraint's head asks for.
         while not is_settled:
             is_kept = _survivors(graph, constraints, kept, threads)
-            is_settled, kept = is_kept.all(), kept.filter(is_kept)
+            is_settled, kept = bool(is_kept.all()), kept.filter(is_kept)
         dropped += examined - len(kept)
     return kept, dropped
 

@@ -18,8 +18,6 @@ from hornbeam.runtime.arrays import Floats, Ints
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.apply import RuleScorer
 
-FEWEST_CONFIRMED = 150
-"""With fewer hidden facts recovered, there is too little data to learn from."""
 _FEWEST_FOR_A_SHARE, _JUDGED = 20, 100
 
 

@@ -74,6 +74,6 @@ def _orthonormal(columns: Singles) -> Singles:
     """A basis of the columns' span. Through their Gram matrix, it takes a fraction of the time of QR."""
     exact = columns.astype(np.float64)
     squares, rotation = np.linalg.eigh(exact.T @ exact)
-    real = squares > squares[-1] * 1e-12
+    real = squares > squares.max(initial=0) * 1e-12
     basis: Singles = (exact @ (rotation[:, real] / np.sqrt(squares[real]))).astype(np.float32)
     return basis

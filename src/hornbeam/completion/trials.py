@@ -19,6 +19,9 @@ from hornbeam.scoring.apply import RuleScorer
 PARTS = 10
 """The edges are dealt into this many parts, and a trial hides one."""
 
+FEWEST_CONFIRMED = 150
+"""With fewer hidden facts recovered, there is too little data to learn from."""
+
 _EDGES_IN_ALL_TRIALS = 500_000
 _PREDICTIONS_IN_ALL_TRIALS = 120_000_000
 _PREDICTIONS_PER_RULE = 1000
@@ -50,7 +53,8 @@ class Trials:
 
 def run_trials(
     graph: Graph, whole: Measured, source: RuleSource, types: bool, seed: int, workers: Workers
-) -> Trials:
+) -> Trials | None:
+    """`None` if there is too little data."""
     edges = edge_rows(graph)
     parts, count = _deal(edges, seed), _affordable(len(edges), whole)
     positions = {(rule.head, rule.body): position for position, rule in enumerate(whole.rules)}
@@ -63,6 +67,8 @@ def run_trials(
             hidden = edges[parts == part]
             rest = without_edges(graph, hidden)
             rules, measures = source(rest)
+            if not rules:
+                continue
             table = confidence_table(measures)
             found.append(find_candidates(RuleScorer(rest, rules, table), graph, types, seed, workers))
             confirmed.append(among(found[-1].rows, hidden))
@@ -70,6 +76,8 @@ def run_trials(
             np.add.at(sums, places[places >= 0], table[places >= 0])
             np.add.at(seen, places[places >= 0], 1)
             advance(1)
+    if sum(flags.sum() for flags in confirmed) < FEWEST_CONFIRMED:
+        return None
     return Trials(
         Candidates(
             np.concatenate([part.rows for part in found]),

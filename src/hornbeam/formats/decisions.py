@@ -47,9 +47,9 @@ class Decisions(NamedTuple):
         return "\n".join([f"{self.source}: {counted(len(rows), 'decision')} {what}", *lines, *more])
 
 
-def read_decisions(source: Any, encoding: str = "utf-8") -> Decisions:
+def read_decisions(source: Any) -> Decisions:
     """Read a file or a frame. A row that cannot be understood is an error, since it may hold a decision."""
-    grid = grid_of(source, encoding)
+    grid = _open(source)
     header = _header(grid)
     if header is None:
         raise HornbeamError(
@@ -73,7 +73,19 @@ def read_decisions(source: Any, encoding: str = "utf-8") -> Decisions:
         skip=False, remedy="Nothing was changed. Write accept or reject, or leave a decision empty for later."
     )
     rows = rows.unique(TRIPLE, keep="first", maintain_order=True).select("line", *TRIPLE, "accepted")
+    if rows.is_empty():
+        notice(f"{grid.source} has nothing in its column {DECISION} yet.")
     return Decisions(rows, grid.source, grid.bad.unit)
+
+
+def _open(source: Any) -> Grid:
+    """Suggestions are written in UTF-8 whatever the encoding of the graph, so `--encoding` is no remedy."""
+    try:
+        return grid_of(source, "utf-8")
+    except HornbeamError as error:
+        if "--encoding" not in str(error):
+            raise
+        raise HornbeamError(f"{source} is not UTF-8 text. Save it as CSV UTF-8, or as .xlsx.") from None
 
 
 def _header(grid: Grid) -> Row | None:
@@ -86,8 +98,11 @@ def _header(grid: Grid) -> Row | None:
 
 
 def _cells(grid: Grid, header: Row) -> pl.DataFrame:
-    table = columns_under(grid, header, header.cells)
-    return table.rename(lambda key: _LINE if key == "line" else header.cells[int(key)])
+    """A column without a heading may hold misplaced decisions, so it gets one unless it is empty."""
+    names = [name or f"column {number}" for number, name in enumerate(header.cells, 1)]
+    table = columns_under(grid, header, names).rename(lambda key: _LINE if key == "line" else names[int(key)])
+    unnamed = (name for name in names if name not in header.cells)
+    return table.drop(name for name in unnamed if (table[name] == "").all())
 
 
 def is_among(path: PathLike | None, files: Sequence[PathLike]) -> bool:
@@ -95,8 +110,8 @@ def is_among(path: PathLike | None, files: Sequence[PathLike]) -> bool:
     return path is not None and Path(path).expanduser().resolve() in resolved
 
 
-def check_replaceable(path: PathLike | None) -> None:
-    """Refuse an output that holds decisions, even ones that `read_decisions` would not understand."""
+def check_replaceable(path: PathLike | None, in_place: bool) -> None:
+    """Refuse an output that holds decisions, understood or not, unless `write_for_review` will keep them."""
     if path is None or not (file := Path(path).expanduser()).exists() or not file.stat().st_size:
         return
     try:
@@ -107,7 +122,13 @@ def check_replaceable(path: PathLike | None) -> None:
         unreadable = f"{path} cannot be read, and may hold decisions. Remove it, or write to another file."
         require(ending_of(file) not in (".tsv", ".csv"), unreadable)
         return
-    for line, cells in headers:
+    if ending_of(file) == ".xlsx":
+        import fastexcel
+
+        book = fastexcel.read_excel(file)
+        sheets = sum(book.load_sheet(name, header_row=None).width > 0 for name in book.sheet_names)
+        require(sheets < 2, f"{path} has {sheets} sheets, and writing would keep one. Write to another file.")
+    for line, cells in [] if in_place else headers:
         if places := [at for at, cell in enumerate(cells) if re.fullmatch(f"(?ai)\\W*{DECISION}\\W*", cell)]:
             words = grid.body({DECISION: places[0]}, line, 2**20)[DECISION]
             filled = int((words.str.strip_chars() != "").sum())
@@ -123,12 +144,12 @@ def _rows_on_top(grid: Grid) -> list[Row]:
     return grid.top if grid.names is None else [Row(0, grid.names)]
 
 
-def write_for_review(suggestions: pl.DataFrame, path: PathLike, encoding: str = "utf-8") -> int:
+def write_for_review(suggestions: pl.DataFrame, path: PathLike) -> int:
     """Replace a reviewed file with new suggestions, and below them its own decided rows; count those.
 
     Columns that the reviewer added stay too, as do the rows that have something in them.
     """
-    grid = grid_of(path, encoding)
+    grid = _open(path)
     header = _header(grid)
     if header is None:
         raise HornbeamError(f"{path} changed during the run, and has lost its header. It was left as it is.")
