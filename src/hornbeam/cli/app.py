@@ -10,6 +10,7 @@ from hornbeam.cli import (
     checking,
     completion,
     deduction,
+    demo,
     graphs,
     learning,
     mining,
@@ -42,7 +43,7 @@ def _options(
     pass
 
 
-app.command()(completion.demo)
+app.command()(demo.demo)
 app.command()(completion.complete)
 app.command()(reporting.report)
 app.command()(mining.mine)

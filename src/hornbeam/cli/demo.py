@@ -1,0 +1,82 @@
+"""`demo`: the README's five commands, run on the bundled example."""
+
+import logging
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hornbeam.cli.options import Threads
+from hornbeam.cli.output import say, show
+from hornbeam.runtime.messages import log
+
+_GRAPH = ["company.tsv", "--nodes", "company-nodes.tsv"]
+_RESULTS = ("missing.csv", "rules.csv", "company.rules", "wrong.csv", "report.html")
+
+
+def demo(
+    context: typer.Context,
+    folder: Annotated[
+        Path | None,
+        typer.Option(help="Where to put the example and its results.", show_default="a temporary folder"),
+    ] = None,
+    threads: Threads = None,
+) -> None:
+    """Find what is missing and what is wrong in a bundled example graph, in five commands."""
+    import polars as pl
+
+    from hornbeam.api.example import copy_example
+    from hornbeam.runtime.errors import require
+
+    def run(purpose: str, command: str, *options: str) -> None:
+        say(f"\n# {purpose}\n$ hornbeam {' '.join([command, *_GRAPH, *options])}")
+        arguments = [command, *_GRAPH, *options, *["--threads", str(threads)] * (threads is not None)]
+        context.find_root().command.main(arguments, standalone_mode=False)
+
+    folder = (folder or Path(tempfile.mkdtemp(prefix="hornbeam-demo-"))).absolute()
+    for name in _RESULTS:
+        require(
+            not (folder / name).exists(), f"The demo would replace {folder / name}. Choose another folder."
+        )
+    copy_example(folder)
+    say("A made-up company, with a tenth of its facts left out and a few mistakes put in.")
+    log.addFilter(_is_brief)
+    try:
+        with chdir(folder):
+            run("What is probably missing?", "complete", "-o", "missing.csv")
+            missing = pl.read_csv("missing.csv")
+            show(missing.select("score", "reason").head(5))
+
+            run("Which rules say so?", "mine", "-o", "rules.csv")
+            show(
+                pl.read_csv("rules.csv")
+                .filter(pl.col("support") > 100)
+                .select("rc_confidence", "rule")
+                .head(3)
+            )
+
+            run("What nearly always holds?", "constraints", "-o", "company.rules")
+            run(
+                "What breaks that, and which fact is to blame?",
+                "check",
+                "--rules",
+                "company.rules",
+                "-o",
+                "wrong.csv",
+            )
+            show(pl.read_csv("wrong.csv").select("rule", "subject", "relation", "object"))
+
+            decisions = pl.Series(["accept", "reject"]).extend_constant(None, len(missing) - 2)
+            missing.with_columns(decision=decisions).write_csv("missing.csv")
+            review = ["--constraints", "company.rules", "--decisions", "missing.csv"]
+            say("\n# A reviewer marks the first row of missing.csv `accept`, and the second `reject`.")
+            run("One page to share, with those decisions applied.", "report", *review, "-o", "report.html")
+    finally:
+        log.removeFilter(_is_brief)
+    say(f"\nOpen {folder / 'report.html'}. Then try `hornbeam complete` on triples of your own.")
+
+
+def _is_brief(record: logging.LogRecord) -> bool:
+    return "\n" not in record.getMessage()
