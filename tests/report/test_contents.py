@@ -121,7 +121,7 @@ def test_the_command_takes_rules_constraints_and_decisions(hornbeam, tmp_path, m
     ]
 
 
-@pytest.mark.parametrize("options", [["-o", "other.tsv"], ["-o", "old.html", "--top", "0"], []])
+@pytest.mark.parametrize("options", [["-o", "other.tsv"], ["-o", "old.html", "--missing", "2"], []])
 def test_bad_options_leave_an_earlier_report(hornbeam, tmp_path, monkeypatch, options):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "graph.tsv").write_text("a\tp\tb\n")

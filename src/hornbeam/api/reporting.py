@@ -58,6 +58,7 @@ def report(
     constraints: Any = None,
     decisions: Any = None,
     top: int = 1000,
+    missing: float | None = None,
     title: str = "Knowledge graph",
     seed: int = 0,
     threads: int | None = None,
@@ -72,12 +73,20 @@ def report(
             checked against proposed ones, and suggestions are not filtered.
         decisions: Reviewed suggestions, as for `complete`.
         top: How many suggestions to show.
+        missing: The share of the true facts that the graph lacks, as for `complete`.
     """
     check_output(path, PAGE_ENDINGS, filter(is_path, [graph, rules, constraints, decisions]))
     graph = read(graph)
     rules, constraints = (None if given is None else as_rule_set(given) for given in (rules, constraints))
     suggestions = complete(
-        graph, top=top, rules=rules, constraints=constraints, decisions=decisions, seed=seed, threads=threads
+        graph,
+        top=top,
+        missing=missing,
+        rules=rules,
+        constraints=constraints,
+        decisions=decisions,
+        seed=seed,
+        threads=threads,
     )
     shown = mine(graph, threads=threads) if rules is None else score(graph, rules, threads=threads)
     checked = list(propose(graph, threads=threads)) if constraints is None else chosen_rules(constraints)

@@ -25,6 +25,10 @@ def report(
         Path | None, typer.Option(metavar="FILE", help="Reviewed suggestions, as for `complete`.")
     ] = None,
     top: Annotated[int, typer.Option(metavar="N", help="How many facts to suggest.")] = 1000,
+    missing: Annotated[
+        float | None,
+        typer.Option(help="The share of true facts that the graph lacks.", show_default="estimated"),
+    ] = None,
     title: Annotated[
         str | None, typer.Option(help="The page's heading.", show_default="the file's name")
     ] = None,
@@ -43,6 +47,7 @@ def report(
         constraints=required,
         decisions=decisions,
         top=top,
+        missing=missing,
         title=title or ", ".join(path.name for path in files.paths),
         seed=seed,
         threads=threads,

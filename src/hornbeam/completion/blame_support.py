@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.completion.lookups import Ids, occurrences, pair_keys, spread
+from hornbeam.completion.lookups import Ids, are_among, occurrences, pair_keys, spread
 from hornbeam.graph import Graph
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.workers import Workers
@@ -90,7 +90,7 @@ def _lesson(graph: Graph, suspects: Ints, seed: int) -> _Lesson:
     copies[at_source, 1] = np.where(from_anywhere, anywhere, sources[donors])[at_source]
     from_anywhere &= label < graph.type_label
     copies[~at_source, 2] = np.where(from_anywhere, anywhere, targets[donors])[~at_source]
-    is_false = ~np.isin(pair_keys(*copies.T[1:]), stored)
+    is_false = ~are_among(stored, pair_keys(*copies.T[1:]))
     is_own = np.concatenate([np.ones((len(true), 2), np.bool_), np.c_[~at_source, at_source][is_false]])
     return _Lesson(np.concatenate([true, copies[is_false]]), np.arange(len(is_own)) < len(true), is_own)
 

@@ -28,6 +28,11 @@ def occurrences(ordered: Ids, wanted: Ids) -> tuple[Longs, Longs]:
     return spread(begins, np.searchsorted(ordered, wanted, "right") - begins)
 
 
+def are_among(ordered: Ids, wanted: Ids) -> Flags:
+    """`np.isin` for a sorted array, several times quicker on wide keys."""
+    return np.asarray(np.searchsorted(ordered, wanted) < np.searchsorted(ordered, wanted, "right"))
+
+
 def targets_of(graph: Graph, label: int, nodes: Ids) -> tuple[Longs, Ints]:
     """Each (position in `nodes`, target) that a directed label leads to."""
     sources, targets = graph.adjacency.pairs(label)
@@ -47,5 +52,5 @@ def have_label(graph: Graph, label: int, nodes: Ids) -> Flags:
 def shared_values(graph: Graph, labels: tuple[int, int], firsts: Ids, seconds: Ids) -> tuple[Longs, Ints]:
     """Each (position, value) where one attribute of `firsts` and another of `seconds` agree."""
     owners, values = targets_of(graph, labels[0], firsts)
-    shared = np.isin(pair_keys(owners, values), pair_keys(*targets_of(graph, labels[1], seconds)))
+    shared = are_among(pair_keys(*targets_of(graph, labels[1], seconds)), pair_keys(owners, values))
     return owners[shared], values[shared]

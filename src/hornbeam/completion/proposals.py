@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from hornbeam.completion.lookups import flags_at, have_label, pair_keys, shared_values, targets_of
+from hornbeam.completion.lookups import are_among, flags_at, have_label, pair_keys, shared_values, targets_of
 from hornbeam.graph import Graph
 from hornbeam.rules.syntax import (
     Attribute,
@@ -91,7 +91,7 @@ class Proposer:
     def _directions(self, edge: Edge, subjects: Ints, objects: Ints) -> Iterator[Proposal]:
         """Asymmetry, or failing that the absence of loops, which it implies."""
         name, edges = edge.relation, len(subjects)
-        mutual = int(np.isin(pair_keys(objects, subjects), pair_keys(subjects, objects)).sum())
+        mutual = int(are_among(pair_keys(subjects, objects), np.sort(pair_keys(objects, subjects))).sum())
         if not (mutual or self._are_alike(subjects, objects)):
             return
         if self.holds(edges, mutual):
