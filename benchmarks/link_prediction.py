@@ -4,7 +4,7 @@ python -m benchmarks.link_prediction paths complex paths+complex --graphs kinshi
 python -m benchmarks.link_prediction paths --time-limit 60 --anyburl 'java -cp anyburl.jar'
 
 `a+b` is method `a` with `--embeddings` of method `b`, which is trained first, with no time limit, unless an
-earlier run left it.
+earlier run left it. AnyBURL's rules are ranked by `hornbeam evaluate --rules`.
 """
 
 import argparse
@@ -35,10 +35,10 @@ HEADER = [
 ]
 
 
-def timed(*command):
+def timed(*command, allowed=(0,)):
     """Wall seconds, CPU seconds and peak megabytes."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    result = run(*command)
+    result = run(*command, allowed=allowed)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return result.seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, result.peak_mb
 
@@ -75,28 +75,28 @@ def median_milliseconds(model, graph, test):
     return statistics.median(times)
 
 
-def metrics(overall):
-    return [f"{overall[name]:.3f}" for name in ("mrr", "hits@1", "hits@3", "hits@10")]
+def metrics(name, options, *ranker):
+    graph, valid, test = (data(name, f"{part}.tsv") for part in ("train", "valid", "test"))
+    asking = ["--test", test, "--filter", valid, "--threads", options.threads, "--json"]
+    output = run(*HORNBEAM, "evaluate", graph, *ranker, *asking).output
+    overall = json.JSONDecoder().raw_decode(output, output.index("{"))[0]
+    return [f"{overall[metric]:.3f}" for metric in ("mrr", "hits@1", "hits@3", "hits@10")]
 
 
 def rows(options):
     for name in options.graphs:
         asked = f"{name}-ind" if name in INDUCTIVE else name
-        graph, valid, test = (data(asked, f"{part}.tsv") for part in ("train", "valid", "test"))
         for method in options.methods:
             cost, model = train(name, method, options), model_path(name, method, options)
-            ranking = ["--model", model, "--test", test, "--filter", valid, "--threads", options.threads]
-            output = run(*HORNBEAM, "evaluate", graph, *ranking, "--json").output
-            overall = json.JSONDecoder().raw_decode(output, output.index("{"))[0]
-            latency = median_milliseconds(hb.load_model(model), hb.read(graph), test)
-            yield name, f"`{method}`", *metrics(overall), *cost, latency
+            latency = median_milliseconds(hb.load_model(model), hb.read(data(asked)), data(asked, "test.tsv"))
+            yield name, f"`{method}`", *metrics(asked, options, "--model", model), *cost, latency
         if options.anyburl:
-            peer = anyburl.Job(
-                shlex.split(options.anyburl), (graph, valid, test), options.time_limit, options.threads
-            )
-            cost = timed(*peer.command("Learn"))
-            run(*peer.command("Apply"))
-            yield name, "AnyBURL", *metrics(peer.metrics()), *cost, None
+            java = shlex.split(options.anyburl)
+            command, rules = anyburl.learning(java, data(name), options.time_limit, options.threads)
+            cost = timed(*command, allowed=(0, 1))  # It ends a good run with a failure status.
+            for combine in ("max", "noisy-or"):
+                ranked = metrics(asked, options, "--rules", rules, "--combine", combine)
+                yield name, f"AnyBURL, {combine}", *ranked, *cost, None
 
 
 def main() -> None:
