@@ -66,6 +66,7 @@ class Flow:
         self._round = DEDUCED + 1
         self._workers = Workers(1)
         self._waiting: list[deque[Ints]] = [deque() for _ in stages.programs]
+        self._outs = [np.empty((2 * _BATCH_ROWS, p.outputs.shape[1]), np.int32) for p in stages.programs]
         self._searches: dict[int, _Search] = {}
         self._opening: list[int] = []
         self._outbox = [_Parcel() for _ in range(self.seat.size)]
@@ -140,8 +141,7 @@ class Flow:
                     work += self._take_shortcut(self.shortcut(), seeds)
                 self._searches[depth] = _Search(seeds, new_cursor(program))
                 work += len(seeds)
-            search = self._searches[depth]
-            out = np.empty((2 * _BATCH_ROWS, program.outputs.shape[1]), np.int32)
+            search, out = self._searches[depth], self._outs[depth]
             found = match(self.store.facts, program, *search, out)
             if search.cursor.place[FINISHED]:
                 del self._searches[depth]
