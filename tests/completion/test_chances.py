@@ -49,6 +49,13 @@ def test_a_relation_that_is_kept_whole_does_not_lower_the_others():
     assert found["score"].min() > 0.5
 
 
+def test_small_whole_relations_do_not_hide_that_the_example_lacks_a_tenth(caplog):
+    found = hb.complete(hb.example_graph(), top=50)
+
+    assert int(re.search(r"assume that (\d+)%", caplog.text)[1]) == pytest.approx(10, abs=5)
+    assert found["score"].min() > 0.8
+
+
 def test_threads_row_order_and_top_change_nothing(known, found):
     assert found["score"].is_sorted(descending=True)
     assert found.columns == [*TRIPLE, "score", "reason", "rule", "decision"]

@@ -18,8 +18,9 @@ from hornbeam.runtime.arrays import Flags, Floats, Ints
 _HIGHEST_SCORE = 0.98
 """That the best candidates are all true is an assumption, so none is called certain."""
 _LEAST_MISSING, _MOST_MISSING = 0.02, 0.4
-_WHOLE = 0.035
-"""A relation that seems to lack less than this is taken to be kept whole."""
+_WHOLE, _FIRST = 0.035, 0.8
+"""A relation is taken to be kept whole if it seems to lack less than the first share. A small one cannot show
+that, so it also is if the second share of its hidden facts come before its other candidates."""
 _CAUTION = 3.5
 """Standard errors by which an estimate is lowered, where the best of many is picked."""
 _FALL_OF_AN_ARTEFACT = 2.0
@@ -86,7 +87,10 @@ class Chances(NamedTuple):
         likely, limits = np.transpose([_lacking(part, trials.count) for part in parts])
 
         # A relation that is kept whole, such as an inverse, says nothing about what the others lack.
-        is_open = (likely >= _WHOLE)[relations]
+        come_first = [
+            part[:size].sum() > _FIRST * size for part, size in zip(parts, trials.hidden, strict=True)
+        ]
+        is_open = ((likely >= _WHOLE) & ~np.array(come_first))[relations]
         recovered = confirmed[is_open].sum()
         is_fitted = is_open | (recovered < 20)
         curve = Curve.fit(odds[is_fitted], confirmed[is_fitted])
