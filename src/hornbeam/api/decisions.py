@@ -48,7 +48,7 @@ def apply_decisions(graph: Graph, files: list[Decisions]) -> Review:
         decided = pl.concat([decided, file.rows[decided.columns]]).unique(
             TRIPLE, keep="last", maintain_order=True
         )
-    usable = decided.filter(encode_edges(graph, decided)[:, 1:].min(axis=1) >= 0)
+    usable = decided.filter(pl.Series(encode_edges(graph, decided)[:, 1:].min(axis=1) >= 0))
     graph = with_edges(graph, usable.filter("accepted"))
     rows, is_accepted = encode_edges(graph, usable), usable["accepted"].to_numpy()
     return Review(graph, decided, rows[is_accepted], rows[~is_accepted])
@@ -68,4 +68,4 @@ def _notice_stale(graph: Graph, file: Decisions) -> None:
         (is_known & is_accepted, "to accept a fact that the graph already has:"),
     ):
         if flags.any():
-            notice(file.describe(file.rows.filter(flags), what))
+            notice(file.describe(file.rows.filter(pl.Series(flags)), what))
