@@ -56,7 +56,7 @@ def apply_decisions(graph: Graph, files: list[Decisions]) -> Review:
 
 def _notice_stale(graph: Graph, file: Decisions) -> None:
     rows, is_accepted = encode_edges(graph, file.rows), file.rows["accepted"].to_numpy()
-    is_known, has_nodes = among(rows, edge_rows(graph)), (rows[:, 1:] >= 0).all(axis=1)
+    is_known, has_nodes = among(rows, edge_rows(graph)), rows[:, 1:].min(axis=1) >= 0
     for flags, what in (
         (
             ~has_nodes,
@@ -68,4 +68,4 @@ def _notice_stale(graph: Graph, file: Decisions) -> None:
         (is_known & is_accepted, "to accept a fact that the graph already has:"),
     ):
         if flags.any():
-            notice(file.describe(file.rows.filter(pl.Series(flags)), what))
+            notice(file.describe(file.rows.filter(flags), what))
