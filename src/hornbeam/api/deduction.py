@@ -143,6 +143,11 @@ class Deduction:
         )
         save_store(self._live, path, keep_going)
 
+    def _repr_html_(self) -> str:
+        from hornbeam.reporting.notebook import tables_html
+
+        return tables_html({"new fact": self.facts, "conflict": self.conflicts})
+
     def __repr__(self) -> str:
         conflicts = counted(len(self.conflicts), "conflict")
         return f"<Deduction: {counted(sum(map(len, self.iter_facts())), 'new fact')}, {conflicts}>"

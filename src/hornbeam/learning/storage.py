@@ -73,7 +73,7 @@ def _read(path: Path) -> Arrays:
         require(
             stamp["version"] <= VERSION,
             f"{path} is a newer model, of format {stamp['version']}, and this Hornbeam reads up to format "
-            f"{VERSION}. Upgrade with: pip install --upgrade hornbeam",
+            f"{VERSION}. Upgrade Hornbeam.",
         )
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     _check(stamp["sha256"] == _digest(arrays))

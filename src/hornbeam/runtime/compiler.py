@@ -41,8 +41,7 @@ def _unsigned(index: Any) -> Any:
 class KernelCompiler(CompilerBase):  # type: ignore[misc]
     def define_pipelines(self) -> list[Any]:
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        if "learning" not in self.state.func_id.modname:
-            passes.add_pass_after(_UnsignedIndexes, NopythonTypeInference)
+        passes.add_pass_after(_UnsignedIndexes, NopythonTypeInference)
         passes.finalize()
         return [passes]
 
