@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import hornbeam as hb
 from hornbeam.formats import workbooks
 from hornbeam.formats.cleaning import spell_numbers
-from hornbeam.formats.files import TABLE_ENDINGS
 from hornbeam.formats.delimited import write_tsv
+from hornbeam.formats.files import TABLE_ENDINGS
 from hornbeam.formats.tables import read_table, write_table
 from hornbeam.graph import FACT_COLUMNS
 from hornbeam.rules.printer import format_literal

@@ -22,7 +22,7 @@ def available_threads() -> int:
 
 
 class Workers:
-    """A pool for one job, used as a context manager.
+    """A pool for one job on one graph, used as a context manager.
 
     The calling thread does no long work, so Ctrl-C reaches it at once. Long kernels poll `stop` with
     `intrinsics.stopped` and return early; it is raised by the time limit, and when the job ends for any
