@@ -46,6 +46,12 @@ def _end_even_in_native_code() -> None:
             if reader.recv(1)[0] == signal.SIGINT and not handled.wait(_SECONDS_TO_HANDLE):
                 os._exit(INTERRUPTED)
 
+    def on_swallowed(swallowed: "sys.UnraisableHookArgs") -> None:
+        if swallowed.exc_type is KeyboardInterrupt:  # It was raised in a callback of the compiler's.
+            os._exit(INTERRUPTED)
+        sys.__unraisablehook__(swallowed)
+
+    sys.unraisablehook = on_swallowed
     writer.setblocking(False)
     signal.set_wakeup_fd(writer.detach(), warn_on_full_buffer=False)
     signal.signal(signal.SIGINT, interrupt)

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from types import TracebackType
 from typing import Self, TypeVar
 
@@ -15,6 +15,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MAX_THREADS = 1024
+_SECONDS_PER_WAIT = 0.1
 
 
 def available_threads() -> int:
@@ -58,7 +59,13 @@ class Workers:
 
     def map(self, work: Callable[[T], R], tasks: Iterable[T]) -> list[R]:
         """Run `work` on each task, and return the results in the tasks' order."""
-        return list(self._pool.map(work, tasks))
+        futures = [self._pool.submit(work, task) for task in tasks]
+        for future in futures:
+            # Polars has an interrupted wait resume, so one without a timeout would not notice Ctrl-C.
+            while not future.done():
+                wait([future], _SECONDS_PER_WAIT)
+            future.result()
+        return [future.result() for future in futures]
 
     def share(self, work: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
         """Like `map` for a few short tasks. The caller runs one itself, which saves waking a thread."""
