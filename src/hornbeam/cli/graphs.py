@@ -29,7 +29,7 @@ def convert(files: GraphFiles, output: Output = None, base: Base = None) -> None
     """Write the graph in another format: .tsv .csv .parquet .jsonl .xlsx .nt or .ttl."""
     from hornbeam.api.graphs import write
 
-    check_output(output, FACT_ENDINGS, [*files.paths, *(files.nodes or [])])
+    check_output(output, FACT_ENDINGS, files.inputs)
     graph = files.read()
     if output is None:
         deliver(graph.to_frame(), None)

@@ -11,7 +11,7 @@ from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.pattern import ABSENT, EARLIER, PRESENT, SO_FAR, Link, Pattern
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import Plan, Program
-from hornbeam.matching.search import prepare
+from hornbeam.matching.search import prepare_by_label
 from hornbeam.matching.store import Store
 from hornbeam.runtime.arrays import Ints, rows_of
 
@@ -100,5 +100,5 @@ class ForwardPlans:
         return is_stored and any(_FEW * self.store.degree(*end) < self._size(link.label) for end in ends)
 
     def _prepare(self, groups: dict[int, list[Plan]]) -> Program:
-        program = prepare(self.store, [groups.get(label, []) for label in range(max(groups, default=0) + 1)])
+        program = prepare_by_label(self.store, groups)
         return program if groups else program._replace(outputs=np.zeros((0, 4), np.int32))

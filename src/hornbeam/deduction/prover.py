@@ -16,7 +16,7 @@ from hornbeam.graph import EDGE
 from hornbeam.matching.pattern import NO_LIMIT, PRESENT, Pattern
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import Plan, Program
-from hornbeam.matching.search import least_rows, prepare, query, search, search_all, search_least
+from hornbeam.matching.search import least_rows, prepare_by_label, query, search, search_all, search_least
 from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE
 from hornbeam.runtime.arrays import Ints, rows_of
 
@@ -152,7 +152,7 @@ class Prover:
                     ways = [(attribute | 1, node, _EITHER if enforces else 0) for attribute, node in ends]
                 for group, *seed in ways:
                     groups[group].append(self._plan(clause, seed, [number]))
-        return prepare(self.store, [groups[label] for label in range(max(groups, default=0) + 1)])
+        return prepare_by_label(self.store, groups)
 
     def _plan(self, clause: Clause, seed: Sequence[int], output: Sequence[int]) -> Plan:
         store, row = self.store, [_NUMBER, *output, *variable_row(clause.body)]
@@ -170,7 +170,7 @@ class Prover:
                     first, second, _ = effects[label - FIRST_EFFECT]
                     groups[first].append(self._plan(clause, [source], [second, target, number]))
                     groups[second].append(self._plan(clause, [target], [first, source, number]))
-        return prepare(self.store, [groups[label] for label in range(max(groups, default=0) + 1)])
+        return prepare_by_label(self.store, groups)
 
     def _chain(self, step: Step, limit: int) -> None:
         """Give an `EQUAL` step the shortest chain of merges between its two cells."""

@@ -28,7 +28,7 @@ from hornbeam.deduction.stored import NO_ROWS, distinct_facts
 from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import Plan, Program
-from hornbeam.matching.search import prepare, search_all
+from hornbeam.matching.search import prepare_by_label, search_all
 from hornbeam.matching.vocabulary import ANY_EDGE
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.workers import Workers
@@ -60,7 +60,7 @@ class Retraction:
                     groups[group].append(
                         plan(clause.body.below(_LIMIT), [*ends, _LIMIT, _NUMBER], [output], self.store.fanout)
                     )
-        return prepare(self.store, [groups[label] for label in range(max(groups, default=0) + 1)])
+        return prepare_by_label(self.store, groups)
 
     def waves(self, removed: Ints, workers: Workers) -> Iterator[Ints]:
         """Remove these facts, then whatever rested on them. Yield each wave, with ranks, once it is gone."""

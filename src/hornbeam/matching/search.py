@@ -1,6 +1,6 @@
 """Running plans from Python."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -29,6 +29,11 @@ def prepare(store: Store, groups: Sequence[Sequence[Plan]]) -> Program:
     backwards = program.links[(program.links[:, LINK_INVERSE] == 1) & (program.links[:, LINK_LABEL] >= 0)]
     store.mirror(set(backwards[:, LINK_LABEL].tolist()))
     return program
+
+
+def prepare_by_label(store: Store, groups: Mapping[int, Sequence[Plan]]) -> Program:
+    """`prepare` for plans whose group is a label. Seeds of any other label start no plan."""
+    return prepare(store, [groups.get(label, []) for label in range(max(groups, default=0) + 1)])
 
 
 def search(store: Store, program: Program, seeds: Ints) -> Iterator[Ints]:
