@@ -22,6 +22,8 @@ from benchmarks.harness import HORNBEAM, OUT, median_run, print_table, run
 from benchmarks.workloads import WORKLOADS, friends_in_duckdb
 
 _ENOUGH_SECONDS = 4
+_TURNS = 3
+"""The systems take turns, since a shared machine's speed drifts. Each one's best time counts."""
 
 
 def folder_of(name: str, size: int | None = None) -> Path:
@@ -112,20 +114,20 @@ def measure_souffle(
 def beside_peers(names: list[str], souffle: list[str], threads: int):
     for name in names:
         folder = folder_of(name)
-        seconds, sizes, peak = measure("hornbeam", name, folder, threads)
-        peers = [measure("duckdb", name, folder, threads)]
+        systems = [("hornbeam", threads), ("duckdb", threads), ("hornbeam", 1)]
+        turns = [[measure(system, name, folder, count) for system, count in systems] for _ in range(_TURNS)]
+        (seconds, sizes, peak), *peers, alone = map(min, zip(*turns, strict=True))
         peers += [measure_souffle(souffle, name, folder, threads)] if souffle else []
         assert all(theirs == sizes for _, theirs, _ in peers), f"{name}: {sizes}, but the peers give {peers}"
-        speedup = measure("hornbeam", name, folder, 1)[0] / seconds
         ratios = [f"{theirs:.3g} s: {theirs / seconds:.1f}x" for theirs, _, _ in peers]
-        yield f"`{name}`", sum(sizes), seconds, peak, speedup, *ratios, *["-"] * (not souffle)
+        yield f"`{name}`", sum(sizes), seconds, peak, alone[0] / seconds, *ratios, *["-"] * (not souffle)
 
 
 def at_ten_times(threads: int):
     for name in ("friends", "chain"):
-        costs = []
-        for size in (100_000, 1_000_000):
-            seconds, sizes, peak = measure("hornbeam", name, folder_of(name, size), threads)
+        costs, folders = [], [folder_of(name, size) for size in (100_000, 1_000_000)]
+        turns = [[measure("hornbeam", name, folder, threads) for folder in folders] for _ in range(_TURNS)]
+        for seconds, sizes, peak in map(min, zip(*turns, strict=True)):
             costs.append((seconds / sum(sizes) * 1e9, peak * 2**20 / sum(sizes)))
         yield f"`{name}`", *(cost[column] for column in (0, 1) for cost in costs)
 
@@ -149,10 +151,12 @@ def friends_with_duckdb(graph: str, output: str, threads: str) -> None:
 def file_to_file(threads: int):
     folder = folder_of("friends", 300_000)
     graph, ours, theirs = folder / "graph.tsv", folder / "ours.tsv", folder / "theirs.tsv"
-    own = median_run(
-        *HORNBEAM, "deduce", graph, "--rules", folder / "program.rules", "--threads", threads, "-o", ours
-    )
-    peer = median_run(sys.executable, "-m", "benchmarks.deduction", "--files", graph, theirs, threads)
+    commands = [
+        [*HORNBEAM, "deduce", graph, "--rules", folder / "program.rules", "--threads", threads, "-o", ours],
+        [sys.executable, "-m", "benchmarks.deduction", "--files", graph, theirs, threads],
+    ]
+    turns = [[median_run(*command, repeats=1) for command in commands] for _ in range(_TURNS)]
+    own, peer = map(min, zip(*turns, strict=True))
     assert ours.read_bytes() == theirs.read_bytes(), "The two results differ."
     yield own.seconds, peer.seconds, peer.seconds / own.seconds
 

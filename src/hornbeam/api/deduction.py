@@ -56,8 +56,8 @@ class Deduction:
         return pl.concat(self.iter_facts())
 
     def iter_facts(self) -> Iterator[pl.DataFrame]:
-        """`facts` in parts of about two million rows, for a result too large to hold as text."""
-        return deduced_facts(self._chase)
+        """`facts` in parts of about 250,000 rows, for a result too large to hold as text."""
+        return deduced_facts(self._chase, self._live.threads)
 
     def count(self, relation: str) -> int:
         """The number of a relation's edges, stored or deduced."""

@@ -11,7 +11,9 @@ from hornbeam.deduction.engine import Engine, TooManyFacts
 from hornbeam.deduction.plans import ForwardPlans
 from hornbeam.deduction.predictors import Predictions, place_of
 from hornbeam.deduction.rounds import SMALL_ROUND
+from hornbeam.deduction.seeds import NO_GATES
 from hornbeam.graph import Graph
+from hornbeam.matching.program import FIRST_PLAN
 from hornbeam.matching.store import Store
 from hornbeam.matching.vocabulary import ANY_NODE
 from hornbeam.rules.syntax import Rule, terms_of
@@ -26,6 +28,8 @@ _BYTES_PER_FACT = 160
 """A deduced fact's share of the indexes at their sparsest, and its row in a result."""
 _SEEDS_PER_BATCH = 1 << 18
 _FEW_FACTS = 1 << 21
+_IDS_PER_SEED = 8
+"""Making gates costs as much for this many nodes as they save on one seed."""
 
 
 class Chase:
@@ -81,9 +85,10 @@ class Chase:
         self.questions = self.asking.triggered(labels)
         wanted = np.full(len(self.store.facts.mirrored), every_fact)
         for program in (self.program, self.questions):
-            wanted[np.flatnonzero(np.diff(program.groups))] = True
+            wanted[np.flatnonzero(np.diff(program.groups[:, FIRST_PLAN]))] = True
         wanted[[clause.outputs[0][0] for clause in self.clauses.asking]] = True
         self.engine.wanted = wanted
+        self._may_gate = not (every_fact or self.clauses.asking)
 
     def run(self, workers: Workers) -> None:
         """Chase the graph from the start."""
@@ -119,6 +124,7 @@ class Chase:
 
     def settle(self, news: list[Ints], workers: Workers, log: list[Ints] | None = None) -> None:
         """Run rounds from these new facts to the fixpoint. `log` collects the wanted facts that are added."""
+        ids = len(self.store.vocabulary.nodes)
         while size := sum(map(len, news)):
             started: list[Ints] = []
             if self.clauses.asking:
@@ -131,6 +137,8 @@ class Chase:
                     log.append(rows[size : seeds.stop])
                 if self.round > before and not len(started[0]):
                     continue
+            if self._may_gate and self.engine.gates is NO_GATES and size * _IDS_PER_SEED > ids:
+                self.engine.gates = self.deriving.gates(self.clauses.derivable())
             limits = max(self.round - 1, 1), self.round
             news = started + self.engine.run(
                 self.program, batched(_drained(news)), limits, self.round, workers
@@ -138,6 +146,7 @@ class Chase:
             self.round += 1
             if log is not None:
                 log += news
+        self.engine.gates = NO_GATES
 
     def _ask(self, news: list[Ints], workers: Workers) -> list[Ints]:
         """Ask the questions that new facts raise, before the round that needs the answers."""

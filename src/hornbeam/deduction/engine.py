@@ -11,9 +11,9 @@ from hornbeam.deduction.rounds import (
     SMALL_ROUND,
     Lane,
     absorb,
-    group_by_source,
     run_small_rounds,
 )
+from hornbeam.deduction.seeds import NO_GATES, as_seeds
 from hornbeam.matching.cursor import FINISHED, STEP, Cursor, new_cursor
 from hornbeam.matching.facts import EVERY_SHARD
 from hornbeam.matching.matcher import match
@@ -25,7 +25,6 @@ from hornbeam.runtime.workers import Workers
 
 _OUT_ROWS = 1 << 19
 _SMALL_ROWS = 1 << 14
-_GROUPING_BITS = 16
 _WORTH_THREADS = 2048
 _CLAIMS_PER_THREAD = 256
 
@@ -44,6 +43,7 @@ class Engine:
         self.credit: Longs = np.zeros((store.shards, rules + 16), np.int64)
         self.wanted: Flags = np.zeros(0, np.bool_)
         """By label, whether new facts are handed back."""
+        self.gates = NO_GATES
         self._outs: list[Ints] = []
         self._lists = [np.empty((0, 4), np.int32)] * store.shards
 
@@ -110,10 +110,7 @@ class Engine:
                 batches[0] = batches[0][done:]
                 break
             del batches[0]
-        grouped = np.empty((news.filled[0], 4), np.int32)
-        starts = np.zeros(1 << min(len(grouped).bit_length(), _GROUPING_BITS), np.int64)
-        group_by_source(news.rows[: len(grouped)], starts, grouped)
-        return grouped
+        return as_seeds(self.gates, news.rows[: news.filled[0]])
 
     def _news(self, rows: Ints, shard: int) -> News:
         return News(rows, np.zeros(16, np.int64), self.wanted, self.credit[shard])

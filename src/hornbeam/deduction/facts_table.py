@@ -12,11 +12,12 @@ from hornbeam.deduction.classes import ATTRIBUTE_LABEL, FIRST_TOKEN, NODE
 from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, fact_rows
 from hornbeam.matching.store import Store
 from hornbeam.matching.vocabulary import ATTRIBUTE
-from hornbeam.runtime.arrays import Ints, Longs, offsets_of, rows_of
+from hornbeam.runtime.arrays import Ints, Longs, offsets_of, run_starts
+from hornbeam.runtime.workers import Workers
 from hornbeam.values import UNKNOWN
 
 NO_FACTS = pl.DataFrame(schema=dict.fromkeys(FACT_COLUMNS, pl.String))
-_FACTS_PER_BATCH = 1 << 21
+_FACTS_PER_BATCH = 1 << 18
 
 
 def name_order(store: Store) -> Ints:
@@ -91,7 +92,7 @@ def _unknown_rows(chase: Chase, places: Ints) -> tuple[Ints, pl.DataFrame]:
     return frame["place"].to_numpy(), rows
 
 
-def deduced_facts(chase: Chase) -> Iterator[pl.DataFrame]:
+def deduced_facts(chase: Chase, threads: int | None = 1) -> Iterator[pl.DataFrame]:
     """What the input did not hold, sorted, in one batch or more."""
     store, places = chase.store, name_order(chase.store)
     labels = [
@@ -110,25 +111,31 @@ def deduced_facts(chase: Chase) -> Iterator[pl.DataFrame]:
     cuts = table_places[
         np.searchsorted(sizes, np.arange(_FACTS_PER_BATCH, sizes[-1], _FACTS_PER_BATCH), "right") - 1
     ]
-    for bounds in pairwise([0, *np.unique(cuts).tolist(), len(places)]):
-        begin, end = np.searchsorted(table_places, bounds)
-        rows = store.facts_in(tables[begin:end])
+    by_place = np.empty_like(places)
+    by_place[places] = np.arange(len(places))
+
+    def batches() -> Iterator[tuple[Ints, pl.DataFrame]]:
+        for bounds in pairwise([0, *np.unique(cuts).tolist(), len(places)]):
+            begin, end = np.searchsorted(table_places, np.array(bounds, np.int32))
+            yield store.facts_in(tables[begin:end]), unknown[slice(*np.searchsorted(unknown_places, bounds))]
+
+    def table(batch: tuple[Ints, pl.DataFrame]) -> pl.DataFrame:
+        rows, unknown_rows = batch
         rows = rows if rows[:, 3].all() else rows[rows[:, 3] > 0]
         if only_edges:
-            yield named(store, _by_object(rows, places))
-            continue
+            return named(store, _by_object(rows, places, by_place))
         is_value = np.isin(rows[:, 0], store.vocabulary.labels_of(ATTRIBUTE))
-        begin, end = np.searchsorted(unknown_places, bounds)
-        yield pl.concat(
-            [named(store, rows[~is_value | is_known(store, rows[:, 2])]), unknown[begin:end]]
-        ).sort(FACT_COLUMNS)
+        known = named(store, rows[~is_value | is_known(store, rows[:, 2])])
+        return pl.concat([known, unknown_rows]).sort(FACT_COLUMNS)
+
+    with Workers(threads) as workers:
+        yield from workers.stream(table, batches())
 
 
-def _by_object(rows: Ints, places: Ints) -> Ints:
+def _by_object(rows: Ints, places: Ints, by_place: Ints) -> Ints:
     """Sort the objects within each run of one label and subject, far quicker than sorting names."""
-    runs: Longs = np.cumsum((np.diff(rows[:, 0], prepend=-1) | np.diff(rows[:, 1], prepend=-1)) != 0)
-    keys = runs << 32 | places[rows[:, 2]]
+    keys: Longs = np.cumsum(run_starts(rows[:, 0]) | run_starts(rows[:, 1])) << 32
+    keys |= places[rows[:, 2]]
     keys.sort()
-    nodes = np.empty_like(places)
-    nodes[places] = np.arange(len(places))
-    return rows_of(rows[:, 0], rows[:, 1], nodes[keys & 0xFFFFFFFF])
+    rows[:, 2] = by_place[keys & 0xFFFFFFFF]
+    return rows

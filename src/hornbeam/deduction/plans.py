@@ -7,6 +7,7 @@ import numpy as np
 
 from hornbeam.deduction.classes import FIRST_EFFECT
 from hornbeam.deduction.clauses import Clause
+from hornbeam.deduction.seeds import Gates, make_gates
 from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.pattern import ABSENT, EARLIER, PRESENT, SO_FAR, Link, Pattern
 from hornbeam.matching.planner import plan
@@ -59,12 +60,19 @@ class ForwardPlans:
 
     def triggered(self, labels: Collection[int]) -> Program:
         """The program whose seeds are new facts of these labels. Each wakes only the clauses it can feed."""
+        return self._prepare(self._woken(labels))
+
+    def _woken(self, labels: Collection[int]) -> dict[int, list[Plan]]:
         groups = defaultdict(list)
         for number, clause in enumerate(self.clauses):
             for position, link in enumerate(clause.body.links):
                 if link.label in labels and link.sense == PRESENT:
                     groups[link.label].append(self._from_link(number, position))
-        return self._prepare(groups)
+        return groups
+
+    def gates(self, labels: Collection[int]) -> Gates:
+        """What spares `triggered` the seeds that would match nothing."""
+        return make_gates(self.store, self._woken(labels), labels)
 
     def opening(self) -> tuple[Program, list[int]]:
         """The first round's program, and the groups to seed. A clause starts from its cheapest link."""

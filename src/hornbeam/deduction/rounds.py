@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from hornbeam.deduction.classes import FIRST_EFFECT, Classes, News, apply_effect, record
 from hornbeam.matching.cursor import FINISHED, Cursor, rewind
-from hornbeam.matching.facts import EVERY_SHARD, Facts, shard_of
+from hornbeam.matching.facts import EVERY_SHARD, Facts, expect_fact, shard_of
 from hornbeam.matching.matcher import find_matches
 from hornbeam.matching.program import EARLIER_REGISTER, SO_FAR_REGISTER, Program
 from hornbeam.runtime.arrays import Ints, Longs
@@ -42,10 +42,23 @@ def _concerning(facts: Facts, news: News, rows: Ints, shard: int) -> int:
     return chosen
 
 
+@inline
+def _expect_rows(facts: Facts, rows: Ints, shard: int, chosen: int) -> None:
+    while chosen:
+        row, chosen = lowest_bit(chosen), chosen & (chosen - 1)
+        label, source, target = rows[row, 0], rows[row, 1], rows[row, 2]
+        if label < FIRST_EFFECT:  # Another shard's tables may be moving, so they are not even read.
+            if shard == EVERY_SHARD or shard == shard_of(facts, source):
+                expect_fact(facts, label, source, target)
+            if facts.mirrored[label] and (shard == EVERY_SHARD or shard == shard_of(facts, target)):
+                expect_fact(facts, label ^ 1, target, source)
+
+
 @subroutine
 def _absorb(facts: Facts, classes: Classes, news: News, rows: Ints, shard: int, rank: int) -> int:
     for first in range(0, len(rows), _BLOCK):
         chosen = _concerning(facts, news, rows[first : first + _BLOCK], shard)
+        _expect_rows(facts, rows[first : first + _BLOCK], shard, chosen)
         while chosen:
             row, chosen = first + lowest_bit(chosen), chosen & (chosen - 1)
             fact = 0 + rows[row, 0], 0 + rows[row, 1], 0 + rows[row, 2]
@@ -61,24 +74,6 @@ def _absorb(facts: Facts, classes: Classes, news: News, rows: Ints, shard: int, 
 def absorb(facts: Facts, classes: Classes, news: News, rows: Ints, shard: int, rank: int) -> int:
     """Do a shard's part of the rows (label or effect, source, target, rule); return how many found room."""
     return _absorb(facts, classes, news, rows, shard, rank)
-
-
-@kernel
-def group_by_source(rows: Ints, starts: Longs, grouped: Ints) -> None:
-    """A counting sort by the low bits of the source. `starts` is zeros, a power of two of them.
-
-    Seeds of one source lead to the same few tables, which then stay in the processor's cache.
-    """
-    mask, total = len(starts) - 1, 0
-    for row in range(len(rows)):
-        starts[rows[row, 1] & mask] += 1
-    for bucket in range(len(starts)):
-        total, starts[bucket] = total + starts[bucket], total
-    for row in range(len(rows)):
-        place = starts[rows[row, 1] & mask]
-        starts[rows[row, 1] & mask] += 1
-        for column in range(4):
-            grouped[place, column] = rows[row, column]
 
 
 @kernel

@@ -15,7 +15,7 @@ from hornbeam.graph.value_table import ValueTable
 from hornbeam.matching.tables import Arena
 from hornbeam.runtime.arrays import frozen
 
-STATE_LAYOUT = 1
+STATE_LAYOUT = 2
 """Raise this whenever the tables, the cells or the compilation of rules change. A state with another layout
 is not read, and the store's graph is chased again instead."""
 

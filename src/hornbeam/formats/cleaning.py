@@ -77,15 +77,20 @@ def clean_facts(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
     lower = written.str.to_lowercase()
     plain = lower.is_in(_KINDS) | lower.str.contains(_TAGGED_KIND)
     spelled = pl.when(plain).then(lower).when(written.str.contains(_DATATYPE)).then(written)
-    rows = rows.cast({"kind": pl.Categorical}).with_row_index("order")
-    kinds = rows.select(_KIND.unique()).with_columns(spelled=spelled)
-    rows = rows.join(kinds, on="kind", how="left", maintain_order="left")
-    cause = f"the kind {{}} is none of {', '.join(_KINDS)}; if it is an edge property, pass --columns"
-    rows = bad.remove(rows, pl.col("spelled").is_null(), pl.format(cause, shown(_KIND)))
-    rows = clean_names(rows.with_columns(kind="spelled").drop("spelled"), ["subject"], bad)
-    parts = [_clean_kind(part, str(kind), bad) for (kind,), part in rows.group_by("kind")]
-    typed = [part.cast(FACTS_SCHEMA) for part in parts or [rows]]  # type: ignore[arg-type]
-    return pl.concat(typed).sort("order").select(FACT_COLUMNS)
+    rows = rows.cast({"kind": pl.Categorical})
+    kinds = rows["kind"].unique().cast(pl.String).to_frame().with_columns(spelled=spelled)
+    if kinds["spelled"].has_nulls() or not kinds["kind"].equals(kinds["spelled"]):
+        rows = rows.with_columns(spelled=_respelled(rows["kind"], kinds["kind"], kinds["spelled"]))
+        cause = f"the kind {{}} is none of {', '.join(_KINDS)}; if it is an edge property, pass --columns"
+        rows = bad.remove(rows, pl.col("spelled").is_null(), pl.format(cause, shown(_KIND)))
+        rows = rows.with_columns(kind="spelled").drop("spelled")
+    rows = clean_names(rows, ["subject"], bad).with_row_index("order")
+    given = {kind: rows.filter(kind=kind) for kind in kinds["spelled"].drop_nulls().unique().sort()}
+    parts = [_clean_kind(part, kind, bad).cast(FACTS_SCHEMA) for kind, part in given.items()]  # type: ignore[arg-type]
+    rows = rows.cast(FACTS_SCHEMA)  # type: ignore[arg-type]
+    if not all(part.equals(before) for part, before in zip(parts, given.values(), strict=True)):
+        rows = pl.concat(parts).sort("order")
+    return rows.select(FACT_COLUMNS)
 
 
 def _clean_kind(rows: pl.DataFrame, kind: str, bad: BadRows) -> pl.DataFrame:

@@ -3,18 +3,19 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from io import BytesIO
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from hornbeam.formats.bad_rows import BadRows
 from hornbeam.formats.files import ending_of
 from hornbeam.formats.grid import TOP_ROWS, Grid
 from hornbeam.formats.streams import checked_encoding, input_stream, read_lines
-from hornbeam.graph.names import distinct
 from hornbeam.rules.typed_values import NUMERAL
 from hornbeam.runtime.errors import require
 
@@ -22,7 +23,7 @@ _SEPARATORS = "\t,;|"
 _ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"}
 _QUOTED = r'"(?:[^"]|"")*"'
 _ROWS_PER_WRITE = 200_000
-_PLAIN_FROM_BYTES = 1 << 16
+_PLAIN_FROM_BYTES, _PLAIN_BLOCK, _PLAIN_COLUMNS = 1 << 20, 1 << 20, 32
 _TEXT = pl.col("text")
 
 
@@ -47,13 +48,20 @@ def write_tsv(frame: pl.DataFrame, stream: IO[bytes], header: bool = True) -> No
         frame.select(texts.str.contains_any(["\t", "\n", "\r"]).any()).max_horizontal()
     )
     for offset in range(0, len(frame) or 1, _ROWS_PER_WRITE):
-        part = frame.slice(offset, _ROWS_PER_WRITE)
-        part = part.with_columns(texts.str.replace_many(_ESCAPES)) if escaped else part
-        # Through a string, so that a closed pipe or a full disk raises Python's own error.
-        text = part.write_csv(
-            separator="\t", include_header=header and not offset, quote_style="never" if plain else "always"
-        )
-        stream.write(text.encode())
+        part, headed = frame.slice(offset, _ROWS_PER_WRITE), header and not offset
+        text = _tsv_bytes(part, headed, quoted=not plain)
+        # Escapes are rare, and counting the control bytes is far quicker than searching each cell.
+        controls = np.count_nonzero(np.frombuffer(text, np.uint8) <= ord("\r"))
+        if escaped and (b"\\" in text or controls != (len(part) + headed) * part.width):
+            text = _tsv_bytes(part.with_columns(texts.str.replace_many(_ESCAPES)), headed, quoted=False)
+        stream.write(text)
+
+
+def _tsv_bytes(frame: pl.DataFrame, header: bool, quoted: bool) -> bytes:
+    """Written to memory first, so that a closed pipe or a full disk raises Python's own error."""
+    buffer = BytesIO()
+    frame.write_csv(buffer, separator="\t", include_header=header, quote_style="always" if quoted else "never")
+    return buffer.getvalue()
 
 
 def read_delimited(path: Path, encoding: str, triples: bool) -> Grid:
@@ -91,31 +99,37 @@ def read_delimited(path: Path, encoding: str, triples: bool) -> Grid:
 
 
 def _plain_grid(path: Path) -> Grid | None:
-    """The same cells in a third of the time, for the usual large file: no quotes, escapes or uneven rows."""
+    """The same cells many times faster, for the usual large file: no quotes, escapes or overlong rows."""
     if not path.is_file() or path.stat().st_size < _PLAIN_FROM_BYTES:
         return None
     with input_stream(path) as stream:
-        data = stream.read()
-    sample = data[: 1 << 16].decode(errors="replace").split("\n")[:-1]
-    top = _top_lines(sample)
-    if b'"' in data or b"\0" in data or not top or top[0] != sample[0].removesuffix("\r"):
+        blocks = _whole_lines(stream)
+        first = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+        sample = first[: 1 << 16].decode(errors="replace").split("\n")[:-1]
+        top = _top_lines(sample)
+        if b'"' in first or b"\0" in first or not top or top[0] != sample[0].removesuffix("\r"):
+            return None
+        separator = _separator(path, top)
+        width = top[0].count(separator) + 1
+        if not 3 <= width <= _PLAIN_COLUMNS or top[0].lower().startswith("sep="):
+            return None
+        if separator != "\t" and all(_is_spaced(line, separator) for line in top):
+            return None
+        from hornbeam.formats.plain_cells import plain_cells
+
+        if (found := plain_cells(chain([first], blocks), separator, width)) is None:
+            return None
+    names, columns = found
+    is_ours = any(is_result_header(line.split(separator)) for line in top)
+    if names.cast(pl.String).str.contains(r'["\x00\\]' if is_ours else r'["\x00]|(?:^|>)\s*\.\s*$').any():
         return None
-    separator = _separator(path, top)
-    width = top[0].count(separator) + 1
-    if width < 3 or (
-        b"\\" in data and any(is_result_header(line.lstrip("\ufeff").split(separator)) for line in top)
-    ):
-        return None
-    schema = {str(position): pl.Categorical for position in range(width)}
-    try:
-        cells = pl.read_csv(
-            data, has_header=False, separator=separator, quote_char=None, schema=schema
-        ).rechunk()
-    except (pl.exceptions.PolarsError, OSError):
-        return None
-    if distinct(cells[:, -1]).cast(pl.String).str.contains(r"(?:^|>)\s*\.\s*$").any():
-        return None
+    cells = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
     return Grid(cells.with_row_index("line", 1).lazy(), BadRows(str(path)))
+
+
+def _whole_lines(stream: IO[bytes]) -> Iterator[bytes]:
+    while block := stream.read(_PLAIN_BLOCK) + stream.readline():
+        yield block if block.endswith(b"\n") else block + b"\n"
 
 
 def _is_spaced(line: str, separator: str) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hornbeam.runtime.arrays import Ints, Longs, frozen, offsets_of, run_starts
 from hornbeam.runtime.errors import require
+from hornbeam.runtime.workers import Workers
 
 MAX_FACTS = 2**30 - 1
 
@@ -14,6 +15,7 @@ MAX_FACTS = 2**30 - 1
 BEGIN, END, DIRECTORY, LOWEST, BUCKETS, SHIFT = range(6)
 
 _BUCKETS_PER_FACT = 4
+_FACTS_PER_THREAD = 20_000
 
 
 class Adjacency(NamedTuple):
@@ -47,31 +49,51 @@ class Adjacency(NamedTuple):
 
 def build_adjacency(predicates: Sequence[tuple[Ints, Ints]]) -> Adjacency:
     """Index the (sources, targets) of each predicate, which may be in any order and may repeat."""
-    capacity = sum(len(sources) for sources, _ in predicates)
-    require(capacity <= MAX_FACTS, f"The graph has {capacity:,} facts; the limit is {MAX_FACTS:,}.")
-    all_sources, all_targets = np.empty(2 * capacity, np.int32), np.empty(2 * capacity, np.int32)
-    spans = np.zeros((2 * len(predicates), 6), np.int64)
-    directories = [np.zeros(0, np.int32)]
+    labels = [pairs[::step] for pairs in predicates for step in (1, -1)]
+    room = offsets_of(np.array([len(pairs[0]) for pairs in labels], np.int64))
+    require(room[-1] <= 2 * MAX_FACTS, f"The graph has {room[-1] // 2:,} facts; the limit is {MAX_FACTS:,}.")
+    sources, targets = np.empty(room[-1], np.int32), np.empty(room[-1], np.int32)
+
+    def index(label: int) -> tuple[int, int, Ints]:
+        size = _sort_pairs(*labels[label], sources[room[label] :], targets[room[label] :])
+        return _buckets(sources[room[label] :][:size])
+
+    spans, directories = np.zeros((len(labels), 6), np.int64), [np.zeros(0, np.int32)]
     end = directory_size = 0
-    for label in range(len(spans)):
-        sources, targets = predicates[label >> 1][:: -1 if label & 1 else 1]
-        keys = sources.astype(np.int64) << 32
-        keys |= targets
-        keys.sort()
-        keys = keys[run_starts(keys)]
-        begin, end = end, end + len(keys)
-        all_sources[begin:end], all_targets[begin:end] = keys >> 32, keys & 0xFFFFFFFF
-        lowest, shift, starts = _buckets(all_sources[begin:end])
+    with Workers() as workers:
+        run = workers.map if room[-1] > _FACTS_PER_THREAD * len(labels) else map
+        indexed = list(run(index, range(len(labels))))  # type: ignore[operator]
+    for label, (lowest, shift, starts) in enumerate(indexed):
+        begin, end = end, end + int(starts[-1])
+        if begin < room[label]:  # Repeats left a gap.
+            for column in (sources, targets):
+                column[begin:end] = column[room[label] :][: end - begin]
         spans[label] = begin, end, directory_size, lowest, len(starts) - 1, shift
-        directories.append((starts + begin).astype(np.int32))
+        directories.append(starts + np.int32(begin))
         directory_size += len(starts)
     directory = np.concatenate(directories)
-    return Adjacency(frozen(spans), frozen(directory), frozen(all_sources[:end]), frozen(all_targets[:end]))
+    return Adjacency(frozen(spans), frozen(directory), frozen(sources[:end]), frozen(targets[:end]))
 
 
-def _buckets(sources: Ints) -> tuple[int, int, Longs]:
+def _sort_pairs(sources: Ints, targets: Ints, sorted_sources: Ints, sorted_targets: Ints) -> int:
+    """Write the distinct pairs in order, and return their number. Each is sorted as one 64-bit key."""
+    keys = np.empty(len(sources), "<i8")
+    keys.view("<i4")[1::2], keys.view("<i4")[::2] = sources, targets
+    keys.sort()
+    if not (is_first := run_starts(keys)).all():
+        keys = keys[is_first]
+    sorted_sources[: len(keys)], sorted_targets[: len(keys)] = keys.view("<i4")[1::2], keys.view("<i4")[::2]
+    return len(keys)
+
+
+def _buckets(sources: Ints) -> tuple[int, int, Ints]:
     if not len(sources):
-        return 0, 0, np.zeros(1, np.int64)
+        return 0, 0, np.zeros(1, np.int32)
     lowest = int(sources[0])
     shift = ((int(sources[-1]) - lowest) // max(_BUCKETS_PER_FACT * len(sources), 1024)).bit_length()
-    return lowest, shift, offsets_of(np.bincount((sources - lowest) >> shift))
+    lasts = np.append(np.flatnonzero(sources[1:] != sources[:-1]), len(sources) - 1)
+    buckets = (sources[lasts] - lowest) >> shift
+    ends_bucket = np.append(buckets[1:] != buckets[:-1], True)
+    starts = np.zeros(buckets[-1] + 2, np.int32)
+    starts[buckets[ends_bucket] + 1] = lasts[ends_bucket] + 1
+    return lowest, shift, np.maximum.accumulate(starts, out=starts)

@@ -10,7 +10,7 @@ import polars as pl
 from hornbeam.graph.adjacency import Adjacency, build_adjacency
 from hornbeam.graph.names import Names
 from hornbeam.graph.value_table import ValueTable
-from hornbeam.runtime.arrays import Ints, offsets_of
+from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.messages import counted
 
 FACT_COLUMNS = ("subject", "relation", "object", "kind")
@@ -138,8 +138,8 @@ def fact_rows(subjects: pl.Series, *rest: pl.Series | str) -> pl.DataFrame:
 
 
 def _group(predicates: int, ids: Ints, sources: Ints, targets: Ints) -> list[tuple[Ints, Ints]]:
-    # NumPy sorts 16-bit keys by radix, several times faster.
-    order = np.argsort(ids.astype(np.uint16) if predicates <= 2**16 else ids, kind="stable")
+    ids = ids.astype(np.min_scalar_type(predicates))  # NumPy sorts short keys by radix, several times faster.
+    order = np.argsort(ids, kind="stable")
     sources, targets = sources[order], targets[order]
-    bounds = offsets_of(np.bincount(ids, minlength=predicates))
+    bounds = np.searchsorted(ids[order], np.arange(predicates + 1, dtype=ids.dtype))
     return [(sources[begin:end], targets[begin:end]) for begin, end in pairwise(bounds)]

@@ -21,9 +21,9 @@ def distinct(column: pl.Series) -> pl.Series:
     if column.dtype != pl.Categorical or column.has_nulls() or len(column) < 1000:
         return column.unique()
     codes = column.to_physical().to_numpy()
-    last_row = np.full(int(codes.max()) + 1, -1, np.int32)
-    last_row[codes] = np.arange(len(codes), dtype=np.int32)
-    return column.gather(last_row[last_row >= 0])
+    present = np.zeros(int(codes.max()) + 1, np.bool_)
+    present[codes] = True
+    return pl.Series(column.name, np.flatnonzero(present), pl.UInt32).cat.to(column.dtype)
 
 
 class Names:

@@ -50,6 +50,8 @@ class ValueTable:
         return parts.struct.rename_fields(["kind", "text"]).struct.unnest()
 
     def unknown_ids(self) -> Ints:
+        if not len(self):
+            return np.empty(0, np.int32)
         return self.keys.series.str.starts_with(UNKNOWN + _SEPARATOR).arg_true().to_numpy().astype(np.int32)
 
     def ordering(self) -> Ints:

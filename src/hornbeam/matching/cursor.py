@@ -9,9 +9,9 @@ from hornbeam.runtime.arrays import Longs
 from hornbeam.runtime.kernels import inline
 
 # Cells of `Cursor.place`, and columns of `Cursor.walks` and `Cursor.runs`.
-SEED, END_SEED, PLAN, END_PLAN, STEP, FINISHED = range(6)
+SEED, END_SEED, PLAN, END_PLAN, STEP, FINISHED, CALL = range(7)
 DRIVER, POSITION, SLOT, END_SLOT, SHARD, NEXT, END_FOUND, FOUND = range(8)
-LABEL, SOURCE, LIMIT, LOW, HIGH, TABLE = range(6)
+LABEL, SOURCE, LIMIT, LOW, HIGH, TABLE, SIZE, LOOKED_UP = range(8)
 
 BATCH = 32
 _CACHE_LINE = 16
@@ -24,20 +24,20 @@ class Cursor(NamedTuple):
     """For each of a plan's steps: the link that supplies its candidates, how far that has got, and from
     `FOUND` on a batch of the candidates that passed."""
     runs: Longs
-    """For each link, where its source's targets lie."""
+    """For each link, where its source's targets lie, and in which call that was looked up."""
     claims: Longs
     """The next unclaimed seed, and how many to claim at once. Cursors that share this share the seeds."""
 
 
 def new_cursor(program: Program, claims: Longs | None = None) -> Cursor:
     # The padding keeps two threads' cursors off one cache line.
-    place = np.zeros(6 + _CACHE_LINE, np.int64)[:6]
+    place = np.zeros(CALL + 1 + _CACHE_LINE, np.int64)[: CALL + 1]
     place[STEP] = NOWHERE
     return Cursor(
         place,
         np.zeros(program.registers + _CACHE_LINE, np.int64)[: program.registers],
         np.empty((program.depth + 1, FOUND + BATCH + 1), np.int64),
-        np.empty((len(program.links) + 4, 6), np.int64),
+        np.zeros((len(program.links) + 2, LOOKED_UP + 1), np.int64),
         np.array([0, 1 << 31], np.int64) if claims is None else claims,
     )
 
@@ -45,7 +45,7 @@ def new_cursor(program: Program, claims: Longs | None = None) -> Cursor:
 @inline
 def rewind(cursor: Cursor) -> None:
     """Start again from the first seed."""
-    for cell in range(len(cursor.place)):
+    for cell in range(CALL):
         cursor.place[cell] = 0
     cursor.place[STEP] = NOWHERE
     cursor.claims[0] = 0

@@ -11,11 +11,13 @@ from typing import NamedTuple
 from hornbeam.graph.adjacency import Adjacency
 from hornbeam.graph.lookup import neighbours, position_of
 from hornbeam.matching.tables import (
+    LANES,
     SMALLEST_BITS,
     Arena,
     doubled,
     entry,
     fill_slot,
+    home_slot,
     is_full,
     key_in,
     new_table,
@@ -25,8 +27,8 @@ from hornbeam.matching.tables import (
     table_end,
     value_in,
 )
-from hornbeam.runtime.arrays import Flags, Ints, Longs
-from hornbeam.runtime.intrinsics import lowest_bit
+from hornbeam.runtime.arrays import Bytes, Flags, Ints, Longs
+from hornbeam.runtime.intrinsics import equal_lanes, lowest_bit, prefetch
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 
 ABSENT_RANK = 2**31 - 1
@@ -38,12 +40,15 @@ _DIRECT = 0x80
 """The flag of a directory that has a slot for each id, and so needs no hashing."""
 _DIRECT_WASTE = 32
 _ALWAYS_EMPTY = 1
+_CACHED_WORDS = 1 << 22
+_RUN_BITS = 8
+"""Shards take turns in runs of ids, since nodes with like names tend to meet in joins."""
 
 
 class Facts(NamedTuple):
     base: Adjacency
-    removed: Flags
-    """Marks on the base's positions; empty until something is removed."""
+    removed: Bytes
+    """Marks on the base's positions, and a vector's worth of padding; empty until something is removed."""
     arena: Arena
     directories: Longs
     """By label and shard."""
@@ -55,13 +60,13 @@ class Facts(NamedTuple):
 
 @inline
 def shard_of(facts: Facts, source: int) -> int:
-    return (source >> 4) & (len(facts.arena.spare) - 1)
+    return (source >> _RUN_BITS) & (len(facts.arena.spare) - 1)
 
 
 @inline
 def _own_place(source: int, shards: int) -> int:
     """A source's number among the ids of its shard."""
-    return (source >> (4 + lowest_bit(shards))) << 4 | source & 15
+    return (source >> (_RUN_BITS + lowest_bit(shards))) << _RUN_BITS | source & ((1 << _RUN_BITS) - 1)
 
 
 @inline
@@ -83,8 +88,33 @@ def table_of(facts: Facts, label: int, source: int) -> int:
 
 
 @inline
+def expect_source(facts: Facts, label: int, source: int) -> int:
+    """Start fetching a source's targets, so that the waits for several overlap. Return its table."""
+    table = table_of(facts, label, source)
+    prefetch(facts.arena.words, table)
+    prefetch(facts.base.targets, neighbours(facts.base, label, source)[0])
+    return table
+
+
+@inline
+def expect_fact(facts: Facts, label: int, source: int, target: int) -> None:
+    words, table = facts.arena.words, expect_source(facts, label, source)
+    if table and len(words) > _CACHED_WORDS:  # Reading a table's size is itself a wait, if a short one.
+        slot = home_slot(words, table, target)
+        prefetch(words, slot)
+        prefetch(words, min(slot + LANES, table_end(words, table)) - 1)
+
+
+@inline
 def is_removed(facts: Facts, position: int) -> bool:
-    return len(facts.removed) > 0 and facts.removed[position]
+    return len(facts.removed) > 0 and facts.removed[position] != 0
+
+
+@inline
+def stored_lanes(facts: Facts, low: int, high: int) -> int:
+    """A bit for each of a few positions of the base that is not removed."""
+    lanes = (1 << (high - low)) - 1
+    return lanes & equal_lanes(facts.removed, low, 0) if len(facts.removed) else lanes
 
 
 @inline

@@ -1,6 +1,7 @@
 """The one kernel that runs join plans. It can stop at any point, and go on later from its cursor."""
 
 from hornbeam.matching.cursor import (
+    CALL,
     END_FOUND,
     END_PLAN,
     END_SEED,
@@ -12,13 +13,15 @@ from hornbeam.matching.cursor import (
     Cursor,
     value_of,
 )
-from hornbeam.matching.facts import Facts
+from hornbeam.matching.facts import Facts, expect_source
 from hornbeam.matching.program import (
     BACK,
     BINDS,
     END_OUTPUT,
     END_STEP,
+    FIRST_ENTRY,
     FIRST_OUTPUT,
+    FIRST_PLAN,
     FIRST_STEP,
     NOWHERE,
     OPERAND,
@@ -32,10 +35,18 @@ from hornbeam.runtime.intrinsics import fetch_add
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 
 _STEPS_PER_CALL = 1 << 22
+_SEEDS_AHEAD = 3
 
 
 @inline
-def _next_plan(program: Program, seeds: Ints, cursor: Cursor) -> bool:
+def _expect_seed(facts: Facts, program: Program, seed: Ints) -> None:
+    if seed[0] + 1 < len(program.groups):
+        for entry in range(program.groups[seed[0], FIRST_ENTRY], program.groups[seed[0] + 1, FIRST_ENTRY]):
+            expect_source(facts, program.entries[entry, 0], seed[program.entries[entry, 1]])
+
+
+@inline
+def _next_plan(facts: Facts, program: Program, seeds: Ints, cursor: Cursor) -> bool:
     """Move to the seed's next plan, or to the next seed that has one. False when the seeds are used up."""
     place = cursor.place
     place[PLAN] += 1
@@ -47,9 +58,12 @@ def _next_plan(program: Program, seeds: Ints, cursor: Cursor) -> bool:
             if place[SEED] >= len(seeds):
                 place[FINISHED] = 1
                 return False
+        if len(program.entries) and place[SEED] + _SEEDS_AHEAD < place[END_SEED]:
+            _expect_seed(facts, program, seeds[place[SEED] + _SEEDS_AHEAD])
         group = seeds[place[SEED], 0]
         if group + 1 < len(program.groups):
-            place[PLAN], place[END_PLAN] = program.groups[group], program.groups[group + 1]
+            place[PLAN] = program.groups[group, FIRST_PLAN]
+            place[END_PLAN] = program.groups[group + 1, FIRST_PLAN]
             for column in range(min(seeds.shape[1], len(cursor.registers) - SEED_REGISTER)):
                 cursor.registers[SEED_REGISTER + column] = seeds[place[SEED], column]
     return True
@@ -63,9 +77,10 @@ def find_matches(facts: Facts, program: Program, seeds: Ints, cursor: Cursor, ou
     """
     place, registers = cursor.place, cursor.registers
     step, filled = place[STEP], 0
+    place[CALL] += 1  # Facts may have come and gone since the last one.
     for work in range(2 * _STEPS_PER_CALL):
         if step == NOWHERE:
-            if 2 * filled > len(out) or work > _STEPS_PER_CALL or not _next_plan(program, seeds, cursor):
+            if 2 * filled > len(out) or work > _STEPS_PER_CALL or not _next_plan(facts, program, seeds, cursor):
                 break
             plan = program.plans[place[PLAN]]
             following = 0 + plan[FIRST_STEP]

@@ -60,7 +60,7 @@ def plan(
         needed = len(planner.steps) if variable in wanted else needed
         planner.check_bound()
     rows = [[planner.operand(term) for term in output] for output in outputs]
-    return Plan(planner.steps, needed, rows, planner.next_register, cost)
+    return Plan(planner.steps, needed, rows, planner.next_register, cost, len(seed))
 
 
 class _Planner:

@@ -10,18 +10,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.runtime.arrays import Ints, offsets_of
+from hornbeam.matching.pattern import ABSENT, PRESENT
+from hornbeam.runtime.arrays import Ints, offsets_of, rows_of
 
 # Registers: the two rank limits, then the seed, then what the steps bind.
 EARLIER_REGISTER, SO_FAR_REGISTER, SEED_REGISTER = range(3)
 
-# Columns of `Program.plans`, `.steps` and `.links`.
+# Columns of `Program.groups`, `.plans`, `.steps` and `.links`.
+FIRST_PLAN, FIRST_ENTRY = range(2)
 FIRST_STEP, END_STEP, RESUME, FIRST_OUTPUT, END_OUTPUT = range(5)
 OPERAND, BINDS, BACK, FIRST_LINK, END_LINK, FIRST_TEST, END_TEST = range(7)
 LINK_LABEL, LINK_INVERSE, LINK_SOURCE, LINK_LIMIT, LINK_SENSE = range(5)
 
 NOWHERE = -1
 """The step to go back to when a plan is exhausted."""
+
+_WORTH_FETCHING = 3
+"""With fewer lookups for a seed, the processor overlaps those of successive seeds by itself."""
 
 
 class Step(NamedTuple):
@@ -41,16 +46,28 @@ class Plan(NamedTuple):
     registers: int
     cost: float
     """The expected number of partial matches for one seed."""
+    seed_terms: int
+
+    def entries(self, *senses: int) -> list[tuple[int, int]]:
+        """(directed label, column of the seed) for each link of these senses that starts from the seed."""
+        return [
+            (label ^ inverse, ~source - SEED_REGISTER)
+            for step in self.steps
+            for label, inverse, source, _, sense in step.links
+            if label >= 0 and sense in senses and 0 < ~source - SEED_REGISTER <= self.seed_terms
+        ]
 
 
 class Program(NamedTuple):
     groups: Ints
-    """The plans of group `g` are those from `groups[g]` to `groups[g + 1]`."""
+    """For each group, and once more at the end, where its plans and its entries start."""
     plans: Ints
     steps: Ints
     links: Ints
     tests: Ints
     outputs: Ints
+    entries: Ints
+    """Rows (label, column of the seed) that a group's plans look up, to be fetched a few seeds ahead."""
     registers: int
     depth: int
     """The most steps in one plan."""
@@ -77,16 +94,23 @@ def assemble(groups: Sequence[Sequence[Plan]]) -> Program:
         outputs += plan.outputs
         registers = max(registers, plan.registers)
     width = max(map(len, outputs), default=1)
+    entries = [_entries(group) for group in groups]
     return Program(
-        offsets_of(np.array([len(group) for group in groups], np.int64)).astype(np.int32),
+        rows_of(*(offsets_of(np.array(list(map(len, parts)), np.int64)) for parts in (groups, entries))),
         _table(plans, 5),
         _table(steps, 7),
         _table(links, 5),
         _table(tests, 3),
         _table([(*output, *[0] * (width - len(output))) for output in outputs], width),
+        _table([entry for group in entries for entry in group], 2),
         registers,
         max((plan[END_STEP] - plan[FIRST_STEP] for plan in plans), default=0),
     )
+
+
+def _entries(plans: Sequence[Plan]) -> list[tuple[int, int]]:
+    entries = {entry for plan in plans for entry in plan.entries(PRESENT, ABSENT)}
+    return sorted(entries) if len(entries) >= _WORTH_FETCHING else []
 
 
 def _table(rows: Sequence[Sequence[int]], width: int) -> Ints:

@@ -8,6 +8,7 @@ from hornbeam.graph.adjacency import BEGIN, END
 from hornbeam.graph.lookup import neighbours
 from hornbeam.matching.cursor import (
     BATCH,
+    CALL,
     DRIVER,
     END_FOUND,
     END_SLOT,
@@ -15,19 +16,22 @@ from hornbeam.matching.cursor import (
     HIGH,
     LABEL,
     LIMIT,
+    LOOKED_UP,
     LOW,
     NEXT,
     POSITION,
     SHARD,
+    SIZE,
     SLOT,
     SOURCE,
     TABLE,
     Cursor,
     value_of,
 )
-from hornbeam.matching.facts import Facts, appended_rank, in_base, is_removed, table_of
+from hornbeam.matching.facts import Facts, appended_rank, in_base, is_removed, stored_lanes, table_of
 from hornbeam.matching.pattern import ABSENT, BELOW, DIFFERENT, IS_SOURCE, LESS, PRESENT, SAME, UNEQUAL
 from hornbeam.matching.program import (
+    BACK,
     BINDS,
     END_LINK,
     END_TEST,
@@ -38,41 +42,54 @@ from hornbeam.matching.program import (
     LINK_LIMIT,
     LINK_SENSE,
     LINK_SOURCE,
+    NOWHERE,
     OPERAND,
     Program,
 )
 from hornbeam.matching.tables import filled_end, key_in, table_count, table_end, value_in
 from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, prefetch
 from hornbeam.runtime.kernels import inline
 
+_LANES = VECTOR_BITS // 32
 _LONG_RUN = 32
 _SPENT, _KNOWN_ID = -1, -2
 """As a driver: there are no more candidates; the one candidate is the step's operand."""
 
 
 @inline
+def _look_up(facts: Facts, sense: int, label: int, source: int, run: Longs) -> None:
+    spans, words = facts.base.spans, facts.arena.words
+    if sense == IS_SOURCE:
+        low, high = (spans[label, BEGIN], spans[label, END]) if label < len(spans) else (0, 0)
+        table, size = 0, high - low
+        for directory in facts.directories[label]:
+            size += table_count(words, directory) if directory else 0
+    else:
+        low, high = neighbours(facts.base, label, source)
+        prefetch(facts.base.targets, low)
+        table = table_of(facts, label, source)
+        size = high - low + (table_count(words, table) if table else 0)
+    run[LABEL], run[SOURCE], run[LOW], run[HIGH], run[TABLE], run[SIZE] = label, source, low, high, table, size
+
+
+@inline
 def open_step(facts: Facts, program: Program, cursor: Cursor, step: Ints, walk: Longs) -> bool:
     """Look up a step's links, and pick the shortest to walk. False if one is empty."""
-    registers, spans, words = cursor.registers, facts.base.spans, facts.arena.words
+    registers, words, call = cursor.registers, facts.arena.words, cursor.place[CALL]
     driver, fewest = _KNOWN_ID, 1 << 62
     for number in range(step[FIRST_LINK], step[END_LINK]):
         link, run = program.links[number], cursor.runs[number]
         label = value_of(registers, link[LINK_LABEL]) ^ link[LINK_INVERSE]
         source = value_of(registers, link[LINK_SOURCE])
-        if link[LINK_SENSE] == IS_SOURCE:
-            low, high = (spans[label, BEGIN], spans[label, END]) if label < len(spans) else (0, 0)
-            table, size = 0, high - low
-            for directory in facts.directories[label]:
-                size += table_count(words, directory) if directory else 0
-        else:
-            low, high = neighbours(facts.base, label, source)
-            table = table_of(facts, label, source)
-            size = high - low + (table_count(words, table) if table else 0)
+        # Most links of a deep step start from a variable that has not moved.
+        if step[BACK] == NOWHERE or (run[SOURCE] ^ source) | (run[LABEL] ^ label) | (run[LOOKED_UP] ^ call):
+            _look_up(facts, link[LINK_SENSE], label, source, run)
+            run[LOOKED_UP] = call
         if link[LINK_SENSE] != ABSENT:
-            if size == 0:
+            if run[SIZE] == 0:
                 return False
-            driver, fewest = number if size < fewest else driver, min(size, fewest)
-        run[LABEL], run[SOURCE], run[LOW], run[HIGH], run[TABLE] = label, source, low, high, table
+            driver, fewest = number if run[SIZE] < fewest else driver, min(run[SIZE], fewest)
         run[LIMIT] = value_of(registers, link[LINK_LIMIT])
     walk[DRIVER], walk[NEXT], walk[END_FOUND] = driver if step[BINDS] else _KNOWN_ID, FOUND, FOUND
     if step[BINDS]:
@@ -153,23 +170,37 @@ def _sift_by_test(facts: Facts, registers: Longs, test: Ints, operand: int, walk
 
 
 @inline
-def _sift_by_link(facts: Facts, run: Longs, sense: int, walk: Longs, end: int) -> int:
-    label, source, table, limit, kept = run[LABEL], run[SOURCE], run[TABLE], run[LIMIT], FOUND
-    own_low, own_high = run[LOW], run[HIGH]
+def _sift_by_source(facts: Facts, label: int, walk: Longs, end: int) -> int:
+    kept = FOUND
     for place in range(FOUND, end):
         walk[kept] = candidate = walk[place]
-        if sense == IS_SOURCE:
-            low, high = neighbours(facts.base, label, candidate)
-            kept += low < high or table_of(facts, label, candidate) != 0
-            continue
+        low, high = neighbours(facts.base, label, candidate)
+        kept += low < high or table_of(facts, label, candidate) != 0
+    return kept
+
+
+@inline
+def _sift_by_link(facts: Facts, run: Longs, sense: int, walk: Longs, end: int) -> int:
+    if sense == IS_SOURCE:
+        return _sift_by_source(facts, run[LABEL], walk, end)
+    words, targets, is_wanted = facts.arena.words, facts.base.targets, sense == PRESENT
+    label, source, table, limit, kept = run[LABEL], run[SOURCE], run[TABLE], run[LIMIT], FOUND
+    own_low, own_high = run[LOW], run[HIGH]
+    if own_high - own_low <= _LANES and own_low + _LANES <= len(targets):  # The usual case is one comparison.
+        stored = stored_lanes(facts, own_low, own_high)
+        for place in range(FOUND, end):
+            walk[kept] = candidate = walk[place]
+            found = equal_lanes(targets, own_low, candidate) & stored != 0
+            kept += (found | (appended_rank(words, table, candidate) < limit)) == is_wanted
+        return kept
+    for place in range(FOUND, end):
+        walk[kept] = candidate = walk[place]
         low, high, sought = own_low, own_high, candidate
         if high - low > _LONG_RUN:  # The base holds both directions, and the other end is seldom a hub too.
             low, high = neighbours(facts.base, label ^ 1, candidate)
             sought = source
-        found = in_base(facts, low, high, sought) | (
-            appended_rank(facts.arena.words, table, candidate) < limit
-        )
-        kept += found == (sense == PRESENT)
+        found = in_base(facts, low, high, sought)
+        kept += (found | (appended_rank(words, table, candidate) < limit)) == is_wanted
     return kept
 
 
@@ -187,7 +218,7 @@ def refill(facts: Facts, program: Program, cursor: Cursor, step: Ints, walk: Lon
         for test in range(step[FIRST_TEST], step[END_TEST]):
             end = _sift_by_test(facts, cursor.registers, program.tests[test], step[OPERAND], walk, end)
         for link in range(step[FIRST_LINK], step[END_LINK]):
-            if link != driver:
+            if link != driver and end > FOUND:
                 end = _sift_by_link(facts, cursor.runs[link], program.links[link, LINK_SENSE], walk, end)
         if end > FOUND:
             walk[NEXT], walk[END_FOUND] = FOUND, end

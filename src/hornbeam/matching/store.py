@@ -11,6 +11,7 @@ from hornbeam.matching.facts import Facts, add_facts, list_facts, list_tables, r
 from hornbeam.matching.tables import SMALLEST_BITS, Arena
 from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, Predicate, Vocabulary
 from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of, run_starts
+from hornbeam.runtime.intrinsics import VECTOR_BITS
 from hornbeam.runtime.memory import memory_limit
 
 _FIRST_WORDS = 1 << 13
@@ -44,7 +45,7 @@ class Store:
         words[0] = 1 << SMALLEST_BITS
         return Facts(
             base=self.graph.adjacency,
-            removed=np.zeros(0, np.bool_),
+            removed=np.zeros(0, np.uint8),
             arena=Arena(words, np.zeros((self.shards, 64), np.int64), np.ones(1, np.int64)),
             directories=np.zeros((0, self.shards), np.int64),
             mirrored=np.zeros(0, np.bool_),
@@ -68,8 +69,9 @@ class Store:
         labels = 2 * len(self.vocabulary.predicates)
         if labels > len(facts.mirrored):
             extra = labels + labels // 4 - len(facts.mirrored)
-            directories = np.pad(facts.directories, ((0, extra), (0, 0)))
-            facts = facts._replace(directories=directories, mirrored=np.pad(facts.mirrored, (0, extra)))
+            directories = np.concatenate([facts.directories, np.zeros((extra, self.shards), np.int64)])
+            mirrored = np.concatenate([facts.mirrored, np.zeros(extra, np.bool_)])
+            facts = facts._replace(directories=directories, mirrored=mirrored)
         if self.compares_values and len(facts.ordering) < len(self.vocabulary.values):
             facts = facts._replace(ordering=self.vocabulary.values.ordering())
         self._facts = facts
@@ -129,7 +131,8 @@ class Store:
     def rerank(self, rows: Ints, rank: int) -> None:
         """Make facts that hold stored ones (a rank of 0), or remove them (`ABSENT_RANK`)."""
         if not len(self.facts.removed):
-            self._facts = self._facts._replace(removed=np.zeros(len(self.graph.adjacency.targets), np.bool_))
+            marks = np.zeros(len(self.graph.adjacency.targets) + VECTOR_BITS // 8, np.uint8)
+            self._facts = self._facts._replace(removed=marks)
         rerank(self._facts, np.ascontiguousarray(rows), rank)
 
     def ranks(self, rows: Ints) -> Ints:
@@ -164,8 +167,14 @@ class Store:
             return appended
         rows = rows_of(label, *base.pairs(label), 0)
         if len(removed):
-            rows = rows[~removed[base.spans[label, BEGIN] : base.spans[label, END]]]
+            rows = rows[removed[base.spans[label, BEGIN] : base.spans[label, END]] == 0]
         return np.concatenate([rows, appended]) if len(appended) else rows
+
+    def sources(self, label: int) -> Ints:
+        """The ids that have, or once had, a target under a directed label. Some repeat."""
+        base = self.graph.adjacency
+        stored = base.pairs(label)[0] if label < len(base.spans) else base.sources[:0]
+        return np.concatenate([stored, self.tables(label)[:, 1]], dtype=np.int32)
 
     def size(self, label: int) -> int:
         """About how many facts a label has."""

@@ -60,19 +60,25 @@ def entry(key: int, value: int) -> int:
 
 
 @inline
+def home_slot(words: Longs, table: int, key: int) -> int:
+    """Where the search for a key starts in a table that is hashed, and somewhere in one that is not."""
+    # Each table hashes in its own way: copying between two that agreed would take quadratic time.
+    mixed = (key + (table << 24)) * 0x2545F4914F6CDD1D
+    mixed = ((mixed ^ (mixed >> 32)) * 0x1E3779B97F4A7C15 >> 32) & _LOW
+    return table + 1 + (mixed * (table_end(words, table) - table - 1) >> 32)
+
+
+@inline
 def slot_of(words: Longs, table: int, key: int) -> int:
     """The position of the word that holds `key`, or of the empty one where it belongs."""
     end = table_end(words, table)
     if end - table <= _LIST_WORDS:
         count = table_count(words, table)
-        equal = 1 << count
-        for offset in range(0, count, LANES):
-            equal |= equal_lanes(words, table + 1 + offset, key + 1) << offset
-        return table + 1 + lowest_bit(equal)
-    # Each table hashes in its own way: copying between two that agreed would take quadratic time.
-    mixed = (key + (table << 24)) * 0x2545F4914F6CDD1D
-    mixed = ((mixed ^ (mixed >> 32)) * 0x1E3779B97F4A7C15 >> 32) & _LOW
-    slot = table + 1 + (mixed * (end - table - 1) >> 32)
+        equal = 2 << count | equal_lanes(words, table, key + 1) & ~1
+        for offset in range(LANES, count + 1, LANES):
+            equal |= equal_lanes(words, table + offset, key + 1) << offset
+        return table + lowest_bit(equal)
+    slot = home_slot(words, table, key)
     while True:
         found = slot + lowest_bit(
             equal_lanes(words, slot, key + 1) | equal_lanes(words, slot, 0) | 1 << LANES

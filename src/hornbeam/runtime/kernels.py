@@ -14,6 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from filelock import FileLock
@@ -41,7 +42,7 @@ _INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True}
 
 
 def kernel(function: F) -> F:
-    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
+    """Compile a function that only Python calls. It releases the GIL, and is cached on disk."""
     return cast(F, _Kernel(function, {}, {**_OPTIONS, "nogil": True}, KernelCompiler))
 
 
@@ -100,6 +101,12 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         if loaded is None:
             _announce_compiling()
         return loaded
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # Parsing a kernel's bitcode is half the time of loading it, and only its entry's name is needed.
+        entry = compiled.fndesc.llvm_cpython_wrapper_name
+        compiled.library._shared_module = llvm.parse_assembly(f'define void @"{entry}"() {{ ret void }}')
+        super().save_overload(signature, compiled)
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]

@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from types import TracebackType
 from typing import Self, TypeVar
 
@@ -16,6 +17,7 @@ R = TypeVar("R")
 
 MAX_THREADS = 1024
 _SECONDS_PER_WAIT = 0.1
+_MOST_AHEAD = 8
 
 
 def available_threads() -> int:
@@ -71,6 +73,16 @@ class Workers:
         """Like `map` for a few short tasks. The caller runs one itself, which saves waking a thread."""
         others = [self._pool.submit(work, task) for task in tasks[1:]]
         return [*map(work, tasks[:1]), *(future.result() for future in others)]
+
+    def stream(self, work: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+        """Like `map`, but only a few tasks ahead of the caller, so that few results are held at once."""
+        ahead: deque[Future[R]] = deque()
+        for task in tasks:
+            ahead.append(self._pool.submit(work, task))
+            if len(ahead) > min(self.threads, _MOST_AHEAD):
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
 
     def scratch(self, key: str, make: Callable[[], T]) -> T:
         """The current thread's own copy of some working memory, made on first use."""

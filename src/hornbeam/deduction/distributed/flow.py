@@ -16,7 +16,7 @@ from hornbeam.deduction.rounds import SMALL_ROUND
 from hornbeam.matching.cursor import FINISHED, STEP, Cursor, new_cursor
 from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.matcher import match
-from hornbeam.matching.program import NOWHERE, Program
+from hornbeam.matching.program import FIRST_PLAN, NOWHERE, Program
 from hornbeam.runtime.arrays import Ints, Longs, rows_of
 from hornbeam.runtime.workers import Workers
 
@@ -74,7 +74,7 @@ class Flow:
         self._copy_places = np.full(stages.first_stage, HERE, np.int32)
         for label in placement.copied:
             self._copy_places[label] = placement.place(label ^ 1)
-        self._wakes = np.append(np.diff(stages.programs[0].groups) > 0, False)
+        self._wakes = np.append(np.diff(stages.programs[0].groups[:, FIRST_PLAN]) > 0, False)
         engine.wanted = np.ones(len(self.store.facts.mirrored), np.bool_)
 
     def open(self) -> None:
