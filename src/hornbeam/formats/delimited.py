@@ -60,7 +60,9 @@ def write_tsv(frame: pl.DataFrame, stream: IO[bytes], header: bool = True) -> No
 def _tsv_bytes(frame: pl.DataFrame, header: bool, quoted: bool) -> bytes:
     """Written to memory first, so that a closed pipe or a full disk raises Python's own error."""
     buffer = BytesIO()
-    frame.write_csv(buffer, separator="\t", include_header=header, quote_style="always" if quoted else "never")
+    frame.write_csv(
+        buffer, separator="\t", include_header=header, quote_style="always" if quoted else "never"
+    )
     return buffer.getvalue()
 
 

@@ -80,7 +80,11 @@ def find_matches(facts: Facts, program: Program, seeds: Ints, cursor: Cursor, ou
     place[CALL] += 1  # Facts may have come and gone since the last one.
     for work in range(2 * _STEPS_PER_CALL):
         if step == NOWHERE:
-            if 2 * filled > len(out) or work > _STEPS_PER_CALL or not _next_plan(facts, program, seeds, cursor):
+            if (
+                2 * filled > len(out)
+                or work > _STEPS_PER_CALL
+                or not _next_plan(facts, program, seeds, cursor)
+            ):
                 break
             plan = program.plans[place[PLAN]]
             following = 0 + plan[FIRST_STEP]

@@ -70,7 +70,14 @@ def _look_up(facts: Facts, sense: int, label: int, source: int, run: Longs) -> N
         prefetch(facts.base.targets, low)
         table = table_of(facts, label, source)
         size = high - low + (table_count(words, table) if table else 0)
-    run[LABEL], run[SOURCE], run[LOW], run[HIGH], run[TABLE], run[SIZE] = label, source, low, high, table, size
+    run[LABEL], run[SOURCE], run[LOW], run[HIGH], run[TABLE], run[SIZE] = (
+        label,
+        source,
+        low,
+        high,
+        table,
+        size,
+    )
 
 
 @inline
