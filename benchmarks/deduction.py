@@ -19,7 +19,7 @@ import polars as pl
 
 import hornbeam as hb
 from benchmarks.harness import HORNBEAM, OUT, median_run, print_table, run
-from benchmarks.workloads import WORKLOADS, friends_in_duckdb
+from benchmarks.workloads import WORKLOADS
 
 _ENOUGH_SECONDS = 4
 _TURNS = 3
@@ -132,28 +132,12 @@ def at_ten_times(threads: int):
         yield f"`{name}`", *(cost[column] for column in (0, 1) for cost in costs)
 
 
-def friends_with_duckdb(graph: str, output: str, threads: str) -> None:
-    """The same job as `hornbeam deduce`: from a file of names to a sorted file of the new facts."""
-    database = duckdb.connect(config={"threads": int(threads)})
-    database.execute("CREATE TABLE facts AS FROM read_csv(?, delim = '\t', all_varchar = true)", [graph])
-    database.execute("""CREATE TABLE ids AS SELECT name, (row_number() OVER ())::INTEGER AS id
-        FROM (SELECT subject AS name FROM facts UNION SELECT object FROM facts)""")
-    for relation in ("friend", "visits", "interest", "type"):
-        database.execute(f"""CREATE TABLE {relation} AS SELECT a.id AS s, b.id AS o FROM facts
-            JOIN ids a ON subject = a.name JOIN ids b ON object = b.name WHERE relation = '{relation}'""")
-    stored = database.sql("SELECT count(*) FROM friend").fetchall()[0][0]
-    friends_in_duckdb(database)
-    database.sql(f"""SELECT a.name AS subject, 'friend' AS relation, b.name AS object, 'edge' AS kind
-        FROM friend f JOIN ids a ON s = a.id JOIN ids b ON o = b.id
-        WHERE f.rowid >= {stored} ORDER BY ALL""").write_csv(output, sep="\t")
-
-
 def file_to_file(threads: int):
     folder = folder_of("friends", 300_000)
     graph, ours, theirs = folder / "graph.tsv", folder / "ours.tsv", folder / "theirs.tsv"
     commands = [
         [*HORNBEAM, "deduce", graph, "--rules", folder / "program.rules", "--threads", threads, "-o", ours],
-        [sys.executable, "-m", "benchmarks.deduction", "--files", graph, theirs, threads],
+        [sys.executable, "-m", "benchmarks.duckdb_friends", graph, theirs, threads],
     ]
     turns = [[median_run(*command, repeats=1) for command in commands] for _ in range(_TURNS)]
     own, peer = map(min, zip(*turns, strict=True))
@@ -167,10 +151,9 @@ def main() -> None:
     parser.add_argument("--souffle", default="", help="the command that starts Soufflé")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--child", nargs=4, help=argparse.SUPPRESS)
-    parser.add_argument("--files", nargs=3, help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.child or options.files:
-        return child(*options.child) if options.child else friends_with_duckdb(*options.files)
+    if options.child:
+        return child(*options.child)
     if names := [name for name in options.parts if name in WORKLOADS]:
         if not options.souffle:
             print("Soufflé is absent: give its command with --souffle to compare with it.\n")

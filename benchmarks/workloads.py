@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from benchmarks.duckdb_friends import friends_in_duckdb
 from benchmarks.harness import data
 
 
@@ -67,28 +68,6 @@ def friends(people: int = 100_000, seed: int = 0) -> pl.DataFrame:
 
 def _queries(*statements: str) -> Callable:
     return lambda database: [database.execute(statement) for statement in statements]
-
-
-def friends_in_duckdb(database) -> None:
-    """A semi-naive loop, planned by hand: first the edges whose ends share an interest and a cafe."""
-
-    def shared(edges: str) -> str:
-        return f"""SELECT f.s, f.o, vs.o AS c FROM {edges} f
-            JOIN interest a ON a.s = f.s JOIN interest b ON b.s = f.o AND b.o = a.o
-            JOIN visits vs ON vs.s = f.s JOIN visits vo ON vo.s = f.o AND vo.o = vs.o
-            JOIN type t ON t.s = vs.o"""
-
-    database.execute(f"CREATE TABLE recent AS {shared('friend')}")
-    database.execute("CREATE TABLE close AS FROM recent LIMIT 0")
-    while True:
-        database.execute("""CREATE OR REPLACE TABLE found AS SELECT DISTINCT s, o FROM (
-            SELECT a.s, b.o FROM recent a JOIN (FROM close UNION ALL FROM recent) b ON a.o = b.s AND a.c = b.c
-            UNION ALL SELECT a.s, b.o FROM close a JOIN recent b ON a.o = b.s AND a.c = b.c
-            ) ANTI JOIN friend USING (s, o) WHERE s <> o""")
-        if not database.execute("INSERT INTO friend FROM found").fetchall()[0][0]:
-            return
-        database.execute("INSERT INTO close FROM recent")
-        database.execute(f"CREATE OR REPLACE TABLE recent AS {shared('found')}")
 
 
 WORKLOADS = {

@@ -123,7 +123,8 @@ def _plain_grid(path: Path) -> Grid | None:
             return None
     names, columns = found
     is_ours = any(is_result_header(line.split(separator)) for line in top)
-    if names.cast(pl.String).str.contains(r'["\x00\\]' if is_ours else r'["\x00]|(?:^|>)\s*\.\s*$').any():
+    special = r'["\x00\r]|' + (r"\\" if is_ours else r"(?:^|>)\s*\.\s*$")
+    if names.cast(pl.String).str.contains(special).any():
         return None
     cells = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
     return Grid(cells.with_row_index("line", 1).lazy(), BadRows(str(path)))

@@ -55,14 +55,14 @@ def build_adjacency(predicates: Sequence[tuple[Ints, Ints]]) -> Adjacency:
     sources, targets = np.empty(room[-1], np.int32), np.empty(room[-1], np.int32)
 
     def index(label: int) -> tuple[int, int, Ints]:
-        size = _sort_pairs(*labels[label], sources[room[label] :], targets[room[label] :])
+        size = _sort_pairs(labels[label][0], labels[label][1], sources[room[label] :], targets[room[label] :])
         return _buckets(sources[room[label] :][:size])
 
     spans, directories = np.zeros((len(labels), 6), np.int64), [np.zeros(0, np.int32)]
     end = directory_size = 0
     with Workers() as workers:
-        run = workers.map if room[-1] > _FACTS_PER_THREAD * len(labels) else map
-        indexed = list(run(index, range(len(labels))))  # type: ignore[operator]
+        is_large, numbers = room[-1] > _FACTS_PER_THREAD * len(labels), range(len(labels))
+        indexed = workers.map(index, numbers) if is_large else list(map(index, numbers))
     for label, (lowest, shift, starts) in enumerate(indexed):
         begin, end = end, end + int(starts[-1])
         if begin < room[label]:  # Repeats left a gap.
