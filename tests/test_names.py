@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,6 +21,10 @@ def test_names_keep_their_ids_however_they_are_looked_up(base, added, asked):
     expected = [listed.index(name) if name in listed else ABSENT for name in asked]
     assert names.encode(pl.Series(asked, dtype=pl.String)).tolist() == expected
     assert list(map(names.find, asked)) == expected
+    for some in (ids[:2], ids, np.arange(len(names), dtype=np.int32)):
+        by_place = sorted({*zip(names.places(some).tolist(), names.decode(some), strict=True)})
+        assert [name for _, name in by_place] == sorted(set(names.decode(some)))
+        assert len(dict(by_place)) == len(by_place)
 
 
 @given(st.lists(st.tuples(*[texts.filter(str.strip)] * 3), min_size=1, max_size=4))

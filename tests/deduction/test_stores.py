@@ -168,3 +168,15 @@ def test_a_model_keeps_walking_the_graph_that_it_was_attached_to(tmp_path, monke
 
     assert len(first.facts) > 200
     assert hb.open_store(tmp_path / "store").facts.equals(first.facts)
+
+
+@pytest.mark.parametrize("saved", [5, 100, 300])
+def test_a_reopened_store_can_outgrow_its_spare_room(tmp_path, saved):
+    rules, edges = "back(?y, ?x) :- next(?x, ?y).", [(f"n{k}", "next", f"n{k + 1}") for k in range(2000)]
+    hb.deduce(edges[:saved], rules).save(tmp_path / "store")
+    store = hb.open_store(tmp_path / "store")
+
+    store.update(add=edges[saved:1000])
+    store.update(add=edges[1000:], remove=edges[:2])
+
+    assert store.facts.equals(hb.deduce(edges[2:], rules).facts)

@@ -44,7 +44,9 @@ class Updates(RuleBasedStateMachine):
             self.folder.cleanup()
 
     @rule(
-        data=st.data(), add=st.sets(any_rows, max_size=4), way=st.sampled_from(["mend"] * 5 + ["rerun", "to"])
+        data=st.data(),
+        add=st.sets(any_rows, max_size=4),
+        way=st.sampled_from(["mend"] * 5 + ["rerun", "give up", "to"]),
     )
     def update(self, data, add, way):
         before = plain_rows(self.result.facts)
@@ -57,6 +59,7 @@ class Updates(RuleBasedStateMachine):
 
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(updates, "_ALWAYS_MEND", 0 if way == "rerun" else 10**6)
+            patch.setattr(updates, "_FACTS_PER_WAVE", 10**6 if way == "give up" else 0)
             if way == "to":
                 changes = self.result.update(to=naive.frame_of(self.facts))
             else:

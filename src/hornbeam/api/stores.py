@@ -147,7 +147,7 @@ def _write_snapshot(live: LiveChase, folder: StoreFolder, keep_going: bool, kept
     """`kept` is the predictors that the folder holds already."""
     if not live.is_as_read:
         live.reindex()
-    live.prepare()  # So that opening never has to build an index.
+    live.updater.prepare()  # So that opening never has to build an index.
     chase = live.chase
     graph = _put(folder, graph_parts(chase.store.graph))
     predictors = {

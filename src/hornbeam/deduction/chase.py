@@ -66,6 +66,7 @@ class Chase:
         """The next round. Every rank is below it."""
         self.follow(self.clauses.derivable())
         self._opening = self.deriving.opening()
+        self._mirrored_at_start = np.flatnonzero(store.facts.mirrored).tolist()
         self.names_at_start = store.vocabulary.sizes()
 
     def nodes_of_facts(self) -> Ints:
@@ -87,7 +88,7 @@ class Chase:
         for program in (self.program, self.questions):
             wanted[np.flatnonzero(np.diff(program.groups[:, FIRST_PLAN]))] = True
         wanted[[clause.outputs[0][0] for clause in self.clauses.asking]] = True
-        self.engine.wanted = wanted
+        self.engine.wanted, self.engine.gates = wanted, NO_GATES
         self._may_gate = not (every_fact or self.clauses.asking)
 
     def run(self, workers: Workers) -> None:
@@ -104,13 +105,15 @@ class Chase:
             }
 
     def forget(self) -> None:
-        """Drop every appended fact, and every class."""
-        self.store.clear()
+        """Drop every appended fact and every class, and the indexes that only updates and queries need."""
+        self.store.clear(self._mirrored_at_start)
         self.engine.classes.filled[0] = 0
+        self.follow(self.clauses.derivable())
 
     def restart(self, enabled: Iterable[int]) -> None:
         """Forget what was deduced, and switch off all other rules. Only for rules on an empty graph."""
-        self.forget()
+        self.store.clear()
+        self.engine.classes.filled[0] = 0
         self.engine.credit[:] = -1
         self.engine.credit[:, list(enabled)] = 0
 

@@ -1,6 +1,6 @@
 """Running rounds on all threads: match without writing, then add by shard without locks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -25,7 +25,8 @@ from hornbeam.runtime.workers import Workers
 
 _OUT_ROWS = 1 << 19
 _SMALL_ROWS = 1 << 14
-_WORTH_THREADS = 2048
+_WORTH_THREADS = 4096
+"""Fewer lookups than this are done before another thread would wake."""
 _CLAIMS_PER_THREAD = 256
 
 
@@ -58,22 +59,30 @@ class Engine:
         """Match from seeds within the rank limits (`EARLIER`, `SO_FAR`), and add the outputs with a rank."""
         news: list[Ints] = []
         for seeds in batches:
-            claims = np.array([0, 1 + len(seeds) // (workers.threads * _CLAIMS_PER_THREAD)], np.int64)
-            cursors = [new_cursor(program, claims) for _ in range(min(workers.threads, len(seeds)))]
-            for cursor in cursors:
-                cursor.registers[[EARLIER_REGISTER, SO_FAR_REGISTER]] = limits
-            self._outs += [np.empty((_OUT_ROWS, 4), np.int32) for _ in cursors[len(self._outs) :]]
-            # A few seeds are tried on this thread first. If they are a lot of work, the others join in.
-            lanes = 1 if len(seeds) < _WORTH_THREADS else len(cursors)
-            while busy := [
-                lane for lane in zip(cursors[:lanes], self._outs, strict=False) if not lane[0].place[FINISHED]
-            ]:
-                search = partial(self._search, program, seeds)
-                found = workers.share(search, busy)
-                self.store.facts.arena.recycling[0] = all(cursor.place[STEP] == NOWHERE for cursor in cursors)
+            for found in self.matches(program, seeds, limits, workers):
                 news += self.add(found, rank, workers)
-                lanes = len(cursors) if claims[0] < len(seeds) else lanes
         return news
+
+    def matches(
+        self, program: Program, seeds: Ints, limits: tuple[int, int], workers: Workers
+    ) -> Iterator[list[Ints]]:
+        """Yield the threads' output rows, which the next ones overwrite. Facts may be added in between."""
+        claims = np.array([0, 1 + len(seeds) // (workers.threads * _CLAIMS_PER_THREAD)], np.int64)
+        # A little work is tried on this thread first. If it turns out to be a lot, the others join in.
+        lanes = 1 if len(seeds) * program.effort < _WORTH_THREADS else workers.threads
+        cursors: list[Cursor] = []
+        while True:
+            while claims[0] < len(seeds) and len(cursors) < min(lanes, len(seeds)):
+                cursors.append(cursor := new_cursor(program, claims))
+                cursor.registers[EARLIER_REGISTER], cursor.registers[SO_FAR_REGISTER] = limits
+            self._outs += [np.empty((_OUT_ROWS, 4), np.int32) for _ in cursors[len(self._outs) :]]
+            busy = [lane for lane in zip(cursors, self._outs, strict=False) if not lane[0].place[FINISHED]]
+            if not busy:
+                return
+            found = workers.share(partial(self._search, program, seeds), busy)
+            self.store.facts.arena.recycling[0] = all(cursor.place[STEP] == NOWHERE for cursor in cursors)
+            yield found
+            lanes = workers.threads
 
     def _search(self, program: Program, seeds: Ints, lane: tuple[Cursor, Ints]) -> Ints:
         return lane[1][: match(self.store.facts, program, seeds, *lane)]

@@ -20,14 +20,6 @@ NO_FACTS = pl.DataFrame(schema=dict.fromkeys(FACT_COLUMNS, pl.String))
 _FACTS_PER_BATCH = 1 << 18
 
 
-def name_order(store: Store) -> Ints:
-    """Each node's place among the nodes by name."""
-    nodes = store.vocabulary.nodes
-    if len(nodes) == len(store.graph.nodes):
-        return np.arange(len(nodes), dtype=np.int32)
-    return (nodes.series.rank("ordinal") - 1).cast(pl.Int32).to_numpy()
-
-
 def relation_names(store: Store) -> pl.Series:
     """The `relation` cell of each predicate."""
     return pl.Series([LABEL_RELATION if p.kind == LABEL else p.name for p in store.vocabulary.predicates])
@@ -94,7 +86,8 @@ def _unknown_rows(chase: Chase, places: Ints) -> tuple[Ints, pl.DataFrame]:
 
 def deduced_facts(chase: Chase, threads: int | None = 1) -> Iterator[pl.DataFrame]:
     """What the input did not hold, sorted, in one batch or more."""
-    store, places = chase.store, name_order(chase.store)
+    store, nodes = chase.store, chase.store.vocabulary.nodes
+    places = nodes.places(np.arange(len(nodes), dtype=np.int32))
     labels = [
         label
         for label in store.vocabulary.labels_of(EDGE, LABEL, ATTRIBUTE)

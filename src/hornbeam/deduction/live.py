@@ -2,10 +2,11 @@
 
 import polars as pl
 
+from hornbeam.deduction.changes import change_table
 from hornbeam.deduction.chase import Chase
 from hornbeam.deduction.facts_table import deduced_facts
 from hornbeam.deduction.stored import Stored
-from hornbeam.deduction.updates import Updater, change_table
+from hornbeam.deduction.updates import Updater
 from hornbeam.graph import FACT_COLUMNS, NODE, Graph
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
@@ -41,8 +42,8 @@ class LiveChase:
                 self._updater.rerun(workers)
         return self._chase
 
-    def prepare(self) -> Updater:
-        """Make the plans and indexes that updates need."""
+    @property
+    def updater(self) -> Updater:
         chase = self.chase
         self._updater = self._updater or Updater(chase)
         return self._updater
@@ -60,7 +61,7 @@ class LiveChase:
         if _has_unknowns(add, remove):
             stored = self.stored_facts()
             return remove.join(stored, FACT_COLUMNS, "semi"), _without(add, stored)
-        stored_now = self.prepare().stored
+        stored_now = self.updater.stored
         batch = stored_now.batch(add, remove)
         return stored_now.table(batch.removed, batch.unlisted), stored_now.table(batch.added, batch.listed)
 
@@ -71,7 +72,7 @@ class LiveChase:
             self.reindex(pl.concat([_without(self.stored_facts(), remove), add]))
             after = _plain_facts(self.chase)
             return change_table(_without(after, before), _without(before, after))
-        updater = self.prepare()
+        updater = self.updater
         batch = updater.stored.batch(add, remove)
         if not quiet and len(remove) > len(batch.removed):
             self._notice_absent(

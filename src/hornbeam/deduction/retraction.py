@@ -7,7 +7,6 @@ itself. Few facts are then removed needlessly, and those come back when the chas
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
@@ -24,17 +23,17 @@ from hornbeam.deduction.classes import (
     PARENT,
     SIZE,
 )
-from hornbeam.deduction.stored import NO_ROWS, distinct_facts
+from hornbeam.deduction.fact_sets import NO_ROWS, distinct_facts, where
 from hornbeam.matching.facts import ABSENT_RANK
+from hornbeam.matching.pattern import NO_LIMIT
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import Plan, Program
-from hornbeam.matching.search import prepare_by_label, search_all
+from hornbeam.matching.search import prepare_by_label
 from hornbeam.matching.vocabulary import ANY_EDGE
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.workers import Workers
 
 _LIMIT, _NUMBER = -(2**29), -(2**29) - 1
-_SEEDS_PER_TASK = 1 << 10
 
 
 class Retraction:
@@ -63,31 +62,32 @@ class Retraction:
         return prepare_by_label(self.store, groups)
 
     def waves(self, removed: Ints, workers: Workers) -> Iterator[Ints]:
-        """Remove these facts, then whatever rested on them. Yield each wave, with ranks, once it is gone."""
+        """Remove these facts, then whatever rested on them. Yield each wave, with ranks, before it goes."""
         while len(removed):
+            yield removed
             seeds = removed + np.array([0, 0, 0, 1], np.int32)
             consequences = self._search(self.chase.program, seeds, workers)
             self.store.rerank(removed, ABSENT_RANK)
-            yield removed
             is_effect = consequences[:, 0] >= FIRST_EFFECT
-            removed = self._unsupported(distinct_facts(consequences[~is_effect]), workers)
+            removed = self._unsupported(distinct_facts(where(consequences, ~is_effect)), workers)
             if is_effect.any():
                 removed = np.concatenate([removed, self._dissolve(consequences[is_effect])])
 
     def _search(self, program: Program, seeds: Ints, workers: Workers) -> Ints:
         if not len(program.plans):
             return NO_ROWS
-        search = partial(search_all, self.store, program)
-        tasks = np.array_split(seeds, min(1 + len(seeds) // _SEEDS_PER_TASK, workers.threads))
-        return np.concatenate(workers.share(search, tasks))
+        found = self.chase.engine.matches(program, seeds, (NO_LIMIT, NO_LIMIT), workers)
+        return np.concatenate([NO_ROWS, *map(np.concatenate, found)])
 
     def _unsupported(self, suspects: Ints, workers: Workers) -> Ints:
-        suspects[:, 3] = self.store.ranks(suspects)
-        suspects = suspects[(suspects[:, 3] > 0) & (suspects[:, 3] < ABSENT_RANK)]
+        suspects[:, 3] = ranks = self.store.ranks(suspects)
+        suspects = where(suspects, (ranks > 0) & (ranks < ABSENT_RANK))
         seeds = rows_of(*suspects.T, np.arange(len(suspects)))
         if ANY_EDGE in self.store.vocabulary:  # Its proof goes through a real edge, whose rank may be higher.
             seeds = seeds[seeds[:, 0] != self.store.label(ANY_EDGE)]
-        return np.delete(suspects, self._search(self._backward, seeds, workers)[:, 3], axis=0)
+        lacks_proof = np.ones(len(suspects), np.bool_)
+        lacks_proof[self._search(self._backward, seeds, workers)[:, 3]] = False
+        return where(suspects, lacks_proof)
 
     def _dissolve(self, effects: Ints) -> Ints:
         """Break up the classes that these effects built, and return their tokens, to be removed."""
@@ -108,7 +108,7 @@ class Retraction:
         """Add again what still follows among the facts that were removed, as this round's first news."""
         is_token = lost[:, 2] >= FIRST_TOKEN
         cells = distinct_facts(rows_of(lost[is_token, 0] | 1, lost[is_token, 1], 0, 0))
-        seeds = rows_of(*np.concatenate([lost[~is_token], cells]).T[:3], self.chase.round, 0)
+        seeds = rows_of(*np.concatenate([where(lost, ~is_token), cells]).T[:3], self.chase.round, 0)
         return self.chase.engine.run(
             self._backward, [seeds] * bool(len(seeds)), (0, 0), self.chase.round, workers
         )

@@ -7,49 +7,13 @@ import numpy as np
 import polars as pl
 
 from hornbeam.deduction.chase import Chase
+from hornbeam.deduction.fact_sets import NO_ROWS, are_among, distinct_facts, where
 from hornbeam.deduction.facts_table import named
 from hornbeam.graph import EDGE, LABEL, NODE, fact_rows
 from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.store import Store
 from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, TYPES, Predicate
-from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of, run_starts
-
-NO_ROWS = np.empty((0, 4), np.int32)
-
-
-def by_label(rows: Ints) -> dict[int, Longs | slice]:
-    """The positions of each label's rows."""
-    labels = rows[:, 0]
-    if len(rows) and labels.min() == labels.max():
-        return {int(labels[0]): slice(None)}
-    order = np.argsort(labels, kind="stable")
-    groups = np.split(order, np.flatnonzero(run_starts(labels[order]))[1:]) if len(rows) else []
-    return {int(labels[group[0]]): group for group in groups}
-
-
-def _keys(rows: Ints) -> Longs:
-    return rows[:, 1].astype(np.int64) << 32 | rows[:, 2]
-
-
-def distinct_facts(*parts: Ints) -> Ints:
-    """Each (label, source, target) once, sorted, with a rank of 0."""
-    rows = np.concatenate([NO_ROWS, *parts])
-    distinct = [NO_ROWS]
-    for label, group in by_label(rows).items():
-        keys = np.sort(_keys(rows[group]))
-        keys = keys[run_starts(keys)]
-        distinct.append(rows_of(label, keys >> 32, keys & 0xFFFFFFFF, 0))
-    return np.concatenate(distinct)
-
-
-def are_among(rows: Ints, distinct: Ints) -> Flags:
-    """Whether each fact is one of some `distinct_facts`."""
-    found, others = np.zeros(len(rows), np.bool_), by_label(distinct)
-    for label, group in by_label(rows).items():
-        if label in others:
-            keys, known = _keys(rows[group]), _keys(distinct[others[label]])
-            found[group] = known[np.minimum(np.searchsorted(known, keys), len(known) - 1)] == keys
-    return found
+from hornbeam.runtime.arrays import Flags, Ints, rows_of
 
 
 class Batch(NamedTuple):
@@ -67,31 +31,38 @@ class Batch(NamedTuple):
 def encode(store: Store, facts: pl.DataFrame, add: bool) -> tuple[Ints, Ints]:
     """The facts of a table as rows, and the nodes that it lists. Unless `add`, unknown names are skipped."""
     vocabulary = store.vocabulary
-    if facts.is_empty():
-        return NO_ROWS, NO_ROWS[:, 0]
     node_ids = vocabulary.nodes.add_all if add else vocabulary.nodes.encode
     parts, listed = [], NO_ROWS[:, 0]
-    is_uniform = len(facts) == 1 or facts.select(pl.col("relation", "kind").n_unique()).row(0) == (1, 1)
-    groups = (
-        {facts.row(0)[1::2]: facts} if is_uniform else facts.partition_by("relation", "kind", as_dict=True)
-    )
-    for (relation, kind), rows in groups.items():
-        subjects = node_ids(rows["subject"])
+    are_edges = (facts["kind"] == EDGE).all()
+    for (kind,), rows in (
+        {(EDGE,): facts} if are_edges else facts.partition_by("kind", as_dict=True)
+    ).items():
+        if rows.is_empty():
+            continue
+        ids = node_ids(pl.concat([rows["subject"], rows["object"]]) if kind == EDGE else rows["subject"])
+        subjects, targets = ids[: len(rows)], ids[len(rows) :]
         if kind == NODE:
             listed = subjects[subjects >= 0]
             continue
-        predicate = TYPES if kind == LABEL else Predicate(EDGE if kind == EDGE else ATTRIBUTE, relation)
-        if kind == EDGE:
-            targets = node_ids(rows["object"])
-        elif kind == LABEL:
+        if kind == LABEL:
             targets = (vocabulary.labels.add_all if add else vocabulary.labels.encode)(rows["object"])
-        else:
+        elif kind != EDGE:
             targets = vocabulary.values.encode(rows["kind"], rows["object"], add)
-        if add or predicate in vocabulary:
-            parts.append(
-                rows_of(store.label(predicate), subjects, targets, 0)[(subjects >= 0) & (targets >= 0)]
-            )
+        labels = _labels(store, kind, rows["relation"], add)
+        parts.append(where(rows_of(labels, subjects, targets, 0), (labels | subjects | targets) >= 0))
     return distinct_facts(*parts), listed
+
+
+def _labels(store: Store, kind: str, relations: pl.Series, add: bool) -> Ints:
+    is_uniform = (relations == relations[0]).all()
+    names = relations[:1] if is_uniform else relations.unique().sort()
+    predicates = (
+        TYPES if kind == LABEL else Predicate(EDGE if kind == EDGE else ATTRIBUTE, name) for name in names
+    )
+    labels = np.array([store.label(p) if add or p in store.vocabulary else -1 for p in predicates], np.int32)
+    if is_uniform:
+        return labels.repeat(len(relations))
+    return labels.take(relations.cast(pl.Enum(names)).to_physical().to_numpy())
 
 
 class Stored:
@@ -140,8 +111,8 @@ class Stored:
             encode(self.store, add, True),
             encode(self.store, remove, False),
         )
-        removed = removed[(self.store.ranks(removed) == 0) & ~are_among(removed, added)]
-        added = added[self.store.ranks(added) != 0]
+        removed = where(removed, (self.store.ranks(removed) == 0) & ~are_among(removed, added))
+        added = where(added, self.store.ranks(added) != 0)
         newly_listed = set(listed[~self._is_listed(listed)].tolist()) if len(listed) else set()
         no_longer = (
             set(unlisted[self._is_listed(unlisted)].tolist()) - set(listed.tolist())
@@ -191,7 +162,7 @@ class Stored:
 def make_stored(store: Store, rows: Ints) -> Flags:
     """Give facts the rank 0, and say which did not hold before."""
     is_new: Flags = store.ranks(rows) == ABSENT_RANK
-    store.add(rows[is_new])
+    store.add(where(rows, is_new))
     if not is_new.all():
         store.rerank(rows[~is_new], 0)
     return is_new

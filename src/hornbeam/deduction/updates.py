@@ -1,17 +1,22 @@
 """Keeping a chase current while its stored facts change."""
 
+from copy import copy
+
 import numpy as np
 import polars as pl
 
 from hornbeam.deduction.cells import Cells, is_known
+from hornbeam.deduction.changes import change_table, edge_changes
 from hornbeam.deduction.chase import Chase
 from hornbeam.deduction.classes import ATTRIBUTE_LABEL, NODE
 from hornbeam.deduction.clauses import ASKED, CELLS
+from hornbeam.deduction.fact_sets import NO_ROWS, are_among, distinct_facts, where
 from hornbeam.deduction.facts_table import NO_FACTS, named, relation_names, still_unknown
 from hornbeam.deduction.retraction import Retraction
-from hornbeam.deduction.stored import NO_ROWS, Batch, Stored, are_among, distinct_facts, make_stored
-from hornbeam.graph import FACT_COLUMNS, fact_rows
+from hornbeam.deduction.stored import Batch, Stored, make_stored
+from hornbeam.graph import fact_rows
 from hornbeam.matching.facts import ABSENT_RANK
+from hornbeam.matching.store import Store
 from hornbeam.matching.vocabulary import ATTRIBUTE
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
 from hornbeam.runtime.workers import Workers
@@ -19,20 +24,11 @@ from hornbeam.values import UNKNOWN
 
 _RERUN_SHARE = 0.08
 """Once this share of all facts is removed or added, a new chase costs less than mending the old one."""
+_FACTS_MOVED = 3
+"""About how many facts come or go in the end, for each one of a batch or a wave."""
 _FACTS_PER_WAVE = 300
 """A wave of removals costs as much as this many facts, however small it is."""
 _ALWAYS_MEND = 20_000
-
-NO_CHANGES = NO_FACTS.with_columns(change=pl.lit(""))
-
-
-def change_table(added: pl.DataFrame, removed: pl.DataFrame) -> pl.DataFrame:
-    parts = [
-        rows.with_columns(change=pl.lit(word))
-        for word, rows in (("added", added), ("removed", removed))
-        if len(rows)
-    ]
-    return pl.concat(parts).sort(FACT_COLUMNS) if parts else NO_CHANGES
 
 
 class Updater:
@@ -41,12 +37,18 @@ class Updater:
     def __init__(self, chase: Chase) -> None:
         self.chase, self.store = chase, chase.store
         self.stored = Stored(chase)
-        chase.follow(range(0, 2 * len(self.store.vocabulary.predicates), 2), every_fact=True)
-        self.retraction = Retraction(chase)
+        self._retraction: Retraction | None = None
         self.is_stale = False
         """Whether a batch failed midway. The stored facts are then as before it, and `rerun` is due."""
         self._size = len(self.store.graph) + int(chase.engine.added.sum())
         self._unknown = self._unknown_among(None)
+
+    def prepare(self) -> Retraction:
+        """Make the plans and indexes for mending. A rerun goes without them."""
+        if self._retraction is None:
+            self.chase.follow(range(0, 2 * len(self.store.vocabulary.predicates), 2), every_fact=True)
+            self._retraction = Retraction(self.chase)
+        return self._retraction
 
     def apply(self, batch: Batch, workers: Workers) -> pl.DataFrame:
         """Change the stored facts, and return the changes to the deduced ones."""
@@ -61,45 +63,53 @@ class Updater:
             self.store.rerank(added, ABSENT_RANK)
             make_stored(self.store, removed)
             raise
-        before, after = distinct_facts(*suspected), np.concatenate([NO_ROWS, *derived])
-        gone, new = before[~self._are_deduced(before)], after[~are_among(after, before)]
+        before, after = distinct_facts(*suspected), distinct_facts(*derived)
+        gone, new = where(before, ~self._are_deduced(before)), where(after, ~are_among(after, before))
         self._size += len(added) + len(new) - len(removed) - len(gone)
-        new_unknown, gone_unknown = self._track_unknown(np.concatenate([added, removed, gone, new, before]))
-        return change_table(self._table(new, new_unknown), self._table(gone, gone_unknown))
+        return self._changes(new, gone, [added, removed, new, before])
 
     def _mend(self, added: Ints, removed: Ints, workers: Workers) -> tuple[list[Ints], list[Ints]]:
         """Return the deduced facts that may have gone, and the facts that were deduced on the way."""
-        chase, budget = self.chase, max(_RERUN_SHARE * self._size, _ALWAYS_MEND) - len(added)
-        before, lost = [added[self._are_deduced(added)]], [NO_ROWS]
-        is_large = len(removed) + len(added) > budget / 3  # Each fact of a batch tends to move several more.
-        for wave in () if is_large else self.retraction.waves(removed, workers):
-            lost.append(wave)
-            if (budget := budget - len(wave) - _FACTS_PER_WAVE) < 0:
+        chase, budget = self.chase, max(_RERUN_SHARE * self._size, _ALWAYS_MEND)
+        before, lost = [where(added, self._are_deduced(added))], [NO_ROWS]
+        is_large = _FACTS_MOVED * (len(removed) + len(added)) > budget
+        for wave in () if is_large else self.prepare().waves(removed, workers):
+            if is_large := _FACTS_MOVED * len(wave) > budget:
                 break
-        before += [wave[wave[:, 3] > 0] for wave in lost]
-        if budget < 0 or is_large:
-            before += self._deduced()
-            self.store.rerank(removed, ABSENT_RANK)
-            make_stored(self.store, added)
-            self.rerun(workers)
-            return before, self._deduced()
-        news = [added[make_stored(self.store, added)]] if len(added) else []
+            lost.append(wave)
+            budget -= len(wave) + _FACTS_PER_WAVE
+        before += [where(wave, wave[:, 3] > 0) for wave in lost]
+        if is_large:
+            gone, new = self._start_again(added, removed, workers)
+            return before + gone, new
+        news = [where(added, make_stored(self.store, added))] if len(added) else []
         for rows in news:
             rows[:, 3] = ABSENT_RANK
-        after = self.retraction.rederive(np.concatenate(lost), workers) if len(removed) else []
+        after = self.prepare().rederive(np.concatenate(lost), workers) if len(removed) else []
         chase.round += 1
         # The added facts have the rank 0, and what was derived again has that of the round just ended.
         chase.settle(news + after, workers, log=after)
         return before, after
 
-    def rerun(self, workers: Workers) -> None:
-        """Forget what was deduced, and chase the stored facts from the start."""
+    def _start_again(self, added: Ints, removed: Ints, workers: Workers) -> tuple[list[Ints], list[Ints]]:
+        """Apply a batch by a new chase. Return the facts that only the old one deduced, and only the new."""
+        old, labels = copy(self.store), self._labels_in_use()
+        self.rerun(workers, added, removed)
+        tasks = [(old, k, self.store) for k in labels] + [(self.store, k, old) for k in self._labels_in_use()]
+        found = workers.share(lambda task: Store.deduced_only_here(*task), tasks)
+        return found[: len(labels)], found[len(labels) :]
+
+    def rerun(self, workers: Workers, added: Ints = NO_ROWS, removed: Ints = NO_ROWS) -> None:
+        """Forget what was deduced, change the stored facts, and chase them from the start."""
         store = self.store
         # After a failure, some questions that were put down as asked may have had no answer.
         labels = set(self._labels_in_use()) - set(store.vocabulary.labels_of(ASKED) if self.is_stale else ())
-        kept = np.concatenate([NO_ROWS, *(rows[rows[:, 3] == 0] for rows in map(store.appended, labels))])
+        kept = np.concatenate([NO_ROWS, *(store.appended(label, limit=1) for label in labels)])
+        self._retraction = None
         self.chase.forget()
         store.add(kept)
+        store.rerank(removed, ABSENT_RANK)
+        make_stored(store, added)
         self.chase.run(workers)
         self.is_stale = False
 
@@ -107,8 +117,11 @@ class Updater:
         used = 2 * np.flatnonzero(self.store.facts.directories[::2].any(axis=1))
         return [label for label in used.tolist() if label != self.store.label(CELLS)]
 
-    def _deduced(self) -> list[Ints]:
-        return [rows[rows[:, 3] > 0] for rows in map(self.store.appended, self._labels_in_use())]
+    def _changes(self, new: Ints, gone: Ints, touched: list[Ints]) -> pl.DataFrame:
+        if not self.chase.clauses.effects and (table := edge_changes(self.store, new, gone)) is not None:
+            return table
+        new_unknown, gone_unknown = self._track_unknown(touched)
+        return change_table(self._table(new, new_unknown), self._table(gone, gone_unknown))
 
     def _are_deduced(self, rows: Ints) -> Flags:
         ranks = self.store.ranks(rows)
@@ -118,10 +131,11 @@ class Updater:
         cells = still_unknown(self.chase, chosen)
         return set(map(tuple, Cells(self.chase).table[cells][:, [ATTRIBUTE_LABEL, NODE]].tolist()))
 
-    def _track_unknown(self, touched: Ints) -> tuple[set[tuple[int, int]], set[tuple[int, int]]]:
+    def _track_unknown(self, facts: list[Ints]) -> tuple[set[tuple[int, int]], set[tuple[int, int]]]:
         """The attributes, among those that some facts are about, that became and ceased to be unknown."""
         if not self.chase.clauses.effects:
             return set(), set()
+        touched = np.concatenate(facts)
         touched = touched[np.isin(touched[:, 0], self.store.vocabulary.labels_of(ATTRIBUTE))]
         touched = distinct_facts(rows_of(touched[:, 0], touched[:, 1], 0, 0))
         cells = Cells(self.chase).find(touched[:, 0], touched[:, 1])

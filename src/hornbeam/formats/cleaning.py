@@ -57,7 +57,7 @@ def plain_edges(source: object) -> pl.DataFrame | None:
     if not isinstance(source, pl.DataFrame) or source.schema != _TRIPLES:
         return None
     names = pl.concat(source.get_columns())
-    is_plain = not names.has_nulls() and names.str.contains(_PLAIN_NAME).all()
+    is_plain = not names.has_nulls() and all(source.select(pl.all().str.contains(_PLAIN_NAME).all()).row(0))
     is_short = np.max(names.str.len_bytes().to_numpy(), initial=0) <= MAX_NAME_BYTES
     return (
         source.hstack([pl.Series("kind", [EDGE]).new_from_index(0, len(source))])

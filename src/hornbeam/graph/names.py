@@ -1,6 +1,7 @@
 """The mapping between names and int32 ids."""
 
 from collections.abc import Iterator
+from itertools import count, islice
 from typing import Any, Self
 
 import numpy as np
@@ -68,7 +69,11 @@ class Names:
     def series(self) -> pl.Series:
         """Every name, by id."""
         if len(self._all) != len(self):
-            self._all = pl.concat([self._base, pl.Series("name", list(self._added), pl.String)])
+            latest = list(islice(reversed(self._added), len(self) - len(self._all)))[::-1]
+            added = pl.concat(
+                [self._all[len(self._base) :], pl.Series("name", latest, pl.String)], rechunk=True
+            )
+            self._all = pl.concat([self._base, added])
         return self._all
 
     def copy(self) -> Self:
@@ -97,13 +102,13 @@ class Names:
         """The id of each name, or `ABSENT`."""
         names = names.cast(pl.String)
         if len(names) <= _FEW_NAMES or not len(self._base):
-            return np.array([self.find(name) for name in names], np.int32)
+            return np.array([self.find(name) for name in names.to_list()], np.int32)
         found = self._guess(names)
         if len(missed := np.flatnonzero(found == ABSENT)):
             sought = names.gather(missed)
             found[missed] = self._verified(sought, self._base.search_sorted(sought).to_numpy())
         if self._added and len(missed := np.flatnonzero(found == ABSENT)):
-            found[missed] = [self._added.get(name, ABSENT) for name in names.gather(missed)]
+            found[missed] = [self._added.get(name, ABSENT) for name in names.gather(missed).to_list()]
         return found
 
     def _guess(self, names: pl.Series) -> Ints:
@@ -111,7 +116,7 @@ class Names:
         if self._by_hash is None:
             if len(names) * _SEARCH_COST < len(self._base):
                 return np.full(len(names), ABSENT, np.int32)
-            by_hash = np.zeros(1 << (4 * len(self._base)).bit_length(), np.int32)
+            by_hash = np.zeros(1 << (8 * len(self._base)).bit_length(), np.int32)
             by_hash[self._base.hash().to_numpy().view(np.int64) & len(by_hash) - 1] = np.arange(
                 len(self._base)
             )
@@ -129,9 +134,26 @@ class Names:
         ids = self.encode(names)
         if len(missed := np.flatnonzero(ids == ABSENT)):
             new = names.cast(pl.String).gather(missed).to_list()
-            self._added.update({name: len(self) + place for place, name in enumerate(sorted(set(new)))})
+            self._added.update(zip(sorted(set(new)), count(len(self)), strict=False))
             ids[missed] = [self._added[name] for name in new]
         return ids
+
+    def places(self, ids: Ints) -> Ints:
+        """Numbers below `len(self)` that are in the order of these ids' names."""
+        is_added = ids >= len(self._base)
+        if not is_added.any():
+            return ids
+        added, numbers = np.unique(ids[is_added], return_inverse=True)
+        names = self.decode(added)
+        order = names.arg_sort().to_numpy()
+        before = self._base.search_sorted(names.gather(order)).to_numpy().astype(np.int32)
+        if len(ids) * _SEARCH_COST < len(self):
+            places = ids + np.searchsorted(before, ids, "right")
+        else:
+            places = ids + np.cumsum(np.bincount(before, minlength=len(self)), dtype=np.int32)[ids]
+        added[order] = before + np.arange(len(added))
+        places[is_added] = added[numbers]
+        return places.astype(np.int32, copy=False)
 
     def decode(self, ids: NDArray[Any]) -> pl.Series:
         return self.series.gather(np.ascontiguousarray(ids))

@@ -17,6 +17,7 @@ from hornbeam.matching.tables import (
     doubled,
     entry,
     fill_slot,
+    filled_end,
     home_slot,
     is_full,
     key_in,
@@ -41,6 +42,7 @@ _DIRECT = 0x80
 _DIRECT_WASTE = 32
 _ALWAYS_EMPTY = 1
 _CACHED_WORDS = 1 << 22
+_AHEAD = 8
 _RUN_BITS = 8
 """Shards take turns in runs of ids, since nodes with like names tend to meet in joins."""
 
@@ -266,6 +268,8 @@ def rerank(facts: Facts, rows: Ints, rank: int) -> None:
 def ranks_of(facts: Facts, rows: Ints, ranks: Ints) -> None:
     """The rank of each row (label, source, target, ...)."""
     for row in range(len(rows)):
+        if row + _AHEAD < len(rows):
+            expect_source(facts, rows[row + _AHEAD, 0], rows[row + _AHEAD, 1])
         ranks[row] = rank_of(facts, rows[row, 0], rows[row, 1], rows[row, 2])
 
 
@@ -283,13 +287,35 @@ def list_tables(facts: Facts, label: int, tables: Longs) -> None:
 
 
 @kernel
-def list_facts(words: Longs, tables: Longs, rows: Ints) -> int:
-    """Fill a row (label, source, target, rank) for each fact in these tables, and return their number."""
+def list_lacking(words: Longs, tables: Longs, other: Facts, rows: Ints) -> int:
+    """As `list_facts`, for the facts of a rank above 0 that have no such rank in `other`."""
     filled = 0
     for listed in range(len(tables)):
+        if listed + _AHEAD < len(tables):
+            prefetch(words, tables[listed + _AHEAD, 2])
+            prefetch(
+                other.arena.words, table_of(other, tables[listed + _AHEAD, 0], tables[listed + _AHEAD, 1])
+            )
+        label, source, table = tables[listed, 0], tables[listed, 1], tables[listed, 2]
+        counterpart = table_of(other, label, source)
+        for slot in range(table + 1, filled_end(words, table)):
+            if 0 < value_in(words[slot]) < ABSENT_RANK:
+                rank = appended_rank(other.arena.words, counterpart, key_in(words[slot]))
+                rows[filled, 0], rows[filled, 1] = label, source
+                rows[filled, 2], rows[filled, 3] = key_in(words[slot]), value_in(words[slot])
+                filled += (rank == 0) | (rank == ABSENT_RANK)
+    return filled
+
+
+@kernel
+def list_facts(words: Longs, tables: Longs, limit: int, rows: Ints) -> int:
+    """Fill a row (label, source, target, rank) for each fact below a rank, and return their number."""
+    filled = 0
+    for listed in range(len(tables)):
+        prefetch(words, tables[min(listed + _AHEAD, len(tables) - 1), 2])
         table = tables[listed, 2]
-        for slot in range(table + 1, table_end(words, table)):
-            if words[slot] and value_in(words[slot]) != ABSENT_RANK:
+        for slot in range(table + 1, filled_end(words, table)):
+            if words[slot] and value_in(words[slot]) < limit:
                 rows[filled, 0], rows[filled, 1] = tables[listed, 0], tables[listed, 1]
                 rows[filled, 2], rows[filled, 3] = key_in(words[slot]), value_in(words[slot])
                 filled += 1

@@ -71,6 +71,8 @@ class Program(NamedTuple):
     registers: int
     depth: int
     """The most steps in one plan."""
+    effort: int
+    """The most links in one group's plans, as a measure of a seed's work."""
 
 
 def assemble(groups: Sequence[Sequence[Plan]]) -> Program:
@@ -105,6 +107,7 @@ def assemble(groups: Sequence[Sequence[Plan]]) -> Program:
         _table([entry for group in entries for entry in group], 2),
         registers,
         max((plan[END_STEP] - plan[FIRST_STEP] for plan in plans), default=0),
+        max((sum(len(step.links) for plan in group for step in plan.steps) for group in groups), default=0),
     )
 
 

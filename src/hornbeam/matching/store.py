@@ -7,7 +7,16 @@ import numpy as np
 
 from hornbeam.graph import EDGE, Graph
 from hornbeam.graph.adjacency import BEGIN, END
-from hornbeam.matching.facts import Facts, add_facts, list_facts, list_tables, ranks_of, rerank
+from hornbeam.matching.facts import (
+    ABSENT_RANK,
+    Facts,
+    add_facts,
+    list_facts,
+    list_lacking,
+    list_tables,
+    ranks_of,
+    rerank,
+)
 from hornbeam.matching.tables import SMALLEST_BITS, Arena
 from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, Predicate, Vocabulary
 from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of, run_starts
@@ -52,9 +61,15 @@ class Store:
             ordering=np.zeros((0, 2), np.int32),
         )
 
-    def clear(self) -> None:
-        """Forget every appended fact."""
-        self.adopt(self._without_changes().arena, np.zeros_like(self.facts.directories), self.facts.mirrored)
+    def clear(self, mirrored: Iterable[int] | None = None) -> None:
+        """Forget every appended fact. With `mirrored`, only these labels can be followed backwards."""
+        facts = self.facts
+        self._facts = facts._replace(
+            arena=self._without_changes().arena,
+            directories=np.zeros_like(facts.directories),
+            mirrored=facts.mirrored if mirrored is None else np.zeros_like(facts.mirrored),
+        )
+        self.mirror(mirrored or ())
 
     def adopt(self, arena: Arena, directories: Longs, mirrored: Flags) -> None:
         """Replace the appended facts with others over the same names. Indexes that plans need are kept."""
@@ -117,7 +132,8 @@ class Store:
             raise MemoryError
         words = _aligned_words(size)
         words[: len(arena.words)] = arena.words
-        words[0] = min(words[0], len(arena.words))
+        # A saved arena may have any length, and tables must start on whole cache lines.
+        words[0] = min(words[0], len(arena.words) >> SMALLEST_BITS << SMALLEST_BITS)
         self._facts = self._facts._replace(arena=arena._replace(words=words))
 
     def add(self, rows: Ints) -> Flags:
@@ -150,14 +166,20 @@ class Store:
             list_tables(facts, label, tables)
         return tables
 
-    def appended(self, label: int) -> Ints:
-        """The appended facts of a label, in no order."""
-        return self.facts_in(self.tables(label))
+    def appended(self, label: int, limit: int = ABSENT_RANK) -> Ints:
+        """The appended facts of a label below a rank, in no order."""
+        return self.facts_in(self.tables(label), limit)
 
-    def facts_in(self, tables: Longs) -> Ints:
+    def facts_in(self, tables: Longs, limit: int = ABSENT_RANK) -> Ints:
         """The facts in these rows of `tables`, one table after another."""
         rows = np.empty((tables[:, 3].sum(), 4), np.int32)
-        return rows[: list_facts(self.facts.arena.words, tables, rows)] if len(rows) else rows
+        return rows[: list_facts(self.facts.arena.words, tables, limit, rows)] if len(rows) else rows
+
+    def deduced_only_here(self, label: int, other: "Store") -> Ints:
+        """The facts of a label that have a rank above 0 here, and none or 0 in a copy of this store."""
+        tables = self.tables(label)
+        rows = np.empty((tables[:, 3].sum(), 4), np.int32)
+        return rows[: list_lacking(self.facts.arena.words, tables, other.facts, rows)]
 
     def rows(self, label: int) -> Ints:
         """Every fact of a label."""

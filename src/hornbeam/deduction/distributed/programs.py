@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
+from hornbeam.deduction.changes import change_table
 from hornbeam.deduction.distributed.fragment import Fragment, Task
 from hornbeam.deduction.distributed.loading import LISTED
 from hornbeam.deduction.distributed.naming import named, no_rows
@@ -15,7 +16,6 @@ from hornbeam.deduction.distributed.results import Assembly, assemble
 from hornbeam.deduction.distributed.revision import Reviser
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.facts_table import NO_FACTS
-from hornbeam.deduction.updates import change_table
 from hornbeam.formats.tables import write_table
 from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, NODE
 from hornbeam.matching.vocabulary import ATTRIBUTE, Predicate
