@@ -1,20 +1,27 @@
 """Numbering the cells of a large file as they are split, so that each distinct name becomes text once."""
 
-from collections.abc import Iterable
+import threading
+from collections import ChainMap
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from hornbeam.runtime.arrays import Bytes, Ints, Longs
 from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, lowest_bit, prefetch, word_at
 from hornbeam.runtime.kernels import inline, kernel
+from hornbeam.runtime.workers import Workers
 
 _LANES = VECTOR_BITS // 8
 _LINE_FEED, _RETURN = b"\n\r"
 _NUMBER_BITS = 31
 _BATCH, _AHEAD = 1 << 10, 16
 _TOO_WIDE = -1
+_MOST_THREADS = 4
+"""Each thread has its own table, which may come to hold nearly every name."""
 
 # Columns of a batch of cells, and cells of `_Names.counters`.
 _START, _SIZE, _HASH = range(3)
@@ -135,30 +142,54 @@ def _with_room(names: _Names, size: int) -> _Names:
     return _Names(slots, pool, counters)
 
 
-def plain_cells(
-    blocks: Iterable[bytes], separator: str, width: int
-) -> tuple[pl.Series, list[pl.Series]] | None:
-    """The distinct cells of text without quoting, and its columns, all as categories.
-
-    Each block ends with a line feed. A cell that a short line lacks is empty. `None` if a line has too many
-    cells, or the text is not UTF-8.
-    """
+def _take_blocks(
+    blocks: Iterator[tuple[int, bytes]], separator: str, width: int
+) -> tuple[pl.Series, dict[int, NDArray[np.uint32]]] | None:
+    """One thread's share: its names as categories, and for each of its blocks, the columns of their codes."""
     pool, counters = np.array([_LINE_FEED], np.uint8), np.ones(2, np.int64)
-    names, parts = _Names(np.zeros((4 * _BATCH, 2), np.int64), pool, counters), []
+    names, parts = _Names(np.zeros((4 * _BATCH, 2), np.int64), pool, counters), {}
     cells = np.zeros((_BATCH + 2 * _AHEAD, 3), np.int64)
-    for block in blocks:
+    for number, block in blocks:
         text, at = np.frombuffer(block + bytes(_LANES), np.uint8), np.zeros(2, np.int64)
-        parts.append(np.empty((np.count_nonzero(text == _LINE_FEED), width), np.int32))
+        parts[number] = np.empty((np.count_nonzero(text == _LINE_FEED), width), np.int32)
         while at[0] < len(block):
             names = _with_room(names, len(text))
-            if not _number_lines(names, text, ord(separator), cells, parts[-1], at):
+            if not _number_lines(names, text, ord(separator), cells, parts[number], at):
                 return None
     try:
         listed = str(names.pool[: counters[_POOLED] - 1].data, "utf-8")
     except UnicodeDecodeError:
         return None
     categories = pl.Series([listed]).str.split("\n")[0].cast(pl.Categorical)
-    codes, columns = categories.to_physical().to_numpy(), np.empty((width, sum(map(len, parts))), np.uint32)
-    for part, end in zip(parts, np.cumsum([len(part) for part in parts]), strict=True):
-        columns[:, end - len(part) : end] = codes[part.T]
-    return categories, [pl.Series(column).cat.to(categories.dtype) for column in columns]
+    codes = categories.to_physical().to_numpy()
+    return categories, {number: codes.take(parts.pop(number).T) for number in list(parts)}
+
+
+def plain_cells(
+    blocks: Iterable[bytes], separator: str, width: int
+) -> tuple[pl.Series, list[pl.Series]] | None:
+    """The cells of text without quoting, with few repeats, and its columns, all as categories.
+
+    Each block ends with a line feed. A cell that a short line lacks is empty. `None` if a line has too many
+    cells, or the text is not UTF-8.
+    """
+    numbered, turn = enumerate(blocks), threading.Lock()
+
+    def next_block() -> tuple[int, bytes] | None:
+        with turn:
+            return None if workers.cut_short else next(numbered, None)
+
+    with Workers(min(pl.thread_pool_size(), _MOST_THREADS)) as workers:
+        feeds = [iter(next_block, None) for _ in range(workers.threads)]
+        found = workers.map(partial(_take_blocks, separator=separator, width=width), feeds)
+        shares = list(filter(None, found))
+        if len(shares) < len(found):
+            return None
+        categories = pl.concat([categories for categories, _ in shares])
+        parts = ChainMap(*(parts for _, parts in shares))
+
+        def column(position: int) -> pl.Series:
+            codes = np.concatenate([parts[number][position] for number in range(len(parts))])
+            return pl.Series(codes).cat.to(categories.dtype)
+
+        return categories, workers.map(column, range(width))

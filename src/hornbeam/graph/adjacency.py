@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from hornbeam.runtime.arrays import Ints, Longs, frozen, offsets_of, run_starts
 from hornbeam.runtime.errors import require
@@ -60,7 +61,7 @@ def build_adjacency(predicates: Sequence[tuple[Ints, Ints]]) -> Adjacency:
 
     spans, directories = np.zeros((len(labels), 6), np.int64), [np.zeros(0, np.int32)]
     end = directory_size = 0
-    with Workers() as workers:
+    with Workers(pl.thread_pool_size()) as workers:
         is_large, numbers = room[-1] > _FACTS_PER_THREAD * len(labels), range(len(labels))
         indexed = workers.map(index, numbers) if is_large else list(map(index, numbers))
     for label, (lowest, shift, starts) in enumerate(indexed):

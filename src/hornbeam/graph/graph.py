@@ -140,6 +140,6 @@ def fact_rows(subjects: pl.Series, *rest: pl.Series | str) -> pl.DataFrame:
 def _group(predicates: int, ids: Ints, sources: Ints, targets: Ints) -> list[tuple[Ints, Ints]]:
     ids = ids.astype(np.min_scalar_type(predicates))  # NumPy sorts short keys by radix, several times faster.
     order = np.argsort(ids, kind="stable")
-    sources, targets = sources[order], targets[order]
+    sources, targets = sources.take(order), targets.take(order)
     bounds = np.searchsorted(ids[order], np.arange(predicates + 1, dtype=ids.dtype))
     return [(sources[begin:end], targets[begin:end]) for begin, end in pairwise(bounds)]

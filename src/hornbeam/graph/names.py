@@ -51,7 +51,7 @@ class Names:
         order = names.arg_sort()
         by_code = np.empty(int(codes.max(initial=0)) + 1, np.int32)
         by_code[codes[order.to_numpy()]] = np.arange(len(codes), dtype=np.int32)
-        return cls(names.gather(order)), [by_code[column.to_physical().to_numpy()] for column in columns]
+        return cls(names.gather(order)), [by_code.take(column.to_physical().to_numpy()) for column in columns]
 
     def __len__(self) -> int:
         return len(self._base) + len(self._added)

@@ -125,7 +125,7 @@ class Store:
         """Enlarge the arena, after a kernel found it full."""
         arena = self._facts.arena
         size = min(max(8 * len(arena.words), 32 * len(self.graph)), _COPIED_WORDS)
-        if len(arena.words) >= _COPIED_WORDS:
+        if max(len(arena.words), 2 * len(self.graph)) >= _COPIED_WORDS:
             # Copying would double the peak, while pages that are never touched cost nothing.
             size = min(memory_limit() // 2 // 8, _ADDRESSABLE_WORDS)
         if size <= len(arena.words):
