@@ -14,7 +14,7 @@ lines = st.builds(
 
 def rows_in(blocks, width):
     found = plain_cells([block.encode() for block in blocks], "\t", width)
-    return found and (sorted(set(found[0])), list(zip(*found[1], strict=True)))
+    return found and (sorted(set(found[0].split("\n"))), list(zip(*found[1], strict=True)))
 
 
 @given(

@@ -123,8 +123,9 @@ def _plain_grid(path: Path) -> Grid | None:
             return None
     names, columns = found
     is_ours = any(is_result_header(line.split(separator)) for line in top)
-    special = r'["\x00\r]|' + (r"\\" if is_ours else r"(?:^|>)\s*\.\s*$")
-    if names.cast(pl.String).str.contains(special).any():
+    if any(special in names for special in '"\0\r' + "\\" * is_ours):
+        return None
+    if not is_ours and pl.Series([names]).str.contains(r"(?m)(?:^|>)\s*\.\s*$")[0]:
         return None
     cells = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
     return Grid(cells.with_row_index("line", 1).lazy(), BadRows(str(path)))

@@ -36,6 +36,16 @@ class _Names(NamedTuple):
     counters: Longs
 
 
+class _Share(NamedTuple):
+    """What one thread made of the blocks that it took."""
+
+    listed: str
+    """Its names, one on each line."""
+    categories: pl.Series
+    parts: dict[int, NDArray[np.uint32]]
+    """By block, the columns as the categories' codes."""
+
+
 @inline
 def _part(text: Bytes, start: int, size: int) -> int:
     """Up to eight bytes as one word."""
@@ -142,10 +152,7 @@ def _with_room(names: _Names, size: int) -> _Names:
     return _Names(slots, pool, counters)
 
 
-def _take_blocks(
-    blocks: Iterator[tuple[int, bytes]], separator: str, width: int
-) -> tuple[pl.Series, dict[int, NDArray[np.uint32]]] | None:
-    """One thread's share: its names as categories, and for each of its blocks, the columns of their codes."""
+def _take_blocks(blocks: Iterator[tuple[int, bytes]], separator: str, width: int) -> _Share | None:
     pool, counters = np.array([_LINE_FEED], np.uint8), np.ones(2, np.int64)
     names, parts = _Names(np.zeros((4 * _BATCH, 2), np.int64), pool, counters), {}
     cells = np.zeros((_BATCH + 2 * _AHEAD, 3), np.int64)
@@ -162,13 +169,11 @@ def _take_blocks(
         return None
     categories = pl.Series([listed]).str.split("\n")[0].cast(pl.Categorical)
     codes = categories.to_physical().to_numpy()
-    return categories, {number: codes.take(parts.pop(number).T) for number in list(parts)}
+    return _Share(listed, categories, {number: codes.take(parts.pop(number).T) for number in list(parts)})
 
 
-def plain_cells(
-    blocks: Iterable[bytes], separator: str, width: int
-) -> tuple[pl.Series, list[pl.Series]] | None:
-    """The cells of text without quoting, with few repeats, and its columns, all as categories.
+def plain_cells(blocks: Iterable[bytes], separator: str, width: int) -> tuple[str, list[pl.Series]] | None:
+    """Of text without quoting: each cell on a line, with few repeats, and the columns as categories.
 
     Each block ends with a line feed. A cell that a short line lacks is empty. `None` if a line has too many
     cells, or the text is not UTF-8.
@@ -185,11 +190,10 @@ def plain_cells(
         shares = list(filter(None, found))
         if len(shares) < len(found):
             return None
-        categories = pl.concat([categories for categories, _ in shares])
-        parts = ChainMap(*(parts for _, parts in shares))
+        parts = ChainMap(*(share.parts for share in shares))
 
         def column(position: int) -> pl.Series:
             codes = np.concatenate([parts[number][position] for number in range(len(parts))])
-            return pl.Series(codes).cat.to(categories.dtype)
+            return pl.Series(codes).cat.to(shares[0].categories.dtype)
 
-        return categories, workers.map(column, range(width))
+        return "\n".join(share.listed for share in shares), workers.map(column, range(width))
