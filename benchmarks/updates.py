@@ -2,7 +2,7 @@
 
 python -m benchmarks.updates [batches] [edge] [kill]
 
-A batch of size 10% adds 5% of the graph's edges, which were held back, and removes another 5%. Its time
+A batch of size 10% adds 5% of the edges, which were held back, and removes another 5%. Its time
 includes reading the batch's names and building the table of changes.
 """
 
@@ -20,6 +20,7 @@ from benchmarks.harness import HORNBEAM, OUT, print_table, run
 from benchmarks.workloads import WORKLOADS
 
 THREADS = 2
+_TURNS = 5
 
 
 def timed(work, *arguments, **options):
@@ -28,40 +29,46 @@ def timed(work, *arguments, **options):
     return time.perf_counter() - started, result
 
 
-def split(name: str, share: float, *size: int) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """The graph to start from, the edges to add and the edges to remove."""
+def split(
+    name: str, share: float, *size: int, relation: str | None = None
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The graph to start from, the edges to add and the edges to remove, of one relation or of any."""
     facts = WORKLOADS[name].facts(*size)
-    edges = facts.filter(kind="edge").sample(fraction=1, shuffle=True, seed=0)
+    is_drawn = pl.col("relation") == relation if relation else pl.col("kind") == "edge"
+    edges = facts.filter(is_drawn).sample(fraction=1, shuffle=True, seed=0)
     half = max(1, round(len(edges) * share / 2))
-    start = pl.concat([edges[half:], facts.filter(pl.col("kind") != "edge")])
+    start = pl.concat([edges[half:], facts.filter(~is_drawn)])
     return start, edges[:half].drop("kind"), edges[-half:].drop("kind")
 
 
+def one_batch(name: str, relation: str | None, share: float) -> tuple[int, float, float, float]:
+    """The number of changes, and the best seconds of the update, a fresh chase, and that with its table."""
+    rules, (start, add, remove) = hb.parse_rules(WORKLOADS[name].rules), split(name, share, relation=relation)
+    kept = start.join(remove, remove.columns, "anti")
+    before, after = hb.read(start), hb.read(pl.concat([kept, add.with_columns(kind=pl.lit("edge"))]))
+    turns = []
+    for _ in range(_TURNS):
+        chasing, expected = timed(hb.deduce, after, rules, threads=THREADS)
+        listing, facts = timed(getattr, expected, "facts")
+        result = hb.deduce(before, rules, threads=THREADS)
+        result.update()  # The first update makes the plans and indexes that later ones share.
+        updating, changes = timed(result.update, add=add, remove=remove)
+        turns.append((updating, chasing, chasing + listing))
+    assert result.facts.equals(facts)
+    return len(changes), *map(min, zip(*turns, strict=True))
+
+
 def batches():
-    for name in ("friends", "ancestors"):
-        rules = hb.parse_rules(WORKLOADS[name].rules)
+    for name, relation in (("friends", "friend"), ("friends", None), ("ancestors", None)):
         for share in (0.001, 0.01, 0.1, 0.25, 0.5):
-            start, add, remove = split(name, share)
-            before = hb.read(start)
-            after = hb.read(
-                pl.concat([start.join(remove, remove.columns, "anti"), add.with_columns(kind=pl.lit("edge"))])
-            )
-            fresh, updating = [], []
-            for _ in range(3):
-                seconds, expected = timed(hb.deduce, after, rules, threads=THREADS)
-                fresh.append(seconds)
-                result = hb.deduce(before, rules, threads=THREADS)
-                result.update()  # The first update makes the plans and indexes that all later ones share.
-                seconds, changes = timed(result.update, add=add, remove=remove)
-                updating.append(seconds)
-            assert result.facts.equals(expected.facts)
+            changes, seconds, *fresh = one_batch(name, relation, share)
             yield (
                 f"`{name}`",
+                relation or "any",
                 f"{share:.1%}",
-                len(changes),
-                min(updating),
-                min(fresh),
-                min(fresh) / min(updating),
+                changes,
+                seconds,
+                *(s / seconds for s in fresh),
             )
 
 
@@ -111,9 +118,8 @@ def kills(times: int = 100):
 if __name__ == "__main__":
     parts = sys.argv[1:] or ["batches", "edge", "kill"]
     if "batches" in parts:
-        print_table(
-            ["Workload", "Batch", "Changes", "Update, s", "Fresh chase, s", "Times faster"], batches()
-        )
+        header = ["Workload", "Relation", "Batch", "Changes", "Seconds"]
+        print_table([*header, "Times faster than a fresh chase", "Than one with its table"], batches())
     if "edge" in parts:
         print_table(["Edges", "Adding one, ms", "Removing one, ms", "Preparing, once, s"], single_edges())
     if "kill" in parts:

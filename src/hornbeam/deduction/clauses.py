@@ -1,6 +1,6 @@
 """Rules as clauses: a pattern, and the facts and effects that each of its matches calls for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,10 @@ class Effect(NamedTuple):
     first: int
     second: int
     enforces: bool
+
+    def cells(self, node: int, other_node: int) -> list[tuple[int, int]]:
+        """(attribute's label, node) for the one or two cells that it touches."""
+        return [(self.first, node), (self.second, other_node)][: 1 + (self.second >= 0)]
 
 
 class Clause(NamedTuple):
@@ -141,6 +145,13 @@ class Clauses:
         return clause._replace(
             outputs=clause.outputs + tuple((vocabulary.label(ANY_EDGE), *e[1:]) for e in edges)
         )
+
+    def heads(self) -> Iterator[tuple[int, Clause, Output, Effect | None]]:
+        """Each output of the deriving clauses, with its clause's position, and its effect if it is one."""
+        effects = {FIRST_EFFECT + number: effect for effect, number in self.effects.items()}
+        for number, clause in enumerate(self.deriving):
+            for output in clause.outputs:
+                yield number, clause, output, effects.get(output[0])
 
     def effect_table(self) -> Ints:
         return np.array(list(self.effects), np.int32).reshape(-1, 3)

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from hornbeam.deduction.cells import Cells
 from hornbeam.deduction.chase import Chase
-from hornbeam.deduction.classes import FIRST_EFFECT, FIRST_TOKEN
+from hornbeam.deduction.classes import FIRST_TOKEN
 from hornbeam.deduction.clauses import Clause
 from hornbeam.graph import EDGE
 from hornbeam.matching.pattern import NO_LIMIT, PRESENT, Pattern
@@ -142,16 +143,13 @@ class Prover:
     def _backward(self) -> Program:
         """A fact's group is its label. That of the heads that touch an attribute is its inverse label."""
         groups: dict[int, list[Plan]] = defaultdict(list)
-        effects = list(self.chase.clauses.effects)
-        for number, clause in enumerate(self.chase.clauses.deriving):
-            for label, source, target in clause.outputs:
-                ways = [(label, source, target)]
-                if label >= FIRST_EFFECT:
-                    first, second, enforces = effects[label - FIRST_EFFECT]
-                    ends = [(first, source), (second, target)][: 1 + (second >= 0)]
-                    ways = [(attribute | 1, node, _EITHER if enforces else 0) for attribute, node in ends]
-                for group, *seed in ways:
-                    groups[group].append(self._plan(clause, seed, [number]))
+        for number, clause, output, effect in self.chase.clauses.heads():
+            ways = [output]
+            if effect is not None:
+                last = _EITHER if effect.enforces else 0
+                ways = [(attribute | 1, node, last) for attribute, node in effect.cells(*output[1:])]
+            for group, *seed in ways:
+                groups[group].append(self._plan(clause, seed, [number]))
         return prepare_by_label(self.store, groups)
 
     def _plan(self, clause: Clause, seed: Sequence[int], output: Sequence[int]) -> Plan:
@@ -163,13 +161,9 @@ class Prover:
     def _merges(self) -> Program:
         """From a cell, rows (seed, other label, other node, clause, variables...) for each merge with it."""
         groups: dict[int, list[Plan]] = defaultdict(list)
-        effects = list(self.chase.clauses.effects)
-        for number, clause in enumerate(self.chase.clauses.deriving):
-            for label, source, target in clause.outputs:
-                if label >= FIRST_EFFECT and effects[label - FIRST_EFFECT].second >= 0:
-                    first, second, _ = effects[label - FIRST_EFFECT]
-                    groups[first].append(self._plan(clause, [source], [second, target, number]))
-                    groups[second].append(self._plan(clause, [target], [first, source, number]))
+        for number, clause, output, effect in self.chase.clauses.heads():
+            for (attribute, node), other in permutations(effect.cells(*output[1:]) if effect else [], 2):
+                groups[attribute].append(self._plan(clause, [node], [*other, number]))
         return prepare_by_label(self.store, groups)
 
     def _chain(self, step: Step, limit: int) -> None:

@@ -47,18 +47,11 @@ class Retraction:
         Under the inverse of an attribute's label, a seed gives the effects that heads have on that cell.
         """
         groups: dict[int, list[Plan]] = defaultdict(list)
-        effects = list(self.chase.clauses.effects)
-        for clause in self.chase.clauses.deriving:
-            for label, source, target in clause.outputs:
-                ways = [(label, source, target)]
-                if label >= FIRST_EFFECT:
-                    first, second, _ = effects[label - FIRST_EFFECT]
-                    ways = [(first | 1, source, 0), (second | 1, target, 0)][: 1 + (second >= 0)]
-                for group, *ends in ways:
-                    output = [label, source, target, _NUMBER]
-                    groups[group].append(
-                        plan(clause.body.below(_LIMIT), [*ends, _LIMIT, _NUMBER], [output], self.store.fanout)
-                    )
+        for _, clause, output, effect in self.chase.clauses.heads():
+            ways = [(label | 1, node, 0) for label, node in effect.cells(*output[1:])] if effect else [output]
+            for group, *ends in ways:
+                seed, row = [*ends, _LIMIT, _NUMBER], [*output, _NUMBER]
+                groups[group].append(plan(clause.body.below(_LIMIT), seed, [row], self.store.fanout))
         return prepare_by_label(self.store, groups)
 
     def waves(self, removed: Ints, workers: Workers) -> Iterator[Ints]:

@@ -2,7 +2,7 @@
 
 Kernels are compiled without Numba's memory runtime: they cannot allocate, so the caller passes scratch
 arrays, and in return arrays cost no reference counting when they are passed on or sliced. A computed index
-never counts from the end. `NUMBA_BOUNDSCHECK=1` checks every index.
+never counts from the end, and integers wrap as NumPy's do. `NUMBA_BOUNDSCHECK=1` checks every index.
 """
 
 import hashlib
