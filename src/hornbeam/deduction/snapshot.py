@@ -12,7 +12,6 @@ from hornbeam.graph import Graph
 from hornbeam.graph.adjacency import Adjacency
 from hornbeam.graph.names import Names
 from hornbeam.graph.value_table import ValueTable
-from hornbeam.matching.tables import Arena
 from hornbeam.runtime.arrays import frozen
 
 STATE_LAYOUT = 2
@@ -67,9 +66,7 @@ def restore_state(chase: Chase, parts: Mapping[str, Any]) -> bool:
     if state_shards(parts) != chase.store.shards or parts["names"].tolist() != chase.names_at_start:
         return False
     _, chase.round, filled, added = parts["counters"].tolist()
-    chase.store.adopt(
-        Arena(parts["words"], parts["spare"], np.ones(1, np.int64)), parts["directories"], parts["mirrored"]
-    )
+    chase.store.adopt(parts["words"], parts["spare"], parts["directories"], parts["mirrored"])
     chase.engine.classes = chase.engine.classes._replace(cells=parts["cells"], filled=np.array([filled]))
     chase.engine.credit[0, len(chase.rules)] = added
     return True

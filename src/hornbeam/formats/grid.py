@@ -94,9 +94,13 @@ class Grid:
         """
         cells = {name: self._cell(position) for name, position in columns.items()}
         chosen = [(cell.cast(dtype) if dtype else cell).alias(name) for name, cell in cells.items()]
-        size = pl.col("cells").list.len() if "cells" in self._schema else pl.lit(len(self._schema) - 1)
-        rows = self.rows.filter(pl.col("line") > after) if after else self.rows
-        frame = rows.select("line", *chosen, _long=size > width).collect().rechunk()
+        varies = "cells" in self._schema
+        size = pl.col("cells").list.len() if varies else pl.lit(len(self._schema) - 1)
+        above = self.rows.select("line").head(after).collect()["line"] <= after
+        rows = self.rows.slice(int(above.sum()))
+        # Streaming saves memory while lines are split, but would copy columns that are whole already.
+        query = rows.select("line", *chosen, _long=size > width)
+        frame = query.collect(engine="auto" if varies else "in-memory").rechunk()
         # Only the rare row that is too long or starts with nothing is looked at in full.
         suspect = frame.drop_in_place("_long") | _is_blank(frame.to_series(1))
         if not suspect.any():

@@ -12,6 +12,7 @@ from hornbeam.graph.names import Names
 from hornbeam.graph.value_table import ValueTable
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.messages import counted
+from hornbeam.runtime.workers import Workers
 
 FACT_COLUMNS = ("subject", "relation", "object", "kind")
 EDGE, LABEL, NODE = "edge", "label", "node"
@@ -49,13 +50,16 @@ class Graph:
         labelled = others.filter(kind == LABEL)
         valued = others.filter(kind != LABEL, kind != NODE)
         listed = others.filter(kind == NODE)
-        nodes, (subjects, objects, typed, owners, listed_ids) = Names.numbered(
-            edges["subject"], edges["object"], labelled["subject"], valued["subject"], listed["subject"]
-        )
-        relations, (relation_ids,) = Names.numbered(edges["relation"])
-        labels, (label_ids,) = Names.numbered(labelled["object"])
-        attributes, (attribute_ids,) = Names.numbered(valued["relation"])
-        values, value_ids = ValueTable.of(valued["kind"].cast(pl.String), valued["object"].cast(pl.String))
+        ends = edges["subject"], edges["object"], labelled["subject"], valued["subject"], listed["subject"]
+        with Workers(pl.thread_pool_size()) as workers:
+            numbered_nodes = workers.start(lambda: Names.numbered(*ends))
+            relations, (relation_ids,) = Names.numbered(edges["relation"])
+            labels, (label_ids,) = Names.numbered(labelled["object"])
+            attributes, (attribute_ids,) = Names.numbered(valued["relation"])
+            values, value_ids = ValueTable.of(
+                valued["kind"].cast(pl.String), valued["object"].cast(pl.String)
+            )
+            nodes, (subjects, objects, typed, owners, listed_ids) = numbered_nodes()
         adjacency = build_adjacency(
             [
                 *_group(len(relations), relation_ids, subjects, objects),

@@ -34,16 +34,27 @@ def position_of(ordered: Ints, low: int, high: int, value: int) -> int:
 
 
 @inline
-def neighbours(adjacency: Adjacency, label: int, source: int) -> tuple[int, int]:
-    """The range of `adjacency.targets` that holds a source's targets. Unknown labels and ids have none."""
+def buckets_of(adjacency: Adjacency, label: int) -> tuple[int, int, int, int]:
+    """A label's part of the directory, for a loop to read once. An unknown label has no buckets."""
     spans = adjacency.spans
     if label >= len(spans):
+        return 0, 0, 0, 0
+    return spans[label, DIRECTORY], spans[label, BUCKETS], spans[label, LOWEST], spans[label, SHIFT]
+
+
+@inline
+def neighbours(adjacency: Adjacency, label: int, source: int) -> tuple[int, int]:
+    """The range of `adjacency.targets` that holds a source's targets. Unknown labels and ids have none."""
+    return neighbours_in(adjacency, buckets_of(adjacency, label), source)
+
+
+@inline
+def neighbours_in(adjacency: Adjacency, buckets: tuple[int, int, int, int], source: int) -> tuple[int, int]:
+    start, count, lowest, shift = buckets
+    bucket = (source - lowest) >> shift
+    if bucket < 0 or bucket >= count:
         return 0, 0
-    shift = spans[label, SHIFT]
-    bucket = (source - spans[label, LOWEST]) >> shift
-    if bucket < 0 or bucket >= spans[label, BUCKETS]:
-        return 0, 0
-    entry = spans[label, DIRECTORY] + bucket
+    entry = start + bucket
     low, high = 0 + adjacency.directory[entry], 0 + adjacency.directory[entry + 1]
     if shift and high - low <= _LANES and low + _LANES <= len(adjacency.sources):
         equal = equal_lanes(adjacency.sources, low, source) & ((1 << (high - low)) - 1)

@@ -43,8 +43,6 @@ _DIRECT_WASTE = 32
 _ALWAYS_EMPTY = 1
 _CACHED_WORDS = 1 << 22
 _AHEAD = 8
-_RUN_BITS = 8
-"""Shards take turns in runs of ids, since nodes with like names tend to meet in joins."""
 
 
 class Facts(NamedTuple):
@@ -62,13 +60,14 @@ class Facts(NamedTuple):
 
 @inline
 def shard_of(facts: Facts, source: int) -> int:
-    return (source >> _RUN_BITS) & (len(facts.arena.spare) - 1)
+    return (source >> facts.arena.run_bits) & (len(facts.arena.spare) - 1)
 
 
 @inline
-def _own_place(source: int, shards: int) -> int:
+def _own_place(arena: Arena, source: int) -> int:
     """A source's number among the ids of its shard."""
-    return (source >> (_RUN_BITS + lowest_bit(shards))) << _RUN_BITS | source & ((1 << _RUN_BITS) - 1)
+    bits = arena.run_bits
+    return (source >> (bits + lowest_bit(len(arena.spare)))) << bits | source & ((1 << bits) - 1)
 
 
 @inline
@@ -76,7 +75,7 @@ def _directory_slot(arena: Arena, directory: int, source: int) -> int:
     words = arena.words
     if not words[directory] & _DIRECT:
         return slot_of(words, directory, source)
-    slot = directory + 1 + _own_place(source, len(arena.spare))
+    slot = directory + 1 + _own_place(arena, source)
     return slot if slot < table_end(words, directory) else _ALWAYS_EMPTY
 
 
@@ -193,7 +192,7 @@ def _larger_directory(arena: Arena, shard: int, directory: int, source: int) -> 
     for slot in range(directory + 1, end):
         highest = max(highest, key_in(words[slot]))
     bits = SMALLEST_BITS
-    while 1 << bits < _own_place(highest, len(arena.spare)) + 2:
+    while 1 << bits < _own_place(arena, highest) + 2:
         bits += 1
     is_direct = 1 << bits <= _DIRECT_WASTE * table_count(words, directory)
     if not is_direct:

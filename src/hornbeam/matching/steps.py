@@ -5,7 +5,7 @@ loop with no branch on the outcome, since mispredicted branches would otherwise 
 """
 
 from hornbeam.graph.adjacency import BEGIN, END
-from hornbeam.graph.lookup import neighbours
+from hornbeam.graph.lookup import buckets_of, neighbours, neighbours_in
 from hornbeam.matching.cursor import (
     BATCH,
     CALL,
@@ -200,11 +200,12 @@ def _sift_by_link(facts: Facts, run: Longs, sense: int, walk: Longs, end: int) -
             found = equal_lanes(targets, own_low, candidate) & stored != 0
             kept += (found | (appended_rank(words, table, candidate) < limit)) == is_wanted
         return kept
+    backwards = buckets_of(facts.base, label ^ 1)
     for place in range(FOUND, end):
         walk[kept] = candidate = walk[place]
         low, high, sought = own_low, own_high, candidate
         if high - low > _LONG_RUN:  # The base holds both directions, and the other end is seldom a hub too.
-            low, high = neighbours(facts.base, label ^ 1, candidate)
+            low, high = neighbours_in(facts.base, backwards, candidate)
             sought = source
         found = in_base(facts, low, high, sought)
         kept += (found | (appended_rank(words, table, candidate) < limit)) == is_wanted

@@ -27,6 +27,7 @@ _FIRST_WORDS = 1 << 13
 _COPIED_WORDS = 1 << 22
 _ADDRESSABLE_WORDS = 1 << (31 + SMALLEST_BITS)
 _TYPICAL_FANOUT = 4.0
+_RUNS_PER_SHARD, _MOST_RUN_BITS = 1024, 8
 
 
 def _aligned_words(size: int) -> Longs:
@@ -52,10 +53,14 @@ class Store:
     def _without_changes(self) -> Facts:
         words = _aligned_words(_FIRST_WORDS)
         words[0] = 1 << SMALLEST_BITS
+        # Nodes with like names tend to meet in joins, so runs are long, but many enough to share the work.
+        run_bits = min(
+            (len(self.graph.nodes) // (self.shards * _RUNS_PER_SHARD)).bit_length(), _MOST_RUN_BITS
+        )
         return Facts(
             base=self.graph.adjacency,
             removed=np.zeros(0, np.uint8),
-            arena=Arena(words, np.zeros((self.shards, 64), np.int64), np.ones(1, np.int64)),
+            arena=Arena(words, np.zeros((self.shards, 64), np.int64), np.ones(1, np.int64), run_bits),
             directories=np.zeros((0, self.shards), np.int64),
             mirrored=np.zeros(0, np.bool_),
             ordering=np.zeros((0, 2), np.int32),
@@ -71,9 +76,10 @@ class Store:
         )
         self.mirror(mirrored or ())
 
-    def adopt(self, arena: Arena, directories: Longs, mirrored: Flags) -> None:
+    def adopt(self, words: Longs, spare: Longs, directories: Longs, mirrored: Flags) -> None:
         """Replace the appended facts with others over the same names. Indexes that plans need are kept."""
         needed = np.flatnonzero(self.facts.mirrored).tolist()
+        arena = self._facts.arena._replace(words=words, spare=spare)
         self._facts = self._facts._replace(arena=arena, directories=directories, mirrored=mirrored)
         self.mirror(needed)
 

@@ -31,6 +31,8 @@ class Arena(NamedTuple):
     """For each shard and size, a linked list of unused tables."""
     recycling: Longs
     """0 while a suspended match may still be reading an outgrown table."""
+    run_bits: int
+    """Shards take turns in runs of 2^run_bits ids."""
 
 
 @inline

@@ -74,6 +74,10 @@ class Workers:
         others = [self._pool.submit(work, task) for task in tasks[1:]]
         return [*map(work, tasks[:1]), *(future.result() for future in others)]
 
+    def start(self, work: Callable[[], R]) -> Callable[[], R]:
+        """Begin a short task beside the caller's own work, and return what waits for its result."""
+        return self._pool.submit(work).result if self.threads > 1 else work
+
     def stream(self, work: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         """Like `map`, but only a few tasks ahead of the caller, so that few results are held at once."""
         ahead: deque[Future[R]] = deque()
