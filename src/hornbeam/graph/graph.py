@@ -1,7 +1,6 @@
 """The graph that every method works on."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -9,13 +8,12 @@ import polars as pl
 
 from hornbeam.graph.adjacency import Adjacency, build_adjacency
 from hornbeam.graph.names import Names
+from hornbeam.graph.numbering import EDGE, LABEL, NODE, number_facts
 from hornbeam.graph.value_table import ValueTable
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.messages import counted
-from hornbeam.runtime.workers import Workers
 
 FACT_COLUMNS = ("subject", "relation", "object", "kind")
-EDGE, LABEL, NODE = "edge", "label", "node"
 LABEL_RELATION = "type"
 
 
@@ -43,31 +41,8 @@ class Graph:
         The rows are trusted: names are clean, and values are spelled as `Value` spells them. Categorical
         columns are the quickest.
         """
-        kind = pl.col("kind")
-        only_edges = (facts["kind"] == EDGE).all()
-        others = facts.clear() if only_edges else facts.filter(kind != EDGE)
-        edges = facts if only_edges else facts.filter(kind == EDGE)
-        labelled = others.filter(kind == LABEL)
-        valued = others.filter(kind != LABEL, kind != NODE)
-        listed = others.filter(kind == NODE)
-        ends = edges["subject"], edges["object"], labelled["subject"], valued["subject"], listed["subject"]
-        with Workers(pl.thread_pool_size()) as workers:
-            numbered_nodes = workers.start(lambda: Names.numbered(*ends))
-            relations, (relation_ids,) = Names.numbered(edges["relation"])
-            labels, (label_ids,) = Names.numbered(labelled["object"])
-            attributes, (attribute_ids,) = Names.numbered(valued["relation"])
-            values, value_ids = ValueTable.of(
-                valued["kind"].cast(pl.String), valued["object"].cast(pl.String)
-            )
-            nodes, (subjects, objects, typed, owners, listed_ids) = numbered_nodes()
-        adjacency = build_adjacency(
-            [
-                *_group(len(relations), relation_ids, subjects, objects),
-                (typed, label_ids),
-                *_group(len(attributes), attribute_ids, owners, value_ids),
-            ]
-        )
-        return cls(nodes, relations, labels, attributes, values, adjacency, np.unique(listed_ids))
+        numbered = number_facts(facts)
+        return cls(*numbered[:5], build_adjacency(numbered.pairs), numbered.listed_nodes)
 
     @property
     def type_label(self) -> int:
@@ -139,11 +114,3 @@ def fact_rows(subjects: pl.Series, *rest: pl.Series | str) -> pl.DataFrame:
         pl.lit(column, pl.String).alias(name) for name, column in zip(FACT_COLUMNS[1:], rest, strict=True)
     )
     return subjects.to_frame(FACT_COLUMNS[0]).with_columns(columns)
-
-
-def _group(predicates: int, ids: Ints, sources: Ints, targets: Ints) -> list[tuple[Ints, Ints]]:
-    ids = ids.astype(np.min_scalar_type(predicates))  # NumPy sorts short keys by radix, several times faster.
-    order = np.argsort(ids, kind="stable")
-    sources, targets = sources.take(order), targets.take(order)
-    bounds = np.searchsorted(ids[order], np.arange(predicates + 1, dtype=ids.dtype))
-    return [(sources[begin:end], targets[begin:end]) for begin, end in pairwise(bounds)]

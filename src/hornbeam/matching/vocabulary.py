@@ -1,5 +1,6 @@
 """The ids of everything that a graph and its rules name."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from hornbeam.graph import EDGE, LABEL, Graph
@@ -24,6 +25,12 @@ ANY_NODE = Predicate(ANY_NODE_KIND)
 """(node, 0) for every node."""
 
 
+def predicates_of(relations: Iterable[str], attributes: Iterable[str]) -> list[Predicate]:
+    """A graph's own predicates, in the order of their labels."""
+    edges = (Predicate(EDGE, name) for name in relations)
+    return [*edges, TYPES, *(Predicate(ATTRIBUTE, name) for name in attributes)]
+
+
 class Vocabulary:
     """A graph's names, to which rules and updates append their own. The graph itself is left as it is."""
 
@@ -31,11 +38,7 @@ class Vocabulary:
         self.nodes = graph.nodes.copy()
         self.labels = graph.labels.copy()
         self.values = graph.values.copy()
-        self.predicates = [
-            *(Predicate(EDGE, name) for name in graph.relations),
-            TYPES,
-            *(Predicate(ATTRIBUTE, name) for name in graph.attributes),
-        ]
+        self.predicates = predicates_of(graph.relations, graph.attributes)
         self._labels = {predicate: 2 * number for number, predicate in enumerate(self.predicates)}
 
     def __contains__(self, predicate: Predicate) -> bool:

@@ -1,7 +1,7 @@
 """From each member's share of the input to its own facts, in ids that all members agree on."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,10 @@ from hornbeam.deduction.distributed.outline import Outline
 from hornbeam.deduction.distributed.placement import Owners, Pairs, joined_pairs
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.value_keys import UNKNOWN_KEY, keys_of, values_of
-from hornbeam.graph import EDGE, LABEL, NODE, Graph
+from hornbeam.graph import EDGE, LABEL, NODE
 from hornbeam.graph.names import Names
-from hornbeam.matching.vocabulary import ANY_NODE, ATTRIBUTE, PREDICTED, Predicate, Vocabulary
+from hornbeam.graph.numbering import NumberedFacts, number_facts
+from hornbeam.matching.vocabulary import ANY_NODE, ATTRIBUTE, PREDICTED, Predicate, predicates_of
 from hornbeam.rules.syntax import Comparison, Rule, terms_of
 from hornbeam.runtime.arrays import Ints, run_starts
 from hornbeam.runtime.errors import did_you_mean, require
@@ -45,18 +46,19 @@ def load(
     seat: Seat, share: Share, rules: Sequence[Rule], partition: str | None
 ) -> Exchanges[tuple[Loaded, dict[Predicate, Pairs]]]:
     """What all members agree on, and the facts whose sources this member owns."""
-    graph = Graph.from_facts((yield from share.read(seat)))
-    pieces: dict[str | None, Graph] = {None: graph}
-    pieces.update((name, Graph.from_facts(edges)) for name, edges in share.predicted.items())
+    graph = number_facts((yield from share.read(seat)))
+    pieces: dict[str | None, NumberedFacts] = {None: graph}
+    pieces.update((name, number_facts(edges)) for name, edges in share.predicted.items())
+    size = sum(len(sources) for sources, _ in graph.pairs)
     told = yield from seat.gather(
-        (len(graph), graph.relations.series, graph.labels.series, graph.attributes.series)
+        (size, graph.relations.series, graph.labels.series, graph.attributes.series)
     )
     sizes, *name_lists = zip(*told, strict=True)
     relations, labels, attributes = (Names.of(*names) for names in name_lists)
 
     named_nodes, named_values = _constants(rules)
     stride = sum(sizes) // (SAMPLES_PER_MEMBER * seat.size) + 1
-    subjects = np.concatenate([graph.adjacency.pairs(k)[0][::stride] for k in _forward_labels(graph)])
+    subjects = np.concatenate([np.sort(sources)[::stride] for sources, _ in graph.pairs])
     columns = [pl.Series(named_nodes, dtype=pl.String), *(piece.nodes.series for piece in pieces.values())]
     nodes, ids = yield from numbered(seat, pl.concat(columns), graph.nodes.decode(subjects))
     constant_ids, *node_ids = np.split(ids, np.cumsum([len(column) for column in columns[:-1]]))
@@ -67,8 +69,8 @@ def load(
     targets = {LABEL: labels.encode(graph.labels.series), ATTRIBUTE: value_ids[len(named_values) :]}
     facts = {ANY_NODE: _marks(node_ids[0]), LISTED: _marks(node_ids[0][graph.listed_nodes])}
     for (predictor, piece), ids in zip(pieces.items(), node_ids, strict=True):
-        for label, predicate in zip(_forward_labels(piece), Vocabulary(piece).predicates, strict=True):
-            sources, ends = piece.adjacency.pairs(label)
+        predicates = predicates_of(piece.relations, piece.attributes)
+        for predicate, (sources, ends) in zip(predicates, piece.pairs, strict=True):
             if len(sources):
                 key = predicate if predictor is None else Predicate(PREDICTED, predicate.name, predictor)
                 facts[key] = ids[sources], (ids if predicate.kind == EDGE else targets[predicate.kind])[ends]
@@ -103,10 +105,6 @@ def _constants(rules: Sequence[Rule]) -> tuple[list[str], list[Value]]:
     nodes = {term for literal in literals for term in terms_of(literal) if isinstance(term, str)}
     values = {k.right for k in literals if isinstance(k, Comparison) and isinstance(k.right, Value)}
     return sorted(nodes), sorted(values | {_ANY_VALUE})
-
-
-def _forward_labels(graph: Graph) -> Iterable[int]:
-    return range(0, len(graph.adjacency.spans), 2)
 
 
 def _marks(nodes: Ints) -> Pairs:

@@ -19,7 +19,7 @@ from hornbeam.matching.vocabulary import ATTRIBUTE
 from hornbeam.runtime.arrays import Ints, Longs, rows_of
 from hornbeam.values import UNKNOWN
 
-_FACTS_PER_PART = 1 << 18
+_FACTS_PER_PART = 1 << 17
 
 
 @dataclass
