@@ -8,7 +8,10 @@ import polars as pl
 
 from hornbeam.api.graphs import read
 from hornbeam.api.rule_sets import RuleSet
-from hornbeam.completion.proposals import Proposer
+from hornbeam.completion.proposals.attributes import of_attribute
+from hornbeam.completion.proposals.equalities import equalities_along
+from hornbeam.completion.proposals.proposal import Proposal, Thresholds
+from hornbeam.completion.proposals.relations import of_relation
 from hornbeam.formats.files import RULE_ENDINGS, PathLike, check_output, ending_of
 from hornbeam.formats.streams import output_stream
 from hornbeam.formats.tables import write_table
@@ -75,13 +78,18 @@ def constraints(
     """
     require(0.5 <= min_confidence <= 1, "--min-confidence must be from 0.5 to 1.")
     require(min_support >= 1, "--min-support must be at least 1.")
-    graph = read(graph)
-    proposer = Proposer(graph, min_confidence, min_support)
+    graph, thresholds = read(graph), Thresholds(min_confidence, min_support)
+
+    def admitted(proposals: Iterable[Proposal]) -> list[Proposal]:
+        return [proposal for proposal in proposals if thresholds.admit(proposal.cases, proposal.exceptions)]
+
+    searches = [
+        search(graph, relation, thresholds)
+        for relation in range(len(graph.relations))
+        for search in (of_relation, equalities_along)
+    ] + [of_attribute(graph, attribute) for attribute in range(len(graph.attributes))]
     with Workers(threads) as workers:
-        found = [
-            *chain(*workers.map(proposer.of_relation, range(len(graph.relations)))),
-            *chain(*workers.map(proposer.of_attribute, range(len(graph.attributes)))),
-        ]
+        found = list(chain(*workers.map(admitted, searches)))  # Each search runs as it is read.
     if not found:
         notice(
             f"No constraints: none reaches both --min-confidence {min_confidence:g} "

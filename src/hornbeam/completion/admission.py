@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from hornbeam.completion.lookups import targets_of
+from hornbeam.completion.lookups import flags_at, groups_of, targets_of
 from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.store import Store
 from hornbeam.runtime.arrays import Flags, Ints
@@ -25,8 +25,7 @@ class Admission:
         for row in np.flatnonzero(admitted & (facts[:, 1] == facts[:, 2])):
             admitted[row] = self._has_loops(facts[row, 0])
         if self.types:
-            order = np.argsort(facts[:, 0], kind="stable")
-            for rows in np.split(order, np.flatnonzero(np.diff(facts[order, 0])) + 1) if len(order) else []:
+            for rows in groups_of(facts[:, 0]):
                 label = facts[rows[0], 0]
                 admitted[rows] &= self.fits(label, facts[rows, 1]) & self.fits(label ^ 1, facts[rows, 2])
         return admitted
@@ -37,9 +36,8 @@ class Admission:
         if not self.types or label >= self.graph.type_label:
             return np.ones(len(nodes), np.bool_)
         owners, labels = targets_of(self.graph, self.graph.type_label, nodes)
-        has_labels = np.bincount(owners, minlength=len(nodes)) > 0
-        shared = np.bincount(owners[np.isin(labels, self._labels_seen(label))], minlength=len(nodes))
-        return ~has_labels | (shared > 0)
+        sharing = owners[np.isin(labels, self._labels_seen(label))]
+        return ~flags_at(owners, len(nodes)) | flags_at(sharing, len(nodes))
 
     def _find_labels_seen(self, label: int) -> Ints:
         sources = self.graph.adjacency.distinct_sources(label)

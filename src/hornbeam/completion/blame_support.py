@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.completion.lookups import Ids, are_among, occurrences, pair_keys, spread
+from hornbeam.completion.lookups import Ids, are_among, groups_of, occurrences, pair_keys, spread
 from hornbeam.graph import Graph
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.workers import Workers
@@ -41,9 +41,7 @@ class _Lesson(NamedTuple):
 
 def log_odds(graph: Graph, facts: Ints, seed: int, workers: Workers) -> Floats:
     """For each of these stored facts, the log-odds that it is a true fact and not a damaged copy of one."""
-    roles = _roles_at_sources(graph, facts)
-    order = np.argsort(roles, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(roles[order])) + 1)
+    groups = groups_of(_roles_at_sources(graph, facts))
     lessons = [_lesson(graph, facts[rows], seed) for rows in groups]
     surroundings = _Surroundings(graph, np.concatenate([facts, *(lesson.facts for lesson in lessons)]))
 
@@ -60,7 +58,7 @@ def log_odds(graph: Graph, facts: Ints, seed: int, workers: Workers) -> Floats:
         return np.concatenate(odds).astype(np.float64)
 
     odds = np.empty(len(facts))
-    odds[order] = np.concatenate(workers.map(judge, range(len(groups))))
+    odds[np.concatenate(groups)] = np.concatenate(workers.map(judge, range(len(groups))))
     return odds
 
 

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from hornbeam.completion.admission import Admission
 from hornbeam.completion.edges import among, edge_rows
-from hornbeam.completion.lookups import pair_keys
+from hornbeam.completion.lookups import counts_in, pair_keys
 from hornbeam.completion.profiles import Profiles, Singles
 from hornbeam.completion.ranking import best_facts
 from hornbeam.graph import Graph
@@ -93,8 +93,8 @@ def _cues(scorer: RuleScorer, whole: Graph, rows: Ints, sums: Floats, profiles: 
     edges = edge_rows(graph)
     degrees = np.bincount(edges[:, 1:].ravel(), minlength=len(scorer.store.vocabulary.nodes))
     pairs = np.sort(pair_keys(edges[:, 1], edges[:, 2]))
-    yield "links_forward", _occurrences(pair_keys(subjects, objects), pairs)
-    yield "links_backward", _occurrences(pair_keys(objects, subjects), pairs)
+    yield "links_forward", counts_in(pairs, pair_keys(subjects, objects))
+    yield "links_backward", counts_in(pairs, pair_keys(objects, subjects))
     yield "reverse_is_known", among(rows_of(labels, objects, subjects), edges)
     yield "is_loop", subjects == objects
 
@@ -106,7 +106,7 @@ def _cues(scorer: RuleScorer, whole: Graph, rows: Ints, sums: Floats, profiles: 
     fan_out = sizes / [len(whole.adjacency.distinct_sources(label)) for label in range(len(sizes))]
     for side, (end, (directed, nodes, _)) in enumerate(ends.items()):
         question = pair_keys(directed, nodes)
-        known = _occurrences(question, np.sort(pair_keys(edges[:, 0] ^ side, edges[:, 1 + side])))
+        known = counts_in(np.sort(pair_keys(edges[:, 0] ^ side, edges[:, 1 + side])), question)
         yield f"{end}_values", _coarse(known)
         yield f"{end}_values_to_usual", _coarse(known) - np.log2(fan_out[directed])
         yield f"{end}_degree", _coarse(degrees[nodes])
@@ -134,7 +134,3 @@ def _against_rivals(name: str, groups: Longs, strengths: Floats) -> Iterator[Cue
 def _coarse(counts: Longs) -> Floats:
     """Exact counts would let the trees tell how many of a hub's edges a trial hid, which is no evidence."""
     return np.floor(np.log2(counts + 1 + (counts > 1)))
-
-
-def _occurrences(keys: Longs, ordered: Longs) -> Longs:
-    return np.searchsorted(ordered, keys, "right") - np.searchsorted(ordered, keys)

@@ -41,13 +41,8 @@ class Estimator:
     def __init__(
         self, graph: Graph, rules: Sequence[Rule], trials: Trials, setting: Setting, workers: Workers
     ) -> None:
-        self.graph, self.rules, self.trials, self.setting, self.workers = (
-            graph,
-            rules,
-            trials,
-            setting,
-            workers,
-        )
+        self.graph, self.rules, self.trials = graph, rules, trials
+        self.setting, self.workers = setting, workers
         self.forest = Forest(trials.candidates, trials.confirmed, setting.seed, workers)
         self.trial_odds = self.forest.log_odds(trials.candidates)
         self._own = self._judge(graph)

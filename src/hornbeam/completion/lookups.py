@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam.graph import Graph
-from hornbeam.runtime.arrays import Flags, Ints, Longs, offsets_of
+from hornbeam.runtime.arrays import Flags, Ints, Longs, offsets_of, run_starts
 
 Ids = NDArray[np.integer[Any]]
 
@@ -28,9 +28,20 @@ def occurrences(ordered: Ids, wanted: Ids) -> tuple[Longs, Longs]:
     return spread(begins, np.searchsorted(ordered, wanted, "right") - begins)
 
 
+def counts_in(ordered: Ids, wanted: Ids) -> Longs:
+    """How often each wanted number occurs in a sorted array."""
+    return np.searchsorted(ordered, wanted, "right") - np.searchsorted(ordered, wanted)
+
+
 def are_among(ordered: Ids, wanted: Ids) -> Flags:
     """`np.isin` for a sorted array, several times quicker on wide keys."""
-    return np.asarray(np.searchsorted(ordered, wanted) < np.searchsorted(ordered, wanted, "right"))
+    return counts_in(ordered, wanted) > 0
+
+
+def groups_of(keys: Ids) -> list[Longs]:
+    """The positions of each distinct key, by rising key."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(run_starts(keys[order])))[1:]
 
 
 def targets_of(graph: Graph, label: int, nodes: Ids) -> tuple[Longs, Ints]:

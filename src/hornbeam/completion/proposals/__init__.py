@@ -1,0 +1,1 @@
+"""Proposing constraints: what nearly always holds in a graph."""
