@@ -50,6 +50,24 @@ def test_a_point_that_may_group_thousands_gets_a_notice(file, caplog):
     assert 'line 3: "1.200"' in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("foot", "is_node", "remark"),
+    [
+        ("Total;;30;0,3", False, "left out"),
+        ("Grand total:;;30;0,15", False, "left out"),
+        ("Total;;31;", True, "read as a node"),
+        ("Total;Company;30;", True, ""),
+        ("Total;;;", True, ""),
+        ("World;;30;0,3", True, ""),
+    ],
+)
+def test_a_row_of_sums_is_told_from_a_node_named_total(file, caplog, foot, is_node, remark):
+    path = file("n.csv", f"id;label;staff;share:string\na;Company;10;0,1\nb;Company;20;0,2\n{foot}\n")
+
+    assert len(hb.read(nodes=path).nodes) == 2 + is_node
+    assert (remark in caplog.text, "line 4" in caplog.text) == (True, bool(remark))
+
+
 def test_a_space_after_every_comma_is_not_part_of_a_value(file):
     assert described(file("n.csv", "id, city\na, Bern\n")) == {("a", "city", "Bern", "text")}
 

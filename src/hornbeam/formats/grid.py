@@ -79,6 +79,11 @@ class Grid:
                 return filled[:TOP_ROWS]
             size *= 10
 
+    @property
+    def possible_headers(self) -> list[Row]:
+        """The header that the format keeps apart, or else the rows on top, since titles may come first."""
+        return self.top if self.names is None else [Row(0, [name.strip() for name in self.names])]
+
     def first_row(self) -> Row:
         if not self.top:
             self.bad.settle(skip=False, remedy="Check that the file is whole, and is what its ending says.")

@@ -7,6 +7,7 @@ import polars as pl
 
 from hornbeam.formats.cleaning import clean_facts, clean_names, spell_numbers
 from hornbeam.formats.grid import Grid, Row
+from hornbeam.formats.totals import without_totals
 from hornbeam.graph import LABEL, LABEL_RELATION, NODE
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import notice
@@ -43,7 +44,7 @@ def node_facts(grid: Grid) -> pl.DataFrame:
         if name and position != id_position and not name.lower().endswith(":ignore")
     }
     rows = grid.body({"id": id_position} | {key: int(key) for key in columns}, header.line, len(header.cells))
-    rows = clean_names(rows, ["id"], grid.bad)
+    rows = without_totals(clean_names(rows, ["id"], grid.bad), grid)
     has_names = any(column.name.lower() == "name" for column in columns.values())
     parts = [_facts(rows.select("line", "id", object=pl.lit("")), "", NODE)]
     for key, column in columns.items():
@@ -66,7 +67,7 @@ def _facts(cells: pl.DataFrame, relation: str, kind: str) -> pl.DataFrame:
 def _find_header(grid: Grid) -> tuple[Row, int]:
     if grid.names is None:
         grid.first_row()
-    rows = grid.top if grid.names is None else [Row(0, [name.strip() for name in grid.names])]
+    rows = grid.possible_headers
     for row in rows:
         words = [cell.lower() for cell in row.cells]
         ids = [at for at, word in enumerate(words) if _MARKED_ID.fullmatch(word)]
