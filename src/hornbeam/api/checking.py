@@ -12,6 +12,7 @@ from hornbeam.api.predictors import attached
 from hornbeam.completion.blame import blame_facts
 from hornbeam.deduction.predictors import place_of, title_of
 from hornbeam.deduction.violations import find_violations
+from hornbeam.formats.listing import listing
 from hornbeam.graph import Graph
 from hornbeam.matching.unknown_names import warn_of_unknown_names
 from hornbeam.rules.syntax import Contradiction, Rule
@@ -20,7 +21,6 @@ from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.predictor import Predictor
 
-_RULES_NAMED = 10
 _POSITION = "position"
 
 
@@ -73,10 +73,8 @@ def numbered_violations(
         )
     # A rule that forbids its body is meant to match nothing.
     if unmatched := [rule for rule in unmatched if Contradiction() not in rule.head]:
-        lines = [f"  {place_of(rule)}" for rule in unmatched[:_RULES_NAMED]]
-        more = [f"  and {len(unmatched) - _RULES_NAMED:,} more"] * (len(unmatched) > _RULES_NAMED)
         heading = f"Nothing in the graph matches the body of {counted(len(unmatched), 'rule')}:"
-        notice("\n".join([heading, *lines, *more]))
+        notice(listing(heading, map(place_of, unmatched), len(unmatched)))
     parts = [pl.DataFrame(schema={_POSITION: pl.Int32})]
     for position, (rule, rows) in enumerate(zip(rules, violations, strict=True)):
         if len(rows):

@@ -11,7 +11,7 @@ from hornbeam.api.completion_scores import Scoring
 from hornbeam.api.decisions import apply_decisions, as_decisions
 from hornbeam.api.graphs import read
 from hornbeam.api.mining import mine, relation_names
-from hornbeam.api.rule_sets import RuleSet, as_rule_set
+from hornbeam.api.rule_sets import RuleSet, as_rule_set, without_priors
 from hornbeam.completion.estimate import Setting
 from hornbeam.completion.selection import select_suggestions
 from hornbeam.graph import Graph
@@ -124,7 +124,7 @@ def _given(
 def _constraints(graph: Graph, constraints: Any) -> list[Rule]:
     if constraints is None:
         return []
-    rules = [rule for rule in as_rule_set(constraints) if not rule.is_prior]
+    rules = list(without_priors(as_rule_set(constraints)))
     asks = any(isinstance(literal, Predicts) for rule in rules for literal in (*rule.head, *rule.body))
     require(not asks, "--constraints cannot use `predicts`. Leave those rules to `check`.")
     warn_of_unknown_names(graph, rules)

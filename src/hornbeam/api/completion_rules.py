@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from hornbeam.api.rule_sets import RuleSet
+from hornbeam.api.rule_sets import RuleSet, without_priors
 from hornbeam.completion.rule_sources import measured_on
 from hornbeam.graph import Graph
 from hornbeam.rules.syntax import Edge, Rule
@@ -23,10 +23,9 @@ def head_relation(rule: Rule) -> str | None:
 
 
 def applicable_rules(rules: RuleSet) -> RuleSet:
+    rules = without_priors(rules)
     applicable = rules.take(position for position, rule in enumerate(rules) if head_relation(rule))
-    if priors := sum(rule.is_prior for rule in rules):
-        notice(f"Skipped {counted(priors, 'prior')}: a rule with no body only scores answers in `predict`.")
-    if others := len(rules) - priors - len(applicable):
+    if others := len(rules) - len(applicable):
         notice(f"Skipped {counted(others, 'rule')} that only `deduce` can apply.")
     return applicable
 

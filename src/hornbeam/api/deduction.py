@@ -8,7 +8,7 @@ import polars as pl
 
 from hornbeam.api.graphs import read, read_facts
 from hornbeam.api.predictors import attached
-from hornbeam.api.rule_sets import as_rule_set
+from hornbeam.api.rule_sets import as_rule_set, without_priors
 from hornbeam.cluster.connection import Cluster
 from hornbeam.deduction.chase import Chase
 from hornbeam.deduction.conflicts import find_conflicts, has_conflict
@@ -215,15 +215,8 @@ def deduce(
 def chosen_rules(rules: Any, min_confidence: float | None = None) -> Sequence[Rule]:
     """The rules that can be enforced, and are confident enough."""
     require(min_confidence is None or 0 <= min_confidence <= 1, "--min-confidence must be from 0 to 1.")
-    given = as_rule_set(rules)
-    if priors := sum(rule.is_prior for rule in given):
-        notice(f"Skipped {counted(priors, 'prior')}: a rule with no body only scores answers in `predict`.")
-    floor = min_confidence or 0
-    chosen = [
-        rule for rule in given if not rule.is_prior and (rule.confidence is None or rule.confidence >= floor)
-    ]
+    given, floor = without_priors(as_rule_set(rules)), min_confidence or 0
+    chosen = [rule for rule in given if rule.confidence is None or rule.confidence >= floor]
     if not chosen:
-        notice(
-            f"No rule reaches --min-confidence {floor:g}." if len(given) > priors else "There are no rules."
-        )
+        notice(f"No rule reaches --min-confidence {floor:g}." if given else "There are no rules.")
     return chosen

@@ -10,7 +10,7 @@ from hornbeam.api.cluster_mining import mine_on_cluster
 from hornbeam.api.graphs import read
 from hornbeam.api.rule_sets import RuleSet, as_rule_set
 from hornbeam.cluster.connection import Cluster
-from hornbeam.graph import Graph
+from hornbeam.completion.rule_sources import measured_on
 from hornbeam.matching.unknown_names import warn_of_unknown_names
 from hornbeam.mining.search import mine_rules
 from hornbeam.mining.settings import Settings
@@ -18,7 +18,7 @@ from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.errors import HornbeamError, did_you_mean
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
-from hornbeam.scoring.measures import Beta, check_beta, measure_rules
+from hornbeam.scoring.measures import Beta, check_beta
 
 
 def mine(
@@ -82,19 +82,14 @@ def score(graph: Any, rules: Any, *, beta: Beta = "rule", threads: int | None = 
     """
     check_beta(beta)
     graph, rules = read(graph), list(as_rule_set(rules))
-    measures = measured(graph, rules, beta, threads)
+    warn_of_unknown_names(graph, rules)
+    measures = measured_on(graph, rules, beta, threads).measures
     if skipped := measures["support"].null_count():
         notice(
             f"{counted(skipped, 'rule')} left without measures: "
             "a rule needs one edge as its head, a body, and no predictor."
         )
     return RuleSet(with_confidence(rules, measures), measures)
-
-
-def measured(graph: Graph, rules: list[Rule], beta: Beta, threads: int | None) -> pl.DataFrame:
-    warn_of_unknown_names(graph, rules)
-    with Workers(threads) as workers:
-        return measure_rules(graph, rules, beta, workers)
 
 
 def with_confidence(rules: list[Rule], measures: pl.DataFrame) -> list[Rule]:

@@ -77,7 +77,8 @@ def report(
     """
     check_output(path, PAGE_ENDINGS, filter(is_path, [graph, rules, constraints, decisions]))
     graph = read(graph)
-    rules, constraints = (None if given is None else as_rule_set(given) for given in (rules, constraints))
+    rules = None if rules is None else as_rule_set(rules)
+    constraints = None if constraints is None else chosen_rules(constraints)
     suggestions = complete(
         graph,
         top=top,
@@ -89,7 +90,7 @@ def report(
         threads=threads,
     )
     shown = mine(graph, threads=threads) if rules is None else score(graph, rules, threads=threads)
-    checked = list(propose(graph, threads=threads)) if constraints is None else chosen_rules(constraints)
+    checked = list(propose(graph, threads=threads)) if constraints is None else constraints
     violations = numbered_violations(graph, checked, {}, None, seed, threads)
     contents, summary = Contents(graph), info(graph)
     with Workers(threads) as workers:

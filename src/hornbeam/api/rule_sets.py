@@ -9,6 +9,7 @@ from typing import Any, overload
 import polars as pl
 
 from hornbeam.formats.files import PathLike
+from hornbeam.formats.listing import listing
 from hornbeam.formats.rule_files import read_rule_file, rules_text, write_rule_file
 from hornbeam.formats.rule_tables import MEASURES, rule_frame, table_rules
 from hornbeam.formats.sources import grid_of, is_frame
@@ -16,7 +17,7 @@ from hornbeam.rules.printer import format_rule
 from hornbeam.rules.syntax import Rule
 from hornbeam.rules.validation import check_rule
 from hornbeam.runtime.errors import HornbeamError, require
-from hornbeam.runtime.messages import counted
+from hornbeam.runtime.messages import counted, notice
 
 _RULES_SHOWN = 10
 _RULE_TEXT = re.compile(r":-|\n|\(\?|[.)]\s*$|^\s*$")
@@ -88,9 +89,7 @@ class RuleSet(Sequence[Rule]):
         return counted(len(self), "rule") + (", from a search that was cut short" if self.cut_short else "")
 
     def __repr__(self) -> str:
-        more = [f"and {len(self) - _RULES_SHOWN:,} more"] if len(self) > _RULES_SHOWN else []
-        lines = [*map(format_rule, self._rules[:_RULES_SHOWN]), *more]
-        return "\n  ".join([f"<RuleSet: {self._heading()}>", *lines])
+        return listing(f"<RuleSet: {self._heading()}>", map(format_rule, self), len(self))
 
     def _repr_html_(self) -> str:
         frame = self[:_RULES_SHOWN].to_frame()
@@ -110,6 +109,15 @@ class RuleSet(Sequence[Rule]):
         caption = self._heading() + (f"; the first {_RULES_SHOWN}" if len(self) > _RULES_SHOWN else "")
         rows = [row(frame.columns, "th"), *(row(cells, "td") for cells in frame.rows())]
         return f"<table><caption>{caption}</caption>{''.join(rows)}</table>"
+
+
+def without_priors(rules: RuleSet) -> RuleSet:
+    """For the commands that cannot use them, with a notice."""
+    kept = [position for position, rule in enumerate(rules) if not rule.is_prior]
+    if not (priors := len(rules) - len(kept)):
+        return rules
+    notice(f"Skipped {counted(priors, 'prior')}: a rule with no body only scores answers in `predict`.")
+    return rules.take(kept)
 
 
 def read_rules(path: PathLike, encoding: str = "utf-8") -> RuleSet:

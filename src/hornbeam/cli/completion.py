@@ -13,40 +13,40 @@ from hornbeam.runtime.messages import counted
 
 _ON_SCREEN = ["score", "reason"]
 
+Top = Annotated[int, typer.Option(metavar="N", help="How many facts to suggest.")]
+GivenRules = Annotated[Path | None, typer.Option(metavar="RULES", help=f"{RULES_HELP} Mined if not given.")]
+DecisionFiles = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="Earlier suggestions, marked accept or reject. May be repeated."),
+]
+Missing = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SHARE", help="The share of true facts that the graph lacks.", show_default="estimated"
+    ),
+]
+
 
 @option_groups
 def complete(
     files: GraphFiles,
     search: Search,
     output: Output = None,
-    top: Annotated[int, typer.Option(metavar="N", help="How many facts to suggest.")] = 1000,
+    top: Top = 1000,
     min_score: Annotated[float, typer.Option(metavar="P", help="Leave out facts with a lower score.")] = 0.0,
     relation: Relations = None,
-    rules: Annotated[
-        Path | None, typer.Option(metavar="RULES", help=f"{RULES_HELP} Mined if not given.")
-    ] = None,
+    rules: GivenRules = None,
     model: Annotated[Path | None, typer.Option(help="Rank with this trained model instead.")] = None,
     constraints: Annotated[
         Path | None,
         typer.Option(metavar="RULES", help="Drop suggestions that would break these, alone or together."),
     ] = None,
-    decisions: Annotated[
-        list[Path] | None,
-        typer.Option(
-            metavar="FILE",
-            help="Earlier suggestions, marked accept or reject. May be repeated, and may be the output.",
-        ),
-    ] = None,
+    decisions: DecisionFiles = None,
     confidence: Annotated[
         Literal["rc", "pca", "cwa", "stated"] | None,
         typer.Option(help="Score by plain noisy-or of this measure, in place of the measured chance."),
     ] = None,
-    missing: Annotated[
-        float | None,
-        typer.Option(
-            metavar="SHARE", help="The share of true facts that the graph lacks.", show_default="estimated"
-        ),
-    ] = None,
+    missing: Missing = None,
     beta: BetaOption = "rule",
     types: Annotated[
         bool, typer.Option(help="Suggest only facts whose ends fit the relation's types.")
@@ -54,9 +54,13 @@ def complete(
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
-    """Find the facts that are probably missing, best first."""
+    """Find the facts that are probably missing, best first.
+
+    To review them daily, give one file as both --decisions and --output.
+    """
     from hornbeam.api import completion, rule_sets
-    from hornbeam.formats.decisions import check_replaceable, is_among, read_decisions, write_for_review
+    from hornbeam.formats.decisions import read_decisions
+    from hornbeam.formats.review_output import check_replaceable, is_among, write_for_review
 
     check_output(output, inputs=[*files.inputs, rules, model, constraints])
     reviewed = [read_decisions(path) for path in decisions or []]

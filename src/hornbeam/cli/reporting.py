@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from hornbeam.cli.options import RULES_HELP, GraphFiles, Seed, Threads, option_groups
+from hornbeam.cli.completion import DecisionFiles, GivenRules, Missing, Top
+from hornbeam.cli.options import GraphFiles, Seed, Threads, option_groups
 from hornbeam.cli.output import say
 from hornbeam.formats.files import check_output
 
@@ -14,21 +15,14 @@ from hornbeam.formats.files import check_output
 def report(
     files: GraphFiles,
     output: Annotated[Path, typer.Option("--output", "-o", help="The .html file to write.")],
-    rules: Annotated[
-        Path | None, typer.Option(metavar="RULES", help=f"{RULES_HELP} Mined if not given.")
-    ] = None,
+    rules: GivenRules = None,
     constraints: Annotated[
         Path | None,
         typer.Option(metavar="RULES", help="What the graph and the suggestions must obey."),
     ] = None,
-    decisions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Reviewed suggestions, as for `complete`.")
-    ] = None,
-    top: Annotated[int, typer.Option(metavar="N", help="How many facts to suggest.")] = 1000,
-    missing: Annotated[
-        float | None,
-        typer.Option(help="The share of true facts that the graph lacks.", show_default="estimated"),
-    ] = None,
+    decisions: DecisionFiles = None,
+    top: Top = 1000,
+    missing: Missing = None,
     title: Annotated[
         str | None, typer.Option(help="The page's heading.", show_default="the file's name")
     ] = None,
@@ -38,7 +32,7 @@ def report(
     """Write one page to read and share: suggestions with proofs, conflicts, and rules with examples."""
     from hornbeam.api import reporting, rule_sets
 
-    check_output(output, reporting.PAGE_ENDINGS, [*files.inputs, rules, constraints, decisions])
+    check_output(output, reporting.PAGE_ENDINGS, [*files.inputs, rules, constraints, *(decisions or [])])
     given, required = (path and rule_sets.read_rules(path, files.encoding) for path in (rules, constraints))
     page = reporting.report(
         files.read(),

@@ -2,10 +2,11 @@
 
 import polars as pl
 
+from hornbeam.formats.listing import listing
 from hornbeam.runtime.errors import HornbeamError
 from hornbeam.runtime.messages import counted, notice
 
-_LISTED_IN_ERROR, _LISTED_IN_NOTICE = 10, 100
+_LISTED_IN_NOTICE = 100
 
 
 class BadRows:
@@ -36,14 +37,11 @@ class BadRows:
     def settle(self, skip: bool, remedy: str = "Correct the file, or pass --skip-bad-rows.") -> None:
         if not self._count:
             return
-        first = sorted(self._first.items())[: _LISTED_IN_NOTICE if skip else _LISTED_IN_ERROR]
-        listing = [f"  {self.unit} {line}: {cause}" for line, cause in first]
-        if self._count > len(first):
-            listing.append(f"  and {self._count - len(first):,} more")
+        lines = (f"{self.unit} {line}: {cause}" for line, cause in sorted(self._first.items()))
         rows = counted(self._count, "bad row")
         if not skip:
-            raise HornbeamError("\n".join([f"{self.source} has {rows}:", *listing, remedy]))
-        notice("\n".join([f"{self.source}: skipped {rows}:", *listing]))
+            raise HornbeamError(listing(f"{self.source} has {rows}:", lines, self._count) + f"\n{remedy}")
+        notice(listing(f"{self.source}: skipped {rows}:", lines, self._count, _LISTED_IN_NOTICE))
 
 
 def shown(cell: pl.Expr) -> pl.Expr:

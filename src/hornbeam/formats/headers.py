@@ -77,7 +77,7 @@ def _parse_columns(columns: Columns) -> list[str]:
 
 def _find_header(grid: Grid, wanted: list[str] | None, header: bool | None) -> Row | None:
     if grid.names is not None:
-        return Row(0, [name.strip() for name in grid.names])
+        return grid.possible_headers[0]
     first = grid.first_row()
     names = {part.lower() for part in wanted or () if not part.isdecimal()}
     if header is False:

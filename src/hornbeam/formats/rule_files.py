@@ -9,6 +9,7 @@ import polars as pl
 
 from hornbeam.formats import amie, anyburl
 from hornbeam.formats.files import RULE_ENDINGS, PathLike, check_input, check_output, ending_of
+from hornbeam.formats.listing import listing
 from hornbeam.formats.rule_tables import (
     MeasuredRules,
     column_key,
@@ -27,7 +28,7 @@ from hornbeam.runtime.messages import counted, notice
 RULE_FORMATS = ("rules", "amie", "anyburl")
 
 _NOT_LINES_OF_TEXT = (".parquet", ".pq", ".xlsx", ".xlsm", ".xls", ".ods", ".jsonl", ".ndjson")
-_LINES_TO_RECOGNISE, _RULES_LISTED = 200, 10
+_LINES_TO_RECOGNISE = 200
 
 
 def read_rule_file(path: PathLike, encoding: str) -> MeasuredRules:
@@ -135,11 +136,11 @@ def _anyburl_lines(rules: Sequence[Rule], measures: pl.DataFrame, exact: bool) -
     ]
     held = _held("AnyBURL", rules, measures, obstacles)
     if narrowed := [rule for rule, _ in held if anyburl.is_narrowed(rule)]:
-        notice(
+        heading = (
             f"AnyBURL cannot hold {counted(len(narrowed), 'rule')} exactly: {distinct}, so it skips the "
-            f"matches in which two are one node. These are written unless you pass --exact:"
-            f"{_listing(narrowed)}"
+            "matches in which two are one node. These are written unless you pass --exact:"
         )
+        notice(_rules_under(heading, narrowed))
     if uncounted := sum(row["support"] is None or row["body_size"] is None for _, row in held):
         notice(
             f"AnyBURL needs counts, so {counted(uncounted, 'rule')} without them got nominal ones, out of "
@@ -156,7 +157,7 @@ def _held(
     for rule, row, obstacle in zip(rules, measures.iter_rows(named=True), obstacles, strict=True):
         refused[obstacle].append(rule) if obstacle else held.append((rule, row))
     report = "\n".join(
-        f"{tool} cannot hold {counted(len(group), 'rule')}, since {obstacle}. Left out:{_listing(group)}"
+        _rules_under(f"{tool} cannot hold {counted(len(group), 'rule')}, since {obstacle}. Left out:", group)
         for obstacle, group in refused.items()
     )
     require(bool(held) or not refused, f"{report}\nNo rule is left to write. A .rules file holds them all.")
@@ -167,7 +168,8 @@ def _held(
     return held
 
 
-def _listing(rules: Sequence[Rule]) -> str:
-    places = ((f"{rule.origin}: " if rule.origin else "", rule) for rule in rules[:_RULES_LISTED])
-    lines = [f"\n  {place}{format_rule(rule, annotations=False)}" for place, rule in places]
-    return "".join(lines) + (f"\n  and {len(rules) - len(lines):,} more" if len(rules) > len(lines) else "")
+def _rules_under(heading: str, rules: Sequence[Rule]) -> str:
+    lines = (
+        (f"{rule.origin}: " if rule.origin else "") + format_rule(rule, annotations=False) for rule in rules
+    )
+    return listing(heading, lines, len(rules))

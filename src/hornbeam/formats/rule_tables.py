@@ -8,7 +8,7 @@ from dataclasses import replace
 import polars as pl
 
 from hornbeam.formats import amie
-from hornbeam.formats.grid import Grid, Row
+from hornbeam.formats.grid import Grid
 from hornbeam.formats.tables import columns_under
 from hornbeam.rules.printer import format_rule
 from hornbeam.rules.syntax import Rule
@@ -57,8 +57,7 @@ def column_key(heading: str) -> str:
 def table_rules(grid: Grid) -> MeasuredRules:
     from hornbeam.rules.parser import parse_rule
 
-    candidates = grid.top if grid.names is None else [Row(0, grid.names)]
-    header = next((row for row in candidates if "rule" in map(column_key, row.cells)), None)
+    header = next((row for row in grid.possible_headers if "rule" in map(column_key, row.cells)), None)
     if header is None:
         grid.first_row()
         raise HornbeamError(
