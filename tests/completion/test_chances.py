@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import hornbeam as hb
+from hornbeam.completion.census import Census
 from hornbeam.completion.edges import edge_rows, without_edges
 from hornbeam.completion.profiles import Profiles
 from tests.completion.worlds import TRIPLE, are_in, split, truth
@@ -32,6 +33,15 @@ def test_scores_match_the_share_that_is_true(share, caplog):
     assert max(abs(scores[band].mean() - true[band].mean()) for band in bands) < 0.15
     assert int(re.search(r"assume that (\d+)%", caplog.text)[1]) == pytest.approx(100 * share, abs=6)
     assert re.search(r"friend: [\d,]+ suggested, \d+% confirmed", caplog.text)
+
+
+@pytest.mark.parametrize(("trials", "sharpened"), [(0.16, 0.2), (0.25, 0.2), (0.05, 0.05), (0.4, 0.4)])
+def test_gaps_in_a_single_valued_relation_sharpen_an_estimate_that_they_agree_with(trials, sharpened):
+    likes = [(f"p{n}", "likes", f"i{(n + other) % 7}") for n in range(2000) for other in range(2)]
+    teams = [(f"p{n}", "memberOf", f"t{n % 9}") for n in range(2000) if n % 5]
+
+    assert Census.of(hb.read(likes + teams)).sharpened(trials) == pytest.approx(sharpened, abs=0.01)
+    assert Census.of(hb.read(likes)).sharpened(trials) == pytest.approx(trials)
 
 
 def test_a_whole_graph_gets_no_confident_suggestion():

@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from hornbeam.completion.census import Census
 from hornbeam.completion.trials import PARTS, Trials
 from hornbeam.runtime.arrays import Flags, Floats, Ints
 
@@ -24,6 +25,7 @@ that, so it also is if the second share of its hidden facts come before its othe
 _CAUTION = 3.5
 """Standard errors by which an estimate is lowered, where the best of many is picked."""
 _FALL_OF_AN_ARTEFACT = 2.0
+_KEPT = 1 - 1 / PARTS
 _SHARPNESS, _FITTED_RANGE = 4, 4
 
 
@@ -73,7 +75,13 @@ class Chances(NamedTuple):
 
     @classmethod
     def fit(
-        cls, trials: Trials, odds: Floats, odds_in_whole: Floats, missing: float | None, most_missing: float
+        cls,
+        trials: Trials,
+        odds: Floats,
+        odds_in_whole: Floats,
+        missing: float | None,
+        most_missing: float,
+        census: Census,
     ) -> Self:
         """Fit to the odds of the trials' candidates. `missing` is estimated if it is not given."""
         # Some false candidates owe their odds to a hidden fact, such as the true value that they would
@@ -98,13 +106,17 @@ class Chances(NamedTuple):
             return cls(curve, missing, np.ones(len(limits)))
         # Still, the more of a graph is whole, the less likely that the rest lacks much.
         ceiling = min(most_missing, _MOST_MISSING * recovered / confirmed.sum())
-        estimate = min(float(_missing_share(np.exp(curve.level))), ceiling)
+        estimate = min(census.sharpened(float(_missing_share(np.exp(curve.level)))), ceiling)
         return cls(curve, max(estimate, _LEAST_MISSING), limits.clip(_LEAST_MISSING))
 
     def of(self, odds: Floats, relations: Ints) -> Floats:
         missing = self.limits[relations].clip(max=self.missing)
         missing_per_hidden = missing * PARTS / (1 - missing)
-        chances: Floats = (missing_per_hidden * np.exp(self.curve.at(odds))).clip(max=1) * _HIGHEST_SCORE
+        in_trials = (missing_per_hidden * np.exp(self.curve.at(odds))).clip(max=1)
+        # The whole graph has more evidence than a trial, so there the same cues are a little more decisive,
+        # and a middling candidate has a little less excuse. Both go by the share that a trial keeps.
+        true, false = _KEPT * in_trials ** (1 / _KEPT), (1 - in_trials) ** (1 / _KEPT)
+        chances: Floats = true / (true + false) * _HIGHEST_SCORE
         return chances
 
 

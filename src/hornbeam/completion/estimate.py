@@ -1,12 +1,14 @@
 """The default scores: the chance that a fact is true, as trials on the graph itself measure it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from hornbeam.completion.candidates import find_candidates
+from hornbeam.completion.census import Census
 from hornbeam.completion.chances import Chances
 from hornbeam.completion.edges import positions_in
 from hornbeam.completion.forest import Forest
@@ -15,18 +17,25 @@ from hornbeam.completion.trials import Trials
 from hornbeam.graph import Graph
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Floats, Ints
+from hornbeam.runtime.errors import require
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.apply import RuleScorer
 
 _FEWEST_FOR_A_SHARE, _JUDGED = 20, 100
 
 
-class Setting(NamedTuple):
+@dataclass(frozen=True)
+class Setting:
     types: bool
     seed: int
     missing: float | None
     """The share of true facts that the graph lacks, if the user knows it."""
     most_missing: float = 1.0
+
+    def __post_init__(self) -> None:
+        require(self.seed >= 0, "--seed must be at least 0.")
+        is_share = self.missing is None or 0 < self.missing < 1
+        require(is_share, "--missing must be a share above 0 and below 1, such as 0.1.")
 
 
 class _Judged(NamedTuple):
@@ -47,7 +56,9 @@ class Estimator:
         self.trial_odds = self.forest.log_odds(trials.candidates)
         self._own = self._judge(graph)
         in_whole = np.append(self._own.odds, -np.inf)[positions_in(trials.candidates.rows, self._own.rows)]
-        self.chances = Chances.fit(trials, self.trial_odds, in_whole, setting.missing, setting.most_missing)
+        self.chances = Chances.fit(
+            trials, self.trial_odds, in_whole, setting.missing, setting.most_missing, Census.of(graph)
+        )
 
     def _judge(self, graph: Graph) -> _Judged:
         scorer = RuleScorer(graph, self.rules, self.trials.confidences)

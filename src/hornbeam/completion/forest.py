@@ -26,7 +26,10 @@ _ROWS_AT_ONCE = 1 << 15
 _TREES = {
     "objective": "binary",
     "num_leaves": 16,
-    "feature_fraction": 0.5,
+    # A hidden fact has one known fact fewer around it than a missing one beside it. The best thresholds find
+    # that difference, which says nothing about truth, and hold it against the missing fact.
+    # Random thresholds are too coarse for that.
+    "extra_trees": True,
     "max_bin": 63,
     # Each fit has one thread, so that its sums have one order.
     "num_threads": 1,
