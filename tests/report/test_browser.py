@@ -113,6 +113,15 @@ def test_names_stay_text(visit):
     ]
 
 
+def test_scores_from_too_little_data_are_not_shown_as_chances(visit):
+    edges = [(f"a{n}", relation, f"b{n}") for n in range(9) for relation in "pq"][1:]
+
+    shown = one(visit(hb.report(edges).html), "main").text
+
+    assert "a0 p b0" in shown and "not a probability" in shown
+    assert "should be true" not in shown and "Expected precision" not in shown
+
+
 def test_a_graph_with_nothing_to_report(visit):
     page = visit(hb.report([("a", "p", "b")]).html)
 

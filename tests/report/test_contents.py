@@ -108,7 +108,9 @@ def test_the_command_takes_rules_constraints_and_decisions(hornbeam, tmp_path, m
         data = data_of((tmp_path / "r.html").read_text("utf-8"))
         return data, {spelled(data, row["facts"])[0][0] for row in data["suggestions"]}
 
-    data, subjects = page("--constraints", "must.rules", "--decisions", "seen.csv")
+    (tmp_path / "later.csv").write_text("subject,relation,object,decision\n")
+    reviews = "--decisions", "seen.csv", "--decisions", "later.csv"
+    data, subjects = page("--constraints", "must.rules", *reviews)
 
     assert page()[1] - subjects == {"Dev_Oak", "Yara_Rowan"}
     assert len(data["rules"]) == 3

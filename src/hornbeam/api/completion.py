@@ -13,13 +13,14 @@ from hornbeam.api.graphs import read
 from hornbeam.api.mining import mine, relation_names
 from hornbeam.api.rule_sets import RuleSet, as_rule_set, without_priors
 from hornbeam.completion.estimate import Setting
-from hornbeam.completion.selection import select_suggestions
+from hornbeam.completion.selection import Selection
 from hornbeam.graph import Graph
 from hornbeam.matching.unknown_names import warn_of_unknown_names
-from hornbeam.rules.syntax import Predicts, Rule
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.measures import Beta, check_beta
+
+_EMPTY = pl.lit(None, pl.String)
 
 
 def complete(
@@ -60,10 +61,6 @@ def complete(
         seed: Picks the facts that are hidden to measure the scores.
         mining: Options for `mine`, such as `max_atoms`.
     """
-    require(top >= 1, "--top must be at least 1.")
-    require(0 <= min_score <= 1, "--min-score must be from 0 to 1.")
-    require(seed >= 0, "--seed must be at least 0.")
-    require(missing is None or 0 < missing < 1, "--missing must be a share above 0 and below 1, such as 0.1.")
     require(missing is None or (confidence is None and model is None), "--missing is for the default scores.")
     measures = get_args(Confidence)
     require(
@@ -79,37 +76,26 @@ def complete(
     )
     check_beta(beta)
     relation = relation if relation is None or isinstance(relation, str) else list(relation)
+    checked = () if constraints is None else without_priors(as_rule_set(constraints))
+    selection, setting = Selection(top, min_score, checked), Setting(types, seed, missing)
     review = apply_decisions(read(graph), as_decisions(decisions))
-    graph, checked = review.graph, _constraints(review.graph, constraints)
-    with Workers(threads) as workers:
-        select = partial(
-            select_suggestions,
-            graph,
-            top=top,
-            min_score=min_score,
-            decided=review.decided,
-            constraints=checked,
-            threads=threads,
-        )
-        if model is not None:
-            from hornbeam.api.models import as_model
+    graph = review.graph
+    warn_of_unknown_names(graph, checked)
+    if model is not None:
+        from hornbeam.api.models import as_model
 
-            found = select(partial(as_model(model).suggest, graph, relations=relation, threads=threads))
-            return found.with_columns(rule=pl.lit(None, pl.String), decision=pl.lit(None, pl.String))
-        if rules is None:
-            # Trials learn from every relation, whichever is asked for.
-            chosen, search = relation_names(relation, graph.relations), mining
-            rules = mine(graph, relation=chosen if confidence else None, beta=beta, threads=threads, **mining)
-        else:
-            (rules, chosen), search = _given(graph, rules, relation), None
-        scoring = Scoring(review, rules, search, chosen, beta, Setting(types, seed, missing), workers)
-        why_none = (
-            _why_none(rules, chosen, types and graph.label_count > 0) if rules or search is None else ""
-        )
-        found = select(scoring.plain(confidence) if confidence else scoring.measured(), why_none=why_none)
-        if not confidence:
-            scoring.notice_trials(found)
-    return found.with_columns(decision=pl.lit(None, pl.String))
+        supply = partial(as_model(model).suggest, graph, relations=relation, threads=threads)
+        found = selection.pick(supply, graph, review.decided, threads)
+        return found.with_columns(rule=_EMPTY, decision=_EMPTY)
+    if rules is None:
+        # Trials learn from every relation, whichever is asked for.
+        chosen, search = relation_names(relation, graph.relations), mining
+        rules = mine(graph, relation=chosen if confidence else None, beta=beta, threads=threads, **mining)
+    else:
+        (rules, chosen), search = _given(graph, rules, relation), None
+    with Workers(threads) as workers:
+        scoring = Scoring(review, rules, search, chosen, beta, setting, workers)
+        return scoring.suggestions(selection, confidence).with_columns(decision=_EMPTY)
 
 
 def _given(
@@ -119,20 +105,3 @@ def _given(
     chosen = relation_names(relation, [*graph.relations, *filter(None, map(head_relation, applicable))])
     warn_of_unknown_names(graph, rules_for(applicable, chosen))
     return applicable, chosen
-
-
-def _constraints(graph: Graph, constraints: Any) -> list[Rule]:
-    if constraints is None:
-        return []
-    rules = list(without_priors(as_rule_set(constraints)))
-    asks = any(isinstance(literal, Predicts) for rule in rules for literal in (*rule.head, *rule.body))
-    require(not asks, "--constraints cannot use `predicts`. Leave those rules to `check`.")
-    warn_of_unknown_names(graph, rules)
-    return rules
-
-
-def _why_none(rules: RuleSet, relations: frozenset[str] | None, typed: bool) -> str:
-    if not rules_for(rules, relations):
-        return "no rule predicts an edge" + (" of that relation" if relations else "")
-    unfit = ", or does not fit its relation's types (--no-types)" if typed else ""
-    return f"all that the rules predict is known or decided already, or has a confidence of 0{unfit}"

@@ -1,6 +1,6 @@
 """The two ways in which `complete` scores what rules predict: measured chances, and plain noisy-or."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,7 @@ from hornbeam.completion.estimate import Estimator, Setting
 from hornbeam.completion.ranking import Ranking, rank_by_noisy_or
 from hornbeam.completion.review import reviewed
 from hornbeam.completion.rule_sources import measured_again, measured_on, mined_again
-from hornbeam.completion.selection import Supply
+from hornbeam.completion.selection import Selection, Supply
 from hornbeam.completion.trials import FEWEST_CONFIRMED, Measured, run_trials
 from hornbeam.graph import Graph
 from hornbeam.mining.settings import Settings
@@ -40,7 +40,29 @@ class Scoring:
     setting: Setting
     workers: Workers
 
-    def plain(self, confidence: Confidence) -> Supply:
+    @property
+    def has_chances(self) -> bool:
+        """Whether the trials gave enough data for the default scores to be probabilities."""
+        return self._estimator is not None
+
+    def suggestions(self, selection: Selection, confidence: Confidence | None = None) -> pl.DataFrame:
+        supply = self._plain(confidence) if confidence else self._measured()
+        graph, decided = self.review.graph, self.review.decided
+        found = selection.pick(supply, graph, decided, self.workers.threads, self._why_none())
+        if not confidence:
+            self._notice_trials(found)
+        return found
+
+    def _why_none(self) -> str:
+        if self.search is not None and not self.rules:
+            return ""  # Mining has said why.
+        if not rules_for(self.rules, self.relations):
+            return "no rule predicts an edge" + (" of that relation" if self.relations else "")
+        is_typed = self.setting.types and self.review.graph.label_count > 0
+        unfit = ", or does not fit its relation's types (--no-types)" if is_typed else ""
+        return f"all that the rules predict is known or decided already, or has a confidence of 0{unfit}"
+
+    def _plain(self, confidence: Confidence) -> Supply:
         scorer = self._plain_scorer(self.review.graph, self.rules, confidence)
         return lambda top: rank_by_noisy_or(scorer, self.setting.types, top, self.workers).table(top)
 
@@ -51,7 +73,7 @@ class Scoring:
         confidences = plain_confidences(self.review.graph, rules, confidence, beta, self.workers.threads)
         return RuleScorer(graph, rules, confidences)
 
-    def measured(self) -> Supply:
+    def _measured(self) -> Supply:
         graph, estimator = self.review.graph, self._estimator
         if estimator is None:
             return self._uncalibrated(self.rules)
@@ -109,7 +131,7 @@ class Scoring:
                 whole = measured_on(graph, self.rules, self.beta, workers.threads)
                 # Given rules may include none that is certain, and would then make the graph seem emptier.
                 usual = mined_again(Settings(), self.beta, workers.threads)(graph)
-                setting = setting._replace(most_missing=most_missing_by(usual.measures))
+                setting = replace(setting, most_missing=most_missing_by(usual.measures))
                 source = measured_again(whole, self.beta, workers.threads)
             if trials := run_trials(graph, whole, source, setting.types, setting.seed, workers):
                 return Estimator(graph, self.rules, trials, setting, workers)
@@ -119,7 +141,7 @@ class Scoring:
         )
         return None
 
-    def notice_trials(self, suggestions: pl.DataFrame) -> None:
+    def _notice_trials(self, suggestions: pl.DataFrame) -> None:
         """Say what the measured scores rest on."""
         if (estimator := self._estimator) is None:
             return

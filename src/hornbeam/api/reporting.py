@@ -5,12 +5,16 @@ from typing import Any
 
 from hornbeam import __version__
 from hornbeam.api.checking import numbered_violations
-from hornbeam.api.completion import complete
+from hornbeam.api.completion_rules import applicable_rules
+from hornbeam.api.completion_scores import Scoring
 from hornbeam.api.constraints import constraints as propose
+from hornbeam.api.decisions import apply_decisions, as_decisions
 from hornbeam.api.deduction import chosen_rules
 from hornbeam.api.graphs import info, read
 from hornbeam.api.mining import mine, score
 from hornbeam.api.rule_sets import as_rule_set
+from hornbeam.completion.estimate import Setting
+from hornbeam.completion.selection import Selection
 from hornbeam.formats.files import PathLike, check_output
 from hornbeam.formats.sources import is_path
 from hornbeam.formats.streams import output_stream
@@ -76,21 +80,20 @@ def report(
         missing: The share of the true facts that the graph lacks, as for `complete`.
     """
     check_output(path, PAGE_ENDINGS, filter(is_path, [graph, rules, constraints, decisions]))
-    graph = read(graph)
     rules = None if rules is None else as_rule_set(rules)
-    constraints = None if constraints is None else chosen_rules(constraints)
-    suggestions = complete(
-        graph,
-        top=top,
-        missing=missing,
-        rules=rules,
-        constraints=constraints,
-        decisions=decisions,
-        seed=seed,
-        threads=threads,
-    )
-    shown = mine(graph, threads=threads) if rules is None else score(graph, rules, threads=threads)
-    checked = list(propose(graph, threads=threads)) if constraints is None else constraints
+    required = None if constraints is None else chosen_rules(constraints)
+    selection, setting = Selection(top, constraints=required or ()), Setting(True, seed, missing)
+    graph = read(graph)
+    review = apply_decisions(graph, as_decisions(decisions))
+    if rules is None:
+        shown = mine(graph, threads=threads)
+        applied = shown if review.graph is graph else mine(review.graph, threads=threads)
+    else:
+        shown, applied = score(graph, rules, threads=threads), applicable_rules(rules)
+    with Workers(threads) as workers:
+        scoring = Scoring(review, applied, {} if rules is None else None, None, "rule", setting, workers)
+        suggestions = scoring.suggestions(selection)
+    checked = list(propose(graph, threads=threads)) if required is None else required
     violations = numbered_violations(graph, checked, {}, None, seed, threads)
     contents, summary = Contents(graph), info(graph)
     with Workers(threads) as workers:
@@ -102,6 +105,7 @@ def report(
     html = render_page(
         contents,
         lists,
+        has_chances=scoring.has_chances,
         title=title,
         version=__version__,
         info=summary,

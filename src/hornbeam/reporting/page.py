@@ -34,7 +34,7 @@ def templates() -> Environment:
     return environment
 
 
-def render_page(contents: Contents, lists: dict[str, list[Row]], **context: Any) -> str:
+def render_page(contents: Contents, lists: dict[str, list[Row]], has_chances: bool, **context: Any) -> str:
     style, script = (
         files("hornbeam.reporting").joinpath("templates", name).read_text("utf-8")
         for name in ("page.css", "page.js")
@@ -44,7 +44,8 @@ def render_page(contents: Contents, lists: dict[str, list[Row]], **context: Any)
         templates()
         .get_template("page.html")
         .render(
-            data=lists | contents.words() | {"longestWord": LONGEST_WORD},
+            data=lists | contents.words() | {"longestWord": LONGEST_WORD, "hasChances": has_chances},
+            has_chances=has_chances,
             drawings=[Markup(draw_shape(shape)) for shape in contents.shapes],
             plot=_plot(scores) if len(scores) else None,
             style=Markup(style),

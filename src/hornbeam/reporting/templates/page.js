@@ -253,7 +253,9 @@ function startPlot(figure) {
     const right = expected[count - 1];
     dot.setAttribute("cx", `${(100 * count) / expected.length}%`);
     dot.setAttribute("cy", `${100 - (100 * right) / count}%`);
-    output.value = `Of the best ${grouped(count)}, about ${grouped(Math.round(right))} should be true (${percent(right / count)}).`;
+    output.value = data.hasChances
+      ? `Of the best ${grouped(count)}, about ${grouped(Math.round(right))} should be true (${percent(right / count)}).`
+      : `The best ${grouped(count)} have a mean score of ${(right / count).toFixed(2)}, which is not a probability.`;
   };
   slider.value = data.suggestions.filter((row) => row.score >= 0.5).length || expected.length;
   slider.addEventListener("input", update);
