@@ -68,6 +68,16 @@ def test_a_row_of_sums_is_told_from_a_node_named_total(file, caplog, foot, is_no
     assert (remark in caplog.text, "line 4" in caplog.text) == (True, bool(remark))
 
 
+@pytest.mark.parametrize("bom", ["", "\ufeff"])
+def test_files_joined_end_to_end_have_one_header(file, bom):
+    def joined(header, *rows):
+        return file("joined.csv", "".join(f"{bom}{header}\n{row}\n" for row in rows))
+
+    assert described(joined("id,n", "a,1", "b,2")) == {("a", "n", "1", "number"), ("b", "n", "2", "number")}
+    assert hb.read_facts(joined("from,type,to", *map(",".join, TRIPLES))).rows() == EDGES
+    assert len(hb.read_rules(joined("rule,support", "P(?x) :- Q(?x).,1", "Q(?x) :- P(?x).,2"))) == 2
+
+
 def test_a_space_after_every_comma_is_not_part_of_a_value(file):
     assert described(file("n.csv", "id, city\na, Bern\n")) == {("a", "city", "Bern", "text")}
 

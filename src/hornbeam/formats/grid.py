@@ -12,6 +12,7 @@ from hornbeam.graph.names import distinct
 from hornbeam.runtime.errors import require
 
 TOP_ROWS = 50
+_BOM = "\ufeff"
 
 
 class Row(NamedTuple):
@@ -26,6 +27,17 @@ class Row(NamedTuple):
     def reach(self) -> int:
         """The number of cells up to the last filled one."""
         return max((position + 1 for position, cell in enumerate(self.cells) if cell), default=0)
+
+    def without_repeats(self, rows: pl.DataFrame, columns: Mapping[str, int]) -> pl.DataFrame:
+        """Files that were joined end to end have this header again at each seam, after their BOM if any."""
+        if not self.line or len(columns) < 2:
+            return rows
+        again = pl.all_horizontal(
+            pl.col(name).eq_missing(self.cells[at])
+            | (at == 0 and pl.col(name).eq_missing(_BOM + self.cells[0]))
+            for name, at in columns.items()
+        )
+        return rows.remove(again) if rows.select(again.any()).item() else rows
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import polars as pl
 
 from hornbeam.formats.cleaning import clean_facts, clean_names
 from hornbeam.formats.grid import Grid
-from hornbeam.formats.headers import ROLES, Columns, Layout, find_layout, looks_like_headings
+from hornbeam.formats.headers import ROLES, Columns, find_layout, looks_like_headings
 from hornbeam.graph import EDGE
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import notice
@@ -19,7 +19,8 @@ def table_facts(grid: Grid, columns: Columns | None, header: bool | None) -> pl.
     rows = grid.body(
         layout.positions, layout.header.line if layout.header else 0, layout.width, pl.Categorical
     )
-    rows = _without_repeated_header(rows, layout)
+    if layout.header:
+        rows = layout.header.without_repeats(rows, layout.positions)
     if "kind" in layout.positions:
         return clean_facts(rows, grid.bad)
     rows = clean_names(rows, ROLES, grid.bad)
@@ -30,16 +31,6 @@ def table_facts(grid: Grid, columns: Columns | None, header: bool | None) -> pl.
             "Pass --header to skip it, or --no-header to keep it without this notice."
         )
     return rows.select(*ROLES, kind=pl.lit(EDGE, pl.Categorical))
-
-
-def _without_repeated_header(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
-    """Files that were joined end to end have their header again at each seam."""
-    if layout.header is None or not layout.header.line:
-        return rows
-    again = pl.all_horizontal(
-        pl.col(role).eq_missing(layout.header.cells[at]) for role, at in layout.positions.items()
-    )
-    return rows.remove(again) if rows.select(again.any()).item() else rows
 
 
 def _starts_with_headings(rows: pl.DataFrame) -> bool:
