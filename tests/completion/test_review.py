@@ -73,6 +73,11 @@ def test_reordered_columns_are_read_and_notes_are_kept(hornbeam, folder):
         (HEADER + "p4,speaks,welsh,yes\np4,speaks,welsh,no\n", ["line 2", "line 3", "both"]),
         (HEADER + "p4,,welsh,yes\n", ["line 2", "relation is missing"]),
         (HEADER + "p4,speaks,welsh,,yes\n", ["line 2", "5 cells"]),
+        (
+            "subject,relation,object,score,decision\np4,speaks,welsh,1,\np5,speaks,welsh,No\n",
+            ["line 3", '"score"'],
+        ),
+        ("subject,relation,object,rule,decision\np4,speaks,welsh,accept,\n", ["line 2", '"rule"']),
         ("subject,relation,object,verdict\np4,speaks,welsh,yes\n", ["decision"]),
     ],
 )
@@ -105,6 +110,15 @@ def test_a_reviewed_file_is_not_overwritten_by_mistake(hornbeam, folder, encodin
 
     assert (status, Path("r.csv").read_bytes()) == (2, content)
     assert "decision" in err
+
+
+@pytest.mark.parametrize(
+    "rest", ["decision\np4,speaks,welsh,1,,reject", "verdict\np4,speaks,welsh,1,Accepted"]
+)
+def test_decisions_outside_their_column_are_not_overwritten_either(hornbeam, folder, rest):
+    Path("r.csv").write_text(f"subject,relation,object,score,{rest}\n")
+
+    assert "holds 1 decision" in hornbeam(*RUN, "-o", "r.csv").err
 
 
 def test_an_unreviewed_file_is_replaced(hornbeam, folder):
@@ -155,7 +169,7 @@ def test_a_second_sheet_and_a_column_without_a_heading_are_not_lost(hornbeam, fo
         return hornbeam(*RUN, "--decisions", "r.xlsx", "-o", "r.xlsx")
 
     assert "2 sheets" in save("open", "done").err
-    assert "nothing in its column decision" in save("open").err
+    assert 'unused, in the column "column 5", not in decision:\n  row 2' in save("open").err
     assert read_table("r.xlsx").filter(subject="p4")["column 5"].to_list() == ["reject"]
 
 

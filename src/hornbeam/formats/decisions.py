@@ -23,6 +23,8 @@ _MEANINGS = {
     **dict.fromkeys(["accept", "accepted", "yes", "y", "true", "1", "1.0"], True),
     **dict.fromkeys(["reject", "rejected", "no", "n", "false", "0", "0.0"], False),
 }
+MISPLACED = r"(?i)^\s*(?:accept|reject)(?:ed)?\s*$"
+"""What can only be a decision, whichever column it is in."""
 LINE = " line"
 """No header cell starts with a space."""
 
@@ -51,7 +53,9 @@ def read_decisions(source: Any) -> Decisions:
             f"{grid.source} has no header with the columns {', '.join(_NEEDED)}. "
             "Keep the header that `complete` wrote, in any order."
         )
-    rows = review_cells(grid, header).select(*_NEEDED, line=LINE)
+    cells = review_cells(grid, header)
+    _check_misplaced(cells, grid)
+    rows = cells.select(*_NEEDED, line=LINE)
     written = [name for name in header.cells if name in WRITTEN]
     if written != sorted(written, key=WRITTEN.index):
         notice(f"{grid.place(header.line)}: the columns are in another order, and were read by their names.")
@@ -71,6 +75,20 @@ def read_decisions(source: Any) -> Decisions:
     if rows.is_empty():
         notice(f"{grid.source} has nothing in its column {DECISION} yet.")
     return Decisions(rows, grid.source, grid.bad.unit)
+
+
+def _check_misplaced(cells: pl.DataFrame, grid: Grid) -> None:
+    """A decision in one of our other columns would be written over. One in the reviewer's own would stay."""
+    undecided = cells.filter(pl.col(DECISION).str.strip_chars() == "")
+    words = [word for word in _MEANINGS if word.isalpha()]
+    for column in undecided.drop(LINE, *_NEEDED):
+        place = f'in the column "{column.name}", not in {DECISION}'
+        if column.name in WRITTEN:
+            for line in undecided[LINE].filter(column.str.strip_chars().str.to_lowercase().is_in(words)):
+                grid.bad.add(line, f"the decision is {place}")
+        elif len(lines := undecided[LINE].filter(column.str.contains(MISPLACED))):
+            heading = f"{grid.source}: {counted(len(lines), 'decision')} left unused, {place}:"
+            notice(listing(heading, (f"{grid.bad.unit} {line}" for line in lines), len(lines)))
 
 
 def open_review(source: Any) -> Grid:

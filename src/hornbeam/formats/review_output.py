@@ -9,6 +9,7 @@ import polars as pl
 from hornbeam.formats.decisions import (
     DECISION,
     LINE,
+    MISPLACED,
     TRIPLE,
     WRITTEN,
     open_review,
@@ -16,10 +17,13 @@ from hornbeam.formats.decisions import (
     review_header,
 )
 from hornbeam.formats.files import PathLike, ending_of
+from hornbeam.formats.grid import Grid, Row
 from hornbeam.formats.sources import grid_of
 from hornbeam.formats.tables import write_table
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted
+
+_COLUMNS_BESIDE = 3
 
 
 def is_among(path: PathLike | None, files: Sequence[PathLike]) -> bool:
@@ -45,16 +49,27 @@ def check_replaceable(path: PathLike | None, in_place: bool) -> None:
         book = fastexcel.read_excel(file)
         sheets = sum(book.load_sheet(name, header_row=None).width > 0 for name in book.sheet_names)
         require(sheets < 2, f"{path} has {sheets} sheets, and writing would keep one. Write to another file.")
-    for line, cells in [] if in_place else headers:
-        if places := [at for at, cell in enumerate(cells) if re.fullmatch(f"(?ai)\\W*{DECISION}\\W*", cell)]:
-            words = grid.body({DECISION: places[0]}, line, 2**20)[DECISION]
-            filled = int((words.str.strip_chars() != "").sum())
-            require(
-                not filled,
-                f"{path} holds {counted(filled, 'decision')}, which writing would destroy. "
-                f"Add --decisions {path} to use and keep them, or write to another file.",
+    if not in_place and (held := _decisions_under(grid, headers)):
+        raise HornbeamError(
+            f"{path} holds {counted(held, 'decision')}, which writing would destroy. "
+            f"Add --decisions {path} to use and keep them, or write to another file."
+        )
+
+
+def _decisions_under(grid: Grid, headers: list[Row]) -> int:
+    """The rows with anything under `decision`, or with a decision beside it or under a changed heading."""
+    for line, cells in headers:
+        words = [re.sub(r"[^a-z]", "", cell.lower()) for cell in cells]
+        if DECISION in words or {*TRIPLE, "score"} <= set(words):
+            words += [""] * _COLUMNS_BESIDE
+            columns = {str(at): at for at, word in enumerate(words) if word not in TRIPLE}
+            is_decided = pl.any_horizontal(
+                pl.col(key).cast(pl.String).str.contains(r"\S" if words[at] == DECISION else MISPLACED)
+                for key, at in columns.items()
+                if not grid.holds_lists(at)
             )
-            return
+            return len(grid.body(columns, line, 2**20).filter(is_decided))
+    return 0
 
 
 def write_for_review(suggestions: pl.DataFrame, path: PathLike) -> int:
