@@ -12,9 +12,6 @@ from hornbeam.completion.proposals.attributes import of_attribute
 from hornbeam.completion.proposals.equalities import equalities_along
 from hornbeam.completion.proposals.proposal import Proposal, Thresholds
 from hornbeam.completion.proposals.relations import of_relation
-from hornbeam.formats.files import RULE_ENDINGS, PathLike, check_output, ending_of
-from hornbeam.formats.streams import output_stream
-from hornbeam.formats.tables import write_table
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
@@ -51,15 +48,6 @@ class Constraints(RuleSet):
                 self, self.measures[_COUNTS.names()].rows(), strict=True
             )
         )
-
-    def save(self, path: PathLike, format: str | None = None, *, exact: bool = False) -> None:
-        check_output(path, None if format else RULE_ENDINGS)
-        if format is None and ending_of(path) != ".rules":
-            write_table(self.to_frame(), path)
-            return
-        text = self.to_text(format or "rules", exact=exact)
-        with output_stream(path) as stream:
-            stream.write(text.encode())
 
 
 def constraints(

@@ -8,11 +8,13 @@ from typing import Any, overload
 
 import polars as pl
 
-from hornbeam.formats.files import PathLike
+from hornbeam.formats.files import PathLike, ending_of
 from hornbeam.formats.listing import listing
-from hornbeam.formats.rule_files import read_rule_file, rules_text, write_rule_file
+from hornbeam.formats.rule_files import check_rule_output, read_rule_file, rules_text
 from hornbeam.formats.rule_tables import MEASURES, rule_frame, table_rules
 from hornbeam.formats.sources import grid_of, is_frame
+from hornbeam.formats.streams import output_stream
+from hornbeam.formats.tables import write_table
 from hornbeam.rules.printer import format_rule
 from hornbeam.rules.syntax import Rule
 from hornbeam.rules.validation import check_rule
@@ -83,7 +85,13 @@ class RuleSet(Sequence[Rule]):
             format: `rules`, `amie` or `anyburl`. A notice lists the rules that the format cannot hold.
             exact: For AnyBURL, also leave out the rules that it would apply to fewer matches.
         """
-        write_rule_file(self._rules, self.measures, path, format, exact)
+        check_rule_output(path, format)
+        if format is None and ending_of(path) != ".rules":
+            write_table(self.to_frame(), path)
+            return
+        text = self.to_text(format or "rules", exact=exact)
+        with output_stream(path) as stream:
+            stream.write(text.encode())
 
     def _heading(self) -> str:
         return counted(len(self), "rule") + (", from a search that was cut short" if self.cut_short else "")

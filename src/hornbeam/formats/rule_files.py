@@ -15,11 +15,10 @@ from hornbeam.formats.rule_tables import (
     column_key,
     measure_frame,
     read_numbers,
-    rule_frame,
     table_rules,
 )
-from hornbeam.formats.streams import output_stream, read_text
-from hornbeam.formats.tables import open_grid, write_table
+from hornbeam.formats.streams import read_text
+from hornbeam.formats.tables import open_grid
 from hornbeam.rules.printer import format_rule
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.errors import HornbeamError, require
@@ -91,19 +90,6 @@ def _anyburl_rules(path: Path, lines: list[str]) -> MeasuredRules:
             numbers["cwa_confidence"] = numbers["support"] / numbers["body_size"]
         measures.append(numbers)
     return rules, measure_frame(measures)
-
-
-def write_rule_file(
-    rules: Sequence[Rule], measures: pl.DataFrame, path: PathLike, format: str | None, exact: bool
-) -> None:
-    if format is None and ending_of(path) != ".rules":
-        check_output(path, RULE_ENDINGS)
-        write_table(rule_frame(rules, measures), path)
-        return
-    check_rule_output(path, format)
-    text = rules_text(rules, measures, format or "rules", exact)
-    with output_stream(path) as stream:
-        stream.write(text.encode())
 
 
 def check_rule_output(path: PathLike | None, format: str | None, inputs: Sequence[PathLike] = ()) -> None:
