@@ -86,6 +86,7 @@ def test_messages_of_the_cases(hornbeam, cases, name, status, words):
         ("a.csv", ",,,\n,ana,knows,bo\n,bo,likes,cy\n"),
         ("a.csv", "~id,~from,~to,~label,w:int\n1,ana,bo,knows,3\n2,bo,cy,likes,\n"),
         ("a.csv", ":START_ID(P),since,:END_ID(P),:TYPE\nana,1,bo,knows\nbo,2,cy,likes\n"),
+        ("a.tsv", "\ufeffana\tknows\tbo\n\ufeffbo\tlikes\tcy\n"),
         ("a.csv.gz", gzip.compress(b"ana,knows,bo\nbo,likes,cy\n", mtime=0)),
         ("a.jsonl", '["ana","knows","bo"]\n\n["bo","likes","cy"]'),
         (

@@ -33,7 +33,8 @@ def clean_names(rows: pl.DataFrame, columns: Sequence[str], bad: BadRows) -> pl.
         written = distinct(rows[column]).cast(pl.String)
         names = written.str.strip_chars()
         if names.str.contains(r"[^\x00-\x7f]").any():
-            names = names.str.normalize("NFC")
+            # Files that were joined end to end keep the BOM of each.
+            names = names.str.strip_prefix("\ufeff").str.strip_chars().str.normalize("NFC")
         if (names != written).any():
             rows = rows.with_columns(_respelled(rows[column], written, names))
         flaws = {
