@@ -33,6 +33,6 @@ class GivenRules(Scorer):
         return nodes, np.where(scores > 0, scores, -np.inf)
 
     def reasons(self, label: int, source: int, answers: Ints) -> list[str]:
-        labels, nodes = self._questions(label, np.full(len(answers), source))
-        subjects, objects = oriented(rows_of(nodes, answers), label).T
-        return self.rules.reasons(self.rules.best_rules(labels, nodes, answers), subjects, objects)
+        labels, nodes = self._questions(label, np.array([source], np.int32))
+        subjects, objects = oriented(rows_of(nodes[0], answers), label).T
+        return self.rules.reasons(self.rules.best_rules(labels, nodes)[0, answers], subjects, objects)

@@ -15,9 +15,10 @@ from hornbeam.matching.search import prepare, search, search_least
 from hornbeam.matching.store import Store
 from hornbeam.rules.substitution import filled_rule
 from hornbeam.rules.syntax import Label, Rule
-from hornbeam.runtime.arrays import Floats, Ints, offsets_of, rows_of
+from hornbeam.runtime.arrays import Floats, Ints, offsets_of, rows_of, run_starts
 from hornbeam.scoring.evidence import ANSWER, BEST_RULE, QUESTION, Answers, add_evidence, new_ledger
 from hornbeam.scoring.families import group_in_families, predicts_an_edge
+from hornbeam.scoring.triggers import Triggers
 
 Combine = Literal["noisy-or", "max"]
 
@@ -89,6 +90,7 @@ class RuleScorer:
         self.rule_counts = np.bincount(heads, minlength=len(self.store.facts.mirrored) // 2 + 1)
         """The number of rules for each relation."""
         self._head_starts = offsets_of(self.rule_counts)
+        self._triggers = Triggers(graph, families)
         self._local = threading.local()
 
     def _seeds(self, job: Ints | int, questions: Ints | int, rules: Ints, *ends: Ints | int) -> Ints:
@@ -111,13 +113,12 @@ class RuleScorer:
         self._local.ledger = ledger
 
     def _ask(self, labels: Ints, nodes: Ints) -> Iterator[Ints]:
-        """A seed for each question and each rule of its relation."""
-        is_known = (labels >= 0) & (labels >> 1 < len(self.rule_counts)) & (nodes >= 0)
-        starts = offsets_of(self.rule_counts[(labels >> 1) * is_known] * is_known)
-        for begin in range(0, starts[-1], _SEEDS_AT_ONCE):
-            pairs = np.arange(begin, min(begin + _SEEDS_AT_ONCE, starts[-1]))
-            questions = (np.searchsorted(starts, pairs, "right") - 1).astype(np.int32)
-            rules = self._by_head[self._head_starts[labels[questions] >> 1] + pairs - starts[questions]]
+        """A seed for each question and each rule that could answer it."""
+        known = np.flatnonzero((labels >= 0) & (labels >> 1 < len(self.rule_counts)) & (nodes >= 0))
+        batches = offsets_of(self.rule_counts[labels[known] >> 1])[:-1] // _SEEDS_AT_ONCE
+        for batch in np.split(known, np.flatnonzero(run_starts(batches))[1:]):
+            places, rules = self._triggers.rules_for(labels[batch], nodes[batch])
+            questions = batch[places].astype(np.int32)
             yield self._seeds(labels[questions] & 1, questions, rules, nodes[questions], 0)
 
     def scores(self, labels: Ints, nodes: Ints) -> Floats:
@@ -130,12 +131,11 @@ class RuleScorer:
             scores[rows[:, QUESTION], rows[:, ANSWER]] = values
         return scores[:, : len(self.graph.nodes)]
 
-    def best_rules(self, labels: Ints, nodes: Ints, answers: Ints) -> Ints:
-        """The most confident rule that gives each answer to its question, or -1."""
-        best = np.full(len(labels), -1, np.int32)
+    def best_rules(self, labels: Ints, nodes: Ints) -> Ints:
+        """For each question, the most confident rule that gives each node as an answer, or -1."""
+        best = np.full((len(labels), len(self.store.vocabulary.nodes)), -1, np.int32)
         for rows, _ in self.answers(labels, nodes):
-            chosen = rows[rows[:, ANSWER] == answers[rows[:, QUESTION]]]
-            best[chosen[:, QUESTION]] = chosen[:, BEST_RULE]
+            best[rows[:, QUESTION], rows[:, ANSWER]] = rows[:, BEST_RULE]
         return best
 
     def bounds(self, relation: int) -> tuple[Ints, Floats]:

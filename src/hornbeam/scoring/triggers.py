@@ -1,0 +1,90 @@
+"""Finding the rules that could answer a question, without trying the many that are about other nodes.
+
+A rule's *trigger* is what it demands of the node that is asked about: to be one of its constants, or to have
+an edge to one. A rule that demands neither is tried for every node.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hornbeam.graph import Graph
+from hornbeam.matching.pattern import PRESENT
+from hornbeam.runtime.arrays import Ints, Longs, offsets_of, rows_of
+from hornbeam.scoring.families import Members
+
+# In place of the directed label of a trigger's edge.
+_ANY_NODE, _ITSELF = -2, -1
+
+
+class Triggers:
+    """Rules are numbered by their positions in the families."""
+
+    def __init__(self, graph: Graph, families: Sequence[Members]) -> None:
+        # A row that no question reaches makes "any node" the trigger 0.
+        parts = [_demands(members, side, graph.type_label) for members in families for side in (0, 1)]
+        labels, rules, steps, constants = np.concatenate([rows_of(-1, 0, _ANY_NODE, 0), *parts]).T
+        distinct, triggers = np.unique(_keys(steps, constants), return_inverse=True)
+        self._rules = _Groups(_keys(labels, triggers), rules)
+        self._triggers = _Groups(*_holders(graph, distinct >> 32, distinct.astype(np.int32)))
+
+    def rules_for(self, labels: Ints, nodes: Ints) -> tuple[Ints, Ints]:
+        """Pairs of a question's number and a rule worth trying, in order. Labels are at least 0."""
+        questions, triggers = self._triggers.find(nodes)
+        questions = np.concatenate([np.arange(len(nodes)), questions])
+        found, rules = self._rules.find(_keys(labels[questions], np.pad(triggers, (len(nodes), 0))))
+        pairs = np.sort(_keys(questions[found], rules))
+        return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
+
+
+class _Groups:
+    """Values by key."""
+
+    def __init__(self, keys: Ints | Longs, values: Ints) -> None:
+        order = np.argsort(keys, kind="stable")
+        self._keys, self._values = keys[order], values[order]
+
+    def find(self, keys: Ints | Longs) -> tuple[Longs, Ints]:
+        places, rows = _equal_rows(self._keys, keys)
+        return places, self._values[rows]
+
+
+def _keys(high: Ints | Longs, low: Ints | Longs) -> Longs:
+    return high.astype(np.int64) << 32 | low
+
+
+def _equal_rows(ordered: Ints | Longs, keys: Ints | Longs) -> tuple[Longs, Longs]:
+    """Each pair of a position in `keys` and a position in `ordered` that holds the same."""
+    low = ordered.searchsorted(keys)
+    sizes = ordered.searchsorted(keys, "right") - low
+    places = np.repeat(np.arange(len(keys)), sizes)
+    return places, np.arange(len(places)) + (low - offsets_of(sizes)[:-1])[places]
+
+
+def _demands(members: Members, side: int, edge_labels: int) -> Ints:
+    """For each rule, asked from one side: the question's label, the rule, and its trigger's step and node."""
+    family, rows = members.family, members.rows
+    asked = family.head.target if side else family.head.source
+    demands = rows_of(rows[:, 0] ^ side, members.positions, _ANY_NODE, 0)
+    if family.is_parameter(asked):
+        demands[:, 2], demands[:, 3] = _ITSELF, rows[:, ~asked]
+    for written in family.body.links:
+        link = written if written.source == asked else written.turned()
+        if link.source == asked and link.sense == PRESENT and family.is_parameter(link.target):
+            is_edge = rows[:, ~link.label] < edge_labels
+            demands[is_edge, 2:] = rows_of(rows[:, ~link.label] ^ link.inverse, rows[:, ~link.target])[
+                is_edge
+            ]
+    return demands
+
+
+def _holders(graph: Graph, steps: Longs, constants: Ints) -> tuple[Ints, Ints]:
+    """Pairs of a node and the number of a trigger that it meets."""
+    own = np.flatnonzero(steps == _ITSELF)
+    pairs = [rows_of(constants[own], own)]
+    for step in np.unique(steps[steps >= 0]).tolist():
+        own, (ends, nodes) = np.flatnonzero(steps == step), graph.adjacency.pairs(step ^ 1)
+        places, edges = _equal_rows(ends, constants[own])
+        pairs.append(rows_of(nodes[edges], own[places]))
+    nodes, triggers = np.concatenate(pairs).T
+    return nodes, triggers
