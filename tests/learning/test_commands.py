@@ -107,3 +107,9 @@ def test_the_graphs_encoding_also_applies_to_the_files_beside_it(run):
         run("predict old.tsv --model m --queries asked.tsv --encoding cp1252").out.count("\nZoë\tspeaks") == 2
     )
     assert run("evaluate g.tsv --model m --test old.tsv --filter old.tsv --encoding cp1252").status == 0
+
+
+def test_rules_that_give_no_answer_say_so(run):
+    Path("r.rules").write_text("@confidence(0.5) livesIn(?x, ?y) :- basedIn(?x, ?y).")
+    status, _, err = run("predict g.tsv --rules r.rules --query 'livesIn(p1, ?)'")
+    assert (status, err.strip()) == (0, "Found no new answer.")

@@ -85,3 +85,17 @@ def test_paths_weighs_imported_vectors_on_validation_facts(world):
         .mrr
         > 0.9
     )
+
+
+def test_lnn_refuses_a_margin_that_would_count_paths_against_their_answers():
+    pytest.importorskip("torch")
+    vectors = {"a": [0.0], "b": [1.0]}, {"r": [0.5]}
+    with pytest.raises(hb.HornbeamError, match="--margin"):
+        hb.train([("a", "r", "b")], method="lnn-mp", embeddings=hb.import_vectors("transe", *vectors))
+    hb.train([("a", "r", "b")], method="lnn-mp", embeddings=hb.import_vectors("transe", *vectors, margin=1))
+
+
+def test_a_few_steps_of_training_reach_the_model():
+    pytest.importorskip("torch")
+    model = hb.train(GRAPH[:6], method="complex", rank=8, epochs=10, threads=1)
+    assert model.explain(GRAPH[:6], *GRAPH[4]).score > 0.1  # Untrained vectors give about 1e-8.

@@ -13,18 +13,17 @@ def test_every_relation_gets_its_turn_before_the_deadline(monkeypatch, seconds, 
     graph = hb.read((f"a{n}", f"r{relation}", "b") for relation in range(40) for n in range(300))
     now = 0.0
 
-    def learn(relation, quota):
+    def learn(label, quota):
         nonlocal now
-        now += (quota + 50) / 100
-        return relation, quota
+        now += (quota + 50) / 200
+        return label, quota
 
     for module in (lesson, pace):
         monkeypatch.setattr(module, "monotonic", lambda: now)
     with Workers(1) as workers:
-        learned, said = pace.learn_relations(
-            lesson.Lesson(Scene(graph), None, None, 0, workers, seconds), learn
-        )
-    relations, quotas = zip(*learned, strict=True)
-    assert (relations, said) == (tuple(range(40)), hurried)
+        timed = lesson.Lesson(Scene(graph), None, None, 0, workers, seconds)
+        learned, said = pace.learn_labels(timed, learn, range(40))
+    labels, quotas = zip(*(learned[label] for label in range(80)), strict=True)
+    assert (labels, said) == (tuple(range(80)), hurried)
     assert 55 < now < 61 if hurried else set(quotas) == {300}
     assert min(quotas) > 50

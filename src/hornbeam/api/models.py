@@ -7,22 +7,15 @@ from typing import Any, Literal
 import polars as pl
 
 from hornbeam.api.graphs import read
+from hornbeam.api.rankers import Ranker
 from hornbeam.api.rule_sets import RuleSet
-from hornbeam.api.triples import (
-    check_names,
-    notice_unknown,
-    one_question,
-    origin,
-    read_questions,
-    read_triples,
-)
+from hornbeam.api.triples import check_names
 from hornbeam.formats.files import PathLike
 from hornbeam.formats.sources import is_path
 from hornbeam.graph import Graph
 from hornbeam.graph.names import ABSENT
 from hornbeam.learning import suggesting
-from hornbeam.learning.answering import answer_questions, explain_answer
-from hornbeam.learning.evaluation import Evaluation, evaluate_scorer
+from hornbeam.learning.answering import explain_answer
 from hornbeam.learning.explanation import Explanation
 from hornbeam.learning.predictor import ModelPredictor
 from hornbeam.learning.scene import Scene
@@ -33,74 +26,6 @@ from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.predictor import Predictor
-
-
-class Ranker:
-    """Whatever ranks the answers to questions: a model, or rules with confidences."""
-
-    relations: list[str]
-    """The relations that it predicts."""
-
-    def _scorer(self, graph: Graph, triples: pl.DataFrame) -> Scorer:
-        """A scorer whose scene has every name of these triples."""
-        raise NotImplementedError
-
-    def predict(
-        self,
-        graph: Any,
-        query: str | None = None,
-        *,
-        queries: Any = None,
-        top: int = 10,
-        encoding: str = "utf-8",
-        threads: int | None = None,
-    ) -> pl.DataFrame:
-        """The best new answers to each question: `subject relation object score reason query`.
-
-        Args:
-            graph: A `Graph`, or anything that `read` takes.
-            query: One question, such as `livesIn(Ava, ?)`. An unknown name in it is an error.
-            queries: Triples with `?` for one end, as anything that `read` takes. `query` numbers them from 0.
-            top: How many answers to give to each question.
-            encoding: The encoding of a file of questions.
-        """
-        require((query is None) != (queries is None), "Give either --query or --queries.")
-        require(top >= 1, "--top must be at least 1.")
-        graph = read(graph)
-        questions = (
-            read_questions(queries, graph, encoding)
-            if query is None
-            else one_question(query, graph, self.relations)
-        )
-        with Workers(threads) as workers:
-            return answer_questions(self._scorer(graph, questions), questions, top, workers)
-
-    def evaluate(
-        self,
-        graph: Any,
-        test: Any,
-        *,
-        filter: Any = None,
-        encoding: str = "utf-8",
-        threads: int | None = None,
-    ) -> Evaluation:
-        """Filtered MRR and Hits, from asking both directions of every test fact.
-
-        Args:
-            test: The facts to ask for, as anything that `read` takes.
-            filter: More true facts, which are not counted against an answer.
-            encoding: The encoding of those files.
-        """
-        graph, facts, place = read(graph), read_triples(test, encoding), origin(test, "The test facts")
-        require(len(facts) > 0, f"{place}: there are no edges to ask for.")
-        notice_unknown(graph, facts, place)
-        scorer = self._scorer(graph, facts)
-        scene, asked = scorer.scene, scorer.scene.encode(facts)
-        if known := asked.known(scene):
-            notice(f"{place}: the graph already has {known:,} of these facts, which flatters the result.")
-        true = asked if filter is None else scene.encode(pl.concat([facts, read_triples(filter, encoding)]))
-        with Workers(threads) as workers:
-            return evaluate_scorer(scorer, asked, true, workers)
 
 
 class Model(Ranker):

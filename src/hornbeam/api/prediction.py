@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from hornbeam.api.completion_rules import Confidence, plain_confidences
-from hornbeam.api.models import Ranker, as_model
+from hornbeam.api.models import as_model
+from hornbeam.api.rankers import Ranker
 from hornbeam.api.rule_sets import as_rule_set
 from hornbeam.graph import Graph
 from hornbeam.learning.evaluation import Evaluation

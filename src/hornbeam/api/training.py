@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from time import monotonic
 from typing import Any, get_args
 
 import numpy as np
 import polars as pl
 
-from hornbeam.api.cluster_training import train_on_cluster
+from hornbeam.api.cluster_training import fit_on_cluster
 from hornbeam.api.graphs import read
 from hornbeam.api.models import Model, as_model
 from hornbeam.api.triples import notice_unknown, origin, read_feedback, read_triples
@@ -19,6 +20,7 @@ from hornbeam.learning.calibration import Calibration, calibrate
 from hornbeam.learning.embeddings.importing import Named, assemble_vectors, read_vectors
 from hornbeam.learning.embeddings.vectors import Family
 from hornbeam.learning.lesson import Lesson, hold_out
+from hornbeam.learning.paths.fitting import fit_relations
 from hornbeam.learning.scene import TRIPLE, Scene
 from hornbeam.learning.trained import Method, Trained, no_triples
 from hornbeam.learning.training import Recipe, train_model
@@ -76,6 +78,7 @@ def train(
     require(seed >= 0, "--seed must be at least 0.")
     recipe = Recipe(method, base.vectors if base else None, max_length, alpha, rank, epochs, device)
     recipe.check()
+    require(method == "paths" or not cluster, f"A cluster trains paths. Train {method} without one.")
     confirmed, rejected = (no_triples(), no_triples()) if feedback is None else read_feedback(feedback)
     graph = _corrected(read(graph), confirmed, rejected)
     require(graph.edge_count > 0, "The graph has no edges to learn from.")
@@ -85,10 +88,8 @@ def train(
         scene = Scene.naming(graph, pl.concat([held_out, rejected]))
         facts = scene.encode(held_out) if len(held_out) else hold_out(scene, seed)
         lesson = Lesson(scene, facts, scene.encode(rejected), seed, pool, deadline)
-        if cluster:
-            trained = train_on_cluster(cluster, lesson, recipe, valid is not None, threads)
-        else:
-            trained = train_model(lesson, recipe, validated=valid is not None)
+        fit = partial(fit_on_cluster, cluster, threads) if cluster else fit_relations
+        trained = train_model(lesson, recipe, valid is not None, fit)
     if trained.cut_short:
         notice("The time limit cut training short, so the model is weaker, and may differ from run to run.")
     return Model(replace(trained, confirmed=confirmed, rejected=rejected))

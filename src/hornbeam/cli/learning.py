@@ -132,7 +132,8 @@ def predict(
         **vars(ranking),
     )
     deliver(found, output, ["subject", "relation", "object", "score", "reason"])
-    say(f"Gave {counted(len(found), 'answer')} to {counted(found['query'].n_unique(), 'question')}.")
+    answered = counted(found["query"].n_unique(), "question")
+    say(f"Gave {counted(len(found), 'answer')} to {answered}." if len(found) else "Found no new answer.")
 
 
 @option_groups

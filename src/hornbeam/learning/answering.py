@@ -19,18 +19,21 @@ from hornbeam.runtime.workers import Workers
 def answer_questions(scorer: Scorer, questions: pl.DataFrame, top: int, workers: Workers) -> pl.DataFrame:
     """Each question is a triple with a null end, and the scorer's scene has all its names."""
     scene = scorer.scene
-    labels = 2 * scene.relations.encode(questions["relation"]) + questions["subject"].is_null().to_numpy()
-    sources = scene.nodes.encode(questions["subject"].fill_null(questions["object"]))
+    asked = [
+        (subject is None, target if subject is None else subject) for subject, _, target in questions.rows()
+    ]
+    labels = 2 * scene.relations.encode(questions["relation"]) + [backwards for backwards, _ in asked]
+    sources = scene.nodes.encode(pl.Series([source for _, source in asked], dtype=pl.String))
     order = np.argsort(labels, kind="stable")
     groups = np.split(order, np.flatnonzero(run_starts(labels[order]))[1:])
 
     def answer(numbers: Longs) -> tuple[Ints, Singles, list[str]]:
         label = int(labels[numbers[0]])
         nodes, scores, reasons = zip(*scorer.answer(label, sources[numbers], top), strict=True)
-        asked = np.repeat(numbers, list(map(len, nodes)))
-        ends = oriented(rows_of(sources[asked], np.concatenate(nodes)), label)
+        owners = np.repeat(numbers, list(map(len, nodes)))
+        ends = oriented(rows_of(sources[owners], np.concatenate(nodes)), label)
         advance(len(numbers))
-        return rows_of(label >> 1, *ends.T, asked), np.concatenate(scores), list(chain(*reasons))
+        return rows_of(label >> 1, *ends.T, owners), np.concatenate(scores), list(chain(*reasons))
 
     with progress("Answering", len(questions)) as advance:
         parts = workers.map(

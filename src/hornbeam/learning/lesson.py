@@ -29,6 +29,10 @@ class Lesson:
         return range(len(self.scene.graph.relations))
 
     @property
+    def labels(self) -> range:
+        return range(self.scene.graph.type_label)
+
+    @property
     def seconds_left(self) -> float:
         return 0.0 if self.workers.cut_short else self.deadline - monotonic()
 

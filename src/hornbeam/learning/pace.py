@@ -1,69 +1,77 @@
-"""Sharing a time limit among relations, so that each gets its turn."""
+"""Sharing a time limit among directed labels, so that each gets its turn."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from time import monotonic
 from typing import TypeVar
 
 import numpy as np
 
 from hornbeam.learning.lesson import Lesson
+from hornbeam.runtime.arrays import Longs
 from hornbeam.runtime.messages import progress
 
 T = TypeVar("T")
 
 _OVERHEAD = 60
-"""What a relation costs before its first fact, in facts."""
+"""What a label costs before its first fact, in facts."""
 _FACTS_IN_ALL = 120_000
 _FEWEST, _MOST, _HURRIED = 600, 5000, 20
+_RECENT_TURNS = 60
 
 
-def fact_quota(sizes: np.ndarray) -> int:
-    """The most facts of one relation to train on. Small relations leave more for the large ones."""
-    quotas = np.arange(_FEWEST, _MOST + 1, 100)
-    return max((int(q) for q in quotas if np.minimum(sizes, q).sum() <= _FACTS_IN_ALL), default=_FEWEST)
+def planned_facts(lesson: Lesson, quota: int | None = None) -> Longs:
+    """How many facts of each relation to train on. By default, small relations leave more for large ones."""
+    graph = lesson.scene.graph
+    sizes = graph.adjacency.sizes[: graph.type_label : 2]
+    fitting = (q for q in range(_MOST, _FEWEST, -100) if np.minimum(sizes, q).sum() <= _FACTS_IN_ALL)
+    return np.minimum(sizes, quota or next(fitting, _FEWEST))
 
 
-def learn_relations(
-    lesson: Lesson, learn: Callable[[int, int], T], quota: int | None = None
-) -> tuple[list[T], bool]:
-    """Call `learn(relation, facts to use)` for each, and say whether the deadline lowered any quota."""
-    sizes = lesson.scene.graph.adjacency.sizes[: lesson.scene.graph.type_label : 2]
-    planned = np.minimum(sizes, quota or fact_quota(sizes))
-    waiting, lock = np.ones(len(sizes), np.bool_), threading.Lock()
+def learn_labels(
+    lesson: Lesson, learn: Callable[[int, int], T], relations: Iterable[int], quota: int | None = None
+) -> tuple[dict[int, T], bool]:
+    """Call `learn(label, facts to use)` for both directions of each relation.
+
+    Returns the results by label, and whether the deadline lowered any quota.
+    """
+    by_relation = planned_facts(lesson, quota)
+    by_size = np.array(sorted(relations, key=lambda relation: by_relation[relation]), np.int64)
+    # Large and small relations alternate, so that the recent speed stands for those to come.
+    mixed = by_size[np.argsort(np.arange(len(by_size)) * 0.618 % 1, kind="stable")]
+    order = [2 * relation + side for relation in mixed.tolist() for side in (0, 1)]
+    planned = np.repeat(by_relation, 2)
+    waiting, lock = np.isin(np.arange(len(planned)), order), threading.Lock()
     spent: list[tuple[float, int]] = []
     hurried = False
 
-    def affordable(relation: int) -> int:
-        """The highest quota at which the waiting relations end in time, at the recent speed."""
+    def affordable(label: int) -> int:
+        """The highest quota at which the waiting labels end in time, at the recent speed."""
         # The first turns include loading the kernels, so they say little.
-        seconds, facts = np.sum([(0, 1), *spent[lesson.workers.threads :][-30:]], axis=0)
+        seconds, facts = np.sum([(0, 1), *spent[lesson.workers.threads :][-_RECENT_TURNS:]], axis=0)
         budget = lesson.seconds_left * min(lesson.workers.threads, waiting.sum())
-        quota = int(planned[relation])
-        if seconds * (planned[waiting] + _OVERHEAD).sum() / facts <= budget:
-            return quota
-        while (
-            quota > _HURRIED
-            and seconds * (np.minimum(planned[waiting], quota) + _OVERHEAD).sum() / facts > budget
-        ):
-            quota = quota * 9 // 10
-        return quota
 
-    def turn(relation: int) -> T:
+        def fits(most: int) -> bool:
+            return bool(seconds * (np.minimum(planned[waiting], most) + _OVERHEAD).sum() / facts <= budget)
+
+        most = int(planned[label])
+        if not fits(planned.max()):
+            while most > _HURRIED and not fits(most):
+                most = most * 9 // 10
+        return most
+
+    def turn(label: int) -> T:
         nonlocal hurried
         with lock:
-            quota, started = affordable(relation), monotonic()
-            waiting[relation] = False
-        learned = learn(relation, quota)
+            most, started = affordable(label), monotonic()
+            waiting[label] = False
+        learned = learn(label, most)
         with lock:
-            spent.append((monotonic() - started, quota + _OVERHEAD))
-            hurried |= quota < int(planned[relation]) or lesson.workers.cut_short
-        advance(planned[relation] + _OVERHEAD)
+            spent.append((monotonic() - started, most + _OVERHEAD))
+            hurried |= most < int(planned[label]) or lesson.workers.cut_short
+        advance(planned[label] + _OVERHEAD)
         return learned
 
-    # Large and small relations alternate, so that the recent speed stands for those to come.
-    by_size = np.argsort(sizes, kind="stable")
-    order = by_size[np.argsort(np.arange(len(sizes)) * 0.618 % 1, kind="stable")].tolist()
-    with progress("Learning rules", (planned + _OVERHEAD).sum()) as advance:
+    with progress("Learning rules", (planned[waiting] + _OVERHEAD).sum()) as advance:
         learned = dict(zip(order, lesson.workers.map(turn, order), strict=True))
-    return [learned[relation] for relation in lesson.relations], hurried
+    return learned, hurried

@@ -27,15 +27,16 @@ class Scene:
     @classmethod
     def naming(cls, graph: Graph, triples: pl.DataFrame, relations: Iterable[str] = ()) -> Self:
         """The scene that has every name of these triples."""
-        nodes = pl.concat([triples["subject"], triples["object"]]).drop_nulls().unique()
-        unknown = nodes.filter(graph.nodes.encode(nodes) == ABSENT)
-        return cls(graph, unknown, [*relations, *triples["relation"].unique()])
+        nodes = _ends(triples)
+        return cls(
+            graph,
+            nodes.filter(graph.nodes.encode(nodes) == ABSENT),
+            [*relations, *triples["relation"].unique()],
+        )
 
     def has(self, triples: pl.DataFrame) -> bool:
-        nodes = pl.concat([triples["subject"], triples["object"]]).drop_nulls()
-        return ABSENT not in self.nodes.encode(nodes) and ABSENT not in self.relations.encode(
-            triples["relation"]
-        )
+        ids = self.nodes.encode(_ends(triples)), self.relations.encode(triples["relation"])
+        return ABSENT not in np.concatenate(ids)
 
     @cached_property
     def index(self) -> Index:
@@ -75,11 +76,9 @@ class Scene:
 
     def decode(self, rows: Ints) -> pl.DataFrame:
         """The triples of rows of relation, subject and object."""
-        columns = (
-            self.nodes.decode(rows[:, 1]),
-            self.relations.decode(rows[:, 0]),
-            self.nodes.decode(rows[:, 2]),
-        )
+        # Indexing spares the query that `Names.decode` runs, which is slow beside answering one question.
+        nodes, relations = self.nodes.series, self.relations.series
+        columns = nodes[rows[:, 1]], relations[rows[:, 0]], nodes[rows[:, 2]]
         return pl.DataFrame(dict(zip(TRIPLE, columns, strict=True)))
 
 
@@ -108,6 +107,11 @@ class Facts:
 
     def sample(self, most: int, random: np.random.Generator) -> "Facts":
         return self if len(self) <= most else Facts(random.permutation(self.rows)[:most])
+
+
+def _ends(triples: pl.DataFrame) -> pl.Series:
+    names = {*triples["subject"].to_list(), *triples["object"].to_list()} - {None}
+    return pl.Series(list(names), dtype=pl.String)
 
 
 def _extended(names: Names, more: Iterable[str]) -> Names:

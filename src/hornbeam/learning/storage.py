@@ -13,9 +13,9 @@ from safetensors.numpy import save
 from hornbeam.formats.files import PathLike, atomic_output, check_input
 from hornbeam.graph.names import Names
 from hornbeam.learning.calibration import CUES, Calibration
-from hornbeam.learning.embeddings.vectors import Vectors, label_width
+from hornbeam.learning.embeddings.vectors import Family, Vectors, label_width
 from hornbeam.learning.rule_book import CONSTANT_RULES, RuleBook
-from hornbeam.learning.trained import Method, Trained, no_triples
+from hornbeam.learning.trained import RULE_METHODS, Method, Trained, no_triples
 from hornbeam.learning.walks.layout import CHAIN, HAS, MAX_LENGTH, MEASURES
 from hornbeam.learning.walks.memory import MAX_TERMS
 from hornbeam.learning.walks.terms import Terms
@@ -100,7 +100,7 @@ def _assemble(arrays: Arrays) -> Trained:
         _take(arrays, "coefficients", np.float64, len(relations), CUES),
         _take(arrays, "thresholds", np.float64, len(relations)),
     )
-    has_rules = method in get_args(Method)[:3]
+    has_rules = method in RULE_METHODS
     model = Trained(
         method,
         _book(arrays, document) if has_rules else None,
@@ -147,7 +147,7 @@ def _vectors(arrays: Arrays, about: dict[str, Any]) -> Vectors:
         all(len(names) and names.equals(names.drop_nulls().unique().sort()) for names in (nodes, relations))
     )
     family, width = about["family"], arrays["node_vectors"].shape[1]
-    _check(family in get_args(Method)[3:] and about["norm"] in (1, 2) and width)
+    _check(family in get_args(Family) and about["norm"] in (1, 2) and width)
     _check(family == "transe" or width % 2 == 0)
     return Vectors(
         family,

@@ -14,6 +14,7 @@ from hornbeam.learning.walk_scorer import CountScorer, WalkScorer
 from hornbeam.learning.walks.layout import Index
 
 Method = Literal["paths", "lnn-mp", "lnn-cm", "cp", "complex", "transe", "rotate"]
+RULE_METHODS = ("paths", "lnn-mp", "lnn-cm")
 
 
 def no_triples() -> pl.DataFrame:

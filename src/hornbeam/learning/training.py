@@ -1,7 +1,8 @@
 """Training a model of any method."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, cast, get_args
+from typing import cast, get_args
 
 import numpy as np
 
@@ -9,18 +10,19 @@ from hornbeam.learning.calibration import Calibration, calibrate
 from hornbeam.learning.embeddings.vectors import Family, Vectors, VectorScorer
 from hornbeam.learning.lesson import Lesson
 from hornbeam.learning.neural import torch_device
-from hornbeam.learning.pace import learn_relations
 from hornbeam.learning.paths.blending import blend
-from hornbeam.learning.paths.fitting import learn_label
+from hornbeam.learning.paths.fitting import Fitted, fit_relations
 from hornbeam.learning.rule_book import RuleBook
-from hornbeam.learning.trained import Method, Trained, weighted_index
+from hornbeam.learning.trained import RULE_METHODS, Method, Trained, weighted_index
 from hornbeam.learning.walks.layout import MAX_LENGTH
 from hornbeam.learning.walks.surveyor import affordable_length
 from hornbeam.runtime.errors import did_you_mean, require
 
-_RULE_METHODS = ("paths", "lnn-mp", "lnn-cm")
 _ALPHA = 0.9
 _UNSET = Calibration.plain(np.zeros(0, np.int32))
+
+Fit = Callable[[Lesson, Iterable[int], int], Fitted]
+"""`fit_relations`, or a function that has it done elsewhere."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Recipe:
         )
         for option, given, users in (
             ("--embeddings", self.embedding, ("paths", "lnn-mp")),
-            ("--max-length", self.max_length, _RULE_METHODS),
+            ("--max-length", self.max_length, RULE_METHODS),
             ("--alpha", self.alpha, ("lnn-cm",)),
             ("--rank", self.rank, get_args(Family)),
             ("--epochs", self.epochs, get_args(Family)),
@@ -61,12 +63,12 @@ class Recipe:
             torch_device(self.device)
 
 
-def train_model(lesson: Lesson, recipe: Recipe, validated: bool) -> Trained:
+def train_model(lesson: Lesson, recipe: Recipe, validated: bool, fit: Fit = fit_relations) -> Trained:
     """`validated` says that the held-out facts came from the user, and stand for what will be asked."""
     embedding = None if recipe.embedding is None else VectorScorer(recipe.embedding, lesson.scene)
     if recipe.method == "paths":
-        model = _train_paths(lesson, recipe, embedding, validated)
-    elif recipe.method in _RULE_METHODS:
+        model = _train_paths(lesson, recipe, embedding, validated, fit)
+    elif recipe.method in RULE_METHODS:
         model = _train_lnn(lesson, recipe, embedding)
     else:
         model = _train_embedding(lesson, recipe)
@@ -74,14 +76,12 @@ def train_model(lesson: Lesson, recipe: Recipe, validated: bool) -> Trained:
     return replace(model, calibration=calibration, cut_short=model.cut_short or lesson.workers.cut_short)
 
 
-def _train_paths(lesson: Lesson, recipe: Recipe, embedding: VectorScorer | None, validated: bool) -> Trained:
+def _train_paths(
+    lesson: Lesson, recipe: Recipe, embedding: VectorScorer | None, validated: bool, fit: Fit
+) -> Trained:
     length = recipe.max_length or affordable_length(lesson.scene.index)
-
-    def learn(relation: int, quota: int) -> list[Any]:
-        return [learn_label(lesson, 2 * relation + side, quota, length) for side in (0, 1)]
-
-    learned, hurried = learn_relations(lesson, learn)
-    terms, constants = zip(*(label for both in learned for label in both), strict=True)
+    learned, hurried = fit(lesson, lesson.relations, length)
+    terms, constants = zip(*(learned[label] for label in lesson.labels), strict=True)
     book = RuleBook.of(lesson.scene.graph.relations, terms, (rule for some in constants for rule in some))
     if validated or embedding is not None:
         book = blend(book, lesson, embedding)
@@ -92,8 +92,15 @@ def _train_lnn(lesson: Lesson, recipe: Recipe, embedding: VectorScorer | None) -
     from hornbeam.learning.lnn.training import Trainer
 
     alpha = None if recipe.method == "lnn-mp" else _ALPHA if recipe.alpha is None else recipe.alpha
-    trainer = Trainer(lesson, weighted_index(lesson.scene, embedding), alpha, torch_device(recipe.device))
-    book, setting, hurried = trainer.train(recipe.max_length)
+    index = weighted_index(lesson.scene, embedding)
+    require(
+        embedding is None or index.strengths.mean() > 0,
+        "The graph's edges lie beyond the embedding's margin, so paths would count against their answers. "
+        "Import the vectors with the --margin that they were trained with.",
+    )
+    book, setting, hurried = Trainer(lesson, index, alpha, torch_device(recipe.device)).train(
+        recipe.max_length
+    )
     return Trained(recipe.method, book, recipe.embedding, _UNSET, setting._asdict(), hurried)
 
 

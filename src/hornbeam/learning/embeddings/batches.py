@@ -33,7 +33,7 @@ class Questions:
     """The training facts of both directions. A question with many answers is split into several."""
 
     def __init__(self, lesson: Lesson) -> None:
-        labels = range(2 * len(lesson.relations))
+        labels = lesson.labels
         facts = np.concatenate([rows_of(label, *lesson.facts(label).T) for label in labels])
         self._facts = facts[np.lexsort((facts[:, 1], facts[:, 0]))]
         first = run_starts(self._facts[:, 0]) | run_starts(self._facts[:, 1])

@@ -46,11 +46,14 @@ class _Learner:
         )
         self._squares = torch.zeros_like(self.nodes), torch.zeros_like(self.labels)
         self._means = self.nodes.clone(), self.labels.clone()
+        self._steps = 0
 
-    def average(self, share: float) -> None:
+    def _average(self) -> None:
         """Move the kept vectors towards the current ones. Averaging removes much of the steps' noise."""
-        for mean, table in zip(self._means, (self.nodes, self.labels), strict=True):
-            mean.lerp_(table, share)
+        self._steps += 1
+        if self._steps < _AVERAGE_EVERY or self._steps % _AVERAGE_EVERY == 0:
+            for mean, table in zip(self._means, (self.nodes, self.labels), strict=True):
+                mean.lerp_(table, min(1, 4 * _AVERAGE_EVERY / self._steps))
 
     def vectors(self) -> Vectors:
         nodes, labels = self._means
@@ -94,6 +97,7 @@ class _Learner:
             sums = squares.index_select(0, ids).addcmul_(gradient, gradient)
             squares.index_copy_(0, ids, sums)
             table.index_add_(0, ids, gradient.div_(sums.sqrt_().add_(1e-8)).mul_(-_STEP))
+        self._average()
 
     def _n3(self, nodes: Tensor, relations: Tensor, facts: tuple[Tensor, Tensor, Tensor]) -> Tensor:
         """The sum over facts of the cubed moduli of their three vectors."""
@@ -122,46 +126,42 @@ def _adversarial_loss(scores: Tensor, rows: Tensor, answers: Tensor) -> Tensor:
     return (shares * softplus(scores)).sum(1)[rows].sum() - logsigmoid(scores[rows, answers]).sum()
 
 
+def _settings(lesson: Lesson, family: Family, questions: Questions) -> list[float]:
+    """The margins or penalties to try."""
+    # The fewer facts a node has, the more its vector must be held back.
+    penalty = 0.2 * (questions.nodes / lesson.scene.graph.edge_count) ** 0.5
+    penalties = [float(f"{penalty * factor:.2g}") for factor in _PENALTY_FACTORS]
+    settings = _MARGINS if family in DISTANCE_FAMILIES else penalties
+    return settings if len(questions) < _SMALL_GRAPH and len(lesson.held_out) else settings[:1]
+
+
 def train_vectors(
     lesson: Lesson, family: Family, rank: int | None, epochs: int | None, device: torch.device
 ) -> tuple[Vectors, dict[str, float], bool]:
     """The vectors that did best on the held-out facts, their settings, and whether time ran out."""
     questions = Questions(lesson)
-    # The fewer facts a node has, the more its vector must be held back.
-    penalty = 0.2 * (questions.nodes / lesson.scene.graph.edge_count) ** 0.5
-    settings = (
-        _MARGINS if family in DISTANCE_FAMILIES else [float(f"{penalty * k:.2g}") for k in _PENALTY_FACTORS]
-    )
-    settings = settings[: None if len(questions) < _SMALL_GRAPH and len(lesson.held_out) else 1]
+    settings = _settings(lesson, family, questions)
+    name = "margin" if family in DISTANCE_FAMILIES else "penalty"
     rank, epochs = rank or _RANK, epochs or min(max(3_000_000 // len(questions), 10), 40)
     checked = lesson.held_out.sample(_CHECKED_FACTS, lesson.random())
-    best: tuple[float, Vectors, dict[str, float]] | None = None
+    best_mrr, best = -1.0, None
     steps = len(settings) * epochs * ceil(len(questions) / questions.size)
     with torch_threads(lesson.workers.threads), progress(f"Training {family}", steps) as advance:
         for setting in settings:
             learner, random = _Learner(family, lesson, rank, setting, device), lesson.random()
-            taken = 0
-            for epoch in range(epochs):
-                chosen = {
-                    "rank": rank,
-                    "margin" if learner.by_distance else "penalty": setting,
-                    "epochs": epoch + 1,
-                }
+            for epoch in range(1, epochs + 1):
+                chosen = {"rank": rank, name: setting, "epochs": epoch}
                 for batch in questions.epoch(random):
                     if lesson.seconds_left <= 0:
-                        return (
-                            (*best[1:], True)
-                            if best and setting != settings[0]
-                            else (learner.vectors(), chosen, True)
-                        )
+                        # The first setting's latest vectors are its best guess. A later one has barely begun.
+                        kept = best if best and setting != settings[0] else (learner.vectors(), chosen)
+                        return *kept, True
                     learner.step(batch)
-                    taken += 1
-                    if taken % _AVERAGE_EVERY == 0:
-                        learner.average(min(1, 4 * _AVERAGE_EVERY / taken))
                     advance(1)
-                if (epochs - 1 - epoch) % ceil(epochs / _CHECKS) == 0:
+                if (epochs - epoch) % ceil(epochs / _CHECKS) == 0:
                     vectors = learner.vectors()
                     mrr = held_out_mrr(VectorScorer(vectors, lesson.scene), checked, lesson)
-                    best = (mrr, vectors, chosen) if best is None or mrr >= best[0] else best
+                    if mrr >= best_mrr:
+                        best_mrr, best = mrr, (vectors, chosen)
     assert best is not None
-    return *best[1:], False
+    return *best, False

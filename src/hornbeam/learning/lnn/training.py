@@ -14,7 +14,7 @@ from hornbeam.learning.lnn.loss import Pairs
 from hornbeam.learning.lnn.networks import ChainOfMixtures, MixtureOfPaths
 from hornbeam.learning.lnn.operators import check_alpha
 from hornbeam.learning.neural import torch_threads
-from hornbeam.learning.pace import learn_relations
+from hornbeam.learning.pace import learn_labels
 from hornbeam.learning.rule_book import RuleBook
 from hornbeam.learning.scene import Facts
 from hornbeam.learning.walk_scorer import WalkScorer
@@ -57,27 +57,25 @@ class Trainer:
 
     def train(self, max_length: int | None) -> tuple[RuleBook, Setting, bool]:
         """The rules, the setting that held-out facts chose, and whether time cut the training short."""
-        longest = max_length or min(affordable_length(self.index), _LONGEST)
+        lesson, longest = self.lesson, max_length or min(affordable_length(self.index), _LONGEST)
         if self.alpha is not None:
             check_alpha(self.alpha, longest)
         with torch_threads(1):  # The networks are small, so each worker trains its own.
             setting, hurried_choice = self._choose(longest)
-            learned, hurried = learn_relations(self.lesson, partial(self._learn_both, setting), _FACTS)
-        return self._book(dict(enumerate(learned))), setting, hurried or hurried_choice
+            learned, hurried = learn_labels(lesson, partial(self._learn, setting), lesson.relations, _FACTS)
+        return self._book(learned), setting, hurried or hurried_choice
 
-    def _book(self, learned: dict[int, list[Terms]]) -> RuleBook:
-        nothing = [next(iter(learned.values()))[0][:0]] * 2
-        terms = [terms for relation in self.lesson.relations for terms in learned.get(relation, nothing)]
+    def _book(self, learned: dict[int, Terms]) -> RuleBook:
+        nothing = next(iter(learned.values()))[:0]
+        terms = [learned.get(label, nothing) for label in self.lesson.labels]
         return RuleBook.of(self.lesson.scene.graph.relations, terms)
 
     def _choose(self, longest: int) -> tuple[Setting, bool]:
         """Vary one choice at a time on a few relations, for up to a third of the time."""
         lesson, best = self.lesson, Setting(longest, _GAMMAS[0], _STEP_SIZES[0])
         rows = lesson.random().permutation(lesson.held_out.rows)
-        relations = [r for r in dict.fromkeys(rows[:, 0].tolist()) if r in lesson.relations][
-            :_TRIAL_RELATIONS
-        ]
-        facts = Facts(rows[np.isin(rows[:, 0], relations)][:_TRIAL_FACTS])
+        relations = [r for r in dict.fromkeys(rows[:, 0].tolist()) if r in lesson.relations]
+        facts = Facts(rows[np.isin(rows[:, 0], relations[:_TRIAL_RELATIONS])][:_TRIAL_FACTS])
         choices: list[dict[str, Any]] = [
             *({"gamma": gamma} for gamma in _GAMMAS),
             *({"max_length": length} for length in range(longest - 1, max(longest - 3, 1), -1)),
@@ -89,19 +87,15 @@ class Trainer:
                 if lesson.seconds_left < max(reserve, 1e-9):
                     return best, True
                 setting = best._replace(**choice)
-                learned = lesson.workers.map(partial(self._learn_both, setting), relations)
-                scorer = WalkScorer(
-                    self._book(dict(zip(relations, learned, strict=True))), lesson.scene, self.index
-                )
+                learned = lesson.workers.map(partial(self._learn, setting), facts.labels)
+                book = self._book(dict(zip(facts.labels, learned, strict=True)))
+                scorer = WalkScorer(book, lesson.scene, self.index)
                 if (mrr := held_out_mrr(scorer, facts, lesson)) > best_mrr:
                     best, best_mrr = setting, mrr
                 advance(1)
         return best, False
 
-    def _learn_both(self, setting: Setting, relation: int, quota: int = _FACTS) -> list[Terms]:
-        return [self._learn(setting, 2 * relation + side, quota) for side in (0, 1)]
-
-    def _learn(self, setting: Setting, label: int, quota: int) -> Terms:
+    def _learn(self, setting: Setting, label: int, quota: int = _FACTS) -> Terms:
         lesson, random = self.lesson, self.lesson.random(label, 2)
         surveyor, facts = Surveyor(self.index, label, lesson.workers, random), lesson.walkable_facts(label)
         chains = surveyor.find_chains(facts[-min(quota, _SEARCHED_FACTS) :], setting.max_length, _CHAINS)

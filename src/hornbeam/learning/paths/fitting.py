@@ -1,11 +1,14 @@
-"""Learning the terms and weights of one directed label."""
+"""Learning the terms and weights of each directed label."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from hornbeam.learning.descent import minimise
 from hornbeam.learning.lesson import Lesson
+from hornbeam.learning.pace import learn_labels
 from hornbeam.learning.paths.listing import ConstantRule, constant_rules, strengths
 from hornbeam.learning.paths.softmax import COLUMNS, Parameters, add_curvature, softmax_loss
 from hornbeam.learning.walks.layout import (
@@ -35,8 +38,16 @@ _FIXED_PENALTY, _LABEL_PENALTY, _CHAIN_PENALTY = 1.0, 10.0, 3.0
 _CHAIN_MEASURE_PENALTIES = [2, 0.2, 0.2]
 _CHAIN_TRUST_PENALTY, _FAMILY_TRUST_PENALTY = 2.0, 1.0
 
+Learned = tuple[Terms, list[ConstantRule]]
+Fitted = tuple[dict[int, Learned], bool]
+"""What each label learned, and whether time cut any short."""
 
-def learn_label(lesson: Lesson, label: int, quota: int, length: int) -> tuple[Terms, list[ConstantRule]]:
+
+def fit_relations(lesson: Lesson, relations: Iterable[int], length: int) -> Fitted:
+    return learn_labels(lesson, partial(_learn, lesson, length), relations)
+
+
+def _learn(lesson: Lesson, length: int, label: int, quota: int) -> Learned:
     """Fit twice: on a few facts, and then on all, against the wrong answers that the first fit favours."""
     surveyor = Surveyor(lesson.scene.index, label, lesson.workers, lesson.random(label, 2))
     everything = lesson.walkable_facts(label)
