@@ -46,11 +46,16 @@ def test_imported_vectors_score_by_their_formula_in_both_directions(family, norm
 
     scene = Scene(hb.read(GRAPH))
     scorer, strengths = model.trained.scorer(scene), []
+
+    def belief(label, source, answer):
+        scores = scorer.scores(label, open_questions(np.array([source])))[0].astype(float)
+        log_share = scores[answer] - np.logaddexp.reduce(scores[scene.answers(label, source)])
+        return log_share / 2 if family[0] == "c" else scores[answer]
+
     for label in (0, 1):
         for source, answer in scene.facts(label):
-            scores = scorer.scores(label, open_questions(np.array([source])))[0].astype(float)
-            centred = scores[answer] - np.logaddexp.reduce(scores[scene.answers(label, source)])
-            strengths.append(1 / (1 + np.exp(-centred)) if family[0] == "c" else np.tanh(scores[answer]))
+            mean = (belief(label, source, answer) + belief(label ^ 1, answer, source)) / 2
+            strengths.append(1 / (1 + np.exp(-mean)) if family[0] == "c" else np.tanh(mean))
     np.testing.assert_allclose(scorer.edge_strengths(), strengths, atol=1e-4)
 
 

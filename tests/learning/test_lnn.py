@@ -2,13 +2,17 @@
 
 from itertools import product
 
+import numpy as np
 import pytest
 
 import hornbeam as hb
+from hornbeam.learning.scene import Scene
+from hornbeam.learning.walks.layout import Evidence, Examples
 
 torch = pytest.importorskip("torch")
 
 from hornbeam.learning.lnn import training  # noqa: E402
+from hornbeam.learning.lnn.loss import Pairs  # noqa: E402
 from hornbeam.learning.lnn.operators import And, Or, Pred  # noqa: E402
 
 
@@ -75,3 +79,28 @@ def test_a_score_is_the_weighted_count_of_paths(trained):
     assert 0 < once.score <= 1
     assert thrice.score == pytest.approx(3 * once.score)
     assert len(set(thrice.contributions[0].paths)) == 3
+
+
+def one_question(counts):
+    """Node 1 is the true answer and the following nodes are wrong, each with so many paths of one rule."""
+    places, ends = np.arange(len(counts), dtype=np.int32), np.array([0, len(counts)])
+    evidence = Evidence(places, 0 * places, np.float32(counts)[:, None], ends[1:])
+    return Examples(evidence, ends, ends, np.zeros(len(counts), np.float32), places + 1)
+
+
+@pytest.mark.parametrize(
+    ("doubtful", "loss"), [([0, 0, 1], 1.5), ([1, 0, 1], 1.5), ([0, 1, 0], 6.5), ([0, 1, 1], 0)]
+)
+def test_a_doubtful_candidate_is_never_drawn_as_false(doubtful, loss):
+    pairs = Pairs(one_question([1, 2, 7]), torch.device("cpu"), np.array(doubtful, bool))
+    assert pairs.loss(torch.ones(1), 0.5, np.random.default_rng(0)) == 16 * loss
+
+
+@pytest.mark.parametrize(("spacing", "doubted"), [(0.6, 1), (5, 0), (0.001, 3)])
+def test_only_a_few_candidates_that_score_like_known_answers_are_doubted(spacing, doubted):
+    names = [f"n{number:02}" for number in range(32)]
+    places = {name: [spacing * (number - 1)] for number, name in enumerate(names)} | {"n00": [0]}
+    model = hb.import_vectors("transe", places, {"r": [0]})
+    scorer = model.trained.scorer(Scene(hb.read([("n00", "r", "n01"), *((n, "s", n) for n in names)])))
+    doubtful = training.likely_missing(scorer, 0, np.zeros(1, np.int32), one_question([1] * 31))
+    assert doubtful[1:].tolist() == [True] * doubted + [False] * (30 - doubted)

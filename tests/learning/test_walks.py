@@ -217,6 +217,9 @@ def test_examples_hold_the_true_answer_first_and_give_the_full_softmax(triples):
             losses.append(np.exp(loss))
     scores = scorer.scores(0, pairs[:1])[0].astype(float)
     others = np.setdiff1d(scene.answers(0, pairs[0, 0]), pairs[0, 1])
+    true, *wrong = examples.candidates
+    assert true == pairs[0, 1]
+    assert len(set(wrong) - {true, *others}) == len(wrong)
     expected = np.delete(np.exp(scores - scores[pairs[0, 1]]), others).sum()
     assert np.mean(losses) == pytest.approx(expected, rel=1e-4, abs=5 * np.std(losses) / sqrt(len(losses)))
 

@@ -98,9 +98,8 @@ def _train_lnn(lesson: Lesson, recipe: Recipe, embedding: VectorScorer | None) -
         "The graph's edges lie beyond the embedding's margin, so paths would count against their answers. "
         "Import the vectors with the --margin that they were trained with.",
     )
-    book, setting, hurried = Trainer(lesson, index, alpha, torch_device(recipe.device)).train(
-        recipe.max_length
-    )
+    trainer = Trainer(lesson, index, embedding, alpha, torch_device(recipe.device))
+    book, setting, hurried = trainer.train(recipe.max_length)
     return Trained(recipe.method, book, recipe.embedding, _UNSET, setting._asdict(), hurried)
 
 

@@ -106,6 +106,10 @@ class VectorScorer(ModelScorer):
 
     def pair_scores(self, label: int, pairs: Ints) -> Singles:
         """The score of each row of source and answer."""
+        parts = np.array_split(pairs, len(pairs) // _EDGES_AT_ONCE + 1)
+        return self._finish(np.concatenate([self._pair_sums(label, part) for part in parts]))
+
+    def _pair_sums(self, label: int, pairs: Ints) -> Singles:
         queries = self._queries(label, pairs[:, 0])
         answers, form = answer_vectors(self.vectors.family, self._nodes[pairs[:, 1]]), self.vectors.form
         if form == PRODUCT:
@@ -114,26 +118,35 @@ class VectorScorer(ModelScorer):
             parts = np.hypot(*np.hsplit(queries - answers, 2))
         else:
             parts = np.abs(queries - answers) ** self.vectors.norm
-        return self._finish(parts.sum(axis=1))
+        return parts.sum(axis=1)  # type: ignore[no-any-return]
 
     def edge_strengths(self) -> Singles:
         """Each edge's part in sigma: `tanh(margin - distance)`, or `sigmoid(similarity)`.
 
-        A softmax leaves each question's scores free to shift, so similarity is measured from the log of the
-        summed exponentials of the question's known answers.
+        An edge is scored from both ends, and has the mean whichever way it is walked.
         """
         strengths = [np.zeros(0, np.float32)]
-        for label in range(self.scene.graph.type_label):
-            pairs = self.scene.facts(label)
-            parts = np.array_split(pairs, len(pairs) // _EDGES_AT_ONCE + 1)
-            scores = np.concatenate([self.pair_scores(label, part) for part in parts])
-            if self.vectors.form == PRODUCT:
-                starts = run_starts(pairs[:, 0])
-                scores -= np.logaddexp.reduceat(scores, np.flatnonzero(starts))[np.cumsum(starts) - 1]
-                strengths.append((1 + np.tanh(scores / 2)) / 2)
-            else:
-                strengths.append(np.tanh(scores))
-        return np.concatenate(strengths)
+        for label in range(0, self.scene.graph.type_label, 2):
+            forward, backward = self._beliefs(label), self._beliefs(label + 1)
+            # The edges are sorted by subject, so a stable sort by object lines them up with their inverses.
+            inverse = np.argsort(self.scene.facts(label)[:, 1], kind="stable")
+            forward[inverse] = backward = (forward[inverse] + backward) / 2
+            strengths += [forward, backward]
+        beliefs = np.concatenate(strengths)
+        return (1 + np.tanh(beliefs / 2)) / 2 if self.vectors.form == PRODUCT else np.tanh(beliefs)
+
+    def _beliefs(self, label: int) -> Singles:
+        """The scores of a label's edges.
+
+        A softmax leaves each question's scores free to shift, so similarity is the log of an edge's share
+        among its question's known answers. Halving that damps the embedding's noise.
+        """
+        pairs = self.scene.facts(label)
+        scores, starts = self.pair_scores(label, pairs), run_starts(pairs[:, 0])
+        if self.vectors.form == PRODUCT:
+            totals = np.logaddexp.reduceat(scores, np.flatnonzero(starts))
+            scores = (scores - totals[np.cumsum(starts) - 1]) / 2
+        return scores
 
 
 def _rows(table: Singles, rows: Ints) -> Singles:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from hornbeam.learning.embeddings.vectors import VectorScorer
 from hornbeam.learning.evaluation import held_out_mrr
 from hornbeam.learning.lesson import Lesson
 from hornbeam.learning.lnn.loss import Pairs
@@ -21,6 +22,7 @@ from hornbeam.learning.walk_scorer import WalkScorer
 from hornbeam.learning.walks.layout import Examples, Index, Singles
 from hornbeam.learning.walks.surveyor import Surveyor, affordable_length, candidate_numbers
 from hornbeam.learning.walks.terms import Terms
+from hornbeam.runtime.arrays import Flags, Ints, rows_of
 from hornbeam.runtime.messages import progress
 
 _LONGEST = 5
@@ -28,6 +30,7 @@ _FACTS, _SEARCHED_FACTS, _CHAINS, _WORK = 600, 200, 1000, 25_000
 _RIVALS, _STEPS = 32, 50
 _TRIAL_RELATIONS, _TRIAL_FACTS = 8, 800
 _GAMMAS, _STEP_SIZES = [0.1, 0.03, 0.01], [0.1, 0.2]
+_DOUBT, _MOST_DOUBTED = 1.0, 0.1
 
 
 class Setting(NamedTuple):
@@ -51,6 +54,7 @@ class Trainer:
     lesson: Lesson
     index: Index
     """The scene's, with edge strengths if there is an embedding."""
+    embedding: VectorScorer | None
     alpha: float | None
     """AND's threshold for a chain of mixtures, or `None` for a mixture of paths."""
     device: torch.device
@@ -72,12 +76,15 @@ class Trainer:
 
     def _choose(self, longest: int) -> tuple[Setting, bool]:
         """Vary one choice at a time on a few relations, for up to a third of the time."""
-        lesson, best = self.lesson, Setting(longest, _GAMMAS[0], _STEP_SIZES[0])
+        # A margin is in the units of a score, in which an average path counts this much.
+        unit = 1.0 if self.embedding is None else self.index.strengths.mean()
+        gammas = [float(f"{unit * gamma:.2g}") for gamma in _GAMMAS]
+        lesson, best = self.lesson, Setting(longest, gammas[0], _STEP_SIZES[0])
         rows = lesson.random().permutation(lesson.held_out.rows)
         relations = [r for r in dict.fromkeys(rows[:, 0].tolist()) if r in lesson.relations]
         facts = Facts(rows[np.isin(rows[:, 0], relations[:_TRIAL_RELATIONS])][:_TRIAL_FACTS])
         choices: list[dict[str, Any]] = [
-            *({"gamma": gamma} for gamma in _GAMMAS),
+            *({"gamma": gamma} for gamma in gammas),
             *({"max_length": length} for length in range(longest - 1, max(longest - 3, 1), -1)),
             *({"step_size": size} for size in _STEP_SIZES[1:]),
         ]
@@ -108,12 +115,24 @@ class Trainer:
         chains = replace(chains, trust=_precisions(chains, examples) ** 2)
         network = MixtureOfPaths(chains) if self.alpha is None else ChainOfMixtures(chains, self.alpha)
         optimiser = torch.optim.Adam(network.to(self.device).parameters(), setting.step_size, eps=1e-12)
-        pairs = [Pairs(examples, self.device), Pairs(contrasts, self.device)]
+        doubtful = self.embedding and likely_missing(self.embedding, label, facts[:, 0], examples)
+        pairs = [Pairs(examples, self.device, doubtful), Pairs(contrasts, self.device)]
         for _ in range(_STEPS):
             if not lesson.workers.cut_short:
                 descend(network, pairs, setting.gamma, optimiser, random)
         chains.weights[:, 0] = chains.strength[:] = network.eval()().detach().cpu().numpy()
         return chains[chains.strength > 0]
+
+
+def likely_missing(embedding: VectorScorer, label: int, sources: Ints, examples: Examples) -> Flags:
+    """The candidates that score almost like their question's known answers, and so may well be true."""
+    known, sizes = embedding.scene.facts(label), np.diff(examples.candidate_ends)
+    asked = np.repeat(sources[: len(sizes)], sizes)
+    totals, counts = np.bincount(known[:, 0], embedding.pair_scores(label, known)), np.bincount(known[:, 0])
+    lags = totals[asked] / counts[asked] - embedding.pair_scores(label, rows_of(asked, examples.candidates))
+    # An embedding that scores everything alike must not take all the false triples away.
+    wrong = np.sort(np.delete(lags, examples.candidate_ends[:-1]))
+    return lags < wrong[int(_MOST_DOUBTED * len(wrong)) :].min(initial=_DOUBT)  # type: ignore[no-any-return]
 
 
 def _precisions(chains: Terms, examples: Examples) -> Singles:

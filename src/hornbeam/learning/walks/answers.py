@@ -108,7 +108,8 @@ def _file(index: Index, plan: Plan, question: Question, desk: Desk, examples: Ex
             record(filed, place - 1, found.terms[row], values)
     first, candidates = examples.candidate_ends[number], drain(tally)
     for candidate in range(candidates):
-        examples.offsets[first + candidate] = log(take(tally, candidate)[2])
+        node, _, stands_for, _ = take(tally, candidate)
+        examples.candidates[first + candidate], examples.offsets[first + candidate] = node, log(stands_for)
     examples.candidate_ends[number + 1] = first + candidates
     examples.evidence_ends[number + 1] = filed.size[0]
 

@@ -124,3 +124,5 @@ class Examples(NamedTuple):
     candidate_ends: Longs
     offsets: Singles
     """The log of the number of wrong answers that each candidate stands for."""
+    candidates: Ints = np.zeros(0, np.int32)
+    """The node of each candidate. Only `collect_examples` fills it in."""

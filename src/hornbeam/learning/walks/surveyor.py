@@ -120,7 +120,8 @@ class Surveyor:
         desk.work[:] = 0
         ends = np.zeros((2, len(facts) + 1), np.int64)
         offsets = np.empty(len(facts) * (rivals + _STRANGERS + 2), np.float32)
-        examples = Examples(evidence, ends[0], ends[1], offsets)
+        candidates = np.empty(len(offsets), np.int32)
+        examples = Examples(evidence, ends[0], ends[1], offsets, candidates)
         draws = (self.random.random(len(facts)), *self._strangers(len(facts)))
         for first, batch in self._batches(facts):
             rows = slice(first, first + len(batch))
@@ -131,7 +132,8 @@ class Surveyor:
                 break
         # A question that filled the last row may have lost some.
         filed = min(filed, int(np.count_nonzero(ends[0, 1 : filed + 1] < len(evidence.nodes))))
-        return Examples(evidence, ends[0, : filed + 1], ends[1, : filed + 1], offsets[: ends[1, filed]])
+        used = slice(ends[1, filed])
+        return Examples(evidence, ends[0, : filed + 1], ends[1, : filed + 1], offsets[used], candidates[used])
 
     def contrasts(self, terms: Terms, facts: Ints, rejected: Ints) -> Examples:
         """An example for each rejected fact, which is the one rival of a true fact."""
