@@ -12,6 +12,7 @@ import json
 import resource
 import shlex
 import statistics
+import sys
 import time
 
 import hornbeam as hb
@@ -35,11 +36,13 @@ HEADER = [
 ]
 
 
-def timed(*command, allowed=(0,)):
-    """Wall seconds, CPU seconds and peak megabytes."""
+def timed(*command, writes, allowed=(0,)):
+    """Wall seconds, CPU seconds and peak megabytes of a command that writes a file."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     result = run(*command, allowed=allowed)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    if not writes.exists():
+        sys.exit(f"{command[0]} did not write {writes}:\n{result.output[-2000:]}")
     return result.seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, result.peak_mb
 
 
@@ -60,7 +63,8 @@ def train(name, method, options):
         command += ["--embeddings", model_path(name, embedding, unhurried)]
     command += [] if options.no_valid else ["--valid", data(name, "valid.tsv")]
     command += ["--time-limit", options.time_limit] if options.time_limit else []
-    return timed(*command, "-o", model_path(name, method, options))
+    model = model_path(name, method, options)
+    return timed(*command, "-o", model, writes=model)
 
 
 def median_milliseconds(model, graph, test):
@@ -80,7 +84,7 @@ def metrics(name, options, *ranker):
     asking = ["--test", test, "--filter", valid, "--threads", options.threads, "--json"]
     output = run(*HORNBEAM, "evaluate", graph, *ranker, *asking).output
     overall = json.JSONDecoder().raw_decode(output, output.index("{"))[0]
-    return [f"{overall[metric]:.3f}" for metric in ("mrr", "hits@1", "hits@3", "hits@10")]
+    return [f"{overall[metric]:.4f}" for metric in ("mrr", "hits@1", "hits@3", "hits@10")]
 
 
 def rows(options):
@@ -93,7 +97,7 @@ def rows(options):
         if options.anyburl:
             java = shlex.split(options.anyburl)
             command, rules = anyburl.learning(java, data(name), options.time_limit, options.threads)
-            cost = timed(*command, allowed=(0, 1))  # It ends a good run with a failure status.
+            cost = timed(*command, writes=rules, allowed=(0, 1))  # It ends a good run with a failure status.
             for combine in ("max", "noisy-or"):
                 ranked = metrics(asked, options, "--rules", rules, "--combine", combine)
                 yield name, f"AnyBURL, {combine}", *ranked, *cost, None

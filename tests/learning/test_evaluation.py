@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hornbeam as hb
+from hornbeam.api import prediction
 from hornbeam.learning.calibration import best_threshold
 from hornbeam.learning.descent import minimise
 
@@ -88,3 +89,29 @@ def test_descent_reaches_the_least_squares_solution(seed):
 
     found = minimise(loss, np.zeros(12), (table**2).sum(axis=0), 100)
     np.testing.assert_allclose(found, np.linalg.lstsq(table, wanted)[0], atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("text", "own"),
+    [
+        ("8\t1\t0.125\tp(X,Y) <= q(X,Y)\n", 0.125),
+        ("rule\tsupport\tconfidence\trc_confidence\np(?x, ?y) :- q(?x, ?y).\t1\t0.25\t0.75\n", 0.25),
+        ("rule\tsupport\trc_confidence\np(?x, ?y) :- q(?x, ?y).\t1\t0.75\n", 0.75),
+    ],
+)
+def test_a_rule_from_any_file_counts_with_its_own_confidence_unless_a_measure_is_named(text, own, tmp_path):
+    (file := tmp_path / "rules.tsv").write_text(text)
+    graph = [("a", "q", "b"), ("a", "p", "b"), ("c", "q", "d")]
+    assert hb.predict(graph, "p(c, ?)", rules=file)["score"].to_list() == pytest.approx([own])
+    assert hb.predict(graph, "p(c, ?)", rules=file, confidence="pca")["score"].to_list() == [1]
+
+
+def test_only_the_rules_of_the_asked_relations_are_measured(monkeypatch):
+    measure, measured = prediction.plain_confidences, []
+    monkeypatch.setattr(
+        prediction, "plain_confidences", lambda *given: measured.extend(given[1]) or measure(*given)
+    )
+    rules = hb.parse_rules("p(?x, ?y) :- q(?x, ?y). q(?x, ?y) :- p(?x, ?y).")
+    graph = [("a", "q", "b"), ("a", "p", "b"), ("c", "q", "d")]
+    assert hb.predict(graph, "p(c, ?)", rules=rules)["object"].to_list() == ["d"]
+    assert measured == [rules[0]]

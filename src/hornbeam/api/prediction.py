@@ -8,7 +8,7 @@ import polars as pl
 from hornbeam.api.completion_rules import Confidence, plain_confidences
 from hornbeam.api.models import as_model
 from hornbeam.api.rankers import Ranker
-from hornbeam.api.rule_sets import as_rule_set
+from hornbeam.api.rule_sets import RuleSet, as_rule_set
 from hornbeam.graph import Graph
 from hornbeam.learning.evaluation import Evaluation
 from hornbeam.learning.given_rules import GivenRules
@@ -16,6 +16,7 @@ from hornbeam.learning.scene import Scene
 from hornbeam.learning.scorer import Scorer
 from hornbeam.matching.unknown_names import warn_of_unknown_names
 from hornbeam.rules.syntax import Edge
+from hornbeam.runtime.arrays import Floats
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.scoring.apply import Combine, RuleScorer
@@ -41,19 +42,24 @@ class _Rules(Ranker):
         }
         if others := len(given) - len(heads):
             notice(f"Skipped {counted(others, 'rule')} that only `deduce` can apply.")
-        self.relations, self._rules = sorted(set(heads.values())), given.take(heads)
+        self._rules, self._heads = given.take(heads), list(heads.values())
+        self.relations = sorted(set(self._heads))
         self._combine, self._confidence, self._threads = combine, confidence, threads
 
     def _scorer(self, graph: Graph, triples: pl.DataFrame) -> Scorer:
         warn_of_unknown_names(graph, self._rules)
-        measure = self._confidence or "stated"
-        confidences = plain_confidences(graph, self._rules, measure, "rule", self._threads)
+        asked = set(triples["relation"])
+        rules = self._rules.take(position for position, head in enumerate(self._heads) if head in asked)
+        scorer = RuleScorer(graph, rules, self._confidences(graph, rules), self._combine)
+        return GivenRules(scorer, Scene.naming(graph, triples))
+
+    def _confidences(self, graph: Graph, rules: RuleSet) -> Floats:
+        own = np.array([rule.confidence for rule in rules], np.float64)
+        wanted = np.flatnonzero(np.isnan(own) | (self._confidence is not None))
+        found = plain_confidences(graph, rules.take(wanted), self._confidence or "rc", "rule", self._threads)
         # A prior cannot be measured, so it counts only with a confidence of its own.
-        for position in np.flatnonzero(np.isnan(confidences)).tolist():
-            confidences[position] = self._rules[position].confidence or 0
-        return GivenRules(
-            RuleScorer(graph, self._rules, confidences, self._combine), Scene.naming(graph, triples)
-        )
+        own[wanted] = np.where(np.isnan(found), own[wanted], found)
+        return np.nan_to_num(own)
 
 
 def _ranker(
