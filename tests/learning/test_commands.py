@@ -77,6 +77,7 @@ def test_vectors_are_imported_from_tables(run):
         ("predict g.tsv --model g.tsv --query 'livesIn(p1, ?)'", "not a Hornbeam model"),
         ("evaluate g.tsv --model absent --test test.tsv", "no such file"),
         ("train g.tsv -o g.tsv", "also an input"),
+        ("train g.tsv -o new --valid g.tsv", "leaves no fact to train on"),
         ("train g.tsv -o new --max-length 9", "from 1 to 8"),
         ("train g.tsv -o new --rank 5", "not for paths"),
         ("train g.tsv -o new --device cuda", "not for paths"),
@@ -113,3 +114,21 @@ def test_rules_that_give_no_answer_say_so(run):
     Path("r.rules").write_text("@confidence(0.5) livesIn(?x, ?y) :- basedIn(?x, ?y).")
     status, _, err = run("predict g.tsv --rules r.rules --query 'livesIn(p1, ?)'")
     assert (status, err.strip()) == (0, "Found no new answer.")
+
+
+def test_training_tells_of_validation_facts_in_the_graph_and_of_names_without_vectors(run):
+    write("small.tsv", [("a", "r", "b"), ("b", "s", "c")])
+    write("valid.tsv", [("a", "r", "b"), ("a", "r", "c")])
+    hb.import_vectors("transe", {"a": [0]}, {"r": [1]}).save("v")
+    status, _, err = run("train small.tsv -o new --valid valid.tsv --embeddings v")
+    assert status == 0
+    assert "valid.tsv: the graph has 1 of these facts" in err
+    assert 'no vector for 2 nodes of the graph, such as "b"' in err
+    assert 'no vector for 1 relation of the graph, such as "s"' in err
+
+
+def test_a_row_that_is_no_edge_shifts_no_questions_number(run):
+    rows = [("?", "type", "Person", "label"), ("p1", "livesIn", "?", "edge")]
+    write("q.tsv", [("subject", "relation", "object", "kind"), *rows])
+    last = run("predict g.tsv --model m --queries q.tsv --top 1").out.splitlines()[-1].split("\t")
+    assert (last[1], last[-1]) == ("livesIn", "1")

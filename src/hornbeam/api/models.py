@@ -13,7 +13,7 @@ from hornbeam.api.triples import check_names
 from hornbeam.formats.files import PathLike
 from hornbeam.formats.sources import is_path
 from hornbeam.graph import Graph
-from hornbeam.graph.names import ABSENT
+from hornbeam.graph.names import ABSENT, Names
 from hornbeam.learning import suggesting
 from hornbeam.learning.answering import explain_answer
 from hornbeam.learning.explanation import Explanation
@@ -76,9 +76,8 @@ class Model(Ranker):
     def _notice_strangers(self, graph: Graph) -> None:
         if new := sorted(set(graph.relations) - set(self.relations)):
             notice(f'The model never saw {counted(len(new), "relation")} of the graph, such as "{new[0]}".')
-        vectors = self.trained.vectors
-        if vectors and (missing := int((vectors.nodes.encode(graph.nodes.series) == ABSENT).sum())):
-            notice(f"The embedding has no vector for {counted(missing, 'node')} of the graph.")
+        if self.trained.vectors:
+            notice_missing_vectors(self.trained.vectors.nodes, graph.nodes, "node")
 
     def _scorer(self, graph: Graph, triples: pl.DataFrame) -> Scorer:
         scorer = self._bound(graph)
@@ -131,6 +130,12 @@ class Model(Ranker):
             return suggesting.suggest(
                 predictor, [name for name in chosen if name in graph.relations], top, workers
             )
+
+
+def notice_missing_vectors(embedded: Names, names: Names, kind: str) -> None:
+    if len(missing := names.series.filter(embedded.encode(names.series) == ABSENT)):
+        lacks = counted(len(missing), kind)
+        notice(f'The embedding has no vector for {lacks} of the graph, such as "{missing[0]}".')
 
 
 def load_model(path: PathLike) -> Model:

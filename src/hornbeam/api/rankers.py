@@ -75,10 +75,10 @@ class Ranker(ABC):
         graph, facts, place = read(graph), read_triples(test, encoding), origin(test, "The test facts")
         require(len(facts) > 0, f"{place}: there are no edges to ask for.")
         notice_unknown(graph, facts, place)
+        true = facts if filter is None else pl.concat([facts, read_triples(filter, encoding)])
         scorer = self._scorer(graph, facts)
         scene, asked = scorer.scene, scorer.scene.encode(facts)
         if known := asked.known(scene):
             notice(f"{place}: the graph already has {known:,} of these facts, which flatters the result.")
-        true = asked if filter is None else scene.encode(pl.concat([facts, read_triples(filter, encoding)]))
         with Workers(threads) as workers:
-            return evaluate_scorer(scorer, asked, true, workers)
+            return evaluate_scorer(scorer, asked, scene.encode(true), workers)

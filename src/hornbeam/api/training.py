@@ -11,7 +11,7 @@ import polars as pl
 
 from hornbeam.api.cluster_training import fit_on_cluster
 from hornbeam.api.graphs import read
-from hornbeam.api.models import Model, as_model
+from hornbeam.api.models import Model, as_model, notice_missing_vectors
 from hornbeam.api.triples import notice_unknown, origin, read_feedback, read_triples
 from hornbeam.cluster.connection import Cluster
 from hornbeam.formats.sources import is_path
@@ -30,6 +30,7 @@ from hornbeam.runtime.workers import Workers
 
 _FITTING_SHARE = 0.8
 """The part of a time limit that goes to weights. The rest is for the held-out facts."""
+_VALIDATION = "The validation facts"
 
 
 def train(
@@ -82,11 +83,18 @@ def train(
     confirmed, rejected = (no_triples(), no_triples()) if feedback is None else read_feedback(feedback)
     graph = _corrected(read(graph), confirmed, rejected)
     require(graph.edge_count > 0, "The graph has no edges to learn from.")
+    if recipe.embedding is not None:
+        notice_missing_vectors(recipe.embedding.nodes, graph.nodes, "node")
+        notice_missing_vectors(recipe.embedding.relations, graph.relations, "relation")
     held_out = _held_out(graph, valid, base if method == "paths" else None, encoding)
     with Workers(threads, time_limit) as pool:
         deadline = monotonic() + _FITTING_SHARE * (time_limit or np.inf)
         scene = Scene.naming(graph, pl.concat([held_out, rejected]))
         facts = scene.encode(held_out) if len(held_out) else hold_out(scene, seed)
+        if valid is not None and (known := facts.known(scene)):
+            place = origin(valid, _VALIDATION)
+            require(known < graph.edge_count, f"{place}: holding these out leaves no fact to train on.")
+            notice(f"{place}: the graph has {known:,} of these facts, and training leaves them out.")
         lesson = Lesson(scene, facts, scene.encode(rejected), seed, pool, deadline)
         fit = partial(fit_on_cluster, cluster, threads) if cluster else fit_relations
         trained = train_model(lesson, recipe, valid is not None, fit)
@@ -105,7 +113,7 @@ def _corrected(graph: Graph, confirmed: pl.DataFrame, rejected: pl.DataFrame) ->
 def _held_out(graph: Graph, valid: Any, embedding: Trained | None, encoding: str = "utf-8") -> pl.DataFrame:
     """The user's facts, or else those that the embedding never saw. None leaves the choice to chance."""
     if valid is not None:
-        triples, place = read_triples(valid, encoding), origin(valid, "The validation facts")
+        triples, place = read_triples(valid, encoding), origin(valid, _VALIDATION)
         require(len(triples) > 0, f"{place}: there are no edges to validate on.")
         notice_unknown(graph, triples, place)
         return triples

@@ -66,7 +66,8 @@ def check_names(graph: Graph, relations: list[str], relation: str, *nodes: str |
 def read_questions(source: Any, graph: Graph, encoding: str) -> pl.DataFrame:
     """Triples with `?` for one end, which becomes null."""
     place = origin(source, "The questions")
-    questions = read_triples(source, encoding).with_columns(_ENDS.replace("?", None))
+    # A row that is not an edge stays too, or the later ones would lose their numbers.
+    questions = read_facts(source, encoding=encoding).select(TRIPLE).with_columns(_ENDS.replace("?", None))
     faulty = (questions["subject"].is_null() == questions["object"].is_null()).arg_true()
     if len(faulty):
         row = ", ".join(name or "?" for name in questions.row(faulty[0]))
