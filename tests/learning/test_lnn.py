@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import hornbeam as hb
+from hornbeam.learning.lnn.doubt import likely_missing
 from hornbeam.learning.scene import Scene
 from hornbeam.learning.walks.layout import Evidence, Examples
 
@@ -102,5 +103,5 @@ def test_only_a_few_candidates_that_score_like_known_answers_are_doubted(spacing
     places = {name: [spacing * (number - 1)] for number, name in enumerate(names)} | {"n00": [0]}
     model = hb.import_vectors("transe", places, {"r": [0]})
     scorer = model.trained.scorer(Scene(hb.read([("n00", "r", "n01"), *((n, "s", n) for n in names)])))
-    doubtful = training.likely_missing(scorer, 0, np.zeros(1, np.int32), one_question([1] * 31))
+    doubtful = likely_missing(scorer, 0, np.zeros(1, np.int32), one_question([1] * 31))
     assert doubtful[1:].tolist() == [True] * doubted + [False] * (30 - doubted)

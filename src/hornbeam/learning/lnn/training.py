@@ -11,6 +11,7 @@ from torch import nn
 from hornbeam.learning.embeddings.vectors import VectorScorer
 from hornbeam.learning.evaluation import held_out_mrr
 from hornbeam.learning.lesson import Lesson
+from hornbeam.learning.lnn.doubt import likely_missing
 from hornbeam.learning.lnn.loss import Pairs
 from hornbeam.learning.lnn.networks import ChainOfMixtures, MixtureOfPaths
 from hornbeam.learning.lnn.operators import check_alpha
@@ -22,7 +23,6 @@ from hornbeam.learning.walk_scorer import WalkScorer
 from hornbeam.learning.walks.layout import Examples, Index, Singles
 from hornbeam.learning.walks.surveyor import Surveyor, affordable_length, candidate_numbers
 from hornbeam.learning.walks.terms import Terms
-from hornbeam.runtime.arrays import Flags, Ints, rows_of
 from hornbeam.runtime.messages import progress
 
 _LONGEST = 5
@@ -30,7 +30,6 @@ _FACTS, _SEARCHED_FACTS, _CHAINS, _WORK = 600, 200, 1000, 25_000
 _RIVALS, _STEPS = 32, 50
 _TRIAL_RELATIONS, _TRIAL_FACTS = 8, 800
 _GAMMAS, _STEP_SIZES = [0.1, 0.03, 0.01], [0.1, 0.2]
-_DOUBT, _MOST_DOUBTED = 1.0, 0.1
 
 
 class Setting(NamedTuple):
@@ -115,24 +114,13 @@ class Trainer:
         chains = replace(chains, trust=_precisions(chains, examples) ** 2)
         network = MixtureOfPaths(chains) if self.alpha is None else ChainOfMixtures(chains, self.alpha)
         optimiser = torch.optim.Adam(network.to(self.device).parameters(), setting.step_size, eps=1e-12)
-        doubtful = self.embedding and likely_missing(self.embedding, label, facts[:, 0], examples)
+        doubtful = likely_missing(self.embedding, label, facts[:, 0], examples) if self.embedding else None
         pairs = [Pairs(examples, self.device, doubtful), Pairs(contrasts, self.device)]
         for _ in range(_STEPS):
             if not lesson.workers.cut_short:
                 descend(network, pairs, setting.gamma, optimiser, random)
         chains.weights[:, 0] = chains.strength[:] = network.eval()().detach().cpu().numpy()
         return chains[chains.strength > 0]
-
-
-def likely_missing(embedding: VectorScorer, label: int, sources: Ints, examples: Examples) -> Flags:
-    """The candidates that score almost like their question's known answers, and so may well be true."""
-    known, sizes = embedding.scene.facts(label), np.diff(examples.candidate_ends)
-    asked = np.repeat(sources[: len(sizes)], sizes)
-    totals, counts = np.bincount(known[:, 0], embedding.pair_scores(label, known)), np.bincount(known[:, 0])
-    lags = totals[asked] / counts[asked] - embedding.pair_scores(label, rows_of(asked, examples.candidates))
-    # An embedding that scores everything alike must not take all the false triples away.
-    wrong = np.sort(np.delete(lags, examples.candidate_ends[:-1]))
-    return lags < wrong[int(_MOST_DOUBTED * len(wrong)) :].min(initial=_DOUBT)  # type: ignore[no-any-return]
 
 
 def _precisions(chains: Terms, examples: Examples) -> Singles:
