@@ -52,6 +52,15 @@ def test_the_best_suggestions_equal_the_naive_ones(facts, weighted, top, types):
         assert (parse_rule(rule), max(votes[subject, relation, target])) in weighted
 
 
+def test_stated_takes_the_confidence_that_another_tool_wrote(tmp_path):
+    (tmp_path / "anyburl.txt").write_text("10\t3\t0.3\tspeaks(X,Y) <= learns(X,Y)\n")
+    graph = [("ana", "learns", "welsh"), ("ana", "speaks", "welsh"), ("bo", "learns", "welsh")]
+
+    found = hb.complete(graph, rules=tmp_path / "anyburl.txt", confidence="stated", types=False)
+
+    assert found.select("subject", "score").rows() == [("bo", pytest.approx(0.3))]
+
+
 @pytest.mark.parametrize("measure", ["rc", "pca", "cwa"])
 def test_mined_saved_and_unmeasured_rules_give_the_same_suggestions(measure, tmp_path):
     graph = hb.example_graph()

@@ -39,14 +39,13 @@ def rules_for(rules: RuleSet, relations: Container[str | None] | None) -> RuleSe
 def plain_confidences(
     graph: Graph, rules: RuleSet, measure: Confidence, beta: Beta, threads: int | None
 ) -> Floats:
-    """A table's own column; else a written `@confidence`, if the measure is `stated`; else a measurement."""
+    """A table's own column; else, for `stated`, the rule's own confidence; else a measurement."""
     column = f"{'rc' if measure == 'stated' else measure}_confidence"
     stated = rules.measures[column].to_numpy(writable=True)
     if column == "rc_confidence" and beta != "rule":
         stated[:] = np.nan
     elif measure == "stated":
-        unmeasured = rules.measures["support"].is_null().to_numpy() & np.isnan(stated)
-        for position in np.flatnonzero(unmeasured).tolist():
+        for position in np.flatnonzero(np.isnan(stated)).tolist():
             stated[position] = rules[position].confidence
     if (missing := np.isnan(stated)).any():
         unmeasured_rules = rules.take(np.flatnonzero(missing))

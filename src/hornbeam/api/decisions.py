@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from hornbeam.completion.edges import TRIPLE, among, edge_rows, encode_edges, with_edges
+from hornbeam.completion.edges import among, edge_rows, encode_edges, with_edges
 from hornbeam.formats.decisions import Decisions, read_decisions
 from hornbeam.formats.sources import is_frame, is_path
-from hornbeam.graph import Graph
+from hornbeam.graph import TRIPLE, Graph
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import notice

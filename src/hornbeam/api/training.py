@@ -15,13 +15,13 @@ from hornbeam.api.models import Model, as_model, notice_missing_vectors
 from hornbeam.api.triples import notice_unknown, origin, read_feedback, read_triples
 from hornbeam.cluster.connection import Cluster
 from hornbeam.formats.sources import is_path
-from hornbeam.graph import EDGE, Graph
+from hornbeam.graph import EDGE, TRIPLE, Graph
 from hornbeam.learning.calibration import Calibration, calibrate
 from hornbeam.learning.embeddings.importing import Named, assemble_vectors, read_vectors
 from hornbeam.learning.embeddings.vectors import Family
 from hornbeam.learning.lesson import Lesson, hold_out
 from hornbeam.learning.paths.fitting import fit_relations
-from hornbeam.learning.scene import TRIPLE, Scene
+from hornbeam.learning.scene import Scene
 from hornbeam.learning.trained import Method, Trained, no_triples
 from hornbeam.learning.training import Recipe, train_model
 from hornbeam.runtime.errors import require

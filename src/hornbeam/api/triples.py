@@ -7,9 +7,8 @@ import polars as pl
 from hornbeam.api.graphs import read_facts
 from hornbeam.formats.sources import is_path
 from hornbeam.formats.tables import read_table
-from hornbeam.graph import EDGE, Graph
+from hornbeam.graph import EDGE, TRIPLE, Graph
 from hornbeam.graph.names import ABSENT, Names
-from hornbeam.learning.scene import TRIPLE
 from hornbeam.rules.parser import parse_query
 from hornbeam.runtime.errors import HornbeamError, did_you_mean, require
 from hornbeam.runtime.messages import counted, notice

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from hornbeam.completion.blame import facts_involved
-from hornbeam.completion.edges import TRIPLE, with_edges
+from hornbeam.completion.edges import with_edges
 from hornbeam.deduction.violations import find_violations
-from hornbeam.graph import EDGE, Graph
+from hornbeam.graph import EDGE, TRIPLE, Graph
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Flags
 from hornbeam.runtime.workers import Workers

@@ -5,12 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from hornbeam.graph import EDGE, FACT_COLUMNS, Graph
+from hornbeam.graph import EDGE, TRIPLE, Graph
 from hornbeam.graph.adjacency import build_adjacency
 from hornbeam.graph.names import ABSENT
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
-
-TRIPLE = list(FACT_COLUMNS[:3])
 
 
 def edge_rows(graph: Graph) -> Ints:

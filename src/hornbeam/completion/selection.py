@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hornbeam.completion.edges import TRIPLE
-from hornbeam.graph import Graph
+from hornbeam.graph import TRIPLE, Graph
 from hornbeam.rules.syntax import Predicts, Rule
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, notice

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.formats.bad_rows import BadRows, shown
-from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE
+from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE, TRIPLE
 from hornbeam.graph.names import distinct
 from hornbeam.rules.typed_values import NUMERAL, TAGGED_TEXT, XSD, typed_value
 from hornbeam.runtime.errors import HornbeamError
@@ -21,7 +21,7 @@ FACTS_SCHEMA = dict.fromkeys(FACT_COLUMNS, pl.Categorical())
 _KINDS = (EDGE, LABEL, NODE, TEXT, NUMBER, BOOLEAN, UNKNOWN)
 _TAGGED_KIND = rf"^{TAGGED_TEXT}[a-z]+(?:-+[a-z0-9]+)*$"
 _DATATYPE = r'^[A-Za-z][A-Za-z0-9+.-]*:[^\s<>"]*$'
-_TRIPLES = pl.Schema(dict.fromkeys(FACT_COLUMNS[:3], pl.String()))
+_TRIPLES = pl.Schema(dict.fromkeys(TRIPLE, pl.String()))
 _PLAIN_NAME = r"^[!-~](?:[ -~]*[!-~])?$"
 _KIND, _OBJECT = pl.col("kind"), pl.col("object")
 

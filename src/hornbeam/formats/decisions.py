@@ -7,14 +7,13 @@ import polars as pl
 from hornbeam.formats.bad_rows import shown
 from hornbeam.formats.cleaning import clean_names
 from hornbeam.formats.grid import Grid, Row
-from hornbeam.formats.headers import ROLES
 from hornbeam.formats.listing import listing
 from hornbeam.formats.sources import grid_of
 from hornbeam.formats.tables import columns_under
+from hornbeam.graph import TRIPLE
 from hornbeam.runtime.errors import HornbeamError
 from hornbeam.runtime.messages import counted, notice
 
-TRIPLE = list(ROLES)
 DECISION = "decision"
 
 _NEEDED = [*TRIPLE, DECISION]

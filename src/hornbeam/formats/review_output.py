@@ -10,7 +10,6 @@ from hornbeam.formats.decisions import (
     DECISION,
     LINE,
     MISPLACED,
-    TRIPLE,
     WRITTEN,
     open_review,
     review_cells,
@@ -20,6 +19,7 @@ from hornbeam.formats.files import PathLike, ending_of
 from hornbeam.formats.grid import Grid, Row
 from hornbeam.formats.sources import grid_of
 from hornbeam.formats.tables import write_table
+from hornbeam.graph import TRIPLE
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted
 

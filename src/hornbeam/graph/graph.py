@@ -14,6 +14,7 @@ from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.messages import counted
 
 FACT_COLUMNS = ("subject", "relation", "object", "kind")
+TRIPLE = list(FACT_COLUMNS[:3])
 LABEL_RELATION = "type"
 
 

@@ -7,14 +7,12 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from hornbeam.graph import Graph
+from hornbeam.graph import TRIPLE, Graph
 from hornbeam.graph.names import ABSENT, Names
 from hornbeam.learning.walks.layout import NOBODY, Index
 from hornbeam.learning.walks.memory import build_index
 from hornbeam.rules.syntax import Edge, Term
 from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of
-
-TRIPLE = ["subject", "relation", "object"]
 
 
 class Scene:

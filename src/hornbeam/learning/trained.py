@@ -5,10 +5,11 @@ from typing import Any, Literal
 
 import polars as pl
 
+from hornbeam.graph import TRIPLE
 from hornbeam.learning.calibration import Calibration
 from hornbeam.learning.embeddings.vectors import Vectors, VectorScorer
 from hornbeam.learning.rule_book import RuleBook
-from hornbeam.learning.scene import TRIPLE, Scene
+from hornbeam.learning.scene import Scene
 from hornbeam.learning.scorer import ModelScorer
 from hornbeam.learning.walk_scorer import CountScorer, WalkScorer
 from hornbeam.learning.walks.layout import Index
