@@ -175,6 +175,7 @@ def test_a_local_cluster_stays_on_loopback_and_ends_with_ctrl_c(tmp_path):
         # The result is larger than a pipe holds, so the command now waits with its cluster up.
         assert process.stdout.readline() == b"subject\trelation\tobject\tkind\n"
         family, addresses = listening(process)
+        assert sum("POLARS_MAX_THREADS" in member.environ() for member in family[1:]) >= 2
 
         os.killpg(process.pid, signal.SIGINT)
 

@@ -1,6 +1,7 @@
 """Starting a local cluster, or joining the user's."""
 
 import logging
+import os
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -51,7 +52,8 @@ class Cluster:
 
         with ExitStack() as stack:
             if self.workers is not None:
-                cluster = stack.enter_context(_local_cluster(self.workers))
+                with _polars_settings(self.workers):
+                    cluster = stack.enter_context(_local_cluster(self.workers))
                 client = stack.enter_context(Client(cluster, set_as_default=False, direct_to_workers=True))
                 client.run(_leave_ctrl_c_to_the_client)
             elif isinstance(self.scheduler, Client):
@@ -61,6 +63,21 @@ class Cluster:
             yield stack.enter_context(closing(DaskTeam(client)))
 
 
+@contextmanager
+def _polars_settings(workers: int) -> Iterator[None]:
+    """For new workers to inherit. Dask's `env` comes too late where the user's script imports Polars."""
+    before = dict(os.environ)
+    os.environ["POLARS_MAX_THREADS"] = str(max(available_threads() // workers, 1))
+    # Polars returns freed memory only while it is in use, so it would hold some through the chase.
+    os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:0,muzzy_decay_ms:0"
+    try:
+        yield
+    finally:
+        for added in os.environ.keys() - before.keys():
+            del os.environ[added]
+        os.environ.update(before)
+
+
 def _local_cluster(workers: int) -> Any:
     from distributed import LocalCluster
 
@@ -68,7 +85,6 @@ def _local_cluster(workers: int) -> Any:
         n_workers=workers,
         threads_per_worker=1,
         memory_limit=0,  # Dask would kill a worker at its even share, though others leave room.
-        env={"POLARS_MAX_THREADS": str(max(available_threads() // workers, 1))},
         silence_logs=logging.CRITICAL,
         # Without each of these, Dask listens on every interface or looks up a route to a public address.
         host="127.0.0.1",
