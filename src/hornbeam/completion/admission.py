@@ -4,10 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from hornbeam.completion.lookups import flags_at, groups_of, targets_of
+from hornbeam.completion.lookups import flags_at, targets_of
 from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.store import Store
 from hornbeam.runtime.arrays import Flags, Ints
+from hornbeam.runtime.sorted_keys import groups_of
 
 
 class Admission:

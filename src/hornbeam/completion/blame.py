@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from hornbeam.completion.blame_support import chance, log_odds
-from hornbeam.completion.lookups import Ids, flags_at, have_label, shared_values, targets_of
+from hornbeam.completion.lookups import flags_at, have_label, shared_values, targets_of
 from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, Graph, fact_rows
 from hornbeam.graph.names import ABSENT
 from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Rule, Term
 from hornbeam.runtime.arrays import Ints, distinct_rows, offsets_of, rows_of, run_starts
+from hornbeam.runtime.sorted_keys import Ids
 from hornbeam.runtime.workers import Workers
 
 BLAME = pl.Schema(

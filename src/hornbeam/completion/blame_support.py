@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.completion.lookups import Ids, are_among, groups_of, occurrences, pair_keys, spread
 from hornbeam.graph import Graph
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs, rows_of, run_starts
+from hornbeam.runtime.sorted_keys import Ids, are_among, groups_of, occurrences, pair_keys, spread
 from hornbeam.runtime.workers import Workers
 
 _FACTS_SAMPLED, _FEWEST_COPIES = 400, 200

@@ -10,11 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from hornbeam.completion.admission import Admission
 from hornbeam.completion.edges import among, edge_rows
-from hornbeam.completion.lookups import counts_in, pair_keys
 from hornbeam.completion.profiles import Profiles, Singles
 from hornbeam.completion.ranking import best_facts
 from hornbeam.graph import Graph
 from hornbeam.runtime.arrays import Floats, Ints, Longs, rows_of
+from hornbeam.runtime.sorted_keys import counts_in, pair_keys
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.apply import RuleScorer
 

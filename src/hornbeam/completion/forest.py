@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hornbeam.completion.candidates import Candidates, only_helps
-from hornbeam.completion.lookups import pair_keys
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs
 from hornbeam.runtime.messages import progress
+from hornbeam.runtime.sorted_keys import pair_keys
 from hornbeam.runtime.workers import Workers
 
 if TYPE_CHECKING:

@@ -1,47 +1,10 @@
 """Reading a graph's facts for many nodes at once, with NumPy alone."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam.graph import Graph
-from hornbeam.runtime.arrays import Flags, Ints, Longs, offsets_of, run_starts
-
-Ids = NDArray[np.integer[Any]]
-
-
-def pair_keys(firsts: Ids, seconds: Ids) -> Longs:
-    """One number for each pair, which sorts as the pair does."""
-    return firsts.astype(np.int64) << 32 | seconds
-
-
-def spread(begins: Ids, sizes: Ids) -> tuple[Longs, Longs]:
-    """Every place in some ranges, as (the number of its range, the place)."""
-    owners = np.repeat(np.arange(len(sizes)), sizes)
-    return owners, np.arange(len(owners)) + (begins - offsets_of(sizes)[:-1])[owners]
-
-
-def occurrences(ordered: Ids, wanted: Ids) -> tuple[Longs, Longs]:
-    """Each (position in `wanted`, position in a sorted array) at which the two are equal."""
-    begins = np.searchsorted(ordered, wanted)
-    return spread(begins, np.searchsorted(ordered, wanted, "right") - begins)
-
-
-def counts_in(ordered: Ids, wanted: Ids) -> Longs:
-    """How often each wanted number occurs in a sorted array."""
-    return np.searchsorted(ordered, wanted, "right") - np.searchsorted(ordered, wanted)
-
-
-def are_among(ordered: Ids, wanted: Ids) -> Flags:
-    """`np.isin` for a sorted array, several times quicker on wide keys."""
-    return counts_in(ordered, wanted) > 0
-
-
-def groups_of(keys: Ids) -> list[Longs]:
-    """The positions of each distinct key, by rising key."""
-    order = np.argsort(keys, kind="stable")
-    return np.split(order, np.flatnonzero(run_starts(keys[order])))[1:]
+from hornbeam.runtime.arrays import Flags, Ints, Longs
+from hornbeam.runtime.sorted_keys import Ids, are_among, occurrences, pair_keys
 
 
 def targets_of(graph: Graph, label: int, nodes: Ids) -> tuple[Longs, Ints]:

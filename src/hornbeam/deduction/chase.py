@@ -108,12 +108,10 @@ class Chase:
         """Drop every appended fact and every class, and the indexes that only updates and queries need."""
         self.store.clear(self._mirrored_at_start)
         self.engine.classes.filled[0] = 0
-        self.follow(self.clauses.derivable())
 
     def restart(self, enabled: Iterable[int]) -> None:
         """Forget what was deduced, and switch off all other rules. Only for rules on an empty graph."""
-        self.store.clear()
-        self.engine.classes.filled[0] = 0
+        self.forget()
         self.engine.credit[:] = -1
         self.engine.credit[:, list(enabled)] = 0
 

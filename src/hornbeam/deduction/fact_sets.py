@@ -1,10 +1,9 @@
 """Sets of facts, as rows (label, source, target, rank)."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from hornbeam.runtime.arrays import Flags, Ints, Longs, run_starts
+from hornbeam.runtime.sorted_keys import groups_of, pair_keys
 
 NO_ROWS = np.empty((0, 4), np.int32)
 
@@ -21,13 +20,12 @@ def _by_label(rows: Ints) -> dict[int, Longs | slice]:
     labels = np.ascontiguousarray(rows[:, 0])
     if (highest := int(labels.max())) == labels.min():
         return {highest: slice(None)}
-    order = np.argsort(labels.astype(np.min_scalar_type(highest)), kind="stable")  # Short keys sort by radix.
-    bounds = pairwise([*np.flatnonzero(run_starts(labels[order])).tolist(), len(rows)])
-    return {int(labels[order[begin]]): order[begin:end] for begin, end in bounds}
+    groups = groups_of(labels.astype(np.min_scalar_type(highest)))  # Short keys sort by radix.
+    return {int(labels[group[0]]): group for group in groups}
 
 
 def _keys(rows: Ints) -> Longs:
-    return rows[:, 1].astype(np.int64) << 32 | rows[:, 2]
+    return pair_keys(rows[:, 1], rows[:, 2])
 
 
 def distinct_facts(*parts: Ints) -> Ints:

@@ -31,14 +31,13 @@ class Batch(NamedTuple):
 def encode(store: Store, facts: pl.DataFrame, add: bool) -> tuple[Ints, Ints]:
     """The facts of a table as rows, and the nodes that it lists. Unless `add`, unknown names are skipped."""
     vocabulary = store.vocabulary
+    if facts.is_empty():
+        return NO_ROWS, NO_ROWS[:, 0]
     node_ids = vocabulary.nodes.add_all if add else vocabulary.nodes.encode
     parts, listed = [], NO_ROWS[:, 0]
     are_edges = (facts["kind"] == EDGE).all()
-    for (kind,), rows in (
-        {(EDGE,): facts} if are_edges else facts.partition_by("kind", as_dict=True)
-    ).items():
-        if rows.is_empty():
-            continue
+    by_kind = {(EDGE,): facts} if are_edges else facts.partition_by("kind", as_dict=True)
+    for (kind,), rows in by_kind.items():
         ids = node_ids(pl.concat([rows["subject"], rows["object"]]) if kind == EDGE else rows["subject"])
         subjects, targets = ids[: len(rows)], ids[len(rows) :]
         if kind == NODE:

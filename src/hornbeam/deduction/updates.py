@@ -107,6 +107,7 @@ class Updater:
         kept = np.concatenate([NO_ROWS, *(store.appended(label, limit=1) for label in labels)])
         self._retraction = None
         self.chase.forget()
+        self.chase.follow(self.chase.clauses.derivable())
         store.add(kept)
         store.rerank(removed, ABSENT_RANK)
         make_stored(store, added)

@@ -156,4 +156,4 @@ class Names:
         return places.astype(np.int32, copy=False)
 
     def decode(self, ids: NDArray[Any]) -> pl.Series:
-        return self.series.gather(np.ascontiguousarray(ids))
+        return self.series[np.ascontiguousarray(ids)]  # Indexing spares the query that `gather` runs.

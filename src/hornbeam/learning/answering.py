@@ -11,8 +11,9 @@ from hornbeam.learning.scorer import ModelScorer, Scorer
 from hornbeam.learning.walks.layout import Singles
 from hornbeam.rules.printer import format_literal
 from hornbeam.rules.syntax import Edge, Variable
-from hornbeam.runtime.arrays import Ints, Longs, rows_of, run_starts
+from hornbeam.runtime.arrays import Ints, Longs, rows_of
 from hornbeam.runtime.messages import progress
+from hornbeam.runtime.sorted_keys import groups_of
 from hornbeam.runtime.workers import Workers
 
 
@@ -24,8 +25,7 @@ def answer_questions(scorer: Scorer, questions: pl.DataFrame, top: int, workers:
     ]
     labels = 2 * scene.relations.encode(questions["relation"]) + [backwards for backwards, _ in asked]
     sources = scene.nodes.encode(pl.Series([source for _, source in asked], dtype=pl.String))
-    order = np.argsort(labels, kind="stable")
-    groups = np.split(order, np.flatnonzero(run_starts(labels[order]))[1:])
+    groups = groups_of(labels)
 
     def answer(numbers: Longs) -> tuple[Ints, Singles, list[str]]:
         label = int(labels[numbers[0]])

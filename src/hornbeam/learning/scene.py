@@ -74,9 +74,8 @@ class Scene:
 
     def decode(self, rows: Ints) -> pl.DataFrame:
         """The triples of rows of relation, subject and object."""
-        # Indexing spares the query that `Names.decode` runs, which is slow beside answering one question.
-        nodes, relations = self.nodes.series, self.relations.series
-        columns = nodes[rows[:, 1]], relations[rows[:, 0]], nodes[rows[:, 2]]
+        nodes, relations = self.nodes, self.relations
+        columns = nodes.decode(rows[:, 1]), relations.decode(rows[:, 0]), nodes.decode(rows[:, 2])
         return pl.DataFrame(dict(zip(TRIPLE, columns, strict=True)))
 
 

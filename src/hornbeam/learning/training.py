@@ -11,7 +11,7 @@ from hornbeam.learning.embeddings.vectors import Family, Vectors, VectorScorer
 from hornbeam.learning.lesson import Lesson
 from hornbeam.learning.neural import torch_device
 from hornbeam.learning.paths.blending import blend
-from hornbeam.learning.paths.fitting import Fitted, fit_relations
+from hornbeam.learning.paths.fitting import Fitted
 from hornbeam.learning.rule_book import RuleBook
 from hornbeam.learning.trained import RULE_METHODS, Method, Trained, weighted_index
 from hornbeam.learning.walks.layout import MAX_LENGTH
@@ -63,7 +63,7 @@ class Recipe:
             torch_device(self.device)
 
 
-def train_model(lesson: Lesson, recipe: Recipe, validated: bool, fit: Fit = fit_relations) -> Trained:
+def train_model(lesson: Lesson, recipe: Recipe, validated: bool, fit: Fit) -> Trained:
     """`validated` says that the held-out facts came from the user, and stand for what will be asked."""
     embedding = None if recipe.embedding is None else VectorScorer(recipe.embedding, lesson.scene)
     if recipe.method == "paths":

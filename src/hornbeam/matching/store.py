@@ -66,15 +66,15 @@ class Store:
             ordering=np.zeros((0, 2), np.int32),
         )
 
-    def clear(self, mirrored: Iterable[int] | None = None) -> None:
-        """Forget every appended fact. With `mirrored`, only these labels can be followed backwards."""
+    def clear(self, mirrored: Iterable[int]) -> None:
+        """Forget every appended fact. From now on, only these labels can be followed backwards."""
         facts = self.facts
         self._facts = facts._replace(
             arena=self._without_changes().arena,
             directories=np.zeros_like(facts.directories),
-            mirrored=facts.mirrored if mirrored is None else np.zeros_like(facts.mirrored),
+            mirrored=np.zeros_like(facts.mirrored),
         )
-        self.mirror(mirrored or ())
+        self.mirror(mirrored)
 
     def adopt(self, words: Longs, spare: Longs, directories: Longs, mirrored: Flags) -> None:
         """Replace the appended facts with others over the same names. Indexes that plans need are kept."""

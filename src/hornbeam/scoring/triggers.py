@@ -10,7 +10,8 @@ import numpy as np
 
 from hornbeam.graph import Graph
 from hornbeam.matching.pattern import PRESENT
-from hornbeam.runtime.arrays import Ints, Longs, offsets_of, rows_of
+from hornbeam.runtime.arrays import Ints, Longs, rows_of
+from hornbeam.runtime.sorted_keys import occurrences, pair_keys
 from hornbeam.scoring.families import Members
 
 # In place of the directed label of a trigger's edge.
@@ -24,16 +25,16 @@ class Triggers:
         # A row that no question reaches makes "any node" the trigger 0.
         parts = [_demands(members, side, graph.type_label) for members in families for side in (0, 1)]
         labels, rules, steps, constants = np.concatenate([rows_of(-1, 0, _ANY_NODE, 0), *parts]).T
-        distinct, triggers = np.unique(_keys(steps, constants), return_inverse=True)
-        self._rules = _Groups(_keys(labels, triggers), rules)
+        distinct, triggers = np.unique(pair_keys(steps, constants), return_inverse=True)
+        self._rules = _Groups(pair_keys(labels, triggers), rules)
         self._triggers = _Groups(*_holders(graph, distinct >> 32, distinct.astype(np.int32)))
 
     def rules_for(self, labels: Ints, nodes: Ints) -> tuple[Ints, Ints]:
         """Pairs of a question's number and a rule worth trying, in order. Labels are at least 0."""
         questions, triggers = self._triggers.find(nodes)
         questions = np.concatenate([np.arange(len(nodes)), questions])
-        found, rules = self._rules.find(_keys(labels[questions], np.pad(triggers, (len(nodes), 0))))
-        pairs = np.sort(_keys(questions[found], rules))
+        found, rules = self._rules.find(pair_keys(labels[questions], np.pad(triggers, (len(nodes), 0))))
+        pairs = np.sort(pair_keys(questions[found], rules))
         return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
 
 
@@ -45,20 +46,8 @@ class _Groups:
         self._keys, self._values = keys[order], values[order]
 
     def find(self, keys: Ints | Longs) -> tuple[Longs, Ints]:
-        places, rows = _equal_rows(self._keys, keys)
+        places, rows = occurrences(self._keys, keys)
         return places, self._values[rows]
-
-
-def _keys(high: Ints | Longs, low: Ints | Longs) -> Longs:
-    return high.astype(np.int64) << 32 | low
-
-
-def _equal_rows(ordered: Ints | Longs, keys: Ints | Longs) -> tuple[Longs, Longs]:
-    """Each pair of a position in `keys` and a position in `ordered` that holds the same."""
-    low = ordered.searchsorted(keys)
-    sizes = ordered.searchsorted(keys, "right") - low
-    places = np.repeat(np.arange(len(keys)), sizes)
-    return places, np.arange(len(places)) + (low - offsets_of(sizes)[:-1])[places]
 
 
 def _demands(members: Members, side: int, edge_labels: int) -> Ints:
@@ -84,7 +73,7 @@ def _holders(graph: Graph, steps: Longs, constants: Ints) -> tuple[Ints, Ints]:
     pairs = [rows_of(constants[own], own)]
     for step in np.unique(steps[steps >= 0]).tolist():
         own, (ends, nodes) = np.flatnonzero(steps == step), graph.adjacency.pairs(step ^ 1)
-        places, edges = _equal_rows(ends, constants[own])
+        places, edges = occurrences(ends, constants[own])
         pairs.append(rows_of(nodes[edges], own[places]))
     nodes, triggers = np.concatenate(pairs).T
     return nodes, triggers

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hornbeam.completion.lookups import are_among, counts_in, pair_keys, targets_of
+from hornbeam.completion.lookups import targets_of
 from hornbeam.completion.proposals.proposal import Proposal, Thresholds, X, Y, Z
 from hornbeam.graph import Graph
 from hornbeam.rules.syntax import Contradiction, Edge, Label, Same, Variable
 from hornbeam.runtime.arrays import Ints
+from hornbeam.runtime.sorted_keys import are_among, counts_in, pair_keys
 
 _CHAINED_SHARE = 0.1
 

@@ -8,8 +8,9 @@ import polars as pl
 from hornbeam.cluster.team import Exchanges
 from hornbeam.deduction.cells import targets_of
 from hornbeam.deduction.distributed.fragment import Fragment
-from hornbeam.deduction.distributed.naming import named, no_rows
+from hornbeam.deduction.distributed.naming import named
 from hornbeam.deduction.distributed.needs import NEEDED
+from hornbeam.deduction.fact_sets import NO_ROWS
 from hornbeam.graph import EDGE, LABEL
 from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, TYPES, Predicate
 from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, terms_of
@@ -75,9 +76,9 @@ def _traced(fragment: Fragment) -> Exchanges[pl.DataFrame]:
     marks = placement.marks(NEEDED)
     flow = fragment.new_flow(fragment.planner.plan(clauses, set(marks.values()), None))
     marked = [placement.own_rows(mark) for mark in marks.values()]
-    flow.wake(np.concatenate([no_rows(), *marked]))
+    flow.wake(np.concatenate([NO_ROWS, *marked]))
     yield from flow.settle()
-    parts = [no_rows()]
+    parts = [NO_ROWS]
     for label, mark in marks.items():
         parts += _stored(fragment, label, placement.own_rows(mark))
     placement.clear_marks(NEEDED)

@@ -12,10 +12,6 @@ from hornbeam.matching.vocabulary import ANY_NODE_KIND, ATTRIBUTE
 from hornbeam.runtime.arrays import Ints
 
 
-def no_rows() -> Ints:
-    return np.empty((0, 4), np.int32)
-
-
 def named(fragment: Fragment, rows: Ints) -> Exchanges[pl.DataFrame]:
     """Edges, labels, values and nodes. Rows of one kind keep their order."""
     vocabulary, relations = fragment.store.vocabulary, relation_names(fragment.store)

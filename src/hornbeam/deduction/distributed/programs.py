@@ -11,10 +11,11 @@ from hornbeam.cluster.team import Exchanges, Seat
 from hornbeam.deduction.changes import change_table
 from hornbeam.deduction.distributed.fragment import Fragment, Task
 from hornbeam.deduction.distributed.loading import LISTED
-from hornbeam.deduction.distributed.naming import named, no_rows
+from hornbeam.deduction.distributed.naming import named
 from hornbeam.deduction.distributed.results import Assembly, assemble
 from hornbeam.deduction.distributed.revision import Reviser
 from hornbeam.deduction.distributed.shares import Share
+from hornbeam.deduction.fact_sets import NO_ROWS
 from hornbeam.deduction.facts_table import NO_FACTS
 from hornbeam.formats.tables import write_table
 from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, NODE
@@ -105,7 +106,7 @@ class Holder:
     def _stored(self) -> Exchanges[pl.DataFrame]:
         store = self.fragment.store
         labels = [*store.vocabulary.labels_of(EDGE, LABEL, ATTRIBUTE), store.label(LISTED)]
-        rows = np.concatenate([no_rows(), *map(self.fragment.placement.own_rows, labels)])
+        rows = np.concatenate([NO_ROWS, *map(self.fragment.placement.own_rows, labels)])
         return named(self.fragment, rows[rows[:, 3] == 0])
 
     def _deduced(self) -> Exchanges[pl.DataFrame]:

@@ -11,8 +11,9 @@ from hornbeam.deduction.cells import targets_of
 from hornbeam.deduction.classes import FIRST_TOKEN
 from hornbeam.deduction.distributed.directory import numbered
 from hornbeam.deduction.distributed.fragment import Fragment
-from hornbeam.deduction.distributed.naming import named, no_rows
+from hornbeam.deduction.distributed.naming import named
 from hornbeam.deduction.distributed.value_keys import values_of
+from hornbeam.deduction.fact_sets import NO_ROWS
 from hornbeam.deduction.facts_table import relation_names
 from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, fact_rows
 from hornbeam.matching.vocabulary import ATTRIBUTE
@@ -34,7 +35,7 @@ class Assembly:
     def table(self, part: int | None) -> Exchanges[pl.DataFrame]:
         """A part by name. A member that has no such part still tells the others the names they need."""
         fragment = self.fragment
-        rows = self.parts[part] if part is not None and part < len(self.parts) else no_rows()
+        rows = self.parts[part] if part is not None and part < len(self.parts) else NO_ROWS
         unknown, rows = rows[rows[:, 3] == 1], rows.compress(rows[:, 3] == 0, axis=0)
         relations = relation_names(fragment.store)
         # Ids are in the order of their names, and sorting them is far quicker.
@@ -75,7 +76,7 @@ def _with_numbers(rows: Ints, numbers: Longs) -> tuple[Ints, Longs]:
 
 def deduced_rows(fragment: Fragment) -> Ints:
     """This member's deduced edges, labels and known values."""
-    store, parts = fragment.store, [no_rows()]
+    store, parts = fragment.store, [NO_ROWS]
     for label in store.vocabulary.labels_of(EDGE, LABEL, ATTRIBUTE):
         rows = store.appended(label)
         is_chosen = (rows[:, 3] > 0) & fragment.placement.owns(label, rows[:, 1])
@@ -90,7 +91,7 @@ def _still_unknown(fragment: Fragment) -> Exchanges[tuple[Ints, Longs]]:
     """The attributes that a head created and that have no value, with their classes' numbers."""
     loaded, store = fragment.loaded, fragment.store
     if not fragment.merges.attributes:
-        return no_rows(), np.empty(0, np.int64)
+        return NO_ROWS, np.empty(0, np.int64)
     tokens, roots = yield from fragment.merges.classes()
     attributes, nodes = fragment.merges.cells(tokens)
     cells, values = targets_of(store, attributes, nodes).T

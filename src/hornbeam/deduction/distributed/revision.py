@@ -9,8 +9,9 @@ from hornbeam.cluster.team import Exchanges
 from hornbeam.deduction.clauses import Clause
 from hornbeam.deduction.distributed.fragment import Fragment
 from hornbeam.deduction.distributed.loading import LISTED
-from hornbeam.deduction.distributed.naming import named, no_rows
+from hornbeam.deduction.distributed.naming import named
 from hornbeam.deduction.distributed.value_keys import keys_of
+from hornbeam.deduction.fact_sets import NO_ROWS
 from hornbeam.graph import EDGE, LABEL, NODE
 from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.pattern import Link
@@ -103,7 +104,7 @@ class Reviser:
         store.add(added[placement.holds(added)])
         store.rerank(added[placement.holds(added)], 0)
         yield from fragment.seat.gather(None)  # Nobody searches before every member has its copies.
-        self._rederive.wake(np.concatenate([no_rows(), *map(placement.own_rows, self._doomed.values())]))
+        self._rederive.wake(np.concatenate([NO_ROWS, *map(placement.own_rows, self._doomed.values())]))
         yield from self._rederive.settle()
         placement.clear_marks(SUSPECT)
         placement.clear_marks(DOOMED)
@@ -112,7 +113,7 @@ class Reviser:
 
     def finish(self) -> Exchanges[tuple[pl.DataFrame, pl.DataFrame]]:
         """Deduced facts from before, and from now, that include all those that changed here."""
-        lost, news = (np.concatenate([no_rows(), *parts]) for parts in (self._lost, self._news))
+        lost, news = (np.concatenate([NO_ROWS, *parts]) for parts in (self._lost, self._news))
         self._lost, self._news = [], []
         return (yield from named(self.fragment, lost)), (yield from named(self.fragment, news))
 
