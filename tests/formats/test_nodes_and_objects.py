@@ -175,3 +175,8 @@ def test_a_public_property_graph(shared):
     folder = shared / "data/air-routes"
     found = hb.info(hb.read(folder / "edges.csv.gz", nodes=folder / "nodes.csv.gz"))
     assert (found.nodes, found.edges, found.labels.row(0)) == (3749, 57645, ("airport", 3504))
+
+
+def test_a_header_typed_again_is_no_node(file):
+    path = file("n.csv", "id,age\na,1\nID, Age\nb,2\n")
+    assert described(path) == {("a", "age", "1", "number"), ("b", "age", "2", "number")}

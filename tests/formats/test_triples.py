@@ -78,6 +78,8 @@ def test_messages_of_the_cases(hornbeam, cases, name, status, words):
         ("a.tsv", '"ana"\t"knows"\t"bo"\n"bo"\t"likes"\t"cy"\n'),
         ("a.tsv", "ana,knows,bo\nbo,likes,cy\n"),
         ("a.txt", "TO\tFrom\tType\nbo\tana\tknows\nTO\tFrom\tType\ncy\tbo\tlikes\n"),
+        ("a.csv", "from,type,to\nana,knows,bo\n\ufeffFrom,TYPE,To\nbo,likes,cy\n"),
+        ("a.tsv", "from \ttype\t to\nana\tknows\tbo\nfrom \ttype\t to\nbo\tlikes\tcy\n"),
         ("A.CSV", "ana\tknows\tbo\nbo\tlikes\tcy\n"),
         ("a.csv", "ana|knows|bo\nbo|likes|cy\n"),
         ("a.csv", '\ufeffsep=;\nana; "knows";bo\nbo;likes;"cy"\n'),
@@ -132,6 +134,8 @@ def test_names_stay_as_written(file, name, content, row):
         ('a,b,c\nd,e,"f" g\n', "line 2: a quote"),
         ("a,b,c;d;e\n", "sep="),
         ("a,b,c\nfrom,type,to\nd,e,f\n", "--header"),
+        ("from,type,to\na,b,c\nFrom,To,Type\nd,f,e\n", "line 3 repeats the header .* another order"),
+        ("from,type,to,w\na,b,c,1\nw,from,type,to\n2,d,e,f\n", "line 3 repeats the header"),
         ("a,b," + "c" * 70_000 + "\n", "limit"),
         ("subject,relation,object,kind\na,b,c,friend\n", 'line 2: the kind "friend"'),
         ("subject,relation,object,kind\na,age,old,number\n", 'line 2: the age "old"'),
@@ -141,6 +145,11 @@ def test_names_stay_as_written(file, name, content, row):
 def test_what_is_malformed_or_ambiguous_is_refused(file, content, words):
     with pytest.raises(hb.HornbeamError, match=words):
         hb.read(file("a.csv", content))
+
+
+def test_facts_may_use_the_words_of_the_header(file):
+    facts = [("From", "type", "word"), ("type", "type", "type"), ("to", "before", "from")]
+    assert triples(file("a.csv", "from,type,to\n" + "\n".join(map(",".join, facts)))) == facts
 
 
 def test_header_options(file, caplog):

@@ -9,7 +9,7 @@ import polars as pl
 
 from hornbeam.formats.bad_rows import BadRows
 from hornbeam.graph.names import distinct
-from hornbeam.runtime.errors import require
+from hornbeam.runtime.errors import HornbeamError, require
 
 TOP_ROWS = 50
 _BOM = "\ufeff"
@@ -27,17 +27,6 @@ class Row(NamedTuple):
     def reach(self) -> int:
         """The number of cells up to the last filled one."""
         return max((position + 1 for position, cell in enumerate(self.cells) if cell), default=0)
-
-    def without_repeats(self, rows: pl.DataFrame, columns: Mapping[str, int]) -> pl.DataFrame:
-        """Files that were joined end to end have this header again at each seam, after their BOM if any."""
-        if not self.line or len(columns) < 2:
-            return rows
-        again = pl.all_horizontal(
-            pl.col(name).eq_missing(self.cells[at])
-            | (at == 0 and pl.col(name).eq_missing(_BOM + self.cells[0]))
-            for name, at in columns.items()
-        )
-        return rows.remove(again) if rows.select(again.any()).item() else rows
 
 
 @dataclass(frozen=True)
@@ -102,6 +91,31 @@ class Grid:
         require(bool(self.top), f"{self.source} is empty. Check that it was saved or copied in full.")
         return self.top[0]
 
+    def without_repeats(self, header: Row, rows: pl.DataFrame, columns: Mapping[str, int]) -> pl.DataFrame:
+        """Files that were joined end to end have the header again at each seam, perhaps typed otherwise."""
+        if not header.line or len(columns) < 2:
+            return rows
+        headings = _folded(pl.Series(header.cells)).to_list()
+        again = rows
+        # The column with the fewest distinct cells is the cheapest in which to find that there is no repeat.
+        for name in sorted(columns, key=lambda name: rows[name].head(TOP_ROWS).n_unique()):
+            written = distinct(again[name]).cast(pl.String)
+            alike = written.filter(_folded(written).is_in([*filter(None, headings), headings[columns[name]]]))
+            if alike.is_empty():
+                return rows
+            again = again.filter(pl.col(name).cast(pl.String).is_in(alike.implode(), nulls_equal=True))
+        expected = tuple(headings[position] for position in columns.values())
+        seams = []
+        for line, *cells in zip(again["line"], *(_folded(again[name]) for name in columns), strict=True):
+            if tuple(cells) == expected:
+                seams.append(line)
+            elif len(set(cells)) == len(cells):
+                raise HornbeamError(
+                    f"{self.place(line)} repeats the header with its columns in another order. "
+                    "Put them in one order, or keep the two tables in separate files."
+                )
+        return rows.remove(pl.col("line").is_in(seams))
+
     def body(
         self, columns: Mapping[str, int], after: int, width: int, dtype: type[pl.DataType] | None = None
     ) -> pl.DataFrame:
@@ -141,3 +155,8 @@ def _is_blank(column: pl.Series) -> pl.Series:
     present = distinct(column)
     blanks = present.filter(_is_blank(present.cast(pl.String))).drop_nulls()
     return column.is_in(blanks.implode()).fill_null(True) if len(blanks) else column.is_null()
+
+
+def _folded(cells: pl.Series) -> pl.Series:
+    """Without letter case, padding, or the BOM that each of several joined files starts with."""
+    return cells.cast(pl.String).fill_null("").str.strip_prefix(_BOM).str.strip_chars().str.to_lowercase()

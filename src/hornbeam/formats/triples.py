@@ -20,7 +20,7 @@ def table_facts(grid: Grid, columns: Columns | None, header: bool | None) -> pl.
         layout.positions, layout.header.line if layout.header else 0, layout.width, pl.Categorical
     )
     if layout.header:
-        rows = layout.header.without_repeats(rows, layout.positions)
+        rows = grid.without_repeats(layout.header, rows, layout.positions)
     if "kind" in layout.positions:
         return clean_facts(rows, grid.bad)
     rows = clean_names(rows, ROLES, grid.bad)
