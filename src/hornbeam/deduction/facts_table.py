@@ -13,6 +13,7 @@ from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, fact_rows
 from hornbeam.matching.store import Store
 from hornbeam.matching.vocabulary import ATTRIBUTE
 from hornbeam.runtime.arrays import Ints, Longs, offsets_of, run_starts
+from hornbeam.runtime.sorted_keys import pair_keys
 from hornbeam.runtime.workers import Workers
 from hornbeam.values import UNKNOWN
 
@@ -95,9 +96,7 @@ def deduced_facts(chase: Chase, threads: int | None = 1) -> Iterator[pl.DataFram
     ]
     tables = np.concatenate([np.empty((0, 4), np.int64), *map(store.tables, labels)])
     relation_places = relation_names(store).rank("ordinal").to_numpy()
-    tables = tables[
-        np.argsort(places[tables[:, 1]].astype(np.int64) << 32 | relation_places[tables[:, 0] >> 1])
-    ]
+    tables = tables[np.argsort(pair_keys(places[tables[:, 1]], relation_places[tables[:, 0] >> 1]))]
     table_places, sizes = places[tables[:, 1]], offsets_of(tables[:, 3])
     unknown_places, unknown = _unknown_rows(chase, places)
     only_edges = all(store.vocabulary.predicate(label).kind == EDGE for label in labels)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
+from hornbeam.deduction.fact_sets import NO_ROWS
 from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.store import Store
 from hornbeam.matching.vocabulary import PREDICTED, Predicate
@@ -64,7 +65,7 @@ class Predictions:
 
     def listed(self, store: Store) -> Ints:
         """The facts of the predictors that list them."""
-        parts = [np.empty((0, 4), np.int32)]
+        parts = [NO_ROWS]
         for predicate in self.users:
             if isinstance(predictor := self.predictors[predicate.predictor], ListingPredictor):
                 try:

@@ -14,6 +14,7 @@ from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.store import Store
 from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, TYPES, Predicate
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
+from hornbeam.runtime.sorted_keys import counts_in
 
 
 class Batch(NamedTuple):
@@ -99,8 +100,7 @@ class Stored:
         return pl.concat([named(self.store, rows), fact_rows(nodes, "", "", NODE)])
 
     def _is_listed(self, nodes: Ints) -> Flags:
-        listed = self.store.graph.listed_nodes
-        at_first = np.searchsorted(listed, nodes, "right") > np.searchsorted(listed, nodes)
+        at_first = counts_in(self.store.graph.listed_nodes, nodes) > 0
         now = (self._listed_now.get(*pair) for pair in zip(nodes.tolist(), at_first.tolist(), strict=True))
         return np.fromiter(now, np.bool_, len(nodes))
 

@@ -91,7 +91,14 @@ class Grid:
         require(bool(self.top), f"{self.source} is empty. Check that it was saved or copied in full.")
         return self.top[0]
 
-    def without_repeats(self, header: Row, rows: pl.DataFrame, columns: Mapping[str, int]) -> pl.DataFrame:
+    def below(
+        self, header: Row, columns: Mapping[str, int], dtype: type[pl.DataType] | None = None
+    ) -> pl.DataFrame:
+        """The `body` under a header, less the repeats of that header."""
+        rows = self.body(columns, header.line, len(header.cells), dtype)
+        return self._without_repeats(header, rows, columns)
+
+    def _without_repeats(self, header: Row, rows: pl.DataFrame, columns: Mapping[str, int]) -> pl.DataFrame:
         """Files that were joined end to end have the header again at each seam, perhaps typed otherwise."""
         if not header.line or len(columns) < 2:
             return rows

@@ -44,7 +44,7 @@ def node_facts(grid: Grid) -> pl.DataFrame:
         if name and position != id_position and not name.lower().endswith(":ignore")
     }
     positions = {"id": id_position} | {key: int(key) for key in columns}
-    rows = grid.without_repeats(header, grid.body(positions, header.line, len(header.cells)), positions)
+    rows = grid.below(header, positions)
     rows = without_totals(clean_names(rows, ["id"], grid.bad), grid)
     has_names = any(column.name.lower() == "name" for column in columns.values())
     parts = [_facts(rows.select("line", "id", object=pl.lit("")), "", NODE)]

@@ -95,5 +95,5 @@ def columns_under(grid: Grid, header: Row, names: Sequence[str]) -> pl.DataFrame
         if names.index(names[position]) != position:
             message = f'two columns are named "{header.cells[position]}". Rename or remove one.'
             raise HornbeamError(f"{grid.place(header.line)}: {message}")
-    frame = grid.without_repeats(header, grid.body(positions, header.line, len(header.cells)), positions)
+    frame = grid.below(header, positions)
     return frame.with_columns(pl.col(pl.List(pl.String)).list.join(";")).fill_null("")

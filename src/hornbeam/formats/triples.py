@@ -16,11 +16,10 @@ def table_facts(grid: Grid, columns: Columns | None, header: bool | None) -> pl.
     for role, position in layout.positions.items():
         message = f"{grid.source}: the {role} column holds lists. Give each fact a row of its own."
         require(not grid.holds_lists(position), message)
-    rows = grid.body(
-        layout.positions, layout.header.line if layout.header else 0, layout.width, pl.Categorical
-    )
     if layout.header:
-        rows = grid.without_repeats(layout.header, rows, layout.positions)
+        rows = grid.below(layout.header, layout.positions, pl.Categorical)
+    else:
+        rows = grid.body(layout.positions, 0, layout.width, pl.Categorical)
     if "kind" in layout.positions:
         return clean_facts(rows, grid.bad)
     rows = clean_names(rows, ROLES, grid.bad)

@@ -13,6 +13,7 @@ from hornbeam.learning.walks.layout import NOBODY, Index
 from hornbeam.learning.walks.memory import build_index
 from hornbeam.rules.syntax import Edge, Term
 from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of
+from hornbeam.runtime.sorted_keys import are_among, pair_keys
 
 
 class Scene:
@@ -129,14 +130,12 @@ def edge(relations: Names | list[str], label: int, source: Term, target: Term) -
 
 
 def _keys(pairs: Ints) -> Longs:
-    keys: Longs = pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1].astype(np.uint32)
-    return keys
+    return pair_keys(pairs[:, 0], pairs[:, 1].astype(np.uint32))
 
 
 def among(pairs: Ints, others: Ints) -> Flags:
     """Whether each pair is one of the others."""
-    keys, known = _keys(pairs), np.sort(_keys(others))
-    return known.searchsorted(keys, "right") > known.searchsorted(keys)
+    return are_among(np.sort(_keys(others)), _keys(pairs))
 
 
 def open_questions(sources: Ints) -> Ints:

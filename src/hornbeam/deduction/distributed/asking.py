@@ -7,6 +7,7 @@ import polars as pl
 
 from hornbeam.deduction.clauses import ASKED
 from hornbeam.deduction.distributed.fragment import QUESTION_SCHEMA, question_table
+from hornbeam.deduction.fact_sets import NO_ROWS
 from hornbeam.deduction.facts_table import NO_FACTS
 from hornbeam.deduction.predictors import Predictions, TriplePredictor
 from hornbeam.graph import EDGE, FACT_COLUMNS, Graph
@@ -36,16 +37,14 @@ class Asker:
     def said(self) -> dict[str, pl.DataFrame]:
         """By predictor, the edges that it has listed or said yes to."""
         rows = [self._store.rows(label) for label in self._store.vocabulary.labels_of(PREDICTED)]
-        yeses = self._named(np.concatenate([np.empty((0, 4), np.int32), *rows])).with_columns(
-            kind=pl.lit(EDGE)
-        )
+        yeses = self._named(np.concatenate([NO_ROWS, *rows])).with_columns(kind=pl.lit(EDGE))
         return {
             name: yeses.filter(predictor=name).select(FACT_COLUMNS) for name in self._predictions.predictors
         }
 
     def answer(self, questions: pl.DataFrame) -> pl.DataFrame:
         """The questions that are new, and to which the answer is yes."""
-        store, parts = self._store, [np.empty((0, 4), np.int32)]
+        store, parts = self._store, [NO_ROWS]
         groups = questions.sort(QUESTION_SCHEMA.names()).group_by(
             "predictor", "relation", maintain_order=True
         )

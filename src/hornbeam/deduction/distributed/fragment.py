@@ -22,6 +22,7 @@ from hornbeam.deduction.distributed.stages import StagePlanner, Stages
 from hornbeam.deduction.distributed.statistics import Statistics, shared_statistics
 from hornbeam.deduction.distributed.value_keys import shared_ordering
 from hornbeam.deduction.engine import Engine
+from hornbeam.deduction.fact_sets import NO_ROWS
 from hornbeam.deduction.plans import ForwardPlans
 from hornbeam.deduction.predictors import place_of
 from hornbeam.graph import EDGE
@@ -186,7 +187,7 @@ class Fragment:
             yield from self.flow.settle()
         if not self._asked:
             return pl.DataFrame(schema=QUESTION_SCHEMA)
-        rows, self._questions = np.concatenate([np.empty((0, 4), np.int32), *self._questions]), []
+        rows, self._questions = np.concatenate([NO_ROWS, *self._questions]), []
         names = yield from self.loaded.nodes.decode(rows[:, 1:3].T.ravel())
         return question_table(self.store.vocabulary, rows, names)
 

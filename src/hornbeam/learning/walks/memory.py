@@ -14,6 +14,7 @@ from hornbeam.learning.walks.layout import (
     Trail,
 )
 from hornbeam.runtime.arrays import offsets_of, run_starts
+from hornbeam.runtime.sorted_keys import pair_keys
 
 MAX_TERMS = 2**15
 MAX_EVIDENCE = 2**21
@@ -26,7 +27,7 @@ def build_index(graph: Graph, nodes: int) -> Index:
     labels = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
     sources, targets = adjacency.sources[: len(labels)], adjacency.targets[: len(labels)]
     # Sorted by inverse label and then by target, the edges line up with their own inverses.
-    inverses = np.argsort((labels ^ 1).astype(np.int64) << 32 | targets, kind="stable")
+    inverses = np.argsort(pair_keys(labels ^ 1, targets), kind="stable")
     runs = np.diff(np.flatnonzero(run_starts(sources) | run_starts(labels)), append=len(labels))
     arrivals = np.empty(len(labels), np.float32)
     arrivals[inverses] = np.repeat(runs, runs)

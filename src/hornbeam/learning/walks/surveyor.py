@@ -13,6 +13,7 @@ from hornbeam.learning.walks.memory import MAX_EVIDENCE, new_desk, new_evidence
 from hornbeam.learning.walks.terms import Terms
 from hornbeam.learning.walks.traces import evidence_for
 from hornbeam.runtime.arrays import Floats, Ints, Longs, offsets_of, rows_of
+from hornbeam.runtime.sorted_keys import counts_in
 from hornbeam.runtime.workers import Workers
 
 _BATCH = 16
@@ -156,5 +157,5 @@ class Surveyor:
         answers, shape = self.index.adjacency.pairs(self.label ^ 1)[0], (questions, _STRANGERS // 2)
         drawn = np.hstack([self.random.choice(answers, shape), self.random.integers(self.nodes, size=shape)])
         drawn = drawn.astype(np.int32)
-        facts = np.searchsorted(answers, drawn, side="right") - np.searchsorted(answers, drawn)
+        facts = counts_in(answers, drawn)
         return drawn, 1 / (shape[1] * (facts / len(answers) + 1 / self.nodes))
