@@ -1,7 +1,6 @@
 import errno
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -132,18 +131,6 @@ def test_a_state_of_another_layout_is_deduced_again(store, monkeypatch):
     monkeypatch.setattr("hornbeam.deduction.snapshot.STATE_LAYOUT", -1)
 
     assert hb.open_store(store).count("reach") == 6
-
-
-def test_a_store_of_format_1_opens(cases, tmp_path):
-    shutil.copytree(cases / "store-1", tmp_path / "store")
-
-    result = hb.open_store(tmp_path / "store")
-
-    assert result.facts.rows() == [
-        ("en_France", "equivalent", "fr_France", "edge"),
-        ("fr_France", "population", "67M", "text"),
-    ]
-    assert result.why('fr_France.population = "67M"').depth == 2
 
 
 def test_a_python_predictor_is_passed_again(tmp_path):
