@@ -16,28 +16,41 @@ from hornbeam.runtime.arrays import frozen
 
 STATE_LAYOUT = 2
 """Raise this whenever the tables, the cells or the compilation of rules change. A state with another layout
-is not read, and the store's graph is chased again instead."""
+is not read, and the store's graph is chased again instead. `test_state_layout.py` fails if it is forgotten."""
 
 Part = NDArray[Any] | pl.Series
-_NAMES = ("nodes", "relations", "labels", "attributes")
 
 
 def graph_parts(graph: Graph) -> dict[str, Part]:
-    names = {field: getattr(graph, field).series for field in _NAMES} | {"values": graph.values.keys.series}
-    return names | graph.adjacency._asdict() | {"listed_nodes": graph.listed_nodes}
+    """The keys are the store's format. They are spelled out, so that renaming a field cannot change it."""
+    return {
+        "nodes": graph.nodes.series,
+        "relations": graph.relations.series,
+        "labels": graph.labels.series,
+        "attributes": graph.attributes.series,
+        "values": graph.values.keys.series,
+        "spans": graph.adjacency.spans,
+        "directory": graph.adjacency.directory,
+        "sources": graph.adjacency.sources,
+        "targets": graph.adjacency.targets,
+        "listed_nodes": graph.listed_nodes,
+    }
 
 
 def graph_from(parts: Mapping[str, Any]) -> Graph:
-    nodes, relations, labels, attributes = (Names(parts[field]) for field in _NAMES)
-    adjacency = Adjacency(*(frozen(parts[field]) for field in Adjacency._fields))
     return Graph(
-        nodes,
-        relations,
-        labels,
-        attributes,
-        ValueTable(Names(parts["values"])),
-        adjacency,
-        parts["listed_nodes"],
+        nodes=Names(parts["nodes"]),
+        relations=Names(parts["relations"]),
+        labels=Names(parts["labels"]),
+        attributes=Names(parts["attributes"]),
+        values=ValueTable(Names(parts["values"])),
+        adjacency=Adjacency(
+            spans=frozen(parts["spans"]),
+            directory=frozen(parts["directory"]),
+            sources=frozen(parts["sources"]),
+            targets=frozen(parts["targets"]),
+        ),
+        listed_nodes=parts["listed_nodes"],
     )
 
 

@@ -23,24 +23,46 @@ from hornbeam.runtime.errors import HornbeamError, require
 
 VERSION = 1
 _KEY = "hornbeam-model"
-_TRIPLES = ("held_out", "confirmed", "rejected")
 
 Arrays = dict[str, np.ndarray]
 
 
 def save_trained(model: Trained, path: PathLike) -> None:
-    arrays: Arrays = dict(vars(model.calibration))
-    document: dict[str, Any] = {"method": model.method, "relations": model.relations}
-    document |= {"settings": model.settings, "cut_short": model.cut_short}
-    document |= {name: getattr(model, name).rows() for name in _TRIPLES}
+    """Every key is spelled out here and in `_assemble`, so that renaming a field cannot change the format."""
+    calibration = model.calibration
+    arrays: Arrays = {
+        "sides": calibration.sides,
+        "coefficients": calibration.coefficients,
+        "thresholds": calibration.thresholds,
+    }
+    document: dict[str, Any] = {
+        "method": model.method,
+        "relations": model.relations,
+        "settings": model.settings,
+        "cut_short": model.cut_short,
+        "held_out": model.held_out.rows(),
+        "confirmed": model.confirmed.rows(),
+        "rejected": model.rejected.rows(),
+    }
     if book := model.book:
-        arrays |= vars(book.terms) | {"starts": book.starts, "embedding_weights": book.embedding_weights}
+        arrays |= {
+            "kinds": book.terms.kinds,
+            "labels": book.terms.labels,
+            "trust": book.terms.trust,
+            "weights": book.terms.weights,
+            "strength": book.terms.strength,
+            "starts": book.starts,
+            "embedding_weights": book.embedding_weights,
+        }
         document["constant_rules"] = book.constant_rules.rows()
     if vectors := model.vectors:
         arrays |= {"node_vectors": vectors.node_vectors, "label_vectors": vectors.label_vectors}
-        document["embedding"] = {name: getattr(vectors, name) for name in ("family", "margin", "norm")}
-        document["embedding"] |= {
-            name: getattr(vectors, name).series.to_list() for name in ("nodes", "relations")
+        document["embedding"] = {
+            "family": vectors.family,
+            "margin": vectors.margin,
+            "norm": vectors.norm,
+            "nodes": vectors.nodes.series.to_list(),
+            "relations": vectors.relations.series.to_list(),
         }
     arrays["document"] = np.frombuffer(json.dumps(document).encode(), np.uint8)
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
@@ -108,10 +130,16 @@ def _assemble(arrays: Arrays) -> Trained:
         calibration,
         dict(document["settings"]),
         bool(document["cut_short"]),
-        *(pl.DataFrame(document[name], no_triples().schema, orient="row") for name in _TRIPLES),
+        held_out=_triples(document["held_out"]),
+        confirmed=_triples(document["confirmed"]),
+        rejected=_triples(document["rejected"]),
     )
     _check(model.relations == relations)
     return model
+
+
+def _triples(rows: list[list[str]]) -> pl.DataFrame:
+    return pl.DataFrame(rows, no_triples().schema, orient="row")
 
 
 def _book(arrays: Arrays, document: dict[str, Any]) -> RuleBook:
