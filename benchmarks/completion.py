@@ -63,7 +63,14 @@ def separation(seed: int) -> None:
     )
 
 
-def honesty(names: list[str], seed: int) -> None:
+def with_twins(facts: pl.DataFrame, twins: str) -> pl.DataFrame:
+    """Every edge again, from its other end: under its own name, or under an inverse one."""
+    suffix = "" if twins == "reversed" else "_inverse"
+    turned = facts.select(subject="object", relation=pl.col("relation") + suffix, object="subject")
+    return pl.concat([facts, turned]).unique(maintain_order=True) if twins else facts
+
+
+def honesty(names: list[str], seed: int, shares: list[float], twins: str = "") -> None:
     """Mean score against the share that is true, in each band of width .1 with 100 suggestions or more."""
 
     def row(name: str, share: float) -> list[object]:
@@ -71,8 +78,11 @@ def honesty(names: list[str], seed: int) -> None:
             facts = planted_graph(30_000, seed + 1).unique(maintain_order=True)
         else:
             facts = triples(name, "train", "valid", "test")
+        if twins == "reversed":  # A pair that is stored both ways already is removed as one.
+            facts = with_twins(facts, twins).filter(pl.col("subject") <= pl.col("object"))
         is_removed = np.random.default_rng(seed + 1).random(len(facts)) < share
-        found = hb.complete(facts.filter(~is_removed), top=EVERY, seed=seed)
+        found = hb.complete(with_twins(facts.filter(~is_removed), twins), top=EVERY, seed=seed)
+        facts = with_twins(facts, twins)
         bands = (
             found.with_columns(true=is_in(found, facts))
             .group_by(band=(pl.col("score") * 10).floor())
@@ -84,7 +94,7 @@ def honesty(names: list[str], seed: int) -> None:
         return [name, f"{share:.0%}", f"{(bands['score'] - bands['true']).abs().max():.2f}", listed]
 
     header = ["Graph", "Removed", "Widest gap", "Mean score / share true, by band"]
-    print_table(header, (row(name, share) for name in names for share in (0.1, 0.3)))
+    print_table(header, (row(name, share) for name in names for share in shares))
 
 
 def time(amie: list[str], threads: int) -> None:
@@ -102,7 +112,7 @@ def time(amie: list[str], threads: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["precision", "separation", "honesty", "time"])
+    parser.add_argument("parts", nargs="+", choices=["precision", "separation", "honesty", "twins", "time"])
     parser.add_argument("--graphs", nargs="+", help="only these graphs")
     parser.add_argument("--amie", default="", help="the command that starts AMIE")
     parser.add_argument("--threads", type=int, default=2, help="for the timed runs")
@@ -114,7 +124,10 @@ def main() -> None:
     if "separation" in options.parts:
         separation(options.seed)
     if "honesty" in options.parts:
-        honesty(options.graphs or WHOLE, options.seed)
+        honesty(options.graphs or WHOLE, options.seed, [0.1, 0.3])
+    for twins in ("reversed", "inverse") if "twins" in options.parts else ():
+        print(f"With every edge also stored as its {twins} twin:\n")
+        honesty(options.graphs or WHOLE[:2], options.seed, [0.2], twins)
     if "time" in options.parts:
         time(shlex.split(options.amie), options.threads)
 

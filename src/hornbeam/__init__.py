@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from hornbeam.api.analysis import check_rules as check_rules
     from hornbeam.api.analysis import implies as implies
     from hornbeam.api.analysis import minimize as minimize
+    from hornbeam.api.checking import UncheckedError as UncheckedError
     from hornbeam.api.checking import check as check
     from hornbeam.api.cluster import ParquetFolder as ParquetFolder
     from hornbeam.api.completion import complete as complete
@@ -53,6 +54,7 @@ _HOMES = {
     "Proof": "deduction.proof",
     "Rule": "rules.syntax",
     "RuleSet": "api.rule_sets",
+    "UncheckedError": "api.checking",
     "check": "api.checking",
     "check_rules": "api.analysis",
     "complete": "api.completion",

@@ -2,19 +2,26 @@
 
 import math
 import re
+from decimal import Decimal, InvalidOperation
 from typing import NamedTuple, Self
 
 from hornbeam.runtime.errors import require
 
 TEXT, NUMBER, BOOLEAN, UNKNOWN = "text", "number", "boolean", "unknown"
+TAGGED_TEXT = TEXT + "@"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+NUMERAL = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 
-_INTEGER = re.compile(r"[+-]?[0-9]{1,4000}")
+_MOST_DIGITS = 4000
+_FRACTION = re.compile(r"-?[0-9]{1,16}(?:\.[0-9]{1,24}(?:e-[0-9]{2,3})?|e-[0-9]{2,3})")
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,3999}")
 
 
 class Value(NamedTuple):
-    """A value in its one spelling, so that two values are equal exactly when their fields are.
+    """`kind` is `text`, `number`, `boolean`, `unknown`, `text@LANGUAGE` or a datatype's IRI.
 
-    `kind` is `text`, `number`, `boolean`, `unknown`, `text@LANGUAGE` or a datatype's IRI.
+    A number and a boolean have one spelling. A value with a datatype is as it was written, and
+    `graph.datatypes.canonical` gives the value that it stands for.
     """
 
     kind: str
@@ -27,18 +34,49 @@ class Value(NamedTuple):
         return cls(TEXT, value) if isinstance(value, str) else cls(NUMBER, number_text(str(value)))
 
 
-def parse_number(spelling: str) -> int | float:
-    """Integers stay exact at any size; every other number is the nearest 64-bit float."""
-    if _INTEGER.fullmatch(spelling):
-        return int(spelling)
-    try:
-        number = float(spelling)
-    except ValueError:
-        number = math.nan
-    require(math.isfinite(number), f"{spelling[:60]!r} is not a finite number.")
-    return int(number) if number.is_integer() else number
-
-
 def number_text(spelling: str) -> str:
-    """The one spelling of a number: `1.0`, `+1` and `1e0` all give `1`."""
-    return repr(parse_number(spelling))
+    """The one spelling of a number, with no digit lost: `1.0`, `+1` and `1e0` all give `1`."""
+    try:
+        number = Decimal(spelling)
+    except InvalidOperation:
+        number = Decimal("NaN")
+    is_integer = _INTEGER.fullmatch(spelling.removeprefix("+"))
+    is_finite = number.is_finite() and (is_integer or math.isfinite(number))
+    require(bool(is_finite), f"{spelling[:60]!r} is not a finite number.")
+    places = -int(number.as_tuple().exponent)
+    require(places <= _MOST_DIGITS, f"{spelling[:60]!r} has over {_MOST_DIGITS:,} decimal places.")
+    if number == number.to_integral_value():
+        return str(int(number))
+    shortest = repr(float(number))
+    return shortest if Decimal(shortest) == number else f"{number:f}".rstrip("0")
+
+
+def parse_number(text: str) -> int | float | Decimal:
+    """A number in its one spelling as a Python number: a `Decimal` only if a float would lose digits."""
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    return float(text) if repr(float(text)) == text else Decimal(text)
+
+
+def tagged_value(text: str, language: str) -> Value:
+    return Value(TAGGED_TEXT + language.lower(), text)
+
+
+def datatype_of(value: Value) -> str:
+    """The datatype that RDF output gives a value without a language."""
+    if value.kind == NUMBER:
+        return XSD + {int: "integer", float: "double", Decimal: "decimal"}[type(parse_number(value.text))]
+    return {TEXT: XSD + "string", BOOLEAN: XSD + "boolean"}.get(value.kind, value.kind)
+
+
+def typed_value(text: str, datatype: str) -> Value:
+    """An RDF literal. It becomes a plain value if writing that gives the same literal again."""
+    if datatype == XSD + "string":
+        return Value(TEXT, text)
+    if datatype == XSD + "boolean" and text in ("true", "false"):
+        return Value(BOOLEAN, text)
+    if datatype == XSD + "integer" and _INTEGER.fullmatch(text):
+        return Value(NUMBER, text)
+    if datatype == XSD + "double" and _FRACTION.fullmatch(text) and number_text(repr(float(text))) == text:
+        return Value(NUMBER, text)
+    return Value(datatype, text)

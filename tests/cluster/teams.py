@@ -1,10 +1,8 @@
 """A team in this process, which sends its parcels as a cluster does."""
 
 import pickle
-from contextlib import ExitStack
 
 import hornbeam as hb
-from hornbeam.api.cluster import ClusterDeduction
 from hornbeam.api.predictors import attached
 from hornbeam.cluster.member import Finished, Member, Order
 from hornbeam.cluster.team import Seat
@@ -42,4 +40,4 @@ def deduce_on(team, graph, rules, predictors=None, **options):
     graph = hb.read(graph)
     rules = hb.parse_rules(rules) if isinstance(rules, str) else rules
     chase = TeamChase(team, Share(hb.read_facts(graph)), rules, attached(predictors, graph, 1), **options)
-    return ClusterDeduction(chase, ExitStack())
+    return hb.Deduction(chase)

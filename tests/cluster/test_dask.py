@@ -146,7 +146,7 @@ def test_wrong_options_are_refused(options, message, hornbeam, tmp_path, monkeyp
 def test_without_dask_the_message_gives_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
 
-    with pytest.raises(hb.HornbeamError, match=r'pip install "hornbeam\[cluster\]"'):
+    with pytest.raises(hb.HornbeamError, match=r'pip install "dask\[distributed\]"'):
         hb.mine([("a", "p", "b")], workers=2)
 
 

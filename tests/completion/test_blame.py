@@ -135,7 +135,7 @@ def test_nothing_is_learned_without_violations(monkeypatch, caplog):
     found = hb.check(hb.example_graph(), "false :- pairsWith(?x, ?x).")
 
     assert found.is_empty()
-    assert found.columns == ["rule", *FACT_COLUMNS, "support", "next_support"]
+    assert found.columns == ["rule", *FACT_COLUMNS, "support", "next_support", "tied_with"]
     assert caplog.text == ""
 
 

@@ -32,7 +32,7 @@ def test_scores_match_the_share_that_is_true(share, caplog):
     assert len(bands) >= 2
     assert max(abs(scores[band].mean() - true[band].mean()) for band in bands) < 0.15
     assert int(re.search(r"assume that (\d+)%", caplog.text)[1]) == pytest.approx(100 * share, abs=6)
-    assert re.search(r"friend: [\d,]+ suggested, \d+% confirmed", caplog.text)
+    assert re.search(r"friend: [\d,]+ suggested, [\d,]+ at 0.5 or more", caplog.text)
 
 
 @pytest.mark.parametrize(("trials", "sharpened"), [(0.16, 0.2), (0.25, 0.2), (0.05, 0.05), (0.4, 0.4)])
@@ -68,7 +68,7 @@ def test_small_whole_relations_do_not_hide_that_the_example_lacks_a_tenth(caplog
 
 def test_threads_row_order_and_top_change_nothing(known, found):
     assert found["score"].is_sorted(descending=True)
-    assert found.columns == [*TRIPLE, "score", "reason", "rule", "decision"]
+    assert found.columns == [*TRIPLE, "score", "reason", "rule", "decision", "id"]
     assert hb.complete(known.reverse(), top=40, threads=3).equals(found[:40])
 
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 
 import hornbeam as hb
+from hornbeam.deduction import groups
 from hornbeam.deduction.symmetry import symmetries
 from hornbeam.rules.parser import parse_rule
 from hornbeam.rules.syntax import Edge, Predicts, terms_of
@@ -19,7 +20,9 @@ def test_violations_are_the_naive_ones_with_one_of_each_symmetric_set(facts, rul
         b for b in world.matches(rule.body) if not all(world.holds(literal, b) for literal in rule.head)
     ]
 
-    found = hb.check(naive.graph_of(facts), [rule], predictors={"m": Oracle(predicted)}, blame=False)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(groups, "SMALL_GROUP", 10**6)
+        found = hb.check(naive.graph_of(facts), [rule], predictors={"m": Oracle(predicted)}, blame=False)
 
     orbits = [
         {tuple(row[1 + place] for place in order) for order in symmetries(rule)} for row in found.rows()

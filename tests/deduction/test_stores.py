@@ -7,7 +7,7 @@ import pytest
 
 import hornbeam as hb
 from benchmarks.workloads import WORKLOADS
-from hornbeam.api import stores
+from hornbeam.api import store_files
 from hornbeam.formats.store_folder import StoreFolder
 from tests.deduction.naive_chase import Oracle
 
@@ -93,7 +93,7 @@ def test_a_disk_that_fills_leaves_the_old_store_or_the_new(store, monkeypatch, s
         if next(syncs) == failing_sync:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(stores, "_SHORT_JOURNAL", short_journal)
+    monkeypatch.setattr(store_files, "_SHORT_JOURNAL", short_journal)
     monkeypatch.setattr(os, "fsync", sync)
     try:
         hb.open_store(store).update(add="add.tsv")
@@ -149,7 +149,7 @@ def test_a_model_keeps_walking_the_graph_that_it_was_attached_to(tmp_path, monke
     rules = "likely(?p, ?c) :- Person(?p), City(?c), predicts(m, livesIn(?p, ?c))."
     first = hb.deduce(graph, rules, predictors={"m": hb.train(graph, max_length=2)})
     first.save(tmp_path / "store")
-    monkeypatch.setattr(stores, "_SHORT_JOURNAL", 0)
+    monkeypatch.setattr(store_files, "_SHORT_JOURNAL", 0)
 
     hb.open_store(tmp_path / "store").update(remove=graph.to_frame().filter(kind="edge"))
 

@@ -88,8 +88,8 @@ def test_anyburl_prior(cases):
     ("theirs", "ours"),
     [
         ("r(X,Y) <= s(A,X), t(A,Y)", "r(?x, ?y) :- s(?a, ?x), t(?a, ?y), ?x != ?y, ?x != ?a, ?y != ?a."),
-        ("r(c,Y) <= s(Y,A)", "r(c, ?y) :- s(?y, ?a), ?y != ?a, ?y != c, ?a != c."),
-        ("r(X,me_myself_i) <= s(X,c)", "r(?x, ?x) :- s(?x, c), ?x != c."),
+        ("r(cy,Y) <= s(Y,A)", "r(cy, ?y) :- s(?y, ?a), ?y != ?a, ?y != cy, ?a != cy."),
+        ("r(X,me_myself_i) <= s(X,cy)", "r(?x, ?x) :- s(?x, cy), ?x != cy."),
         ("r(X,A,_B_(c)) <= ", 'r(?x, "A,_B_(c)").'),
     ],
 )

@@ -82,7 +82,7 @@ except hb.HornbeamError as error:
 """
     output = subprocess.run([sys.executable, "-c", script, *paths], capture_output=True, text=True).stdout
     assert "[3, 3, 3] <Model: paths" in output
-    assert "pip install 'hornbeam[neural]'" in output
+    assert "pip install torch" in output
 
 
 @pytest.mark.parametrize("name", ["paths", "lnn-mp", "lnn-cm", "lnn-mp+cp"])

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hornbeam as hb
+from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import Edge, Rule, Variable, terms_of
 from tests import naive, strategies
 
@@ -75,17 +76,24 @@ def test_the_search_finds_exactly_the_rules_of_the_language(
         world = naive.World(facts)
         measured = {key: naive.measures(world, rule) for key, rule in rules.items()}
 
+        def is_circular(key):
+            [head], body = rules[key].head, rules[key].body
+            confirmed = (b for b in world.matches(body) if world.holds(head, b))
+            return all(filled(head, b) in [filled(atom, b) for atom in body] for b in confirmed)
+
         def is_beaten(key):
             head, body = rules[key].head, rules[key].body
             parts = (Rule(head, part) for size in range(1, len(body)) for part in combinations(body, size))
-            shorter = (measured[k] for k in map(naive.canonical, parts) if k in measured)
+            shorter = (
+                measured[k] for k in map(naive.canonical, parts) if k in measured and not is_circular(k)
+            )
             return any(other["pca_confidence"] >= measured[key]["pca_confidence"] for other in shorter)
 
         expected = {
             key: pytest.approx(m)
             for key, m in measured.items()
             if m["support"] >= support and m["head_coverage"] >= coverage and m["pca_confidence"] >= pca
-            if exhaustive or not is_beaten(key)
+            if exhaustive or not (is_circular(key) or is_beaten(key))
         }
         mined = hb.mine(
             naive.graph_of(facts),

@@ -1,7 +1,7 @@
 """Checking a graph against rules."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,14 +9,16 @@ import polars as pl
 from hornbeam.api.deduction import chosen_rules
 from hornbeam.api.graphs import read
 from hornbeam.api.predictors import attached
+from hornbeam.completion.baseline import are_known, read_baseline
 from hornbeam.completion.blame import blame_facts
 from hornbeam.deduction.predictors import place_of, title_of
+from hornbeam.deduction.undecided import undecided_comparisons
 from hornbeam.deduction.violations import find_violations
 from hornbeam.formats.listing import listing
 from hornbeam.graph import Graph
 from hornbeam.matching.unknown_names import warn_of_unknown_names
 from hornbeam.rules.syntax import Contradiction, Rule
-from hornbeam.runtime.errors import require
+from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.predictor import Predictor
@@ -24,10 +26,24 @@ from hornbeam.scoring.predictor import Predictor
 _POSITION = "position"
 
 
+class UncheckedError(HornbeamError):
+    """There is no violation, but only because a rule could not be applied as it was meant."""
+
+
+class Outcome(NamedTuple):
+    table: pl.DataFrame
+    unchecked: int
+    """How many rules named what the graph lacks, or met values that they cannot compare."""
+    known: int
+    """How many violations were left out, since the baseline has them."""
+
+
 def check(
     graph: Any,
     rules: Any,
     *,
+    baseline: Any = None,
+    strict: bool = False,
     predictors: Mapping[str, Any] | None = None,
     min_confidence: float | None = None,
     max_facts: int | None = None,
@@ -40,47 +56,86 @@ def check(
     Symmetric matches are listed once. The other arguments are those of `deduce`.
 
     Args:
+        baseline: An earlier result, as a path or a frame. Its violations are left out.
+        strict: Raise `UncheckedError` where the command exits with 3: there is no violation, but a rule
+            names what the graph lacks, or met values that it cannot compare.
         blame: Add the likeliest wrong fact of each violation, as `subject relation object kind`; its
-            `support` from the rest of the graph, from 0 to 1; and the `next_support`, of the runner-up.
+            `support` from the rest of the graph, from 0 to 1; the `next_support`, of the runner-up; and
+            any facts that it is `tied_with`.
         seed: Picks the facts that support is learned from.
     """
+    outcome = check_outcome(
+        graph, rules, baseline, predictors, min_confidence, max_facts, blame, seed, threads
+    )
+    if strict and outcome.unchecked and outcome.table.is_empty():
+        raise UncheckedError("There is no violation, but not every rule could be checked. See the notices.")
+    return outcome.table
+
+
+def check_outcome(
+    graph: Any,
+    rules: Any,
+    baseline: Any,
+    predictors: Mapping[str, Any] | None,
+    min_confidence: float | None,
+    max_facts: int | None,
+    blame: bool,
+    seed: int,
+    threads: int | None,
+) -> Outcome:
+    earlier = None if baseline is None else read_baseline(baseline)
     graph, chosen = read(graph), chosen_rules(rules, min_confidence)
-    table = numbered_violations(
-        graph, chosen, attached(predictors, graph, threads), max_facts, seed if blame else None, threads
+    given = attached(predictors, graph, threads)
+    table, unchecked, known = run_check(
+        graph, chosen, given, max_facts, seed if blame else None, threads, earlier
     )
     titles = pl.Series("rule", list(map(title_of, chosen)), pl.String).gather(table[_POSITION])
     table = table.drop(_POSITION).insert_column(0, titles).unique()
-    return table.sort(table.columns)
+    return Outcome(table.sort(table.columns), unchecked if chosen else 1, known)
 
 
-def numbered_violations(
+def run_check(
     graph: Graph,
     rules: Sequence[Rule],
     predictors: Mapping[str, Predictor],
     max_facts: int | None,
     blame_seed: int | None,
     threads: int | None,
-) -> pl.DataFrame:
-    """The table of `check` with each rule's `position` for its title, and blame if there is a seed for it."""
+    baseline: pl.DataFrame | None = None,
+) -> Outcome:
+    """The table has each rule's `position` for its title, and blame if there is a seed for it."""
     require(blame_seed is None or blame_seed >= 0, "--seed must be at least 0.")
-    warn_of_unknown_names(graph, rules)
+    misnamed = warn_of_unknown_names(graph, rules)
     with Workers(threads) as workers:
-        store, violations, unmatched = find_violations(graph, rules, predictors, max_facts, workers)
+        checked = find_violations(graph, rules, predictors, max_facts, workers)
         blamed = (
             pl.DataFrame()
             if blame_seed is None
-            else blame_facts(graph, rules, violations, blame_seed, workers)
+            else blame_facts(graph, rules, checked.violations, blame_seed, workers)
         )
+    for doubt in (doubts := list(undecided_comparisons(checked.store, checked.translations))):
+        notice(f"Warning: {doubt}")
     # A rule that forbids its body is meant to match nothing.
-    if unmatched := [rule for rule in unmatched if Contradiction() not in rule.head]:
+    if unmatched := [
+        rule for rule in checked.unmatched if Contradiction() not in rule.head and not rule.optional
+    ]:
         heading = f"Nothing in the graph matches the body of {counted(len(unmatched), 'rule')}:"
         notice(listing(heading, map(place_of, unmatched), len(unmatched)))
-    parts = [pl.DataFrame(schema={_POSITION: pl.Int32})]
-    for position, (rule, rows) in enumerate(zip(rules, violations, strict=True)):
+    parts, known = [pl.DataFrame(schema={_POSITION: pl.Int32})], [np.zeros(0, np.bool_)]
+    for position, (rule, rows) in enumerate(zip(rules, checked.violations, strict=True)):
         if len(rows):
             nodes = {
-                f"?{variable.name}": store.vocabulary.nodes.decode(ids)
+                f"?{variable.name}": checked.store.vocabulary.nodes.decode(ids)
                 for variable, ids in zip(rule.variables, rows.T, strict=True)
             }
             parts.append(pl.DataFrame({_POSITION: np.full(len(rows), position, np.int32), **nodes}))
-    return pl.concat(parts, how="diagonal").with_columns(*blamed)
+            if baseline is not None:
+                found, earlier = (
+                    parts[-1].with_columns(rule=pl.lit(title_of(rule))),
+                    baseline.filter(rule=title_of(rule)),
+                )
+                known.append(are_known(rule, checked.sides[position], found, earlier))
+    table, is_known = pl.concat(parts, how="diagonal").with_columns(*blamed), np.concatenate(known)
+    return Outcome(
+        table.filter(~is_known) if len(is_known) else table, len(misnamed) + len(doubts), int(is_known.sum())
+    )

@@ -8,12 +8,14 @@ import polars as pl
 
 from hornbeam.api.completion_rules import Confidence, applicable_rules, head_relation, rules_for
 from hornbeam.api.completion_scores import Scoring
-from hornbeam.api.decisions import apply_decisions, as_decisions
+from hornbeam.api.decisions import apply_decisions, as_decisions, notice_broken_constraints
 from hornbeam.api.graphs import read
 from hornbeam.api.mining import mine, relation_names
 from hornbeam.api.rule_sets import RuleSet, as_rule_set, without_priors
 from hornbeam.completion.estimate import Setting
+from hornbeam.completion.forest import require_lightgbm
 from hornbeam.completion.selection import Selection
+from hornbeam.formats.finding_ids import with_ids
 from hornbeam.graph import Graph
 from hornbeam.matching.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import require
@@ -43,8 +45,8 @@ def complete(
 ) -> pl.DataFrame:
     """The facts that a graph is probably missing, best first.
 
-    The columns are `subject relation object score reason rule decision`. By default `score` estimates the
-    chance that the fact is true. `decision` is empty, for a reviewer.
+    The columns are `subject relation object score reason rule decision id`. By default `score` estimates
+    the chance that the fact is true. `decision` is empty, for a reviewer, and `id` ties the row to its fact.
 
     Args:
         graph: A `Graph`, or anything that `read` takes.
@@ -75,18 +77,21 @@ def complete(
         rules is None or not mining, f"{', '.join(mining)}: options for mining do not apply to given rules."
     )
     check_beta(beta)
+    if model is None and confidence is None:
+        require_lightgbm()
     relation = relation if relation is None or isinstance(relation, str) else list(relation)
     checked = () if constraints is None else without_priors(as_rule_set(constraints))
     selection, setting = Selection(top, min_score, checked), Setting(types, seed, missing)
     review = apply_decisions(read(graph), as_decisions(decisions))
     graph = review.graph
     warn_of_unknown_names(graph, checked)
+    notice_broken_constraints(review, checked, threads)
     if model is not None:
         from hornbeam.api.models import as_model
 
         supply = partial(as_model(model).suggest, graph, relations=relation, threads=threads)
         found = selection.pick(supply, graph, review.decided, threads)
-        return found.with_columns(rule=_EMPTY, decision=_EMPTY)
+        return with_ids(found.with_columns(rule=_EMPTY, decision=_EMPTY))
     if rules is None:
         # Trials learn from every relation, whichever is asked for.
         chosen, search = relation_names(relation, graph.relations), mining
@@ -95,7 +100,7 @@ def complete(
         (rules, chosen), search = _given(graph, rules, relation), None
     with Workers(threads) as workers:
         scoring = Scoring(review, rules, search, chosen, beta, setting, workers)
-        return scoring.suggestions(selection, confidence).with_columns(decision=_EMPTY)
+        return with_ids(scoring.suggestions(selection, confidence).with_columns(decision=_EMPTY))
 
 
 def _given(

@@ -18,6 +18,8 @@ from hornbeam.completion.review import reviewed
 from hornbeam.completion.rule_sources import measured_again, measured_on, mined_again
 from hornbeam.completion.selection import Selection, Supply
 from hornbeam.completion.trials import FEWEST_CONFIRMED, Measured, run_trials
+from hornbeam.completion.twins import Twins
+from hornbeam.formats.listing import listing
 from hornbeam.graph import Graph
 from hornbeam.mining.settings import Settings
 from hornbeam.runtime.messages import counted, notice
@@ -26,7 +28,7 @@ from hornbeam.scoring.apply import RuleScorer
 from hornbeam.scoring.measures import Beta
 
 _RANKED_FOR_REVIEW = 100_000
-_RELATIONS_LISTED = 30
+_RELATIONS_LISTED = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,35 +133,41 @@ class Scoring:
                 whole = measured_on(graph, self.rules, self.beta, workers.threads)
                 # Given rules may include none that is certain, and would then make the graph seem emptier.
                 usual = mined_again(Settings(), self.beta, workers.threads)(graph)
-                setting = replace(setting, most_missing=most_missing_by(usual.measures))
+                twinned = {graph.relations[label >> 1] for label in Twins.of(graph).labels}
+                is_telling = [
+                    len(rule.body) > 1 or head_relation(rule) not in twinned for rule in usual.rules
+                ]
+                telling = usual.measures.filter(pl.Series(is_telling, dtype=pl.Boolean))
+                setting = replace(setting, most_missing=most_missing_by(telling))
                 source = measured_again(whole, self.beta, workers.threads)
             if trials := run_trials(graph, whole, source, setting.types, setting.seed, workers):
                 return Estimator(graph, self.rules, trials, setting, workers)
         notice(
-            f"Confirmed share: too little data. The rules recover under {FEWEST_CONFIRMED} hidden facts, so "
+            "There is too little data to measure chances. "
+            f"The rules recover under {FEWEST_CONFIRMED} hidden facts, so "
             "the scores are plain noisy-or, and are not probabilities."
         )
         return None
 
     def _notice_trials(self, suggestions: pl.DataFrame) -> None:
-        """Say what the measured scores rest on."""
-        if (estimator := self._estimator) is None:
+        """Say how the list's scores lie, and what they rest on."""
+        if (estimator := self._estimator) is None or suggestions.is_empty():
             return
-        shares = estimator.confirmed_shares(suggestions["relation"])
-        if self.relations is not None:
-            shares = shares.filter(pl.col("relation").is_in(sorted(self.relations)))
-        elif len(shares) > _RELATIONS_LISTED:
-            shares = shares.filter(pl.col("suggested") > 0)
-        lines = [
-            f"  {relation}: {suggested:,} suggested, "
-            + ("too little data" if judged is None else f"{confirmed / judged:.0%} confirmed of {judged:,}")
-            for relation, suggested, judged, confirmed in shares.sort(-pl.col("suggested"), "relation").rows()
-        ]
-        heading = (
-            f"In {counted(estimator.trials.count, 'trial')}, a tenth of the edges was hidden. The share of "
-            "the best suggestions that hidden facts confirmed is a lower bound on the share that is true:"
+        score = pl.col("score")
+        relations = suggestions.group_by("relation").agg(
+            pl.len(), score.median(), likely=(score >= 0.5).sum()
         )
+        relations = relations.sort(
+            -pl.col("likely").cast(pl.Int64), -pl.col("len").cast(pl.Int64), "relation"
+        )
+        lines = (
+            f"{relation}: {size:,} suggested, {likely:,} at 0.5 or more, median score {median:.3f}"
+            for relation, size, median, likely in relations.iter_rows()
+        )
+        trials, missing = counted(estimator.trials.count, "trial"), estimator.chances.missing
         basis = "as --missing says" if self.setting.missing else "an estimate that --missing replaces"
-        missing = estimator.chances.missing
-        assumed = f"Scores assume that {missing:.0%} of the true facts are missing at random, {basis}."
-        notice("\n".join([heading, *lines, assumed]))
+        heading = (
+            f"Scores were measured in {trials} that hid a tenth of the edges.\n"
+            f"They assume that {missing:.0%} of the true facts are missing at random, {basis}."
+        )
+        notice(listing(heading, lines, len(relations), _RELATIONS_LISTED))

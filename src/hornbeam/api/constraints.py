@@ -12,6 +12,7 @@ from hornbeam.completion.proposals.attributes import of_attribute
 from hornbeam.completion.proposals.equalities import equalities_along
 from hornbeam.completion.proposals.proposal import Proposal, Thresholds
 from hornbeam.completion.proposals.relations import of_relation
+from hornbeam.formats.checksums import signed_table, signed_text
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
@@ -42,12 +43,16 @@ class Constraints(RuleSet):
         """In a rule file, a comment above each rule counts its exceptions."""
         if format != "rules":
             return super().to_text(format, exact=exact)
-        return _PREFACE + "".join(
+        rules = "".join(
             f"\n# {counted(exceptions, 'exception')} among {counted(cases, unit)}.\n{rule}\n"
             for rule, (exceptions, cases, unit) in zip(
                 self, self.measures[_COUNTS.names()].rows(), strict=True
             )
         )
+        return signed_text(_PREFACE, rules)
+
+    def _saved_table(self) -> pl.DataFrame:
+        return signed_table(self.to_frame())
 
 
 def constraints(

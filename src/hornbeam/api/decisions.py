@@ -1,16 +1,23 @@
 """Review decisions, matched against the graph that they are used with."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from hornbeam.completion.blame import fact_text, facts_involved
 from hornbeam.completion.edges import among, edge_rows, encode_edges, with_edges
+from hornbeam.deduction.predictors import title_of
+from hornbeam.deduction.violations import find_violations
 from hornbeam.formats.decisions import Decisions, read_decisions
+from hornbeam.formats.listing import listing
 from hornbeam.formats.sources import is_frame, is_path
-from hornbeam.graph import TRIPLE, Graph
+from hornbeam.graph import EDGE, FACT_COLUMNS, TRIPLE, Graph
+from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import notice
+from hornbeam.runtime.workers import Workers
 
 
 class Review(NamedTuple):
@@ -40,7 +47,7 @@ def as_decisions(decisions: Any) -> list[Decisions]:
 def apply_decisions(graph: Graph, files: list[Decisions]) -> Review:
     """Of two files that differ on a fact, the later one counts."""
     decided = pl.DataFrame(schema={**dict.fromkeys(TRIPLE, pl.String), "accepted": pl.Boolean})
-    for file in files:
+    for file in (file.on_graph(graph) for file in files):
         _notice_stale(graph, file)
         changed = file.rows.join(decided, TRIPLE).filter(pl.col("accepted") != pl.col("accepted_right"))
         if len(changed):
@@ -60,8 +67,7 @@ def _notice_stale(graph: Graph, file: Decisions) -> None:
     for flags, what in (
         (
             ~has_nodes,
-            "left unused, for a node that the graph lacks. It may be gone, or a spreadsheet may have "
-            "respelled it (007 as 7), which .xlsx prevents:",
+            "left unused, for a node that the graph lacks:",
         ),
         (has_nodes & (rows[:, 0] < 0), "on a relation that the graph lacks:"),
         (is_known & ~is_accepted, "to reject a fact that the graph has. It stays until you remove it:"),
@@ -69,3 +75,25 @@ def _notice_stale(graph: Graph, file: Decisions) -> None:
     ):
         if flags.any():
             notice(file.describe(file.rows.filter(flags), what))
+
+
+def notice_broken_constraints(review: Review, constraints: Sequence[Rule], threads: int | None) -> None:
+    """Name each accepted fact that takes part in a violation, and the facts that it clashes with."""
+    accepted = review.decided.filter("accepted").select(*TRIPLE, kind=pl.lit(EDGE), is_accepted=True)
+    if accepted.is_empty() or not constraints:
+        return
+    with Workers(threads) as workers:
+        violations = find_violations(review.graph, constraints, {}, None, workers).violations
+    lines = []
+    for rule, matches in zip(constraints, violations, strict=True):
+        involved = facts_involved(review.graph, rule, matches) if len(matches) else accepted.clear()
+        if involved.is_empty():
+            continue
+        involved = involved.join(accepted, FACT_COLUMNS, "left", maintain_order="left")
+        involved = involved.filter(pl.col("is_accepted").any().over("violation"))
+        for facts in involved.sort("violation", "is_accepted", nulls_last=True).partition_by("violation"):
+            first, *others = map(fact_text, facts[FACT_COLUMNS].rows())
+            rivals = f" clashes with {' and '.join(others)}" if others else " is forbidden"
+            lines.append(f"{first}{rivals}, by {title_of(rule)}")
+    if lines:
+        notice(listing("Accepted facts break the constraints, and are used all the same:", lines, len(lines)))

@@ -1,29 +1,38 @@
 """Deducing with rules."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import polars as pl
 
 from hornbeam.api.graphs import read, read_facts
 from hornbeam.api.predictors import attached
 from hornbeam.api.rule_sets import as_rule_set, without_priors
+from hornbeam.api.store_files import Manifest, save_store
 from hornbeam.cluster.connection import Cluster
+from hornbeam.deduction.backend import Backend
+from hornbeam.deduction.batches import Batch, read_batch
 from hornbeam.deduction.chase import Chase
-from hornbeam.deduction.conflicts import find_conflicts, has_conflict
-from hornbeam.deduction.facts_table import NO_FACTS, deduced_facts
+from hornbeam.deduction.conflicts import NO_CONFLICTS, find_conflicts, has_conflict, prove_broken_key
 from hornbeam.deduction.feedback import feedback_table
-from hornbeam.deduction.live import LiveChase
+from hornbeam.deduction.live import LiveChase, difference
 from hornbeam.deduction.proof import Proof
-from hornbeam.deduction.why import Miss, nearest_miss, prove
-from hornbeam.formats.files import PathLike
-from hornbeam.graph import EDGE
+from hornbeam.deduction.spelling import as_written, deduced_spellings
+from hornbeam.deduction.undecided import undecided_comparisons
+from hornbeam.deduction.why import Miss, prove
+from hornbeam.formats.facts import write_facts
+from hornbeam.formats.files import RDF_FORMATS, PathLike, atomic_folder, ending_of
+from hornbeam.formats.overwriting import check_replaceable
+from hornbeam.formats.read_options import ReadArguments, ReadOptions
+from hornbeam.formats.scopes import blank_nodes
+from hornbeam.formats.tables import CountedParts
+from hornbeam.graph import FACT_COLUMNS, Graph
 from hornbeam.matching.unknown_names import warn_of_unknown_names
-from hornbeam.matching.vocabulary import Predicate
 from hornbeam.rules.printer import format_literal
 from hornbeam.rules.syntax import Contradiction, Edge, Label, Literal, Rule, Same, variables_of
-from hornbeam.runtime.errors import require
+from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
 
@@ -31,8 +40,11 @@ from hornbeam.runtime.workers import Workers
 class Deduction:
     """What follows from a graph and rules. Tables are made when they are first asked for."""
 
-    def __init__(self, chase: Chase, threads: int | None = None) -> None:
-        self._live = LiveChase(chase, threads)
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._has_updates = False
+        self._saved: list[Manifest] = []
+        """The stores that hold nothing that this result lacks, and so may be replaced by it."""
 
     def __enter__(self) -> Self:
         return self
@@ -43,9 +55,7 @@ class Deduction:
     def close(self) -> None:
         """Let go of a cluster's workers. A result on one machine holds nothing that needs closing."""
 
-    @property
-    def _chase(self) -> Chase:
-        return self._live.chase
+        self._backend.close()
 
     @cached_property
     def facts(self) -> pl.DataFrame:
@@ -57,20 +67,52 @@ class Deduction:
 
     def iter_facts(self) -> Iterator[pl.DataFrame]:
         """`facts` in parts of about 250,000 rows, for a result too large to hold as text."""
-        return deduced_facts(self._chase, self._live.threads)
+        return (as_written(part, self._spellings) for part in self._backend.deduced())
+
+    @cached_property
+    def _spellings(self) -> pl.DataFrame:
+        return deduced_spellings(self._backend.notation, self._backend.rules)
+
+    def to_graph(self) -> Graph:
+        """The stored facts together with the deduced ones."""
+        return Graph.from_facts(pl.concat([self._backend.stored_facts(), self.facts]), self._backend.notation)
+
+    def write(self, path: PathLike, base: str | None = None, *, force: bool = False) -> int:
+        """Write `facts` as `hornbeam.write` would, a part at a time, and return the number of rows."""
+        check_replaceable(path, force)
+        write_facts(parts := CountedParts(self.iter_facts()), path, base, self._backend.notation.schemes)
+        if ending_of(path) in RDF_FORMATS and (blanks := blank_nodes(self.facts)):
+            notice(
+                f"{path}: the new facts name {counted(len(blanks), 'blank node')}, which another RDF file "
+                "cannot refer to. To keep them attached, write the input too, with --with-input."
+            )
+        return parts.rows
+
+    def write_parts(self, path: PathLike) -> int:
+        """Write `facts` as a new folder of Parquet files, and return the number of rows.
+
+        On a cluster the workers write them, and must see the folder under the same path.
+        """
+        with atomic_folder(path) as folder:
+            return self._backend.write_parts(folder, self._spellings)
 
     def count(self, relation: str) -> int:
         """The number of a relation's edges, stored or deduced."""
-        store, predicate = self._chase.store, Predicate(EDGE, relation)
-        return store.count(store.label(predicate)) if predicate in store.vocabulary else 0
+        return self._backend.count(relation)
+
+    @cached_property
+    def _behind_conflicts(self) -> Chase | None:
+        return self._backend.behind_conflicts()
 
     @cached_property
     def has_conflicts(self) -> bool:
-        return has_conflict(self._chase)
+        return self._behind_conflicts is not None and has_conflict(self._behind_conflicts)
 
     @cached_property
     def _conflicts(self) -> tuple[pl.DataFrame, list[Proof]]:
-        return find_conflicts(self._chase)
+        return (
+            (NO_CONFLICTS, []) if self._behind_conflicts is None else find_conflicts(self._behind_conflicts)
+        )
 
     @property
     def conflicts(self) -> pl.DataFrame:
@@ -85,7 +127,7 @@ class Deduction:
     @property
     def feedback(self) -> pl.DataFrame:
         """Examples for the predictors to learn from: `subject relation object predictor truth`."""
-        return feedback_table(self._chase, self.conflict_proofs)
+        return feedback_table(self._backend.behind_feedback(), self.conflict_proofs)
 
     def why(self, fact: str | Literal | tuple[str, str, str]) -> Proof | Miss:
         """A shallowest proof of a fact or, if it does not follow, the nearest miss. See `.holds`.
@@ -95,53 +137,75 @@ class Deduction:
                 a triple. `"false"` asks for the first conflict, and `"A = B"` for a key that joins two nodes.
         """
         literal = as_fact(fact)
-        if isinstance(literal, Contradiction | Same):
-            proof = self._conflict_proof(literal)
+        if isinstance(literal, Same):
+            proof = self._behind_conflicts and prove_broken_key(self._behind_conflicts, literal)
+        elif isinstance(literal, Contradiction):
+            proof = next((proof for proof in self.conflict_proofs), None)
         else:
-            proof = prove(self._chase, literal)
-        if proof is None and self._live.is_as_read:
-            asked = Rule((), (literal,), origin=format_literal(literal))
-            warn_of_unknown_names(self._chase.store.graph, [asked], defining=self._chase.rules)
-        return proof or nearest_miss(self._chase, literal)
+            proof = prove(self._backend.behind_fact(literal), literal)
+        return proof or self._backend.miss(literal)
 
-    def _conflict_proof(self, literal: Contradiction | Same) -> Proof | None:
-        wanted = (literal, Same(literal.right, literal.left)) if isinstance(literal, Same) else None
-        return next((p for p in self.conflict_proofs if wanted is None or p.fact in wanted), None)
-
-    def update(self, add: Any = None, remove: Any = None, *, to: Any = None) -> pl.DataFrame:
+    def update(
+        self,
+        add: Any = None,
+        remove: Any = None,
+        *,
+        to: Any = None,
+        nodes: Any = None,
+        **options: Unpack[ReadArguments],
+    ) -> pl.DataFrame:
         """Change the stored facts, and return what that changed: `subject relation object kind change`.
 
         The result is then that of deducing afresh. If an error stops the batch, it is as before.
 
         Args:
-            add: Facts in any form that `read` takes. A fact that is also in `remove` stays.
+            add: Facts in any form that `read` takes. A fact that is also in `remove` stays. The blank nodes
+                of an RDF file, and the unknown values of any source, are new ones.
             remove: The same. A stored fact that still follows becomes a deduced one.
             to: In place of both, the whole new graph.
+            nodes: Tables of nodes to add, or those of the new graph.
+            options: How to read all these, as for `read`.
         """
-        return self._apply(*self._tables(add, remove, to))
+        return self._apply(self._read_batch(add, remove, to, nodes, options))
 
-    def _tables(self, add: Any, remove: Any, to: Any) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def _read_batch(self, add: Any, remove: Any, to: Any, nodes: Any, options: ReadArguments) -> Batch:
         require(to is None or (add is None and remove is None), "Give either --to, or --add and --remove.")
         if to is not None:
-            return self._live.difference(read_facts(read(to)))
-        return NO_FACTS if add is None else read_facts(add), NO_FACTS if remove is None else read_facts(
-            remove
-        )
+            graph = read(to, nodes=nodes, **options)
+            return Batch(*difference(self._backend.stored_facts(), read_facts(graph)), graph.notation)
+        return read_batch(self._backend, add, remove, nodes, ReadOptions(**options))
 
-    def _apply(self, add: pl.DataFrame, remove: pl.DataFrame, quiet: bool = False) -> pl.DataFrame:
-        for table in ("facts", "has_conflicts", "_conflicts"):
+    def _apply(self, batch: Batch) -> pl.DataFrame:
+        before = self._spellings
+        self._forget_tables()
+        changes = self._backend.update(batch.add, batch.remove)
+        self._backend.notation = replace(batch.notation, spellings=self._backend.notation.spellings)
+        self._has_updates = True
+        if before.is_empty() and self._spellings.is_empty():
+            return changes
+        added, removed = (changes.filter(change=word) for word in ("added", "removed"))
+        return pl.concat([as_written(added, self._spellings), as_written(removed, before)]).sort(FACT_COLUMNS)
+
+    def _forget_tables(self) -> None:
+        for table in ("facts", "has_conflicts", "_conflicts", "_behind_conflicts", "_spellings"):
             vars(self).pop(table, None)
-        return self._live.update(add, remove, quiet)
 
-    def save(self, path: PathLike, *, keep_going: bool = False) -> None:
-        """Write a store, for `open_store`. Without `keep_going`, it refuses a batch with conflicts."""
-        from hornbeam.api.stores import save_store
+    def save(self, path: PathLike, *, keep_going: bool = False, force: bool = False) -> None:
+        """Write a store, for `open_store`.
 
+        Args:
+            keep_going: Allow conflicts, now and in later batches.
+            force: Replace a store that has taken updates.
+        """
+        if not isinstance(self._backend, LiveChase):
+            raise HornbeamError("A store belongs to one machine. Deduce without a cluster to save one.")
         require(
             keep_going or not self.has_conflicts,
             "There are conflicts. Resolve them, or pass keep_going=True.",
         )
-        save_store(self._live, path, keep_going)
+        self._saved.append(
+            save_store(self._backend, path, keep_going, self._has_updates, None if force else self._saved)
+        )
 
     def _repr_html_(self) -> str:
         from hornbeam.reporting.notebook import tables_html
@@ -149,8 +213,12 @@ class Deduction:
         return tables_html({"new fact": self.facts, "conflict": self.conflicts})
 
     def __repr__(self) -> str:
-        conflicts = counted(len(self.conflicts), "conflict")
-        return f"<Deduction: {counted(sum(map(len, self.iter_facts())), 'new fact')}, {conflicts}>"
+        try:
+            conflicts = counted(len(self.conflicts), "conflict")
+            facts = counted(sum(map(len, self.iter_facts())), "new fact")
+        except HornbeamError as error:  # A cluster's result may be closed.
+            return f"<Deduction: {error}>"
+        return f"<Deduction: {facts}, {conflicts}>"
 
 
 def as_fact(fact: str | Literal | tuple[str, str, str]) -> Literal:
@@ -198,10 +266,10 @@ def deduce(
         partition: On a cluster, an attribute: nodes with the same value stay on one worker.
     """
     if cluster := Cluster(workers, scheduler):
-        from hornbeam.api.cluster import deduce_on_cluster
+        from hornbeam.api.cluster import chase_on_cluster
 
         chosen = chosen_rules(rules, min_confidence)
-        return deduce_on_cluster(cluster, graph, chosen, predictors, max_facts, threads, partition)
+        return Deduction(chase_on_cluster(cluster, graph, chosen, predictors, max_facts, threads, partition))
     require(partition is None, "--partition needs --workers or --scheduler.")
     graph = read(graph)
     chosen = chosen_rules(rules, min_confidence)
@@ -209,7 +277,9 @@ def deduce(
     with Workers(threads) as pool:
         chase = Chase(graph, chosen, attached(predictors, graph, threads), max_facts, pool.threads)
         chase.run(pool)
-    return Deduction(chase, threads)
+    for doubt in undecided_comparisons(chase.store, chase.clauses.translations):
+        notice(f"Warning: {doubt}")
+    return Deduction(LiveChase(chase, threads))
 
 
 def chosen_rules(rules: Any, min_confidence: float | None = None) -> Sequence[Rule]:
@@ -219,4 +289,6 @@ def chosen_rules(rules: Any, min_confidence: float | None = None) -> Sequence[Ru
     chosen = [rule for rule in given if rule.confidence is None or rule.confidence >= floor]
     if not chosen:
         notice(f"No rule reaches --min-confidence {floor:g}." if given else "There are no rules.")
+    elif len(chosen) < len(given):
+        notice(f"Left out {counted(len(given) - len(chosen), 'rule')} below --min-confidence {floor:g}.")
     return chosen

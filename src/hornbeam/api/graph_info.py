@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from hornbeam.graph import Graph
+from hornbeam.graph.datatypes import are_ill_typed
 from hornbeam.graph.names import Names
 from hornbeam.rules.printer import quoted
-from hornbeam.rules.typed_values import TAGGED_TEXT
 from hornbeam.runtime.messages import counted
-from hornbeam.values import TEXT, UNKNOWN
+from hornbeam.values import TAGGED_TEXT, TEXT, UNKNOWN, XSD
 
 _ROWS_SHOWN, _EXAMPLES = 15, 3
 _PLACEHOLDERS = ["na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "\\n", "#ref!", "#value!", "#name?"]
@@ -92,7 +92,12 @@ def describe(graph: Graph) -> GraphInfo:
         kinds=pl.Series([_kinds_text(found) for found in kinds], dtype=pl.String),
     )
     labels = largest_first(label=graph.labels.series, nodes=members)
-    warnings = [*_shape_warnings(graph), *_name_warnings(graph), *_kind_warnings(attributes)]
+    warnings = [
+        *_shape_warnings(graph),
+        *_name_warnings(graph),
+        *_kind_warnings(attributes),
+        *_literal_warnings(graph),
+    ]
     return GraphInfo(len(graph.nodes), graph.edge_count, relations, labels, attributes, warnings)
 
 
@@ -115,7 +120,13 @@ def _shape_warnings(graph: Graph) -> Iterator[str]:
         and len(graph.relations) > min(len(np.unique(end)) for end in (subjects, objects)) * 2
     ):
         yield "There are far more relations than nodes at one end. Is the order of the columns S,R,O?"
-    if degrees.max() == 1:
+    uses = graph.adjacency.sizes[: graph.type_label : 2]
+    if (degrees[subjects] == 1).all() and len(subjects) > 2 and len(uses) > 1 and uses.min() == 1:
+        yield (
+            "Each subject is in one edge only, and some relations are too. If this is a table of things, and "
+            "not of triples, name its first column id and pass it with --nodes."
+        )
+    elif degrees.max() == 1:
         yield "No two edges share a node, so there are no rules to find."
     if len(loops := subjects[subjects == objects]):
         examples = _examples(graph.nodes.decode(np.unique(loops)))
@@ -123,6 +134,11 @@ def _shape_warnings(graph: Graph) -> Iterator[str]:
     if len(alone := np.flatnonzero(degrees == 0)):
         examples = _examples(graph.nodes.decode(alone))
         yield f"{counted(len(alone), 'node')} without an edge, such as {examples}."
+    # A facts table lists only the nodes without a fact, and is no table of nodes.
+    unlisted = np.setdiff1d(np.flatnonzero(degrees), graph.listed_nodes)
+    if degrees[graph.listed_nodes].any() and len(unlisted):
+        examples = _examples(graph.nodes.decode(unlisted))
+        yield f"The table of nodes lacks {counted(len(unlisted), 'node')} that edges name: {examples}."
 
 
 def _name_warnings(graph: Graph) -> Iterator[str]:
@@ -155,3 +171,13 @@ def _kind_warnings(attributes: pl.DataFrame) -> Iterator[str]:
     if mixed:
         examples = _examples(pl.Series(mixed))
         yield f"{counted(len(mixed), 'attribute')} with values of several kinds: {examples}."
+
+
+def _literal_warnings(graph: Graph) -> Iterator[str]:
+    spellings = graph.notation.spellings.select(kind="datatype", text="written")
+    written = pl.concat([graph.values.decode(np.arange(len(graph.values))), spellings])
+    written = written.filter(pl.col("kind").str.starts_with(XSD)).unique().sort("kind", "text")
+    for (datatype,), values in written.partition_by("kind", as_dict=True).items():
+        if len(wrong := values["text"].filter(are_ill_typed(str(datatype), values["text"]))):
+            name = str(datatype).replace(XSD, "xsd:")
+            yield f"{counted(len(wrong), 'literal')} that {name} does not allow: {_examples(wrong)}."

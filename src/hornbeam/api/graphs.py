@@ -1,83 +1,71 @@
 """Reading, writing and describing graphs."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import polars as pl
 
 from hornbeam.api.graph_info import GraphInfo, describe
-from hornbeam.formats.cleaning import plain_edges
 from hornbeam.formats.facts import write_facts
 from hornbeam.formats.files import FACT_ENDINGS, PathLike, check_output
 from hornbeam.formats.networks import facts_network
-from hornbeam.formats.sources import Reader, flatten, is_path
-from hornbeam.graph import NODE, Graph
+from hornbeam.formats.overwriting import check_replaceable
+from hornbeam.formats.read_options import ReadArguments, ReadOptions
+from hornbeam.formats.reader import Reader
+from hornbeam.formats.sources import flatten, is_path, node_tables
+from hornbeam.graph import FACT_COLUMNS, NODE, Graph
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
 
 
-def read(
-    *sources: Any,
-    nodes: Any = None,
-    columns: str | Sequence[str | int] | None = None,
-    header: bool | None = None,
-    encoding: str = "utf-8",
-    skip_bad_rows: bool = False,
-) -> Graph:
+def read(*sources: Any, nodes: Any = None, **options: Unpack[ReadArguments]) -> Graph:
     """Read one graph from any number of sources.
 
     Args:
         sources: Paths, Polars or pandas frames, NetworkX graphs, iterables of triples, `Graph`s, or lists
-            of these.
+            of these. A folder stands for its Parquet files.
         nodes: A table of nodes with labels and attributes, as a path or a frame, or a list of such tables.
         columns: The subject, relation and object columns, by name or by position from 1.
         header: Whether tables have a header. By default the usual column names make one.
-        encoding: The encoding of text files.
+        encoding: The encoding of text files; UTF-8 by default.
         skip_bad_rows: List malformed rows in a notice and go on, where they would be an error.
+        default_relation: The relation of the rows that have none.
+        null: Words such as `n/a` that stand for no value in a table of nodes.
+        base: What RDF's relative IRIs are resolved against.
     """
     require(bool(sources) or nodes is not None, "Name a file, a frame or some triples to read.")
-    parts, tables = list(flatten(sources)), _node_tables(nodes)
+    parts, tables = list(flatten(sources)), node_tables(nodes)
     if len(parts) == 1 and isinstance(parts[0], Graph) and not tables:
         return parts[0]
-    facts = Reader(columns, header, encoding, skip_bad_rows).read(parts, tables)
-    if facts.is_empty() and (files := [str(part) for part in parts + tables if is_path(part)]):
+    reader, files = Reader(ReadOptions(**options)), [str(part) for part in parts + tables if is_path(part)]
+    facts, notation, _ = reader.read(parts, tables)
+    if facts.is_empty() and files and not reader.denied_rows:
         raise HornbeamError(f"There are no facts in {', '.join(files)}. Check that the rows were saved.")
-    graph = Graph.from_facts(facts)
-    if duplicates := int((facts["kind"] != NODE).sum()) - len(graph):
+    graph = Graph.from_facts(facts, notation)
+    respellings = graph.notation.spellings.select(~pl.struct(FACT_COLUMNS).is_first_distinct()).to_series()
+    if duplicates := int((facts["kind"] != NODE).sum()) - len(graph) - int(respellings.sum()):
         notice(f"Dropped {counted(duplicates, 'duplicate')}: a repeated fact counts once.")
     return graph
 
 
-def read_facts(
-    *sources: Any,
-    nodes: Any = None,
-    columns: str | Sequence[str | int] | None = None,
-    header: bool | None = None,
-    encoding: str = "utf-8",
-    skip_bad_rows: bool = False,
-) -> pl.DataFrame:
+def read_facts(*sources: Any, nodes: Any = None, **options: Unpack[ReadArguments]) -> pl.DataFrame:
     """What `read` would index: the text columns `subject relation object kind`, in the order of the input.
 
     Duplicates stay, and a header alone gives no rows.
     """
-    is_simple = len(sources) == 1 and nodes is None and columns is None and header is None
-    if is_simple and (plain := plain_edges(sources[0])) is not None:
-        return plain
-    reader = Reader(columns, header, encoding, skip_bad_rows)
-    return reader.read(flatten(sources), _node_tables(nodes)).cast(pl.String)
+    return Reader(ReadOptions(**options)).read_as_text(sources, nodes).facts
 
 
-def _node_tables(nodes: Any) -> list[Any]:
-    return [] if nodes is None else list(flatten([nodes]))
-
-
-def write(graph: Graph, path: PathLike, base: str | None = None) -> None:
+def write(graph: Graph, path: PathLike, base: str | None = None, *, force: bool = False) -> None:
     """Write a graph as `.tsv .csv .parquet .jsonl .xlsx .nt` or `.ttl`, atomically.
 
-    In RDF, `base` is the IRI that goes before each name that is not one.
+    Args:
+        base: In RDF, the IRI that goes before each name that is not one.
+        force: Replace a file that holds decisions or added columns.
     """
     check_output(path, FACT_ENDINGS)
-    write_facts(read(graph).to_frame(), path, base)
+    check_replaceable(path, force)
+    graph = read(graph)
+    write_facts(graph.to_frame(), path, base, graph.notation.schemes)
 
 
 def info(graph: Graph) -> GraphInfo:

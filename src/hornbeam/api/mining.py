@@ -46,7 +46,8 @@ def mine(
         max_atoms: The most atoms in a rule, with its head.
         constants: Allow a node in place of a variable.
         min_support: Like the other three thresholds, inclusive.
-        exhaustive: Keep a rule even if one with a subset of its body has at least its PCA confidence.
+        exhaustive: Keep a rule even if one with a subset of its body has at least its PCA confidence, or
+            if it is right only where its body holds its head.
         beta: How RC confidence estimates the density of true pairs: from the rule, or as PCA does.
         time_limit: Seconds after which to keep what was found; the result is then `cut_short`.
         workers: Spread the head relations over this many new processes.
@@ -96,7 +97,7 @@ def with_confidence(rules: list[Rule], measures: pl.DataFrame) -> list[Rule]:
     return [
         rule
         if confidence is None
-        else Rule(rule.head, rule.body, rule.name, confidence, rule.weight, rule.origin)
+        else Rule(rule.head, rule.body, rule.name, confidence, rule.weight, rule.origin, rule.optional)
         for rule, confidence in zip(rules, measures["rc_confidence"].to_list(), strict=True)
     ]
 

@@ -4,12 +4,10 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import polars as pl
-
-from hornbeam.api.graphs import read_facts
+from hornbeam.api.triples import read_predictions
 from hornbeam.deduction.predictors import TriplePredictor
 from hornbeam.formats.files import check_input
-from hornbeam.graph import EDGE, Graph
+from hornbeam.graph import Graph
 from hornbeam.runtime.errors import require
 from hornbeam.scoring.predictor import Predictor
 
@@ -47,7 +45,7 @@ def _attached(name: str, given: Any, graph: Graph | Callable[[], Graph], threads
     require(
         not callable(given), f'The predictor "{name}" needs a method predicts(subjects, relation, objects).'
     )
-    return TriplePredictor(read_facts(given).filter(pl.col("kind") == EDGE))
+    return TriplePredictor(read_predictions(given))
 
 
 def _is_model_file(path: str | os.PathLike[str]) -> bool:

@@ -4,16 +4,17 @@ from html import escape
 from typing import Any
 
 from hornbeam import __version__
-from hornbeam.api.checking import numbered_violations
+from hornbeam.api.checking import run_check
 from hornbeam.api.completion_rules import applicable_rules
 from hornbeam.api.completion_scores import Scoring
 from hornbeam.api.constraints import constraints as propose
-from hornbeam.api.decisions import apply_decisions, as_decisions
+from hornbeam.api.decisions import apply_decisions, as_decisions, notice_broken_constraints
 from hornbeam.api.deduction import chosen_rules
 from hornbeam.api.graphs import info, read
 from hornbeam.api.mining import mine, score
 from hornbeam.api.rule_sets import as_rule_set
 from hornbeam.completion.estimate import Setting
+from hornbeam.completion.forest import require_lightgbm
 from hornbeam.completion.selection import Selection
 from hornbeam.formats.files import PathLike, check_output
 from hornbeam.formats.sources import is_path
@@ -80,11 +81,13 @@ def report(
         missing: The share of the true facts that the graph lacks, as for `complete`.
     """
     check_output(path, PAGE_ENDINGS, filter(is_path, [graph, rules, constraints, decisions]))
+    require_lightgbm()
     rules = None if rules is None else as_rule_set(rules)
     required = None if constraints is None else chosen_rules(constraints)
     selection, setting = Selection(top, constraints=required or ()), Setting(True, seed, missing)
     graph = read(graph)
     review = apply_decisions(graph, as_decisions(decisions))
+    notice_broken_constraints(review, required or (), threads)
     if rules is None:
         shown = mine(graph, threads=threads)
         applied = shown if review.graph is graph else mine(review.graph, threads=threads)
@@ -94,7 +97,7 @@ def report(
         scoring = Scoring(review, applied, {} if rules is None else None, None, "rule", setting, workers)
         suggestions = scoring.suggestions(selection)
     checked = list(propose(graph, threads=threads)) if required is None else required
-    violations = numbered_violations(graph, checked, {}, None, seed, threads)
+    violations = run_check(graph, checked, {}, None, seed, threads).table
     contents, summary = Contents(graph), info(graph)
     with Workers(threads) as workers:
         lists = {

@@ -10,6 +10,7 @@ import polars as pl
 
 from hornbeam.formats.files import PathLike, ending_of
 from hornbeam.formats.listing import listing
+from hornbeam.formats.overwriting import check_replaceable
 from hornbeam.formats.rule_files import check_rule_output, read_rule_file, rules_text
 from hornbeam.formats.rule_tables import MEASURES, rule_frame, table_rules
 from hornbeam.formats.sources import grid_of, is_frame
@@ -78,20 +79,27 @@ class RuleSet(Sequence[Rule]):
         """What `save` would write in this format."""
         return rules_text(self._rules, self.measures, format, exact)
 
-    def save(self, path: PathLike, format: str | None = None, *, exact: bool = False) -> None:
+    def save(
+        self, path: PathLike, format: str | None = None, *, exact: bool = False, force: bool = False
+    ) -> None:
         """Write the rules atomically: as a table or `.rules` by the ending, or in the given `format`.
 
         Args:
             format: `rules`, `amie` or `anyburl`. A notice lists the rules that the format cannot hold.
             exact: For AnyBURL, also leave out the rules that it would apply to fewer matches.
+            force: Replace proposed rules that were edited, or a table with decisions or added columns.
         """
         check_rule_output(path, format)
+        check_replaceable(path, force)
         if format is None and ending_of(path) != ".rules":
-            write_table(self.to_frame(), path)
+            write_table(self._saved_table(), path)
             return
         text = self.to_text(format or "rules", exact=exact)
         with output_stream(path) as stream:
             stream.write(text.encode())
+
+    def _saved_table(self) -> pl.DataFrame:
+        return self.to_frame()
 
     def _heading(self) -> str:
         return counted(len(self), "rule") + (", from a search that was cut short" if self.cut_short else "")

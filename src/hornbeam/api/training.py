@@ -17,7 +17,7 @@ from hornbeam.cluster.connection import Cluster
 from hornbeam.formats.sources import is_path
 from hornbeam.graph import EDGE, TRIPLE, Graph
 from hornbeam.learning.calibration import Calibration, calibrate
-from hornbeam.learning.embeddings.importing import Named, assemble_vectors, read_vectors
+from hornbeam.learning.embeddings.importing import Layout, Named, assemble_vectors, read_vectors
 from hornbeam.learning.embeddings.vectors import Family
 from hornbeam.learning.lesson import Lesson, hold_out
 from hornbeam.learning.paths.fitting import fit_relations
@@ -133,7 +133,8 @@ def import_vectors(
     *,
     inverses: Any = None,
     margin: float = 0.0,
-    norm: int = 2,
+    norm: int | None = None,
+    layout: Layout | None = None,
     graph: Any = None,
     valid: Any = None,
 ) -> Model:
@@ -142,20 +143,32 @@ def import_vectors(
     Args:
         family: `cp`, `complex`, `transe` or `rotate`.
         nodes: A mapping from names to vectors, a pair of names and a matrix, or the path of a table with a
-            name and then the numbers in each row. Vectors may be complex; if not, real parts come first.
+            name and then the numbers in each row. Vectors may be complex.
         relations: The same for relations. For RotatE, angles will do.
         inverses: The same for inverse relations, if they have vectors of their own.
         margin: A distance model scores `margin - distance`.
-        norm: 1 to add up the sizes of a difference's entries, or 2 for its Euclidean length.
+        norm: 1 to add up the sizes of a difference's entries, or 2 for its Euclidean length. TransE and
+            RotatE need it, since libraries differ.
+        layout: For ComplEx and RotatE in real numbers: `halves` if all real parts come first, or
+            `interleaved` if each is followed by its imaginary part.
         graph: The graph that the vectors were trained on. With `valid`, it sets the thresholds.
         valid: True facts that the vectors were not trained on.
     """
     require(family in get_args(Family), f"The family must be one of {', '.join(get_args(Family))}.")
-    require(norm in (1, 2) and bool(np.isfinite(margin)), "--norm must be 1 or 2, and --margin a number.")
+    require(
+        norm is not None or family not in ("transe", "rotate"),
+        f"Say which norm {family} was trained with: --norm 1 or --norm 2. "
+        "PyKEEN's default is 1 for TransE and "
+        "2 for RotatE.",
+    )
+    require(layout in (None, *get_args(Layout)), "--layout is halves or interleaved.")
+    require(
+        norm in (None, 1, 2) and bool(np.isfinite(margin)), "--norm must be 1 or 2, and --margin a number."
+    )
     require((graph is None) == (valid is None), "Thresholds need both the graph and --valid.")
     backward = None if inverses is None else _named(inverses, "The inverses")
     named = _named(nodes, "The nodes"), _named(relations, "The relations"), backward
-    vectors = assemble_vectors(family, *named, margin=float(margin), norm=norm)
+    vectors = assemble_vectors(family, *named, layout, margin=float(margin), norm=norm or 2)
     trained = Trained(family, None, vectors, Calibration.plain(np.zeros(len(vectors.relations), np.int32)))
     if graph is None:
         return Model(trained)

@@ -5,8 +5,10 @@ from typing import Any
 import polars as pl
 
 from hornbeam.api.graphs import read_facts
+from hornbeam.formats.decisions import read_decisions
 from hornbeam.formats.sources import is_path
 from hornbeam.formats.tables import read_table
+from hornbeam.formats.triples import ReviewTableError
 from hornbeam.graph import EDGE, TRIPLE, Graph
 from hornbeam.graph.names import ABSENT, Names
 from hornbeam.rules.parser import parse_query
@@ -24,6 +26,15 @@ def origin(source: Any, otherwise: str) -> str:
 def read_triples(source: Any, encoding: str) -> pl.DataFrame:
     """The edges of anything that `read` takes, in order."""
     return read_facts(source, encoding=encoding).filter(pl.col("kind") == EDGE).select(TRIPLE)
+
+
+def read_predictions(source: Any) -> pl.DataFrame:
+    """The edges of anything that `read` takes, or the suggestions of `complete` that were not rejected."""
+    try:
+        return read_triples(source, "utf-8")
+    except ReviewTableError:
+        rejected = read_decisions(source).rows.filter(~pl.col("accepted"))
+        return read_facts(source, columns=TRIPLE).select(TRIPLE).join(rejected, TRIPLE, "anti")
 
 
 def notice_unknown(graph: Graph, triples: pl.DataFrame, place: str) -> None:

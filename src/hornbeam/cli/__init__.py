@@ -10,25 +10,29 @@ import signal
 import socket
 import sys
 import threading
+import traceback
+from contextlib import suppress
 from typing import NoReturn
 
 from hornbeam.runtime.errors import HornbeamError
 from hornbeam.runtime.messages import log
 
-ANSWER_IS_NO, BAD_INPUT, ANSWER_UNKNOWN, INTERRUPTED = 1, 2, 3, 130
+ANSWER_IS_NO, BAD_INPUT, ANSWER_UNKNOWN, FAILED, INTERRUPTED = 1, 2, 3, 4, 130
 
 _SECONDS_TO_HANDLE = 1.0
+
+
+class Answer(Exception):
+    """Ends a command whose answer is no, or unknown. Typer's own exit also uses 1 for its failures."""
+
+    def __init__(self, status: int) -> None:
+        self.status = status
 
 
 def main() -> NoReturn:
     gc.set_threshold(500_000)  # Imports and rules make many objects, and hardly any cycles to collect.
     _end_even_in_native_code()
     status = run(sys.argv[1:])
-    for stream in (sys.stdout, sys.stderr):
-        try:
-            stream.flush()
-        except OSError:
-            break
     # A normal exit would wait for threads that are compiling, and spend time freeing large arrays.
     os._exit(status)
 
@@ -65,9 +69,16 @@ def run(arguments: list[str]) -> int:
     try:
         from hornbeam.cli.app import app
 
-        app(arguments, prog_name="hornbeam")
+        try:
+            app(arguments, prog_name="hornbeam")
+        finally:
+            with suppress(BrokenPipeError):  # The reader, such as `head`, has what it wanted.
+                sys.stdout.flush()
+    except Answer as answer:
+        return answer.status
     except SystemExit as ending:
-        return int(ending.code or 0)
+        status = ending.code or 0
+        return status if isinstance(status, int) and status != ANSWER_IS_NO else FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
     except HornbeamError as error:
@@ -76,14 +87,19 @@ def run(arguments: list[str]) -> int:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
         return _fail("Out of memory. Narrow the job, or run it on a larger machine.")
+    except BaseException as error:  # A panic in a native library is no `Exception`.
+        if os.environ.get("HORNBEAM_TRACEBACK"):
+            traceback.print_exc()
+        cause = str(error).strip().partition("\n")[0][:300]
+        return _fail(f"Unexpected {type(error).__name__}: {cause} (HORNBEAM_TRACEBACK=1 shows where)", FAILED)
     finally:
         log.removeHandler(handler)
     return 0
 
 
-def _fail(message: str) -> int:
+def _fail(message: str, status: int = BAD_INPUT) -> int:
     log.error("Error: %s", message)
-    return BAD_INPUT
+    return status
 
 
 class _StandardError(logging.Handler):

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hornbeam.cli import ANSWER_IS_NO, ANSWER_UNKNOWN
-from hornbeam.cli.options import Output
+from hornbeam.cli import ANSWER_IS_NO, ANSWER_UNKNOWN, Answer
+from hornbeam.cli.options import Destination, option_groups
 from hornbeam.cli.output import say
 from hornbeam.cli.plain_text import write_text
 from hornbeam.cli.rules import RulesArgument
-from hornbeam.formats.files import RULE_ENDINGS, check_output
+from hornbeam.formats.files import RULE_ENDINGS
 from hornbeam.runtime.messages import counted
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _UNKNOWN = "Unknown: with `!=`, comparisons or keys, neither answer could be pro
 def _answer(answer: bool | None, yes: str, no: str) -> None:
     write_text(f"{_UNKNOWN if answer is None else yes if answer else no}\n")
     if not answer:
-        raise typer.Exit(ANSWER_UNKNOWN if answer is None else ANSWER_IS_NO)
+        raise Answer(ANSWER_UNKNOWN if answer is None else ANSWER_IS_NO)
 
 
 def _listed(rules: Iterable["Rule"]) -> str:
@@ -51,17 +51,18 @@ def implies(
     _answer(analysis.implies(path, parse_rule(rule)), "Implied.", "Not implied.")
 
 
-def minimize(path: RulesArgument, output: Output = None) -> None:
+@option_groups
+def minimize(path: RulesArgument, out: Destination) -> None:
     """Drop the rules that the others imply."""
     from hornbeam.api import analysis, rule_sets
 
-    check_output(output, RULE_ENDINGS, [path])
+    out.check([path], RULE_ENDINGS)
     rules = rule_sets.read_rules(path)
     kept = analysis.minimize(rules)
-    if output is None:
+    if out.output is None:
         write_text(kept.to_text())
     else:
-        kept.save(output)
+        kept.save(out.output, force=out.force)
     say(
         f"Kept {len(kept):,} of {counted(len(rules), 'rule')}. On a graph that stores one value for each "
         "attribute, this changes no result without conflicts."

@@ -1,15 +1,24 @@
 """`constraints` and `check`."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hornbeam.cli import ANSWER_IS_NO
+from hornbeam.cli import ANSWER_IS_NO, ANSWER_UNKNOWN, Answer
 from hornbeam.cli.deduction import Enforcing
-from hornbeam.cli.options import GraphFiles, Output, RulesFile, Seed, Threads, option_groups
-from hornbeam.cli.output import deliver, say
-from hornbeam.formats.files import RULE_ENDINGS, check_output
+from hornbeam.cli.mining import deliver_rules
+from hornbeam.cli.options import (
+    Destination,
+    GraphFiles,
+    RulesFile,
+    Seed,
+    Threads,
+    option_groups,
+)
+from hornbeam.cli.output import say
+from hornbeam.formats.files import RULE_ENDINGS
 from hornbeam.runtime.messages import counted
 
 if TYPE_CHECKING:
@@ -19,7 +28,7 @@ if TYPE_CHECKING:
 @option_groups
 def constraints(
     files: GraphFiles,
-    output: Output = None,
+    out: Destination,
     min_confidence: Annotated[
         float, typer.Option(help="The least share of its cases in which a rule holds.")
     ] = 0.95,
@@ -27,14 +36,11 @@ def constraints(
     threads: Threads = None,
 ) -> None:
     """Propose rules that nearly always hold, for `check` and `complete --constraints`."""
-    check_output(output, RULE_ENDINGS, files.inputs)
+    out.check(files.inputs, RULE_ENDINGS)
     from hornbeam.api.constraints import constraints
 
     found = constraints(files.read(), min_confidence=min_confidence, min_support=min_support, threads=threads)
-    if output is None:
-        deliver(found.to_frame(), None, ["name", "confidence", "exceptions", "cases"])
-    else:
-        found.save(output)
+    deliver_rules(found, out, ["name", "confidence", "exceptions", "cases"])
     broken = int((found.measures["exceptions"] > 0).sum())
     say(f"Proposed {counted(len(found), 'constraint')}, {broken:,} with exceptions.")
 
@@ -44,23 +50,41 @@ def check(
     files: GraphFiles,
     rules: RulesFile,
     enforcing: Enforcing,
-    output: Output = None,
+    out: Destination,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An earlier output, whose violations are left out.")
+    ] = None,
     blame: Annotated[bool, typer.Option(help="Name the likeliest wrong fact of each violation.")] = True,
     seed: Seed = 0,
 ) -> None:
     """List the matches that break a rule in the graph as it stands, and the fact to blame for each."""
-    check_output(output, inputs=[*files.inputs, rules, *enforcing.predictors().values()])
+    out.check([*files.inputs, rules, baseline, *enforcing.predictors().values()])
     arguments = enforcing.arguments(files, rules)
-    from hornbeam.api import checking
+    from hornbeam.api.checking import check_outcome
 
-    violations = checking.check(**arguments, blame=blame, seed=seed)
-    is_on_screen = blame and output is None and sys.stdout.isatty()
-    deliver(_narrowed(violations) if is_on_screen else violations, output)
-    if violations.is_empty():
-        say("No violations.")
-        return
-    say(f"Found {counted(len(violations), 'violation')} of {counted(violations['rule'].n_unique(), 'rule')}.")
-    raise typer.Exit(ANSWER_IS_NO)
+    violations, unchecked, known = check_outcome(**arguments, baseline=baseline, blame=blame, seed=seed)
+    is_on_screen = blame and out.output is None and sys.stdout.isatty()
+    out.deliver(_narrowed(violations) if is_on_screen else violations)
+    noun, beside = (
+        ("violation", "") if baseline is None else ("new violation", f", beside {known:,} in the baseline")
+    )
+    if len(violations):
+        broken = counted(violations["rule"].n_unique(), "rule")
+        say(f"Found {counted(len(violations), noun)} of {broken}{beside}.")
+        if blame and (ties := violations["tied_with"].count()):
+            say(
+                f"In {ties:,} of them the blame is a tie: "
+                "the fact that is named is no likelier wrong than its rival."
+            )
+        raise Answer(ANSWER_IS_NO)
+    if unchecked:
+        say(
+            f"Unknown: found no {noun}, but the graph was not fully checked, as said above. "
+            "If a rule is meant to "
+            "name what the graph lacks, mark it @optional."
+        )
+        raise Answer(ANSWER_UNKNOWN)
+    say(f"No {noun}s{beside}.")
 
 
 def _narrowed(violations: "pl.DataFrame") -> "pl.DataFrame":
@@ -68,9 +92,10 @@ def _narrowed(violations: "pl.DataFrame") -> "pl.DataFrame":
     import polars as pl
 
     nodes = [name for name in violations.columns if name.startswith("?")]
+    tie = (", in a tie with " + pl.col("tied_with")).fill_null("")
     return violations.select(
         "rule",
         nodes=pl.concat_str(nodes or [pl.lit("")], separator=", ", ignore_nulls=True),
-        likeliest_wrong=pl.concat_str("subject", "relation", "object", separator=" "),
+        likeliest_wrong=pl.concat_str("subject", "relation", "object", separator=" ") + tie,
         support="support",
     )

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from hornbeam.cli.options import GraphFiles
+from hornbeam.formats.files import check_output_folder
 from hornbeam.runtime.errors import require
 
 
@@ -41,8 +42,6 @@ class Fragmenting(Spreading):
             return
         require(save is None, "A store belongs to one machine. Leave out either --save or the cluster.")
         if self.output_folder is not None:
-            from hornbeam.api.cluster import check_output_folder
-
             require(output is None, "Give either -o or --output-folder.")
             check_output_folder(self.output_folder)
 
@@ -53,7 +52,14 @@ class Fragmenting(Spreading):
         from hornbeam.api.cluster import ParquetFolder
 
         require(len(files.paths) == 1, "A folder must be the only GRAPH. Put the other files into it.")
-        return ParquetFolder(files.paths[0], files.nodes, files.columns, files.skip_bad_rows)
+        return ParquetFolder(
+            files.paths[0],
+            files.nodes,
+            files.columns,
+            files.skip_bad_rows,
+            files.default_relation,
+            files.null,
+        )
 
     def deduction(self, arguments: dict[str, Any]) -> Any:
         """The process ends without clean-up, so only a `with` block on this stops a local cluster."""

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from hornbeam.cli.mining import BetaOption, Relations, Search
-from hornbeam.cli.options import RULES_HELP, GraphFiles, Output, Seed, Threads, option_groups
+from hornbeam.cli.options import RULES_HELP, Destination, GraphFiles, Seed, Threads, option_groups
 from hornbeam.cli.output import deliver, say
 from hornbeam.formats.files import check_output
 from hornbeam.runtime.messages import counted
@@ -31,7 +31,7 @@ Missing = Annotated[
 def complete(
     files: GraphFiles,
     search: Search,
-    output: Output = None,
+    out: Destination,
     top: Top = 1000,
     min_score: Annotated[float, typer.Option(metavar="P", help="Leave out facts with a lower score.")] = 0.0,
     relation: Relations = None,
@@ -59,16 +59,21 @@ def complete(
     To review them daily, give one file as both --decisions and --output.
     """
     from hornbeam.api import completion, rule_sets
+    from hornbeam.completion.forest import require_lightgbm
     from hornbeam.formats.decisions import read_decisions
-    from hornbeam.formats.review_output import check_replaceable, is_among, write_for_review
+    from hornbeam.formats.overwriting import check_replaceable
+    from hornbeam.formats.review_output import is_among, write_for_review
 
+    output = out.output
     check_output(output, inputs=[*files.inputs, rules, model, constraints])
     reviewed = [read_decisions(path) for path in decisions or []]
     in_place = is_among(output, decisions or [])
-    check_replaceable(output, in_place)
+    check_replaceable(output, out.force, keeps_cells=in_place)
+    if model is None and confidence is None:
+        require_lightgbm()
     given, checked = (path and rule_sets.read_rules(path, files.encoding) for path in (rules, constraints))
     found = completion.complete(
-        files.read(),
+        graph := files.read(),
         top=top,
         min_score=min_score,
         relation=relation,
@@ -84,10 +89,10 @@ def complete(
         threads=threads,
         **search.changed(),
     )
-    check_replaceable(output, in_place)  # It may have been reviewed during a long run.
+    check_replaceable(output, out.force, keeps_cells=in_place)  # It may have been reviewed during a long run.
     summary = f"Suggested {counted(len(found), 'missing fact')}"
     if output is not None and in_place:
-        summary += f", and kept {counted(write_for_review(found, output), 'decision')} at the end"
+        summary += f", and kept {counted(write_for_review(found, output, graph), 'decision')} at the end"
     else:
         deliver(found, output, _ON_SCREEN)
     say(f"{summary}.")

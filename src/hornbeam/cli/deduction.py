@@ -1,20 +1,26 @@
 """`deduce` and `why`."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hornbeam.cli import ANSWER_IS_NO
+from hornbeam.cli import ANSWER_IS_NO, Answer
 from hornbeam.cli.cluster import Fragmenting
-from hornbeam.cli.graphs import Base
-from hornbeam.cli.options import RULES_HELP, GraphFiles, Output, RulesFile, Threads, option_groups
+from hornbeam.cli.graphs import deliver_graph
+from hornbeam.cli.options import (
+    RULES_HELP,
+    Destination,
+    GraphFiles,
+    RulesFile,
+    Threads,
+    option_groups,
+)
 from hornbeam.cli.output import deliver, say
 from hornbeam.cli.plain_text import write_text
-from hornbeam.formats.files import FACT_ENDINGS, check_output
+from hornbeam.formats.files import FACT_ENDINGS
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted
 
@@ -56,6 +62,7 @@ class Enforcing:
         return {"graph": folder or files.read(), **given}
 
 
+WithInput = Annotated[bool, typer.Option("--with-input", help="Write the stored facts too, as one graph.")]
 ConflictsFile = Annotated[
     Path | None,
     typer.Option("--conflicts", metavar="FILE", help="Write the conflicts here.", show_default=False),
@@ -68,7 +75,8 @@ def deduce(
     rules: RulesFile,
     enforcing: Enforcing,
     fragmenting: Fragmenting,
-    output: Output = None,
+    out: Destination,
+    with_input: WithInput = False,
     conflicts: ConflictsFile = None,
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="Write the facts despite conflicts.")
@@ -79,57 +87,60 @@ def deduce(
     save: Annotated[
         Path | None, typer.Option(metavar="STORE", help="Keep the result, for `update` and `export`.")
     ] = None,
-    base: Base = None,
 ) -> None:
     """Enforce rules until nothing changes: the new facts, and every conflict."""
     inputs = [*files.inputs, rules, *enforcing.predictors().values()]
-    check_outputs(inputs, output, conflicts, feedback)
-    fragmenting.check_outputs(output, save)
+    check_outputs(inputs, out, conflicts, feedback)
+    fragmenting.check_outputs(out.output, save)
+    require(
+        not (with_input and fragmenting.check()),
+        "A cluster writes only the new facts. Leave out --with-input.",
+    )
     if save is not None:
         from hornbeam.formats.store_folder import check_destination
 
-        check_destination(save)
+        check_destination(save, None if out.force else ())
     with fragmenting.deduction(enforcing.arguments(files, rules, fragmenting.folder(files))) as result:
         if feedback is not None:
             deliver(result.feedback, feedback)
         is_wanted = keep_going or not result.has_conflicts
         if save is not None and is_wanted:
-            result.save(save, keep_going=keep_going)
+            result.save(save, keep_going=keep_going, force=out.force)
         if fragmenting.output_folder is not None and is_wanted:
             written = result.write_parts(fragmenting.output_folder)
             report_conflicts(result.conflicts, conflicts, f"Deduced {counted(written, 'fact')}.")
         else:
-            report_result(result, output, conflicts, keep_going, base)
+            report_result(result, out, conflicts, keep_going, files.base, with_input)
 
 
-def check_outputs(inputs: list[Path], facts: Path | None, *tables: Path | None) -> None:
-    check_output(facts, FACT_ENDINGS, inputs)
+def check_outputs(inputs: list[Path], facts: Destination, *tables: Path | None) -> None:
+    facts.check(inputs, FACT_ENDINGS)
     for table in tables:
-        check_output(table, inputs=inputs)
-    named = [path.resolve() for path in (facts, *tables) if path is not None]
+        Destination(table, facts.force).check(inputs)
+    named = [path.resolve() for path in (facts.output, *tables) if path is not None]
     require(len(set(named)) == len(named), "Two results would be written to one file. Give each its own.")
 
 
 def report_result(
-    result: "Deduction", output: Path | None, conflicts: Path | None, keep_going: bool, base: str | None
+    result: "Deduction",
+    out: Destination,
+    conflicts: Path | None,
+    keep_going: bool,
+    base: str | None,
+    with_input: bool,
 ) -> None:
-    from hornbeam.formats.facts import write_facts
-
-    sizes = []
-
-    def parts() -> Iterator["pl.DataFrame"]:
-        for part in result.iter_facts():
-            sizes.append(len(part))
-            yield part
-
     if result.has_conflicts and not keep_going:
         summary = "No facts were written; --keep-going writes them."
+    elif with_input:
+        deliver_graph(graph := result.to_graph(), out, base)
+        summary = f"Deduced {counted(len(result.facts), 'fact')}, and wrote {len(graph):,} in all."
     else:
-        if output is None:
-            deliver(parts(), None)
-        else:
-            write_facts(parts(), output, base)
-        summary = f"Deduced {counted(sum(sizes), 'fact')}."
+        written = (
+            deliver(result.iter_facts(), None)
+            if out.output is None
+            else result.write(out.output, base, force=out.force)
+        )
+        summary = f"Deduced {counted(written, 'fact')}."
     report_conflicts(result.conflicts, conflicts, summary)
 
 
@@ -148,7 +159,7 @@ def report_conflicts(conflicts: "pl.DataFrame", path: Path | None, summary: str)
             )
         )
     say(f"Found {counted(len(conflicts), 'conflict')}. {summary}")
-    raise typer.Exit(ANSWER_IS_NO)
+    raise Answer(ANSWER_IS_NO)
 
 
 @option_groups
@@ -192,4 +203,4 @@ def why(
     else:
         write_text("\n\n".join(map(str, answers)) + "\n")
     if rules is not None and not answers[0].holds:
-        raise typer.Exit(ANSWER_IS_NO)
+        raise Answer(ANSWER_IS_NO)

@@ -2,18 +2,19 @@
 
 import logging
 import tempfile
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hornbeam.cli import Answer
 from hornbeam.cli.options import Threads
 from hornbeam.cli.output import say, show
 from hornbeam.runtime.messages import log
 
 _GRAPH = ["company.tsv", "--nodes", "company-nodes.tsv"]
-_RESULTS = ("missing.csv", "rules.csv", "company.rules", "wrong.csv", "report.html")
+_RESULTS = ("missing.xlsx", "rules.csv", "company.rules", "wrong.xlsx", "report.html")
 
 
 def demo(
@@ -28,12 +29,14 @@ def demo(
     import polars as pl
 
     from hornbeam.api.example import copy_example
+    from hornbeam.formats.tables import write_table
     from hornbeam.runtime.errors import require
 
     def run(purpose: str, command: str, *options: str) -> None:
         say(f"\n# {purpose}\n$ hornbeam {' '.join([command, *_GRAPH, *options])}")
         arguments = [command, *_GRAPH, *options, *["--threads", str(threads)] * (threads is not None)]
-        context.find_root().command.main(arguments, standalone_mode=False)
+        with suppress(Answer):  # `check` finds the mistakes that were put in.
+            context.find_root().command.main(arguments, standalone_mode=False)
 
     folder = (folder or Path(tempfile.mkdtemp(prefix="hornbeam-demo-"))).absolute()
     for name in _RESULTS:
@@ -45,8 +48,8 @@ def demo(
     log.addFilter(_is_brief)
     try:
         with chdir(folder):
-            run("What is probably missing?", "complete", "-o", "missing.csv")
-            missing = pl.read_csv("missing.csv")
+            run("What is probably missing?", "complete", "-o", "missing.xlsx")
+            missing = pl.read_excel("missing.xlsx")
             show(missing.select("score", "reason").head(5))
 
             run("Which rules say so?", "mine", "-o", "rules.csv")
@@ -64,14 +67,14 @@ def demo(
                 "--rules",
                 "company.rules",
                 "-o",
-                "wrong.csv",
+                "wrong.xlsx",
             )
-            show(pl.read_csv("wrong.csv").select("rule", "subject", "relation", "object"))
+            show(pl.read_excel("wrong.xlsx").select("rule", "subject", "relation", "object"))
 
             decisions = pl.Series(["accept", "reject"]).extend_constant(None, len(missing) - 2)
-            missing.with_columns(decision=decisions).write_csv("missing.csv")
-            review = ["--constraints", "company.rules", "--decisions", "missing.csv"]
-            say("\n# A reviewer marks the first row of missing.csv `accept`, and the second `reject`.")
+            write_table(missing.with_columns(decision=decisions), "missing.xlsx")
+            review = ["--constraints", "company.rules", "--decisions", "missing.xlsx"]
+            say("\n# A reviewer marks the first row of missing.xlsx `accept`, and the second `reject`.")
             run("One page to share, with those decisions applied.", "report", *review, "-o", "report.html")
     finally:
         log.removeFilter(_is_brief)

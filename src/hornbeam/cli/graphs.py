@@ -1,19 +1,15 @@
 """`info` and `convert`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
-from hornbeam.cli.options import GraphFiles, Output, option_groups
-from hornbeam.cli.output import deliver, say
+from hornbeam.cli.options import Destination, GraphFiles, option_groups
+from hornbeam.cli.output import say
 from hornbeam.cli.plain_text import write_text
-from hornbeam.formats.files import FACT_ENDINGS, check_output
+from hornbeam.formats.files import FACT_ENDINGS
 from hornbeam.runtime.messages import counted
 
-Base = Annotated[
-    str | None,
-    typer.Option(metavar="IRI", help="For RDF output: the IRI to put before names that are not IRIs."),
-]
+if TYPE_CHECKING:
+    from hornbeam.graph import Graph
 
 
 @option_groups
@@ -25,14 +21,17 @@ def info(files: GraphFiles) -> None:
 
 
 @option_groups
-def convert(files: GraphFiles, output: Output = None, base: Base = None) -> None:
+def convert(files: GraphFiles, out: Destination) -> None:
     """Write the graph in another format: .tsv .csv .parquet .jsonl .xlsx .nt or .ttl."""
+    out.check(files.inputs, FACT_ENDINGS)
+    deliver_graph(graph := files.read(), out, files.base)
+    say(f"Converted {counted(len(graph), 'fact')} about {counted(len(graph.nodes), 'node')}.")
+
+
+def deliver_graph(graph: "Graph", out: Destination, base: str | None) -> None:
     from hornbeam.api.graphs import write
 
-    check_output(output, FACT_ENDINGS, files.inputs)
-    graph = files.read()
-    if output is None:
-        deliver(graph.to_frame(), None)
+    if out.output is None:
+        out.deliver(graph.to_frame())
     else:
-        write(graph, output, base)
-    say(f"Converted {counted(len(graph), 'fact')} about {counted(len(graph.nodes), 'node')}.")
+        write(graph, out.output, base, force=out.force)

@@ -8,9 +8,19 @@ from typing import Annotated, Literal
 import typer
 
 from hornbeam.cli.cluster import Spreading
-from hornbeam.cli.options import RULES_HELP, GraphFiles, Output, Seed, Threads, TimeLimit, option_groups
-from hornbeam.cli.output import deliver, say
-from hornbeam.formats.files import RULE_ENDINGS, check_output
+from hornbeam.cli.mining import deliver_rules
+from hornbeam.cli.options import (
+    RULES_HELP,
+    Destination,
+    Force,
+    GraphFiles,
+    Seed,
+    Threads,
+    TimeLimit,
+    option_groups,
+)
+from hornbeam.cli.output import say
+from hornbeam.formats.files import RULE_ENDINGS
 from hornbeam.runtime.messages import counted
 
 model_app = typer.Typer(help="List a model's rules, or import vectors.", no_args_is_help=True)
@@ -82,13 +92,14 @@ def train(
         Path | None, typer.Option(metavar="FILE", help="True and false facts, from `deduce --feedback`.")
     ] = None,
     time_limit: TimeLimit = None,
+    force: Force = False,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
     """Learn a model that answers questions."""
     from hornbeam.api import training
 
-    check_output(output, None, [*files.inputs, embeddings, valid, feedback])
+    Destination(output, force).check([*files.inputs, embeddings, valid, feedback], None)
     spreading.check()
     model = training.train(
         files.read(),
@@ -112,16 +123,16 @@ def train(
 def predict(
     files: GraphFiles,
     ranking: Ranking,
+    out: Destination,
     query: Annotated[str | None, typer.Option(help="One question, such as 'livesIn(Ava, ?)'.")] = None,
     queries: Annotated[Path | None, typer.Option(metavar="FILE", help="Triples with ? for one end.")] = None,
     top: Annotated[int, typer.Option(metavar="N", help="How many answers to give to each question.")] = 10,
-    output: Output = None,
     threads: Threads = None,
 ) -> None:
     """Rank the answers to questions, leaving out known facts."""
     from hornbeam.api import prediction
 
-    check_output(output, inputs=[*files.inputs, ranking.model, ranking.rules, queries])
+    out.check([*files.inputs, ranking.model, ranking.rules, queries])
     found = prediction.predict(
         files.read(),
         query,
@@ -131,7 +142,7 @@ def predict(
         threads=threads,
         **vars(ranking),
     )
-    deliver(found, output, ["subject", "relation", "object", "score", "reason"])
+    out.deliver(found, ["subject", "relation", "object", "score", "reason"])
     answered = counted(found["query"].n_unique(), "question")
     say(f"Gave {counted(len(found), 'answer')} to {answered}." if len(found) else "Found no new answer.")
 
@@ -141,39 +152,37 @@ def evaluate(
     files: GraphFiles,
     ranking: Ranking,
     test: Annotated[Path, typer.Option(metavar="FILE", help="The facts to ask for.")],
+    out: Destination,
     filters: Annotated[
         list[Path] | None,
         typer.Option("--filter", metavar="FILE", help="More true facts, such as the valid file."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the metrics as JSON.")] = False,
-    output: Output = None,
     threads: Threads = None,
 ) -> None:
     """Measure filtered MRR and Hits on test facts."""
     from hornbeam.api import prediction
 
-    check_output(output, inputs=[*files.inputs, ranking.model, ranking.rules, test, *(filters or [])])
+    out.check([*files.inputs, ranking.model, ranking.rules, test, *(filters or [])])
     result = prediction.evaluate(
         files.read(), test, filter=filters or None, encoding=files.encoding, threads=threads, **vars(ranking)
     )
     if as_json:
         print(json.dumps(result.to_dict(), indent=2))
-    if output is not None or not as_json:
-        deliver(result.to_frame(), output)
+    if out.output is not None or not as_json:
+        out.deliver(result.to_frame())
     say(repr(result))
 
 
 @model_app.command("rules")
-def list_rules(model: Annotated[Path, typer.Argument(metavar="MODEL")], output: Output = None) -> None:
+@option_groups
+def list_rules(model: Annotated[Path, typer.Argument(metavar="MODEL")], out: Destination) -> None:
     """List a model's rules by falling weight."""
     from hornbeam.api.models import load_model
 
-    check_output(output, RULE_ENDINGS, [model])
+    out.check([model], RULE_ENDINGS)
     rules = load_model(model).rules
-    if output is None:
-        deliver(rules.to_frame(), None, ["weight", "rule"])
-    else:
-        rules.save(output)
+    deliver_rules(rules, out, ["weight", "rule"])
     say(f"The model has {counted(len(rules), 'rule')}.")
 
 
@@ -192,17 +201,24 @@ def import_vectors(
         Path | None, typer.Option(metavar="FILE", help="The same for inverse relations.")
     ] = None,
     margin: Annotated[float, typer.Option(help="A distance model scores margin - distance.")] = 0.0,
-    norm: Annotated[int, typer.Option(help="The norm of a distance: 1 or 2.")] = 2,
+    norm: Annotated[
+        int | None, typer.Option(help="For transe and rotate, the distance's norm: 1 or 2.")
+    ] = None,
+    layout: Annotated[
+        Literal["halves", "interleaved"] | None,
+        typer.Option(help="For complex and rotate: real parts first, or each beside its imaginary part."),
+    ] = None,
     graph: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="The training graph; with --valid it sets thresholds."),
     ] = None,
     valid: Valid = None,
+    force: Force = False,
 ) -> None:
     """Make a model from vectors that were trained elsewhere."""
     from hornbeam.api import training
 
-    check_output(output, None, [nodes, relations, inverses, valid, *(graph or [])])
+    Destination(output, force).check([nodes, relations, inverses, valid, *(graph or [])], None)
     model = training.import_vectors(
         family,
         nodes,
@@ -210,6 +226,7 @@ def import_vectors(
         inverses=inverses,
         margin=margin,
         norm=norm,
+        layout=layout,
         graph=graph or None,
         valid=valid,
     )

@@ -1,20 +1,29 @@
 """`mine` and `score`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from hornbeam.cli.cluster import Spreading
-from hornbeam.cli.options import GraphFiles, Output, RulesFile, Threads, TimeLimit, option_groups
-from hornbeam.cli.output import deliver, say
-from hornbeam.formats.files import RULE_ENDINGS, check_output
+from hornbeam.cli.options import (
+    Destination,
+    GraphFiles,
+    RulesFile,
+    Threads,
+    TimeLimit,
+    option_groups,
+)
+from hornbeam.cli.output import say
+from hornbeam.formats.files import RULE_ENDINGS
 from hornbeam.mining.settings import Settings
 from hornbeam.runtime.messages import counted
 
 if TYPE_CHECKING:
     from hornbeam.api.rule_sets import RuleSet
+
+_MEASURES_ON_SCREEN = ("rule", "support", "pca_confidence", "rc_confidence")
 
 BetaOption = Annotated[
     Literal["rule", "pca"], typer.Option(help="How RC confidence estimates the density of true pairs.")
@@ -41,7 +50,7 @@ class Search:
     min_pca: Annotated[float, _search("The least PCA confidence.")] = Settings.min_pca
     min_rc: Annotated[float, _search("The least RC confidence.")] = Settings.min_rc
     exhaustive: Annotated[
-        bool, _search("Keep rules that are no better than a shorter one.", "--exhaustive")
+        bool, _search("Keep circular rules, and those no better than a shorter one.", "--exhaustive")
     ] = False
     time_limit: TimeLimit = None
 
@@ -54,20 +63,20 @@ def mine(
     files: GraphFiles,
     search: Search,
     spreading: Spreading,
-    output: Output = None,
+    out: Destination,
     relation: Relations = None,
     beta: BetaOption = "rule",
     threads: Threads = None,
 ) -> None:
     """Find the rules that hold in a graph."""
-    check_output(output, RULE_ENDINGS, files.inputs)
+    out.check(files.inputs, RULE_ENDINGS)
     spreading.check()
     graph = files.read()
     from hornbeam.api import mining
 
     options = search.changed() | vars(spreading)
     rules = mining.mine(graph, relation=relation, beta=beta, threads=threads, **options)
-    deliver_rules(rules, output)
+    deliver_rules(rules, out)
     say(f"Mined {counted(len(rules), 'rule')} from {counted(graph.edge_count, 'edge')}.")
 
 
@@ -75,22 +84,22 @@ def mine(
 def score(
     files: GraphFiles,
     rules: RulesFile,
-    output: Output = None,
+    out: Destination,
     beta: BetaOption = "rule",
     threads: Threads = None,
 ) -> None:
     """Measure given rules on a graph."""
     from hornbeam.api import mining, rule_sets
 
-    check_output(output, RULE_ENDINGS, [*files.inputs, rules])
+    out.check([*files.inputs, rules], RULE_ENDINGS)
     given = rule_sets.read_rules(rules, files.encoding)
     scored = mining.score(files.read(), given, beta=beta, threads=threads)
-    deliver_rules(scored, output)
+    deliver_rules(scored, out)
     say(f"Scored {counted(scored.measures['support'].count(), 'rule')}.")
 
 
-def deliver_rules(rules: "RuleSet", output: Path | None) -> None:
-    if output is None:
-        deliver(rules.to_frame(), None, ["rule", "support", "pca_confidence", "rc_confidence"])
+def deliver_rules(rules: "RuleSet", out: Destination, on_screen: Sequence[str] = _MEASURES_ON_SCREEN) -> None:
+    if out.output is None:
+        out.deliver(rules.to_frame(), on_screen)
     else:
-        rules.save(output)
+        rules.save(out.output, force=out.force)

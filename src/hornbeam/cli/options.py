@@ -3,16 +3,18 @@
 import functools
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-if TYPE_CHECKING:
-    import polars as pl
+from hornbeam.cli.output import deliver
+from hornbeam.formats.files import TABLE_ENDINGS, check_output
 
+if TYPE_CHECKING:
+    from hornbeam.formats.tables import Table
     from hornbeam.graph import Graph
 
 _READING = "Reading the graph"
@@ -28,6 +30,9 @@ def _limit_polars(threads: int | None) -> int | None:
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="The file to write; its ending picks the format.")
 ]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace decisions, added columns, edited rules or a store's updates.")
+]
 Threads = Annotated[
     int | None, typer.Option(help="Threads to use.", show_default="all", callback=_limit_polars)
 ]
@@ -35,8 +40,35 @@ Seed = Annotated[int, typer.Option(min=0, help="The seed of every random choice.
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Stop after this long, and keep what was found.")
 ]
+Base = Annotated[
+    str | None,
+    typer.Option(
+        metavar="IRI",
+        help="For RDF: what relative IRIs resolve against, and what other names are written under.",
+        rich_help_panel=_READING,
+    ),
+]
 RULES_HELP = "A .rules file, a rule table, or a file by AMIE or AnyBURL."
 RulesFile = Annotated[Path, typer.Option("--rules", metavar="RULES", help=RULES_HELP)]
+
+
+@dataclass(frozen=True)
+class Destination:
+    """`-o FILE`, and whether it may replace a person's work."""
+
+    output: Output = None
+    force: Force = False
+
+    def check(self, inputs: Iterable[Path | None], endings: Collection[str] | None = TABLE_ENDINGS) -> None:
+        """Refuse a wrong output before any work is done."""
+        from hornbeam.formats.overwriting import check_replaceable
+
+        check_output(self.output, endings, inputs)
+        check_replaceable(self.output, self.force)
+
+    def deliver(self, table: "Table", on_screen: Sequence[str] = ()) -> None:
+        self.check([])  # The file may have been reviewed during a long run.
+        deliver(table, self.output, on_screen)
 
 
 @dataclass(frozen=True)
@@ -71,6 +103,19 @@ class GraphFiles:
         bool,
         typer.Option("--skip-bad-rows", help="List malformed rows and go on.", rich_help_panel=_READING),
     ] = False
+    default_relation: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The relation of rows that have none.", rich_help_panel=_READING),
+    ] = None
+    null: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WORD",
+            help="A word for no value, in tables of nodes. May be repeated.",
+            rich_help_panel=_READING,
+        ),
+    ] = None
+    base: Base = None
 
     @property
     def inputs(self) -> list[Path]:
@@ -79,14 +124,10 @@ class GraphFiles:
     def read(self) -> "Graph":
         from hornbeam.api.graphs import read
 
-        return read(*self.paths, **self._options())
+        return read(*self.paths, **self.options)
 
-    def read_facts(self) -> "pl.DataFrame":
-        from hornbeam.api.graphs import read_facts
-
-        return read_facts(*self.paths, **self._options())
-
-    def _options(self) -> dict[str, Any]:
+    @property
+    def options(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "paths"}
 
 

@@ -22,29 +22,37 @@ def printable(text: str) -> str:
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    with suppress(OSError):  # A remark that cannot be shown must not change the outcome.
+        print(printable(message), file=sys.stderr, flush=True)
 
 
-def deliver(table: "Table", output: Path | None, on_screen: Sequence[str] = ()) -> None:
+def deliver(
+    table: "Table",
+    output: Path | None,
+    on_screen: Sequence[str] = (),
+    for_all: str = "-o FILE writes them all.",
+) -> int:
     """Write a result to its file. Without one, a terminal gets the first rows and a pipe gets the whole TSV.
 
-    `on_screen` picks the columns for a terminal, where a wide table would be unreadable.
+    `on_screen` picks the columns for a terminal, where a wide table would be unreadable. Returns the rows.
     """
-    from hornbeam.formats.tables import parts_of, write_table, write_text_table
+    from hornbeam.formats.tables import CountedParts, write_table, write_text_table
 
+    parts = CountedParts(table)
     if output is not None:
-        write_table(table, output)
+        write_table(parts, output)
     elif sys.stdout.isatty():
-        parts = iter(parts_of(table))
-        first = next(parts)
-        show(first.select(on_screen or first.columns), further_rows=sum(map(len, parts)))
+        first = next(remaining := iter(parts))
+        show(first.select(on_screen or first.columns), sum(map(len, remaining)), for_all)
     else:
         with suppress(BrokenPipeError):  # The reader, such as `head`, has what it wanted.
             sys.stdout.flush()
-            write_text_table(table, sys.stdout.buffer)
+            write_text_table(parts, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+    return parts.rows
 
 
-def show(frame: "pl.DataFrame", rows: int = _ROWS_ON_SCREEN, further_rows: int = 0) -> None:
+def show(frame: "pl.DataFrame", further_rows: int = 0, for_all: str = "") -> None:
     """Print the first rows as a readable table."""
     from rich import box
     from rich.console import Console
@@ -57,10 +65,12 @@ def show(frame: "pl.DataFrame", rows: int = _ROWS_ON_SCREEN, further_rows: int =
     for name, dtype in frame.schema.items():
         heading = Text(printable(name.replace("_", " ")))
         table.add_column(heading, justify="right" if dtype.is_numeric() else "left", overflow="fold")
-    for row in frame.head(rows).iter_rows():
+    for row in frame.head(_ROWS_ON_SCREEN).iter_rows():
         table.add_row(*(Text(_cell(value)) for value in row))
-    if len(frame) > rows:
-        table.caption = f"The first {rows} of {len(frame) + further_rows:,} rows. -o FILE writes them all."
+    if len(frame) + further_rows > _ROWS_ON_SCREEN:
+        table.caption = Text(
+            f"The first {table.row_count} of {len(frame) + further_rows:,} rows. {printable(for_all)}"
+        )
     Console().print(table)
 
 

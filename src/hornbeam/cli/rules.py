@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hornbeam.cli.options import RULES_HELP, Output
+from hornbeam.cli.options import RULES_HELP, Force, Output
 from hornbeam.cli.output import say
 from hornbeam.cli.plain_text import write_text
 from hornbeam.runtime.messages import counted
@@ -30,6 +30,7 @@ def convert(
         typer.Option(help="The format to write.", show_default="by the ending of -o", case_sensitive=False),
     ] = None,
     output: Output = None,
+    force: Force = False,
     exact: Annotated[
         bool, typer.Option("--exact", help="Leave out rules that AnyBURL would apply to fewer matches.")
     ] = False,
@@ -42,7 +43,7 @@ def convert(
     check_rule_output(output, to, [path])
     rules = read_rules(path, encoding)
     if output is not None:
-        rules.save(output, to, exact=exact)
+        rules.save(output, to, exact=exact, force=force)
     else:
         write_text(rules.to_text(to or RuleFormat.RULES, exact=exact))
     say(f"Read {counted(len(rules), 'rule')} from {path}.")

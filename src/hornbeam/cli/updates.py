@@ -1,18 +1,20 @@
 """`update` and `export`."""
 
-from dataclasses import dataclass, replace
+import shlex
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hornbeam.cli.deduction import ConflictsFile, check_outputs, report_conflicts, report_result
-from hornbeam.cli.graphs import Base
-from hornbeam.cli.options import GraphFiles, Output, Threads, option_groups
+from hornbeam.cli.deduction import ConflictsFile, WithInput, check_outputs, report_conflicts, report_result
+from hornbeam.cli.options import Base, Destination, GraphFiles, Threads, option_groups
 from hornbeam.cli.output import deliver
-from hornbeam.formats.files import check_output
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted
+
+if TYPE_CHECKING:
+    import polars as pl
 
 StorePath = Annotated[Path, typer.Argument(metavar="STORE", help="What `deduce --save` wrote.")]
 
@@ -29,6 +31,7 @@ class NewGraphFiles(GraphFiles):
 def update(
     store: StorePath,
     files: NewGraphFiles,
+    out: Destination,
     add: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Facts to add. May be repeated.")
     ] = None,
@@ -38,7 +41,6 @@ def update(
     to: Annotated[
         bool, typer.Option("--to", help="Work out the change from the whole new graph, GRAPH...")
     ] = False,
-    output: Output = None,
     conflicts: ConflictsFile = None,
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="From now on, accept batches with conflicts.")
@@ -49,20 +51,19 @@ def update(
     require(to == bool(files.paths), "Name the new graph's files after --to, or use --add and --remove.")
     require(bool(to or add or remove or files.nodes), "Give --add FILE, --remove FILE or --to GRAPH...")
     inputs = [*files.inputs, *(add or []), *(remove or [])]
-    check_output(output, inputs=inputs)
-    check_outputs(inputs, output, conflicts)
+    out.check(inputs)
+    check_outputs(inputs, out, conflicts)
     from hornbeam.api.stores import ConflictError, open_store
 
-    added = replace(files, paths=add or [], nodes=None if to else files.nodes)
-    batch = {
-        "add": added.read_facts() if added.inputs else None,
-        "remove": replace(files, paths=remove, nodes=None).read_facts() if remove else None,
-        "to": files.read() if to else None,
-    }
+    def write(changes: "pl.DataFrame") -> None:
+        deliver(
+            changes, out.output, for_all=f"`hornbeam export {shlex.quote(str(store))} --changes` gives all."
+        )
+
     result = open_store(store, threads=threads)
     result.keep_going |= keep_going
     try:
-        changes = result.update(**batch, before_saving=lambda table: deliver(table, output))
+        changes = result.update(add, remove, to=files.paths or None, before_saving=write, **files.options)
     except ConflictError as error:
         report_conflicts(
             error.conflicts, conflicts, "The store is unchanged; --keep-going accepts the batch."
@@ -73,16 +74,25 @@ def update(
         report_conflicts(result.conflicts, conflicts, summary)
 
 
+@option_groups
 def export(
     store: StorePath,
-    output: Output = None,
+    out: Destination,
+    changes: Annotated[
+        bool, typer.Option("--changes", help="Write what the last `update` changed instead.")
+    ] = False,
+    with_input: WithInput = False,
     conflicts: ConflictsFile = None,
     base: Base = None,
     threads: Threads = None,
 ) -> None:
     """Write a store's deduced facts, as `deduce` would."""
-    from hornbeam.api.stores import open_store
+    from hornbeam.api.stores import last_changes, open_store
 
-    check_outputs([], output, conflicts)
+    check_outputs([], out, conflicts)
+    if changes:
+        require(not with_input and conflicts is None, "--changes writes only the changes.")
+        out.deliver(last_changes(store))
+        return
     result = open_store(store, threads=threads)
-    report_result(result, output, conflicts, result.keep_going, base)
+    report_result(result, out, conflicts, result.keep_going, base, with_input)

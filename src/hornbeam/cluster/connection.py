@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from hornbeam.cluster.team import MAX_MEMBERS
 from hornbeam.runtime.errors import HornbeamError, require
-from hornbeam.runtime.workers import available_threads
+from hornbeam.runtime.machine import available_threads
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -37,7 +38,11 @@ class Cluster:
         )
         require(
             not self or find_spec("distributed") is not None,
-            'A cluster needs Dask. Install it with: pip install "hornbeam[cluster]"',
+            'A cluster needs Dask. Install it with: pip install "dask[distributed]" cryptography',
+        )
+        require(
+            self.workers is None or find_spec("cryptography") is not None,
+            "Local workers are secured with keys. Install what makes them with: pip install cryptography",
         )
 
     def __bool__(self) -> bool:
@@ -78,21 +83,33 @@ def _polars_settings(workers: int) -> Iterator[None]:
         os.environ.update(before)
 
 
-def _local_cluster(workers: int) -> Any:
+@contextmanager
+def _local_cluster(workers: int) -> Iterator[Any]:
+    import dask
     from distributed import LocalCluster
 
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        memory_limit=0,  # Dask would kill a worker at its even share, though others leave room.
-        silence_logs=logging.CRITICAL,
-        # Without each of these, Dask listens on every interface or looks up a route to a public address.
-        host="127.0.0.1",
-        protocol="tcp://",
-        processes=True,
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    )
+    # Dask's status pages ask for no credentials.
+    no_pages = {f"distributed.{server}.http.routes": () for server in ("scheduler", "worker")}
+    with ExitStack() as stack:
+        # Workers import from their scratch folder, so it is private.
+        scratch = stack.enter_context(TemporaryDirectory(prefix="hornbeam-", ignore_cleanup_errors=True))
+        with dask.config.set(no_pages):
+            cluster = LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                memory_limit=0,  # Dask would kill a worker at its even share, though others leave room.
+                silence_logs=logging.CRITICAL,
+                local_directory=scratch,
+                # Whoever can connect can run code, so both ends must show a key that only this job has.
+                security=True,
+                protocol="tls://",
+                # Without each of these, Dask listens on every interface or looks up a public route.
+                host="127.0.0.1",
+                processes=True,
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            )
+        yield stack.enter_context(cluster)
 
 
 def _leave_ctrl_c_to_the_client() -> None:

@@ -10,13 +10,20 @@ from hornbeam.completion.blame_support import chance, log_odds
 from hornbeam.completion.lookups import flags_at, have_label, shared_values, targets_of
 from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, Graph, fact_rows
 from hornbeam.graph.names import ABSENT
+from hornbeam.rules.printer import format_literal
 from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Rule, Term
 from hornbeam.runtime.arrays import Ints, distinct_rows, offsets_of, rows_of, run_starts
 from hornbeam.runtime.sorted_keys import Ids
 from hornbeam.runtime.workers import Workers
+from hornbeam.values import Value
 
 BLAME = pl.Schema(
-    {**dict.fromkeys(FACT_COLUMNS, pl.String()), "support": pl.Float64(), "next_support": pl.Float64()}
+    {
+        **dict.fromkeys(FACT_COLUMNS, pl.String()),
+        "support": pl.Float64(),
+        "next_support": pl.Float64(),
+        "tied_with": pl.String(),
+    }
 )
 
 
@@ -47,12 +54,32 @@ def blame_facts(
     is_blamed = run_starts(cases)
     support = np.round(chance(odds), 4)[numbers]
     next_support = np.where(np.roll(is_blamed, -1), np.nan, np.roll(support, -1))
+    blamed_rows = np.cumsum(is_blamed) - 1
+    is_tied = ~is_blamed & (standing[numbers] == standing[numbers[is_blamed]][blamed_rows])
+    rivals = pl.Series(map(fact_text, _named(graph, facts[numbers[is_tied]]).iter_rows()), dtype=pl.String)
+    ties = (
+        pl.DataFrame({"row": blamed_rows[is_tied], "rival": rivals})
+        .group_by("row")
+        .agg(pl.col("rival").str.join("; "))
+    )
     blamed = _named(graph, facts[numbers[is_blamed]]).with_columns(
-        support=support[is_blamed], next_support=pl.Series(next_support[is_blamed]).fill_nan(None)
+        support=support[is_blamed],
+        next_support=pl.Series(next_support[is_blamed]).fill_nan(None),
+        tied_with=pl.repeat(None, int(is_blamed.sum()), dtype=pl.String, eager=True).scatter(
+            ties["row"], ties["rival"]
+        ),
     )
     places = np.full(starts[-1], len(blamed))
     places[cases[is_blamed]] = np.arange(len(blamed))
     return pl.concat([blamed, blamed.clear(1)])[places]
+
+
+def fact_text(fact: tuple[str, ...]) -> str:
+    """A row of a facts table as a rule would write it."""
+    subject, relation, target, kind = fact
+    if kind in (EDGE, LABEL):
+        return format_literal(Edge(relation, subject, target) if kind == EDGE else Label(target, subject))
+    return format_literal(Comparison(Attribute(subject, relation), "=", Value(kind, target)))
 
 
 def facts_involved(graph: Graph, rule: Rule, matches: Ints) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from hornbeam.completion.edges import among, edge_rows
 from hornbeam.completion.profiles import Profiles, Singles
 from hornbeam.completion.ranking import best_facts
 from hornbeam.graph import Graph
-from hornbeam.runtime.arrays import Floats, Ints, Longs, rows_of
+from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs, rows_of
 from hornbeam.runtime.sorted_keys import counts_in, pair_keys
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.apply import RuleScorer
@@ -34,6 +34,9 @@ class Candidates(NamedTuple):
     cues: Singles
     names: list[str]
     """The name of each column of `cues`."""
+
+    def take(self, chosen: Flags) -> "Candidates":
+        return self if chosen.all() else Candidates(self.rows[chosen], self.cues[chosen], self.names)
 
 
 def confidence_table(measures: pl.DataFrame) -> Floats:

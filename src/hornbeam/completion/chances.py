@@ -16,7 +16,7 @@ from hornbeam.completion.census import Census
 from hornbeam.completion.trials import PARTS, Trials
 from hornbeam.runtime.arrays import Flags, Floats, Ints
 
-_HIGHEST_SCORE = 0.98
+HIGHEST_SCORE = 0.98
 """That the best candidates are all true is an assumption, so none is called certain."""
 _LEAST_MISSING, _MOST_MISSING = 0.02, 0.4
 _WHOLE, _FIRST = 0.035, 0.8
@@ -116,12 +116,15 @@ class Chances(NamedTuple):
         # The whole graph has more evidence than a trial, so there the same cues are a little more decisive,
         # and a middling candidate has a little less excuse. Both go by the share that a trial keeps.
         true, false = _KEPT * in_trials ** (1 / _KEPT), (1 - in_trials) ** (1 / _KEPT)
-        chances: Floats = true / (true + false) * _HIGHEST_SCORE
+        chances: Floats = true / (true + false) * HIGHEST_SCORE
         return chances
 
 
 def most_missing_by(measures: pl.DataFrame) -> float:
-    """A rule finds no more of its predictions in a graph than the graph has of all true facts."""
+    """A rule finds no more of its predictions in a graph than the graph has of all true facts.
+
+    That does not hold of a rule that predicts an edge from its twin, so leave those out.
+    """
     support, body = (measures[name].to_numpy() for name in ("support", "body_size"))
     return float(1 / (1 + _odds(support, body - support, _CAUTION).max(initial=0)))
 

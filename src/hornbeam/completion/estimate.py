@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from hornbeam.completion.candidates import find_candidates
 from hornbeam.completion.census import Census
-from hornbeam.completion.chances import Chances
+from hornbeam.completion.chances import HIGHEST_SCORE, Chances
 from hornbeam.completion.edges import positions_in
 from hornbeam.completion.forest import Forest
 from hornbeam.completion.ranking import Ranking
@@ -20,8 +19,6 @@ from hornbeam.runtime.arrays import Floats, Ints
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.apply import RuleScorer
-
-_FEWEST_FOR_A_SHARE, _JUDGED = 20, 100
 
 
 @dataclass(frozen=True)
@@ -67,26 +64,7 @@ class Estimator:
 
     def rank(self, graph: Graph) -> Ranking:
         scorer, rows, odds = self._own if graph is self.graph else self._judge(graph)
-        ranking = Ranking(scorer, rows, self.chances.of(odds, rows[:, 0] >> 1))
+        of_twins = HIGHEST_SCORE * self.trials.twins.stored_share(graph, rows)
+        ranking = Ranking(scorer, rows, np.maximum(self.chances.of(odds, rows[:, 0] >> 1), of_twins))
         # Equal chances go by the trees' odds, and then, as the rows come, by the rules' evidence.
         return ranking.take(np.argsort(-odds, kind="stable")).by_score()
-
-    def confirmed_shares(self, suggested: pl.Series) -> pl.DataFrame:
-        """`relation suggested judged confirmed`, where `judged` is null if there is too little data.
-
-        A relation is judged on as many of its best candidates in each trial as `suggested` names it, or more
-        if those are too few to tell.
-        """
-        graph, trials, ids = self.graph, self.trials, self.graph.relations.encode(suggested)
-        counts = np.bincount(ids[ids >= 0], minlength=len(graph.relations))
-        relations = trials.candidates.rows[:, 0] >> 1
-        order = np.lexsort((-self.trial_odds, relations))
-        relations, confirmed = relations[order], trials.confirmed[order]
-        places = np.arange(len(order)) - np.searchsorted(relations, relations)
-        is_judged = places < np.maximum(counts * trials.count, trials.hidden.clip(max=_JUDGED))[relations]
-        judged, hits = (
-            np.bincount(relations[f], minlength=len(counts)) for f in (is_judged, is_judged & confirmed)
-        )
-        is_enough = np.minimum(judged, trials.hidden) >= _FEWEST_FOR_A_SHARE
-        table = {"relation": graph.relations.series, "suggested": counts, "judged": judged, "confirmed": hits}
-        return pl.DataFrame(table).with_columns(pl.when(pl.Series(is_enough)).then("judged"))

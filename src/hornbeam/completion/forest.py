@@ -10,6 +10,7 @@ import numpy as np
 
 from hornbeam.completion.candidates import Candidates, only_helps
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs
+from hornbeam.runtime.errors import HornbeamError
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.sorted_keys import pair_keys
 from hornbeam.runtime.workers import Workers
@@ -37,6 +38,18 @@ _TREES = {
     "force_row_wise": True,
     "verbose": -1,
 }
+
+
+def require_lightgbm() -> None:
+    """LightGBM's wheels need the system's OpenMP. Call this before any long work that ends in trees."""
+    try:
+        import lightgbm  # noqa: F401
+    except (OSError, ImportError) as error:
+        raise HornbeamError(
+            f"The default scores need LightGBM, which could not be loaded ({str(error).splitlines()[0]}). "
+            "It needs OpenMP: run `apt-get install libgomp1` on Debian or Ubuntu, `dnf install libgomp` on "
+            "Fedora, or `brew install libomp` on a Mac. `complete --confidence rc` works without it."
+        ) from None
 
 
 class Forest:

@@ -9,6 +9,7 @@ import polars as pl
 
 from hornbeam.completion.candidates import Candidates, confidence_table, find_candidates
 from hornbeam.completion.edges import among, edge_rows, without_edges
+from hornbeam.completion.twins import Twins
 from hornbeam.graph import Graph
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs
@@ -49,14 +50,15 @@ class Trials:
     """How many edges of each relation were hidden in all."""
     confidences: Floats
     """For each rule of the whole graph, its mean confidences in the trials."""
+    twins: Twins
 
 
 def run_trials(
     graph: Graph, whole: Measured, source: RuleSource, types: bool, seed: int, workers: Workers
 ) -> Trials | None:
     """`None` if there is too little data."""
-    edges = edge_rows(graph)
-    parts, count = _deal(edges, seed), _affordable(len(edges), whole)
+    edges, twins = edge_rows(graph), Twins.of(graph)
+    parts, count = _deal(edges, twins.facts_of(edges), seed), _affordable(len(edges), whole)
     positions = {(rule.head, rule.body): position for position, rule in enumerate(whole.rules)}
     # Hiding lowers every confidence, so those of the whole graph would mislead what the trials teach.
     on_whole = confidence_table(whole.measures)
@@ -70,7 +72,9 @@ def run_trials(
             if not rules:
                 continue
             table = confidence_table(measures)
-            found.append(find_candidates(RuleScorer(rest, rules, table), graph, types, seed, workers))
+            candidates = find_candidates(RuleScorer(rest, rules, table), graph, types, seed, workers)
+            # No trial hides an edge and keeps its twin, so it could only learn that such edges are false.
+            found.append(candidates.take(twins.stored_share(rest, candidates.rows) == 0))
             confirmed.append(among(found[-1].rows, hidden))
             places = np.array([positions.get((rule.head, rule.body), -1) for rule in rules], np.int64)
             np.add.at(sums, places[places >= 0], table[places >= 0])
@@ -88,16 +92,18 @@ def run_trials(
         count,
         np.bincount(edges[parts < count, 0] >> 1, minlength=len(graph.relations)),
         np.where(seen > 0, sums / seen.clip(1), on_whole),
+        twins,
     )
 
 
-def _deal(edges: Ints, seed: int) -> Longs:
-    """Each edge's part. A relation is spread evenly over the parts, and a lone edge is in none."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(edges)), edges[:, 0]))
+def _deal(edges: Ints, facts: Longs, seed: int) -> Longs:
+    """Each edge's part, which its twins share. A relation is spread evenly, and a lone edge is in no part."""
+    firsts = np.unique(facts)
+    order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), edges[firsts, 0]))
     parts = np.empty(len(edges), np.int64)
-    parts[order] = np.arange(len(edges)) % PARTS
+    parts[firsts[order]] = np.arange(len(firsts)) % PARTS
     parts[np.bincount(edges[:, 0])[edges[:, 0]] == 1] = PARTS
-    return parts
+    return parts[facts]
 
 
 def _affordable(edges: int, whole: Measured) -> int:

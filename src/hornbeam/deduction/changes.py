@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from hornbeam.deduction.facts_table import NO_FACTS, relation_names
-from hornbeam.graph import EDGE, FACT_COLUMNS, fact_rows
+from hornbeam.deduction.facts_table import relation_names
+from hornbeam.graph import EDGE, FACT_COLUMNS, NO_FACTS, fact_rows
 from hornbeam.matching.store import Store
 from hornbeam.runtime.arrays import Ints
 

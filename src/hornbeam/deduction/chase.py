@@ -19,7 +19,7 @@ from hornbeam.matching.vocabulary import ANY_NODE
 from hornbeam.rules.syntax import Rule, terms_of
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.errors import HornbeamError, require
-from hornbeam.runtime.memory import memory_limit
+from hornbeam.runtime.machine import memory_limit
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.predictor import Predictor

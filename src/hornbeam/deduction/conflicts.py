@@ -13,20 +13,22 @@ from hornbeam.deduction.cells import Cells, is_known
 from hornbeam.deduction.chase import Chase
 from hornbeam.deduction.classes import ATTRIBUTE_LABEL, ENFORCED, NODE, SIZE
 from hornbeam.deduction.clauses import Clause
+from hornbeam.deduction.groups import differing_pairs
 from hornbeam.deduction.matches import all_matches, distinct_matches
 from hornbeam.deduction.predictors import title_of
 from hornbeam.deduction.proof import Proof, format_names, named_proofs
 from hornbeam.deduction.prover import CONFLICT, FACT, Goal, Prover
 from hornbeam.deduction.prover import ENFORCED as ENFORCEMENT
 from hornbeam.deduction.symmetry import without_mirror_images
-from hornbeam.matching.pattern import DIFFERENT, Test
+from hornbeam.matching.pattern import DIFFERENT, Pattern, Test
 from hornbeam.matching.search import has_match
+from hornbeam.matching.translate import Translation
 from hornbeam.rules.printer import format_literal, format_value
-from hornbeam.rules.syntax import Comparison, Contradiction, Literal, Same
+from hornbeam.rules.syntax import Comparison, Contradiction, Literal, Same, terms_of
 from hornbeam.runtime.arrays import Ints, distinct_rows, offsets_of, run_starts
 from hornbeam.values import Value
 
-CONFLICT_COLUMNS = ("rule", "kind", "nodes", "values", "facts")
+NO_CONFLICTS = pl.DataFrame(schema=dict.fromkeys(["rule", "kind", "nodes", "values", "facts"], pl.String))
 
 
 class Conflict(NamedTuple):
@@ -57,16 +59,20 @@ class Denial(NamedTuple):
     """What tells one conflict from another: a key's two nodes, or all the rule's variables."""
 
 
+def denied_pattern(translation: Translation, literal: Contradiction | Same) -> Pattern:
+    """What matches where a `false` fires, or a key is broken."""
+    body = translation.body
+    if isinstance(literal, Contradiction):
+        return body
+    return body._replace(tests=(*body.tests, Test(DIFFERENT, *map(translation.term, terms_of(literal)))))
+
+
 def denials(chase: Chase) -> Iterator[Denial]:
     for number, translation in enumerate(chase.clauses.translations):
-        body = translation.body
         for literal in dict.fromkeys(translation.rule.head):
-            if isinstance(literal, Contradiction):
-                yield Denial(Clause(number, body, ()), literal, list(translation.variables.values()))
-            elif isinstance(literal, Same):
-                ends = [translation.term(literal.left), translation.term(literal.right)]
-                differing = body._replace(tests=(*body.tests, Test(DIFFERENT, *ends)))
-                yield Denial(Clause(number, differing, ()), literal, ends)
+            if isinstance(literal, Contradiction | Same):
+                terms = list(map(translation.term, terms_of(literal) or translation.rule.variables))
+                yield Denial(Clause(number, denied_pattern(translation, literal), ()), literal, terms)
 
 
 def clashing_cells(chase: Chase, among: Ints | None = None) -> Ints:
@@ -89,9 +95,27 @@ def find_conflicts(chase: Chase) -> tuple[pl.DataFrame, list[Proof]]:
     conflicts = [conflict for denial in denials(chase) for conflict in _denied(prover, denial)]
     by_row = {conflict.row(): conflict.proof for conflict in reversed([*conflicts, *_clashes(prover)])}
     rows = sorted(by_row)
-    return pl.DataFrame(rows, dict.fromkeys(CONFLICT_COLUMNS, pl.String), orient="row"), [
-        by_row[row] for row in rows
-    ]
+    return pl.DataFrame(rows, NO_CONFLICTS.schema, orient="row"), [by_row[row] for row in rows]
+
+
+def prove_broken_key(chase: Chase, same: Same) -> Proof | None:
+    """The conflict in which a key equates two nodes. In a large group, their pair may not be listed."""
+    prover, ids = (
+        Prover(chase),
+        [chase.store.vocabulary.nodes.find(str(end)) for end in (same.left, same.right)],
+    )
+    for clause, literal, terms in denials(chase) if min(ids) >= 0 else ():
+        if isinstance(literal, Same):
+            pairs = np.array(sorted([ids, ids[::-1]]), np.int32)
+            for pair, step in zip(
+                pairs, prover.shallowest(clause, terms, pairs, Goal(CONFLICT, 0, 0)), strict=True
+            ):
+                if step is not None:
+                    prover.finish()
+                    [proof] = named_proofs(chase, [step])
+                    proof.fact = Same(*chase.store.vocabulary.nodes.decode(pair))
+                    return proof
+    return None
 
 
 def _denied(prover: Prover, denial: Denial) -> Iterator[Conflict]:
@@ -99,7 +123,9 @@ def _denied(prover: Prover, denial: Denial) -> Iterator[Conflict]:
     rule, is_key = chase.rules[clause.rule], isinstance(literal, Same)
     # A conflict with its proof takes the memory of some twenty facts.
     limit = chase.max_facts if chase.max_facts_is_set else chase.max_facts // 20
-    matches = distinct_matches(all_matches(chase.store, clause.body, terms), len(terms), rule, limit)
+    paired = differing_pairs(chase.store, clause.body, terms)
+    batches = [paired.rows] if paired else all_matches(chase.store, clause.body, terms)
+    matches = distinct_matches(batches, len(terms), rule, limit)
     if is_key:
         matches = matches[np.unique(np.sort(matches, axis=1), axis=0, return_index=True)[1]]
     else:

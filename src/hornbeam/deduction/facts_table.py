@@ -9,7 +9,7 @@ import polars as pl
 from hornbeam.deduction.cells import Cells, is_known
 from hornbeam.deduction.chase import Chase
 from hornbeam.deduction.classes import ATTRIBUTE_LABEL, FIRST_TOKEN, NODE
-from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, fact_rows
+from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NO_FACTS, fact_rows
 from hornbeam.matching.store import Store
 from hornbeam.matching.vocabulary import ATTRIBUTE
 from hornbeam.runtime.arrays import Ints, Longs, offsets_of, run_starts
@@ -17,7 +17,6 @@ from hornbeam.runtime.sorted_keys import pair_keys
 from hornbeam.runtime.workers import Workers
 from hornbeam.values import UNKNOWN
 
-NO_FACTS = pl.DataFrame(schema=dict.fromkeys(FACT_COLUMNS, pl.String))
 _FACTS_PER_BATCH = 1 << 18
 
 

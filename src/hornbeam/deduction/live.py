@@ -1,13 +1,26 @@
 """A chase that lasts: it takes updates, recovers from a failed one, and can be indexed afresh."""
 
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
 import polars as pl
 
 from hornbeam.deduction.changes import change_table
 from hornbeam.deduction.chase import Chase
-from hornbeam.deduction.facts_table import deduced_facts
+from hornbeam.deduction.fact_sets import NO_ROWS
+from hornbeam.deduction.facts_table import deduced_facts, named
+from hornbeam.deduction.spelling import write_part
 from hornbeam.deduction.stored import Stored
 from hornbeam.deduction.updates import Updater
-from hornbeam.graph import FACT_COLUMNS, NODE, Graph
+from hornbeam.deduction.why import Miss, nearest_miss
+from hornbeam.graph import EDGE, FACT_COLUMNS, NO_FACTS, NODE, Graph
+from hornbeam.graph.notation import respelled, split_spellings
+from hornbeam.iris import BLANK
+from hornbeam.matching.unknown_names import warn_of_unknown_names
+from hornbeam.matching.vocabulary import ATTRIBUTE, Predicate
+from hornbeam.rules.printer import format_literal
+from hornbeam.rules.syntax import Literal, Rule
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
 from hornbeam.values import UNKNOWN
@@ -15,6 +28,15 @@ from hornbeam.values import UNKNOWN
 
 def _without(table: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
     return table.join(other, FACT_COLUMNS, "anti")
+
+
+def difference(stored: pl.DataFrame, wanted: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """What to add and to remove, so that the stored facts become the wanted ones, as those are written."""
+    remove = _without(stored, wanted)
+    # A removal takes a value away in all its spellings, so those that stay are added again.
+    is_respelled = pl.struct(FACT_COLUMNS).is_in(split_spellings(remove)[0].to_struct().implode())
+    again = wanted.filter(split_spellings(wanted)[0].select(is_respelled).to_series())
+    return pl.concat([_without(wanted, stored), again]), remove
 
 
 def _has_unknowns(*tables: pl.DataFrame) -> bool:
@@ -29,11 +51,18 @@ def _plain_facts(chase: Chase) -> pl.DataFrame:
 
 
 class LiveChase:
+    """The `Backend` of one process."""
+
     def __init__(self, chase: Chase, threads: int | None) -> None:
         self._chase, self.threads = chase, threads
         self._updater: Updater | None = None
+        self.notation = chase.store.graph.notation
         self.is_as_read = True
         """Whether the chase's graph still holds exactly the stored facts."""
+
+    @property
+    def rules(self) -> Sequence[Rule]:
+        return self._chase.rules
 
     @property
     def chase(self) -> Chase:
@@ -48,30 +77,92 @@ class LiveChase:
         self._updater = self._updater or Updater(chase)
         return self._updater
 
-    def stored_facts(self) -> pl.DataFrame:
+    def deduced(self) -> Iterator[pl.DataFrame]:
+        return deduced_facts(self.chase, self.threads)
+
+    def write_parts(self, folder: Path, spellings: pl.DataFrame) -> int:
+        rows = 0
+        for number, part in enumerate(self.deduced()):
+            write_part(part, spellings, folder, number)
+            rows += len(part)
+        return rows
+
+    def count(self, relation: str) -> int:
+        store, predicate = self.chase.store, Predicate(EDGE, relation)
+        return store.count(store.label(predicate)) if predicate in store.vocabulary else 0
+
+    def behind_conflicts(self) -> Chase:
+        return self.chase
+
+    def behind_feedback(self) -> Chase:
+        return self.chase
+
+    def behind_fact(self, fact: Literal) -> Chase:
+        return self.chase
+
+    def miss(self, fact: Literal) -> Miss:
+        if self.is_as_read:
+            asked = Rule((), (fact,), origin=format_literal(fact))
+            warn_of_unknown_names(self.chase.store.graph, [asked], defining=self.rules)
+        return nearest_miss(self.chase, fact)
+
+    def close(self) -> None:
+        pass
+
+    def blank_nodes(self) -> set[str]:
+        vocabulary = self.chase.store.vocabulary
+        names = pl.concat([vocabulary.nodes.series, vocabulary.labels.series])
+        return set(names.filter(names.str.starts_with(BLANK)))
+
+    def highest_unknown(self) -> int:
+        store = self.chase.store
+        numbers = store.graph.values.decode(store.unknown_values)["text"].str.slice(1)
+        return max(numbers.cast(pl.Int64, strict=False).drop_nulls(), default=-1)
+
+    def values_of(self, attributes: list[str]) -> pl.DataFrame:
+        store, predicates = self.chase.store, (Predicate(ATTRIBUTE, name) for name in attributes)
+        rows = np.concatenate(
+            [NO_ROWS, *(store.rows(store.label(p)) for p in predicates if p in store.vocabulary)]
+        )
+        return named(store, rows[rows[:, 3] == 0])
+
+    def _canonical_facts(self) -> pl.DataFrame:
         return (self._updater.stored if self._updater else Stored(self.chase)).frame()
 
-    def difference(self, wanted: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """What to add and to remove, so that the stored facts become these."""
-        stored = self.stored_facts()
-        return _without(wanted, stored), _without(stored, wanted)
+    def stored_facts(self) -> pl.DataFrame:
+        return respelled(self._canonical_facts(), self.notation.spellings)
+
+    def _stored_among(self, facts: pl.DataFrame) -> pl.DataFrame:
+        stored = self.updater.stored
+        return stored.table(stored.batch(NO_FACTS, facts).removed, [])
 
     def undoing(self, add: pl.DataFrame, remove: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The tables that would undo a batch that has yet to be applied."""
+        """The tables that would undo a batch that has yet to be applied, but for its spellings."""
+        add, remove = split_spellings(add)[0], split_spellings(remove)[0]
         if _has_unknowns(add, remove):
-            stored = self.stored_facts()
+            stored = self._canonical_facts()
             return remove.join(stored, FACT_COLUMNS, "semi"), _without(add, stored)
         stored_now = self.updater.stored
         batch = stored_now.batch(add, remove)
         return stored_now.table(batch.removed, batch.unlisted), stored_now.table(batch.added, batch.listed)
 
     def update(self, add: pl.DataFrame, remove: pl.DataFrame, quiet: bool = False) -> pl.DataFrame:
-        if _has_unknowns(add, remove):
-            # Stored unknown values shape the clauses themselves.
-            before = _plain_facts(self.chase)
-            self.reindex(pl.concat([_without(self.stored_facts(), remove), add]))
-            after = _plain_facts(self.chase)
-            return change_table(_without(after, before), _without(before, after))
+        notation = self.notation
+        if not all((table["kind"] == EDGE).all() for table in (add, remove)):
+            remove = split_spellings(remove)[0]
+            notation, add = notation.updated(add, remove, self._stored_among), split_spellings(add)[0]
+        changes = self._rebuild(add, remove) if _has_unknowns(add, remove) else self._mend(add, remove, quiet)
+        self.notation = notation
+        return changes
+
+    def _rebuild(self, add: pl.DataFrame, remove: pl.DataFrame) -> pl.DataFrame:
+        """Stored unknown values shape the clauses themselves."""
+        before = _plain_facts(self.chase)
+        self.reindex(pl.concat([_without(self._canonical_facts(), remove), add]))
+        after = _plain_facts(self.chase)
+        return change_table(_without(after, before), _without(before, after))
+
+    def _mend(self, add: pl.DataFrame, remove: pl.DataFrame, quiet: bool) -> pl.DataFrame:
         updater = self.updater
         batch = updater.stored.batch(add, remove)
         if not quiet and len(remove) > len(batch.removed):
@@ -89,7 +180,7 @@ class LiveChase:
     def reindex(self, stored: pl.DataFrame | None = None) -> None:
         """Chase a new graph of the stored facts, or of others. That sheds removal marks and old names."""
         old = self.chase
-        graph = Graph.from_facts(self.stored_facts() if stored is None else stored)
+        graph = Graph.from_facts(self._canonical_facts() if stored is None else stored)
         with Workers(self.threads) as workers:
             limit = old.max_facts if old.max_facts_is_set else None
             chase = Chase(graph, old.rules, old.predictions.predictors, limit, workers.threads)

@@ -11,12 +11,13 @@ from hornbeam.deduction.matches import all_matches
 from hornbeam.deduction.predictors import TriplePredictor
 from hornbeam.deduction.reasoner import is_ordering
 from hornbeam.graph import FACT_COLUMNS, NODE, Graph
+from hornbeam.graph.datatypes import DATES, canonical_value
 from hornbeam.matching.search import has_match
 from hornbeam.matching.translate import Translation
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import Comparison, Different, Label, Literal, Predicts, Rule, Same, Term, terms_of
 from hornbeam.runtime.workers import Workers
-from hornbeam.values import NUMBER, Value, number_text, parse_number
+from hornbeam.values import NUMBER, XSD, Value, number_text, parse_number
 
 
 class Model:
@@ -93,9 +94,11 @@ def _example_values(comparison: Comparison) -> list[Literal]:
     if not isinstance(right, Value):
         given.append(Comparison(right, "=", right := Value(NUMBER, "0")))
     if comparison.operator not in ("<=", ">="):
-        step = -1 if comparison.operator == "<" else 1
+        step, right = -1 if comparison.operator == "<" else 1, canonical_value(right)
         if right.kind == NUMBER:
             right = right._replace(text=number_text(str(parse_number(right.text) + step)))
+        elif right.kind.removeprefix(XSD) in DATES:
+            right = Value(XSD + "date", "-999999-01-01" if step < 0 else "999999-01-01")
         else:
             right = right._replace(text=right.text[:-1] if step < 0 else right.text + "a")
     return [*given, replace(comparison, left=left, operator="=", right=right)]

@@ -6,15 +6,18 @@ under names that no user can have. All of it is compiled once, and each question
 """
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from hornbeam.deduction.chase import Chase
 from hornbeam.deduction.conflicts import clashing_cells
 from hornbeam.graph import FACT_COLUMNS, Graph
+from hornbeam.graph.datatypes import canonical, value_frame
+from hornbeam.graph.ordering import PLACE, SCALE, order_values
 from hornbeam.matching.translate import Translation
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import (
@@ -32,8 +35,9 @@ from hornbeam.rules.syntax import (
     Variable,
     terms_of,
 )
+from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.workers import Workers
-from hornbeam.values import NUMBER, Value, parse_number
+from hornbeam.values import Value
 
 # Names are trimmed when they are read, so none starts with a space.
 _NODE, _DISTINCT, _SAME, _SETTLED = " node", " distinct", " same", " settled"
@@ -82,6 +86,9 @@ class Reasoner:
     def __init__(self, rules: Sequence[Rule], cases: Sequence[tuple[list[Literal], list[Literal]]]) -> None:
         """A case is ground literals to assume, and a goal that settles it; a conflict settles it too."""
         self._orderings = dict.fromkeys(_comparison(k) for rule in rules for k in rule.body if is_ordering(k))
+        compared = [*self._orderings, *(k for assumed, _ in cases for k in assumed if is_ordering(k))]
+        constants = [k.right for k in compared if isinstance(k, Comparison) and isinstance(k.right, Value)]
+        self._ordering = dict(zip(constants, order_values(canonical(value_frame(constants))), strict=True))
         program = [_rewritten(rule) for rule in rules]
         self._cases = range(len(program), len(program) + 2 * len(cases), 2)
         for assumed, goal in cases:
@@ -116,7 +123,8 @@ class Reasoner:
         if isinstance(literal, Comparison) and is_ordering(literal):
             yield from (side for side in (literal.left, literal.right) if isinstance(side, Attribute))
             binding: dict[Variable, Term] = dict(zip((_X, _Y), terms_of(literal), strict=False))
-            entailed = (general for general in self._orderings if _entails(_comparison(literal), general))
+            known = _comparison(literal)
+            entailed = (general for general in self._orderings if _entails(known, general, self._ordering))
             yield from (_as_body(filled(general, binding)) for general in entailed)
         else:
             yield Edge(_SAME, literal.left, literal.right) if isinstance(literal, Same) else _as_body(literal)
@@ -170,16 +178,18 @@ def _comparison(literal: Literal) -> Comparison:
     return Comparison(Attribute(_X, literal.left.name), literal.operator, right)
 
 
-def _entails(known: Comparison, other: Comparison) -> bool:
+def _entails(known: Comparison, other: Comparison, ordering: Mapping[Value, Ints]) -> bool:
     """Whether every value that passes `known` passes `other`, as `< 3` does `<= 5`."""
-    ours, theirs = known.right, other.right
-    if not (isinstance(ours, Value) and isinstance(theirs, Value)):
+    if not (isinstance(known.right, Value) and isinstance(other.right, Value)):
         return known == other
-    if known.left != other.left or ours.kind != theirs.kind:
-        return False
+    ours, theirs = ordering[known.right], ordering[other.right]
+    # A date in text has a place and an instant, and either may be what a value is compared with.
+    signs = set(np.sign(theirs - ours)[PLACE:][ours[PLACE:] >= 0].tolist())
+    are_alike = ours[SCALE] == theirs[SCALE] and np.array_equal(ours >= 0, theirs >= 0)
+    if known.left != other.left or not are_alike or len(signs) != 1:
+        return known == other
     # Put the two constants on a scale, and try a point in each stretch that they cut it into.
-    bound, other_bound = (parse_number(v.text) if v.kind == NUMBER else v.text for v in (ours, theirs))
-    place = 2 * (_ORDERS[">"](other_bound, bound) - _ORDERS["<"](other_bound, bound))
+    place = 2 * signs.pop()
     return all(
         _ORDERS[other.operator](point, place) for point in range(-3, 4) if _ORDERS[known.operator](point, 0)
     )

@@ -14,9 +14,9 @@ from hornbeam.graph.names import Names
 from hornbeam.graph.value_table import ValueTable
 from hornbeam.runtime.arrays import frozen
 
-STATE_LAYOUT = 2
+STATE_LAYOUT = 3
 """Raise this whenever the tables, the cells or the compilation of rules change. A state with another layout
-is not read, and the store's graph is chased again instead. `test_state_layout.py` fails if it is forgotten."""
+is not read, and the store's graph is chased again instead. A test fails if this is forgotten."""
 
 Part = NDArray[Any] | pl.Series
 

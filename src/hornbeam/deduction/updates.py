@@ -11,10 +11,10 @@ from hornbeam.deduction.chase import Chase
 from hornbeam.deduction.classes import ATTRIBUTE_LABEL, NODE
 from hornbeam.deduction.clauses import ASKED, CELLS
 from hornbeam.deduction.fact_sets import NO_ROWS, are_among, distinct_facts, where
-from hornbeam.deduction.facts_table import NO_FACTS, named, relation_names, still_unknown
+from hornbeam.deduction.facts_table import named, relation_names, still_unknown
 from hornbeam.deduction.retraction import Retraction
 from hornbeam.deduction.stored import Batch, Stored, make_stored
-from hornbeam.graph import fact_rows
+from hornbeam.graph import NO_FACTS, fact_rows
 from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.store import Store
 from hornbeam.matching.vocabulary import ATTRIBUTE

@@ -8,14 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.deduction.chase import Chase
+from hornbeam.deduction.conflicts import denied_pattern
+from hornbeam.deduction.groups import Paired, Sides, differing_pairs, disagreeing_pairs
 from hornbeam.deduction.matches import all_matches, distinct_matches
 from hornbeam.deduction.symmetry import without_mirror_images
 from hornbeam.graph import Graph
-from hornbeam.matching.pattern import ABSENT, DIFFERENT, Pattern
+from hornbeam.matching.pattern import ABSENT
 from hornbeam.matching.search import has_match, query, search_all
 from hornbeam.matching.store import Store
-from hornbeam.matching.translate import Translation, joined
-from hornbeam.rules.syntax import Contradiction, Literal, Predicts, Rule, Same
+from hornbeam.matching.translate import Translation
+from hornbeam.rules.syntax import Attribute, Comparison, Contradiction, Literal, Predicts, Rule, Same
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.workers import Workers
@@ -30,6 +32,9 @@ class Checked(NamedTuple):
     """For each rule, a row with the node of each variable for each match that breaks it."""
     unmatched: list[Rule]
     """The rules whose body matches nothing."""
+    translations: list[Translation]
+    sides: list[list[Sides]]
+    """For each rule, the ways in which its violations pair the members of groups."""
 
 
 def find_violations(
@@ -47,8 +52,13 @@ def find_violations(
     store = chase.store
     translations = [Translation(store, rule) for rule in rules]
     # Planning may extend the store, so it is all done before the threads start.
+    paired = [[_paired_breaches(t, literal) for literal in t.rule.head] for t in translations]
     searches = [
-        [_breaches(translation, literal) for literal in translation.rule.head] for translation in translations
+        [
+            [pairs.rows] if pairs else _breaches(t, literal)
+            for literal, pairs in zip(t.rule.head, found, strict=True)
+        ]
+        for t, found in zip(translations, paired, strict=True)
     ]
 
     def collect(number: int) -> Ints:
@@ -63,7 +73,9 @@ def find_violations(
     passed = (
         translation for translation, rows in zip(translations, violations, strict=True) if not len(rows)
     )
-    return Checked(store, violations, [t.rule for t in passed if not has_match(store, t.body)])
+    unmatched = [t.rule for t in passed if not has_match(store, t.body)]
+    sides = [[pairs.sides for pairs in found if pairs] for found in paired]
+    return Checked(store, violations, unmatched, translations, sides)
 
 
 def _questions(rule: Rule) -> list[tuple[Literal, ...]]:
@@ -71,16 +83,21 @@ def _questions(rule: Rule) -> list[tuple[Literal, ...]]:
     return heads or [()] * any(isinstance(literal, Predicts) for literal in rule.body)
 
 
+def _paired_breaches(translation: Translation, literal: Literal) -> Paired | None:
+    store, variables = translation.store, list(translation.variables.values())
+    if isinstance(literal, Contradiction | Same):
+        return differing_pairs(store, denied_pattern(translation, literal), variables)
+    if isinstance(literal, Comparison) and isinstance(literal.right, Attribute):
+        return disagreeing_pairs(store, translation.body, translation.literal(literal).links, variables)
+    return None
+
+
 def _breaches(translation: Translation, literal: Literal) -> Iterator[Ints]:
     """Batches of the body's matches under which one head literal does not hold."""
     store, body, variables = translation.store, translation.body, list(translation.variables.values())
     head = translation.literal(literal)
-    if isinstance(literal, Contradiction):
-        return all_matches(store, body, variables)
-    if isinstance(literal, Same):
-        return all_matches(
-            store, joined([body, Pattern((), (head.tests[0]._replace(operator=DIFFERENT),))]), variables
-        )
+    if isinstance(literal, Contradiction | Same):
+        return all_matches(store, denied_pattern(translation, literal), variables)
     if set(head.variables) <= set(variables):
         return all_matches(store, body.with_links(head.links[0]._replace(sense=ABSENT)), variables)
     # The head asks for some value, so it is a search of its own.

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from string import ascii_lowercase
 from typing import Any
-from unicodedata import normalize
 
+from hornbeam.iris import normal_name
 from hornbeam.rules.syntax import Edge, Rule, Term, Variable, variables_of
 from hornbeam.rules.validation import check_rule
 from hornbeam.runtime.errors import require
@@ -57,17 +57,18 @@ def parse(text: str, place: str, measures: Mapping[str, float]) -> Rule:
 
 def _atoms(text: str, place: str) -> tuple[Edge, ...]:
     # AMIE puts two spaces between words, and a name may hold single ones.
-    words = re.split(r" {2,}", normalize("NFC", text.strip()))
+    words = re.split(r" {2,}", text.strip())
     words = words if len(words) % 3 == 0 else " ".join(words).split()
     message = f"an AMIE atom is `subject  relation  object`, and `{text.strip()[:80]}` is not a row of them."
     require(len(words) % 3 == 0, f"{place}: {message} Check that the line is whole.")
     return tuple(
-        Edge(words[at + 1], _term(words[at]), _term(words[at + 2])) for at in range(0, len(words), 3)
+        Edge(normal_name(words[at + 1]), _term(words[at]), _term(words[at + 2]))
+        for at in range(0, len(words), 3)
     )
 
 
 def _term(word: str) -> Term:
-    return Variable(word[1:]) if _VARIABLE.fullmatch(word) else word
+    return Variable(word[1:]) if _VARIABLE.fullmatch(word) else normal_name(word)
 
 
 def obstacle(rule: Rule) -> str:

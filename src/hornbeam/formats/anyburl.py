@@ -3,19 +3,22 @@
 All the terms of such a rule are different nodes, which a Hornbeam rule has to say with `!=`.
 """
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
 from typing import Any
-from unicodedata import normalize
 
+from hornbeam.iris import normal_name
 from hornbeam.rules.syntax import Different, Edge, Rule, Term, Variable
 from hornbeam.rules.validation import check_rule
 from hornbeam.runtime.errors import HornbeamError, require
 
 COLUMNS = ("body_size", "support", "confidence", "rule")
 NOMINAL_PREDICTIONS = 1000
+_UNSEEN_PREDICTIONS = 5
+"""AnyBURL ignores the third column, and applies a rule with correct / (predictions + this)."""
 
 _SELF = "me_myself_i"
 _INNER_VARIABLES = "ABCDEFGHIJKLMNOPQRSTUVW"
@@ -32,7 +35,7 @@ def split_line(line: str) -> dict[str, str] | None:
 
 
 def parse(text: str, place: str, confidence: float | None) -> Rule:
-    head, body = re.split(r"(?<=\)) *<=", normalize("NFC", text), maxsplit=1)
+    head, body = re.split(r"(?<=\)) *<=", text, maxsplit=1)
     texts = [head, *_BETWEEN_ATOMS.split(body.strip())] if body.strip() else [head]
     edges = []
     for atom in texts:
@@ -51,7 +54,7 @@ def parse(text: str, place: str, confidence: float | None) -> Rule:
 def _edge(text: str) -> Edge | None:
     if not (found := _ATOM.fullmatch(text)):
         return None
-    relation, *words = (group.strip() for group in found.groups() if group)
+    relation, *words = (normal_name(group.strip()) for group in found.groups() if group)
     subject, target = (Variable(word.lower()) if re.fullmatch("[A-Z]", word) else word for word in words)
     return Edge(relation, target if subject == _SELF else subject, subject if target == _SELF else target)
 
@@ -81,15 +84,25 @@ def obstacle(rule: Rule) -> str:
     return ""
 
 
-def format_line(rule: Rule, measures: Mapping[str, Any]) -> str:
-    """The line of a rule without an `obstacle`. If unmeasured, it gets counts to fit its confidence."""
+def has_own_counts(rule: Rule, measures: Mapping[str, Any]) -> bool:
+    """Whether the rule was measured, and its confidence is the share that those counts give."""
     predictions, correct = measures["body_size"], measures["support"]
-    counted = predictions is not None and correct is not None
-    confidence = rule.confidence
-    if confidence is None:
-        confidence = correct / predictions if counted and predictions else 1.0
-    if not counted:
-        predictions, correct = NOMINAL_PREDICTIONS, round(confidence * NOMINAL_PREDICTIONS)
+    if predictions is None or correct is None:
+        return False
+    return rule.confidence is None or math.isclose(
+        rule.confidence * predictions, correct, rel_tol=1e-4, abs_tol=1e-9
+    )
+
+
+def format_line(rule: Rule, measures: Mapping[str, Any]) -> str:
+    """The line of a rule without an `obstacle`. Counts are its own, or are made to fit its confidence."""
+    predictions, correct = measures["body_size"], measures["support"]
+    confidence = 1.0 if rule.confidence is None else rule.confidence
+    if not has_own_counts(rule, measures):
+        predictions = max(predictions or 0, NOMINAL_PREDICTIONS)
+        correct = min(round(confidence * (predictions + _UNSEEN_PREDICTIONS)), predictions)
+    elif rule.confidence is None and predictions:
+        confidence = correct / predictions
     return f"{predictions}\t{correct}\t{confidence}\t{_format_rule(rule)}"
 
 
@@ -117,7 +130,11 @@ def _format_rule(rule: Rule) -> str:
             Variable(letters[end].lower()) if end in letters else end for end in (edge.subject, edge.object)
         )
         readable = text.split() == [text] and "<=" not in text and _edge(text) == Edge(edge.relation, *ends)
-        require(readable, "it has no quoting for a name that holds white space or reads as a variable")
+        readable &= all(len(end) > 1 for end in (edge.subject, edge.object) if isinstance(end, str))
+        require(
+            readable,
+            "it has no quoting for a name with white space, and reads any single character as a variable",
+        )
         return text
 
     return f"{atom(head)} <= {', '.join(map(atom, path))}"

@@ -10,10 +10,18 @@ import polars as pl
 
 from hornbeam.formats.bad_rows import BadRows, shown
 from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE, TRIPLE
+from hornbeam.graph.datatypes import spell_numbers
 from hornbeam.graph.names import distinct
-from hornbeam.rules.typed_values import NUMERAL, TAGGED_TEXT, XSD, typed_value
-from hornbeam.runtime.errors import HornbeamError
-from hornbeam.values import BOOLEAN, NUMBER, TEXT, UNKNOWN, number_text
+from hornbeam.iris import KEPT_AS_WRITTEN
+from hornbeam.values import (
+    BOOLEAN,
+    NUMBER,
+    TAGGED_TEXT,
+    TEXT,
+    UNKNOWN,
+    XSD,
+    typed_value,
+)
 
 MAX_NAME_BYTES = 65_535
 FACTS_SCHEMA = dict.fromkeys(FACT_COLUMNS, pl.Categorical())
@@ -27,14 +35,15 @@ _KIND, _OBJECT = pl.col("kind"), pl.col("object")
 
 
 def clean_names(rows: pl.DataFrame, columns: Sequence[str], bad: BadRows) -> pl.DataFrame:
-    """Trim and normalise these columns, and remove the rows in which one is not a name."""
+    """Trim these columns, normalise all but IRIs, and remove the rows in which one is not a name."""
     for column in columns:
         rows = rows.cast({column: pl.Categorical})
         written = distinct(rows[column]).cast(pl.String)
         names = written.str.strip_chars()
         if names.str.contains(r"[^\x00-\x7f]").any():
             # Files that were joined end to end keep the BOM of each.
-            names = names.str.strip_prefix("\ufeff").str.strip_chars().str.normalize("NFC")
+            names = names.str.strip_prefix("\ufeff").str.strip_chars()
+            names = names.zip_with(names.str.contains(KEPT_AS_WRITTEN), names.str.normalize("NFC"))
         if (names != written).any():
             rows = rows.with_columns(_respelled(rows[column], written, names))
         flaws = {
@@ -110,30 +119,11 @@ def _clean_kind(rows: pl.DataFrame, kind: str, bad: BadRows) -> pl.DataFrame:
         spelled, expected = pl.when(lower.is_in(["true", "false"])).then(lower), "true or false"
     elif kind == UNKNOWN:
         spelled, expected = trimmed.str.extract("^(#[0-9]{0,12})$"), "an unknown value, written like #1"
-    elif kind.startswith(XSD):
-        values = [typed_value(text, kind) for text in rows["object"]]
-        return rows.update(pl.DataFrame(values, {"kind": pl.String, "object": pl.String}, orient="row"))
+    elif kind in (XSD + "string", XSD + "integer", XSD + "double", XSD + "boolean"):
+        kinds = [typed_value(text, kind).kind for text in rows["object"]]
+        return rows.with_columns(kind=pl.Series(kinds, dtype=pl.String))
     else:
         return rows
     cause = pl.format(f"the {{}} {{}} is not {expected}", "relation", shown(_OBJECT))
     rows = bad.remove(rows.with_columns(spelled=spelled), pl.col("spelled").is_null(), cause)
     return rows.with_columns(object="spelled").drop("spelled")
-
-
-def spell_numbers(texts: pl.Series) -> pl.Series:
-    """Each number as `Value` spells it, and null for what is not a finite number."""
-    texts = texts.str.strip_chars()
-    # Such integers, and decimals that a float holds exactly enough, already have their one spelling.
-    integer = texts.str.contains(r"^(?:0|-?[1-9][0-9]{0,99})$")
-    decimal = texts.str.contains(r"^-?[1-9][0-9]*\.[0-9]*[1-9]$") & (texts.str.len_bytes() <= 16)
-    others = texts.filter(~(integer | decimal) & texts.str.contains(f"^{NUMERAL}$")).unique()
-    spellings = pl.Series([_number_or_none(text) for text in others], dtype=pl.String)
-    respelled = texts.replace_strict(others, spellings, default=None, return_dtype=pl.String)
-    return texts.zip_with(integer | decimal, respelled)
-
-
-def _number_or_none(text: str) -> str | None:
-    try:
-        return number_text(text)
-    except HornbeamError:
-        return None

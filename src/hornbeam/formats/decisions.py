@@ -4,35 +4,44 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from hornbeam.formats.bad_rows import shown
+from hornbeam.formats.bad_rows import BadRows, shown
 from hornbeam.formats.cleaning import clean_names
+from hornbeam.formats.finding_ids import ID, restored_names
 from hornbeam.formats.grid import Grid, Row
 from hornbeam.formats.listing import listing
+from hornbeam.formats.overwriting import MISPLACED
 from hornbeam.formats.sources import grid_of
 from hornbeam.formats.tables import columns_under
-from hornbeam.graph import TRIPLE
+from hornbeam.graph import TRIPLE, Graph
 from hornbeam.runtime.errors import HornbeamError
 from hornbeam.runtime.messages import counted, notice
 
 DECISION = "decision"
 
 _NEEDED = [*TRIPLE, DECISION]
-WRITTEN = [*TRIPLE, "score", "reason", "rule", DECISION]
+WRITTEN = [*TRIPLE, "score", "reason", "rule", DECISION, ID]
 _MEANINGS = {
     **dict.fromkeys(["accept", "accepted", "yes", "y", "true", "1", "1.0"], True),
     **dict.fromkeys(["reject", "rejected", "no", "n", "false", "0", "0.0"], False),
 }
-MISPLACED = r"(?i)^\s*(?:accept|reject)(?:ed)?\s*$"
-"""What can only be a decision, whichever column it is in."""
 LINE = " line"
 """No header cell starts with a space."""
 
 
 class Decisions(NamedTuple):
     rows: pl.DataFrame
-    """`line subject relation object accepted`, for the rows with a decision."""
+    """`line subject relation object accepted`, for the rows with a decision, and any `id` and `reason`."""
     source: str
     unit: str
+
+    def on_graph(self, graph: Graph) -> "Decisions":
+        """With the names that the rows were written with, and each fact once."""
+        bad = BadRows(self.source, self.unit)
+        rows = restored_names(self.rows, graph, bad)
+        disputed = pl.col("accepted").n_unique().over(TRIPLE) > 1
+        rows = bad.remove(rows, disputed, "this fact is both accepted and rejected")
+        bad.settle(skip=False, remedy="Nothing was changed. Correct these rows.")
+        return self._replace(rows=rows.unique(TRIPLE, keep="first", maintain_order=True))
 
     def describe(self, rows: pl.DataFrame, what: str) -> str:
         """A message that names some of the rows."""
@@ -54,7 +63,7 @@ def read_decisions(source: Any) -> Decisions:
         )
     cells = review_cells(grid, header)
     _check_misplaced(cells, grid)
-    rows = cells.select(*_NEEDED, line=LINE)
+    rows = cells.select(*_NEEDED, *{ID, "reason"}.intersection(cells.columns), line=LINE)
     written = [name for name in header.cells if name in WRITTEN]
     if written != sorted(written, key=WRITTEN.index):
         notice(f"{grid.place(header.line)}: the columns are in another order, and were read by their names.")
@@ -65,15 +74,12 @@ def read_decisions(source: Any) -> Decisions:
     unknown = pl.format("the decision {} is neither accept nor reject", shown(pl.col(DECISION)))
     rows = grid.bad.remove(rows, pl.col("accepted").is_null(), unknown)
     rows = clean_names(rows, TRIPLE, grid.bad).cast(dict.fromkeys(TRIPLE, pl.String))
-    disputed = pl.col("accepted").n_unique().over(TRIPLE) > 1
-    rows = grid.bad.remove(rows, disputed, "this fact is both accepted and rejected")
     grid.bad.settle(
         skip=False, remedy="Nothing was changed. Write accept or reject, or leave a decision empty for later."
     )
-    rows = rows.unique(TRIPLE, keep="first", maintain_order=True).select("line", *TRIPLE, "accepted")
     if rows.is_empty():
         notice(f"{grid.source} has nothing in its column {DECISION} yet.")
-    return Decisions(rows, grid.source, grid.bad.unit)
+    return Decisions(rows.drop(DECISION), grid.source, grid.bad.unit)
 
 
 def _check_misplaced(cells: pl.DataFrame, grid: Grid) -> None:

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
@@ -14,29 +14,20 @@ import polars as pl
 
 from hornbeam.formats.bad_rows import BadRows
 from hornbeam.formats.files import ending_of
+from hornbeam.formats.formulas import unguarded
 from hornbeam.formats.grid import TOP_ROWS, Grid
+from hornbeam.formats.result_headers import has_guarded_formulas, is_facts_header, is_result_header
 from hornbeam.formats.streams import checked_encoding, input_stream, read_lines
-from hornbeam.rules.typed_values import NUMERAL
-from hornbeam.runtime.errors import require
+from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.values import NUMERAL
 
 _SEPARATORS = "\t,;|"
 _ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"}
 _QUOTED = r'"(?:[^"]|"")*"'
+MAX_SEPARATORS = 1_000_000
 _ROWS_PER_WRITE = 200_000
 _PLAIN_FROM_BYTES, _PLAIN_BLOCK, _PLAIN_COLUMNS = 1 << 20, 1 << 20, 32
 _TEXT = pl.col("text")
-
-
-def is_facts_header(cells: Sequence[str]) -> bool:
-    return {"subject", "relation", "object", "kind"} <= {cell.strip().lower() for cell in cells}
-
-
-def is_result_header(cells: Sequence[str]) -> bool:
-    """Whether these are the columns of one of Hornbeam's own tables, the only TSVs that have escapes."""
-    # A reviewer may have moved the columns of suggestions, or removed the reason.
-    words = {cell.strip().lower() for cell in cells}
-    is_scored = {"subject", "relation", "object", "score"} <= words and bool({"reason", "decision"} & words)
-    return is_facts_header(cells) or list(cells[:1]) == ["rule"] or is_scored
 
 
 def write_tsv(frame: pl.DataFrame, stream: IO[bytes], header: bool = True) -> None:
@@ -75,6 +66,7 @@ def read_delimited(path: Path, encoding: str, triples: bool) -> Grid:
         rf'"?sep=([{_SEPARATORS}])"?[{_SEPARATORS}\s]*', lines["text"][0], re.IGNORECASE
     ):
         lines = lines.slice(1)
+    _refuse_wide(path, lines)
     top = _top_lines(lines["text"])
     separator = declared[1] if declared else _separator(path, top)
     split_top = [line.split(separator) for line in top]
@@ -97,7 +89,21 @@ def read_delimited(path: Path, encoding: str, triples: bool) -> Grid:
     if escaped and lines["text"].str.contains("\\", literal=True).any():
         unescaped = pl.element().str.replace_many(list(_ESCAPES.values()), list(_ESCAPES))
         rows = rows.with_columns(pl.col("cells").list.eval(unescaped))
+    if any(map(has_guarded_formulas, split_top)):
+        rows = rows.with_columns(pl.col("cells").list.eval(unguarded(pl.element())))
     return Grid(rows, bad)
+
+
+def _refuse_wide(path: Path, lines: pl.DataFrame) -> None:
+    """Each cell of a header becomes a column, and an empty cell costs far more memory than its one byte."""
+    long = lines.filter(_TEXT.str.len_bytes() > MAX_SEPARATORS)
+    for separator in _SEPARATORS:
+        wide = long.filter(_TEXT.str.count_matches(separator, literal=True) > MAX_SEPARATORS)["line"]
+        if len(wide):
+            raise HornbeamError(
+                f"{path}, line {wide[0]} has over {MAX_SEPARATORS:,} separators, which is the limit. "
+                "Check that the file is a table."
+            )
 
 
 def _plain_grid(path: Path) -> Grid | None:
@@ -123,7 +129,8 @@ def _plain_grid(path: Path) -> Grid | None:
             return None
     names, columns = found
     is_ours = any(is_result_header(line.split(separator)) for line in top)
-    if any(special in names for special in '"\0\r' + "\\" * is_ours):
+    is_guarded = "'" in names and any(has_guarded_formulas(line.split(separator)) for line in top)
+    if is_guarded or any(special in names for special in '"\0\r' + "\\" * is_ours):
         return None
     if not is_ours and pl.Series([names]).str.contains(r"(?m)(?:^|>)\s*\.\s*$")[0]:
         return None
@@ -132,7 +139,12 @@ def _plain_grid(path: Path) -> Grid | None:
 
 
 def _whole_lines(stream: IO[bytes]) -> Iterator[bytes]:
-    while block := stream.read(_PLAIN_BLOCK) + stream.readline():
+    """A line that may be past the limit ends the blocks with a NUL, which leaves the file to `read_lines`."""
+    while block := stream.read(_PLAIN_BLOCK):
+        block += (rest := stream.readline(_PLAIN_BLOCK))
+        if len(rest) == _PLAIN_BLOCK:
+            yield b"\0\n"
+            return
         yield block if block.endswith(b"\n") else block + b"\n"
 
 

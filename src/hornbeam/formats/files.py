@@ -79,3 +79,25 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
         raise HornbeamError(f"{path} could not be written: {error.strerror or error}.") from None
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def check_output_folder(path: PathLike) -> Path:
+    folder = Path(os.path.realpath(Path(path).expanduser()))
+    is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    require(is_free, f"{path} exists, and is not an empty folder. Choose another name.")
+    require(folder.parent.is_dir(), f"{path}: the folder {folder.parent} does not exist. Create it first.")
+    require(os.access(folder.parent, os.W_OK), f"{path}: the folder {folder.parent} is read-only.")
+    return folder
+
+
+@contextmanager
+def atomic_folder(path: PathLike) -> Iterator[Path]:
+    """Yield an empty folder. It gets this name if the block ends well, and is removed if not."""
+    folder = check_output_folder(path)
+    temporary = folder.with_name(f".hornbeam-{os.urandom(6).hex()}")
+    temporary.mkdir()
+    try:
+        yield temporary
+        temporary.replace(folder)
+    finally:
+        shutil.rmtree(temporary, ignore_errors=True)

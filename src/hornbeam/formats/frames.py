@@ -1,28 +1,16 @@
-"""Typed tables as grids: Polars and pandas frames, Parquet, and rows from Python."""
+"""Typed tables as grids: Polars and pandas frames, and rows from Python."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
 import polars as pl
 
 from hornbeam.formats.bad_rows import BadRows
 from hornbeam.formats.grid import Grid
-from hornbeam.formats.streams import input_stream
-from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.runtime.errors import require
 from hornbeam.values import BOOLEAN, NUMBER, TEXT
-
-
-def read_parquet(path: Path) -> Grid:
-    with input_stream(path) as stream:  # Given a name, Polars would expand patterns in it.
-        data = stream.read()
-    require(bool(data), f"{path} is empty. Check that it was saved or copied in full.")
-    try:
-        frame = pl.read_parquet(data)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = str(error).partition("\n")[0]
-        raise HornbeamError(f"{path} is cut short, or is not Parquet ({cause}). Get a whole copy.") from None
-    return frame_grid(frame.get_columns(), frame.columns, BadRows(str(path), "row"))
 
 
 def pandas_grid(frame: Any) -> Grid:
@@ -51,7 +39,23 @@ def series_of(cells: list[Any]) -> pl.Series:
         lists = [cell if isinstance(cell, list | tuple | set) else [cell] for cell in cells]
         flat = iter(series_of([item for cell in lists for item in cell]))
         return pl.Series([[next(flat) for _ in cell] for cell in lists], strict=False)
-    return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
+    return pl.Series(list(map(_cell_text, cells)), dtype=pl.String)
+
+
+def _cell_text(cell: Any) -> str | None:
+    if cell is None or cell != cell:  # NaN is missing.
+        return None
+    if isinstance(cell, bytes):
+        return _bytes_text(cell)
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell)
+
+
+def _bytes_text(cell: bytes) -> str:
+    """Some writers store text as bytes, and Parquet stores a UUID as 16 of them."""
+    with suppress(UnicodeDecodeError):
+        if "".join((text := cell.decode()).split()).isprintable():
+            return text
+    return str(UUID(bytes=cell)) if len(cell) == 16 else cell.hex()
 
 
 def triples_grid(rows: Iterable[Any]) -> Grid:
@@ -62,9 +66,7 @@ def triples_grid(rows: Iterable[Any]) -> Grid:
         is_row = isinstance(row, Iterable) and not isinstance(row, str | bytes | dict | set)
         if is_row and len(triple := tuple(row)) == 3:
             lines.append(line)
-            cells += [
-                None if cell is None or cell != cell else str(cell) for cell in triple
-            ]  # NaN is missing.
+            cells += map(_cell_text, triple)
         else:
             bad.add(line, f"{row!r:.60} is not (subject, relation, object)")
     columns = [pl.Series(cells[position::3], dtype=pl.String) for position in range(3)]
@@ -91,16 +93,17 @@ def _kind(dtype: Any) -> str:
 
 def _as_text(column: pl.Series) -> pl.Series:
     dtype = column.dtype
+    if isinstance(dtype, pl.BaseExtension):
+        return _as_text(column.ext.storage())
     if isinstance(dtype, pl.List | pl.Array) and not dtype.inner.is_nested():
         return column.cast(pl.List(dtype.inner)).cast(pl.List(pl.String), strict=False)
-    if dtype.is_float():
-        return column.fill_nan(None).cast(pl.String)
+    if dtype.is_float() or dtype.is_decimal():
+        # One missing id makes pandas store a column of integers as floats, and 7.0 is still the node 7.
+        return (
+            (column.fill_nan(None) if dtype.is_float() else column).cast(pl.String).str.replace(r"\.0+$", "")
+        )
     if isinstance(dtype, pl.Datetime):
         return column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if dtype.time_zone else ""))
-    if dtype == pl.Binary:
-        return pl.Series(
-            [cell and cell.decode(errors="backslashreplace") for cell in column], dtype=pl.String
-        )
-    if dtype.is_nested() or dtype in (pl.Object, pl.Duration):
-        return pl.Series([None if cell is None else str(cell) for cell in column.to_list()], dtype=pl.String)
+    if dtype.is_nested() or dtype in (pl.Binary, pl.Object, pl.Duration):
+        return pl.Series(list(map(_cell_text, column.to_list())), dtype=pl.String)
     return column.cast(pl.String)

@@ -34,13 +34,13 @@ class Grid:
     """`rows` has `line`, and then a list column `cells` if rows vary in length, or else columns `0`, `1`, ...
 
     `names` is the header of a format that keeps one apart from its rows, and `kinds` holds the kind of value
-    of each column that the format has typed. Such a column may hold lists of text.
+    of each column that the format has typed, or of each cell in it. A column may hold lists of text.
     """
 
     rows: pl.LazyFrame
     bad: BadRows
     names: list[str] | None = None
-    kinds: Mapping[int, str] = field(default_factory=dict)
+    kinds: Mapping[int, str | pl.Series] = field(default_factory=dict)
 
     @property
     def source(self) -> str:
@@ -52,6 +52,14 @@ class Grid:
     @cached_property
     def _schema(self) -> pl.Schema:
         return self.rows.collect_schema()
+
+    def kind_of(self, position: int, lines: pl.Series) -> str | None:
+        """The one kind that the format gives a column's cells on these lines, if there is one."""
+        kinds = self.kinds.get(position)
+        if not isinstance(kinds, pl.Series):
+            return kinds
+        found = kinds.gather(lines - 1).unique()
+        return found[0] if len(found) == 1 else None
 
     def holds_lists(self, position: int) -> bool:
         return self._schema.get(str(position)) == pl.List

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
@@ -50,6 +51,8 @@ def _value(item: Any) -> Value:
         return item
     if isinstance(item, bool | np.bool_):
         return Value.of(bool(item))
+    if isinstance(item, Decimal):
+        return Value(NUMBER, str(item))
     if isinstance(item, Real):
         return Value(NUMBER, str(int(item) if isinstance(item, Integral) else float(item)))
     return Value(TEXT, str(item))

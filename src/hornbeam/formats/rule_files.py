@@ -127,10 +127,10 @@ def _anyburl_lines(rules: Sequence[Rule], measures: pl.DataFrame, exact: bool) -
             "matches in which two are one node. These are written unless you pass --exact:"
         )
         notice(_rules_under(heading, narrowed))
-    if uncounted := sum(row["support"] is None or row["body_size"] is None for _, row in held):
+    if nominal := sum(not anyburl.has_own_counts(*pair) for pair in held):
         notice(
-            f"AnyBURL needs counts, so {counted(uncounted, 'rule')} without them got nominal ones, out of "
-            f"{anyburl.NOMINAL_PREDICTIONS:,} predictions. `hornbeam score` measures real ones."
+            f"AnyBURL takes a rule's confidence from its counts, so {counted(nominal, 'rule')} got nominal "
+            "counts that carry the confidence, and are no measurements."
         )
     return [anyburl.format_line(*pair) for pair in held]
 
@@ -149,8 +149,13 @@ def _held(
     require(bool(held) or not refused, f"{report}\nNo rule is left to write. A .rules file holds them all.")
     if refused:
         notice(report)
-    if annotated := sum(rule.name is not None or rule.weight is not None for rule, _ in held):
-        notice(f"{tool} has no place for names and weights, so {counted(annotated, 'rule')} lost theirs.")
+    if annotated := sum(
+        rule.name is not None or rule.weight is not None or rule.optional for rule, _ in held
+    ):
+        notice(
+            f"{tool} has no place for names, weights or @optional, "
+            f"so {counted(annotated, 'rule')} lost theirs."
+        )
     return held
 
 

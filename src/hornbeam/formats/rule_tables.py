@@ -12,9 +12,9 @@ from hornbeam.formats.grid import Grid
 from hornbeam.formats.tables import columns_under
 from hornbeam.rules.printer import format_rule
 from hornbeam.rules.syntax import Rule
-from hornbeam.rules.typed_values import NUMERAL
 from hornbeam.rules.validation import check_rule
 from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.values import NUMERAL
 
 MEASURES: dict[str, type[pl.DataType]] = {
     "support": pl.Int64,
@@ -46,6 +46,8 @@ def rule_frame(rules: Sequence[Rule], measures: pl.DataFrame) -> pl.DataFrame:
         )
         if column.count() and not implied:
             frame = frame.with_columns(column)
+    if any(optional := [rule.optional for rule in rules]):
+        frame = frame.with_columns(optional=pl.Series(optional))
     return frame
 
 
@@ -63,7 +65,7 @@ def table_rules(grid: Grid) -> MeasuredRules:
         raise HornbeamError(
             f"{grid.source} has no column named rule, so it is not a table of rules. Add a header."
         )
-    known = ("rule", *MEASURES, *_ANNOTATIONS)
+    known = ("rule", *MEASURES, *_ANNOTATIONS, "optional")
     keys = [key if key in known else "" for key in map(column_key, header.cells)]
     cells = columns_under(grid, header, keys)
     grid.bad.settle(skip=False, remedy="Correct the file.")
@@ -76,6 +78,8 @@ def table_rules(grid: Grid) -> MeasuredRules:
             rule = amie.parse(text, place, numbers)
         else:
             rule = parse_rule(text, f"{grid.source}, {grid.bad.unit}", line)
+        if record.get("optional", "").strip().lower() in ("true", "yes", "1"):
+            rule = replace(rule, optional=True)
         rules.append(_annotated(rule, record.get("name") or None, numbers))
         measures.append(numbers)
     return rules, measure_frame(measures)

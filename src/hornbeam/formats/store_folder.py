@@ -6,29 +6,37 @@ Replacing the manifest is the only step that changes a store, so a crash leaves 
 import json
 import os
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import polars as pl
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 from numpy.typing import NDArray
 
 from hornbeam.formats.files import PathLike
 from hornbeam.runtime.errors import HornbeamError, require
 
-VERSION = 1
-_MANIFEST, _LOCK, _PREFIX = "store.json", "lock", "part-"
+VERSION = 2
+_MANIFEST, _LOCK, _SOFT_LOCK, _PREFIX = "store.json", "lock", "lock-held", "part-"
 _CHUNK = 1 << 22
 
 Entry = dict[str, Any]
 """What the manifest holds about one file: its name, its bytes and their checksum."""
 
 
-def check_destination(path: PathLike) -> Path:
-    """Refuse a path where a store could not be made, or would destroy something else."""
+def has_updates(manifest: Mapping[str, Any]) -> bool:
+    """Format 1 shows its updates only while they are in the journal."""
+    return bool(manifest.get("updated") or manifest.get("journal"))
+
+
+def check_destination(path: PathLike, replaceable: Container[Any] | None) -> Path:
+    """Refuse a path where a store could not be made, or would destroy something else.
+
+    That includes a store with updates, unless its manifest is `replaceable`, or that is `None`.
+    """
     folder = Path(path).expanduser()
     require(
         folder.absolute().parent.is_dir(),
@@ -40,10 +48,17 @@ def check_destination(path: PathLike) -> Path:
         if folder.is_dir()
         else None
     )
-    is_free = names is not None and (_MANIFEST in names or names == {_LOCK} or not any(folder.iterdir()))
-    require(is_free or not folder.exists(), f"{path} exists and is not a store. Choose another name.")
+    is_free = names is not None and (
+        _MANIFEST in names or (names and names <= {_LOCK, _SOFT_LOCK}) or not any(folder.iterdir())
+    )
+    require(bool(is_free) or not folder.exists(), f"{path} exists and is not a store. Choose another name.")
     if names and _MANIFEST in names:
-        StoreFolder(folder).manifest()
+        manifest = StoreFolder(folder).manifest()
+        require(
+            replaceable is None or manifest in replaceable or not has_updates(manifest),
+            f"The store {path} has taken updates, which saving would discard. Change it with `update --to`, "
+            "choose another name, or pass --force.",
+        )
     return folder
 
 
@@ -94,9 +109,8 @@ class StoreFolder:
         if self._is_writing:
             yield
             return
-        lock = FileLock(self.path / _LOCK, timeout=0)
         try:
-            lock.acquire()
+            lock = self._locked()
         except Timeout:
             raise HornbeamError(
                 f"Another process is writing to {self.path}. Try again when it has finished."
@@ -112,9 +126,18 @@ class StoreFolder:
             named = (self.path / _MANIFEST).read_text() if (self.path / _MANIFEST).exists() else ""
             for file in self.path.glob(f"{_PREFIX}*"):
                 if file.name not in named:
-                    file.unlink(missing_ok=True)
+                    with suppress(OSError):  # Windows keeps a file that is mapped. A later writer deletes it.
+                        file.unlink()
             self._is_writing = False
             lock.release()
+
+    def _locked(self) -> BaseFileLock:
+        try:
+            return FileLock(self.path / _LOCK, fallback_to_soft=False).acquire(timeout=0).lock
+        except Timeout:
+            raise
+        except OSError:  # Some network file systems have no locks, and there a file's existence is the lock.
+            return SoftFileLock(self.path / _SOFT_LOCK).acquire(timeout=0).lock
 
     def put(self, part: NDArray[Any] | pl.DataFrame, spare_rows: int = 0) -> Entry:
         """Write a new file. An array is followed by `spare_rows` of zeros, which take no room on the disk."""
@@ -141,7 +164,7 @@ class StoreFolder:
     def commit(self, manifest: Mapping[str, Any]) -> None:
         draft = self._new_file(".json")
         with draft.open("w") as stream:
-            json.dump({"hornbeam_store": VERSION, **manifest}, stream, indent=1)
+            json.dump({**manifest, "hornbeam_store": VERSION}, stream, indent=1)
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(self.path / _MANIFEST)

@@ -14,6 +14,7 @@ from hornbeam.formats.files import PathLike, atomic_output, is_gzip
 from hornbeam.runtime.errors import HornbeamError, require
 
 _BLOCK = 1 << 22
+MAX_LINE = 1 << 25
 
 
 @contextmanager
@@ -85,14 +86,28 @@ def _line_at(path: Path, offset: int) -> int:
         return 1 + sum(stream.read(min(_BLOCK, left)).count(b"\n") for left in range(offset, 0, -_BLOCK))
 
 
+def bounded(blocks: Iterator[str], path: Path, mark: str = "\n", piece: str = "line") -> Iterator[str]:
+    """The same blocks, with an error as soon as the text between two marks is past the limit."""
+    length = 0
+    for block in blocks:
+        first = block.find(mark)
+        require(
+            length + (len(block) if first < 0 else first) <= MAX_LINE,
+            f"{path} has a {piece} of over {MAX_LINE:,} characters, which is the limit. "
+            "Check that the file is what its ending says.",
+        )
+        length = length + len(block) if first < 0 else len(block) - block.rfind(mark) - 1
+        yield block
+
+
 def read_text(path: Path, encoding: str) -> str:
-    return "".join(text_blocks(path, encoding))
+    return "".join(bounded(text_blocks(path, encoding), path))
 
 
 def read_lines(path: Path, encoding: str) -> pl.Series:
     """The text between line feeds. The CR of a CRLF stays, since inside quotes it is data."""
     parts, unfinished = [], ""
-    for block in text_blocks(path, encoding):
+    for block in bounded(text_blocks(path, encoding), path):
         lines = pl.Series([unfinished + block]).str.split("\n")[0]
         unfinished = lines[-1]
         parts.append(lines.head(-1))

@@ -1,6 +1,7 @@
 """Tables in every format, picked by the file's ending."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import IO
 
@@ -8,9 +9,11 @@ import polars as pl
 
 from hornbeam.formats.delimited import read_delimited, write_tsv
 from hornbeam.formats.files import TABLE_ENDINGS, PathLike, check_input, check_output, ending_of
-from hornbeam.formats.frames import read_parquet
+from hornbeam.formats.formulas import guarded
 from hornbeam.formats.grid import Grid, Row
 from hornbeam.formats.json_lines import read_json_lines
+from hornbeam.formats.parquet import read_parquet
+from hornbeam.formats.result_headers import is_for_people
 from hornbeam.formats.streams import output_stream
 from hornbeam.formats.workbooks import read_workbook, write_workbook
 from hornbeam.runtime.errors import HornbeamError
@@ -30,6 +33,18 @@ def parts_of(table: Table) -> Iterable[pl.DataFrame]:
     return [table] if isinstance(table, pl.DataFrame) else table
 
 
+class CountedParts:
+    """A table's parts, which count their rows as they are read."""
+
+    def __init__(self, table: Table) -> None:
+        self._parts, self.rows = parts_of(table), 0
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        for part in self._parts:
+            self.rows += len(part)
+            yield part
+
+
 def write_table(table: Table, path: PathLike) -> None:
     """Write a table atomically, in the format that the ending names."""
     check_output(path, TABLE_ENDINGS)
@@ -39,13 +54,18 @@ def write_table(table: Table, path: PathLike) -> None:
         return
     with output_stream(path) as stream:
         if ending == ".parquet":
-            pl.concat(parts_of(table)).write_parquet(stream)
+            # Through memory, so that a full disk raises Python's own error.
+            pl.concat(parts_of(table)).write_parquet(packed := BytesIO())
+            stream.write(packed.getbuffer())
         else:
             write_text_table(table, stream, ending)
 
 
 def write_text_table(table: Table, stream: IO[bytes], ending: str = ".tsv") -> None:
     for number, frame in enumerate(parts_of(table)):
+        if ending != ".jsonl" and is_for_people(frame.columns):
+            texts = (name for name, dtype in frame.schema.items() if dtype == pl.String)
+            frame = frame.with_columns(guarded(pl.col(name)).alias(name) for name in texts)
         if ending == ".tsv":
             write_tsv(frame, stream, header=not number)
             continue

@@ -1,6 +1,9 @@
 """Excel workbooks."""
 
 import math
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,7 @@ from hornbeam.formats.grid import Grid
 from hornbeam.formats.streams import input_stream
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import notice
+from hornbeam.values import BOOLEAN, NUMBER, TEXT
 
 MAX_ROWS, MAX_CELL_LENGTH = 1_048_576, 32_767
 
@@ -38,27 +42,54 @@ def read_workbook(path: Path) -> Grid:
         filled = [sheet for sheet in sheets if sheet.width and sheet.visible == "visible"]
         require(bool(filled), f"{path} is empty: no visible sheet has a filled cell.")
         sheet = next((sheet for sheet in filled if sheet.width > 1), filled[0])
-        texts, numbers, times = (
-            sheet.to_polars(),
-            *(load(sheet.name, t).to_polars() for t in ("float", "datetime")),
-        )
+        readings = [load(sheet.name, dtype).to_polars() for dtype in ("float", "datetime", "boolean")]
+
+        def holds_duration(row: int, column: int) -> bool:
+            cell = book.load_sheet(sheet.name, header_row=None, skip_rows=row, n_rows=1, use_columns=[column])
+            return cell.selected_columns[0].dtype == "duration"
+
+        columns = [
+            _typed_cells(text, number, time, truth, partial(holds_duration, column=position))
+            for position, (text, number, time, truth) in enumerate(
+                zip(sheet.to_polars(), *readings, strict=True)
+            )
+        ]
     except (fastexcel.FastExcelError, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0]
         raise HornbeamError(f"{path} is cut short, or is not a workbook ({cause}). Save it again.") from None
     if len(filled) > 1:
         notice(f'{path}: only the sheet "{sheet.name}" was read. Save each other sheet as a file of its own.')
-    columns = {str(at): _exact(*column) for at, column in enumerate(zip(texts, numbers, times, strict=True))}
-    return Grid(
-        pl.select(column.alias(name) for name, column in columns.items()).with_row_index("line", 1).lazy(),
-        BadRows(str(path), "row"),
+    rows = pl.DataFrame({str(position): column["text"] for position, column in enumerate(columns)})
+    kinds = {position: column["kind"] for position, column in enumerate(columns)}
+    return Grid(rows.with_row_index("line", 1).lazy(), BadRows(str(path), "row"), kinds=kinds)
+
+
+def _typed_cells(
+    text: pl.Series,
+    number: pl.Series,
+    time: pl.Series,
+    truth: pl.Series,
+    holds_duration: Callable[[int], bool],
+) -> pl.DataFrame:
+    """The `text` and `kind` of a column's cells. fastexcel shows a cell's type only by what it converts to.
+
+    As text it rounds a number to nine decimals, and gives a date a time, and a time or a duration a date.
+    """
+    is_typed, is_time = truth.is_not_null(), time.is_not_null() & number.is_null()
+    rounded = is_typed & (text.cast(pl.Float64, strict=False) != number)
+    moment = text.str.strip_prefix("1899-12-31 ").str.strip_suffix(" 00:00:00")
+    if len(early := (is_time & text.str.starts_with("1900-")).arg_true()) and holds_duration(early[0]):
+        hours = (time - datetime(1899, 12, 31)).dt.total_hours().cast(pl.String).str.zfill(2)
+        moment = hours + time.dt.to_string(":%M:%S")
+    is_boolean = is_typed & text.is_in(["true", "false"])
+    return pl.select(
+        text=pl.when(is_time).then(moment).when(rounded).then(number.cast(pl.String)).otherwise(text),
+        kind=pl.when(is_boolean)
+        .then(pl.lit(BOOLEAN))
+        .when(is_typed)
+        .then(pl.lit(NUMBER))
+        .otherwise(pl.lit(TEXT)),
     )
-
-
-def _exact(text: pl.Series, number: pl.Series, time: pl.Series) -> pl.Expr:
-    """As text, fastexcel rounds a number to nine decimals, and gives every date a time."""
-    rounded = (text.cast(pl.Float64, strict=False) != number) & number.is_finite()
-    date = pl.when(time.is_not_null()).then(text.str.strip_suffix(" 00:00:00")).otherwise(text)
-    return pl.when(rounded).then(number.cast(pl.String)).otherwise(date)
 
 
 def write_workbook(frame: pl.DataFrame, path: PathLike) -> None:

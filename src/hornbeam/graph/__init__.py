@@ -1,6 +1,25 @@
 """The graph: names at the edge, and sorted int32 arrays inside."""
 
-from hornbeam.graph.graph import FACT_COLUMNS, LABEL_RELATION, TRIPLE, Graph, fact_rows
-from hornbeam.graph.numbering import EDGE, LABEL, NODE
+from hornbeam.graph.columns import (
+    EDGE,
+    FACT_COLUMNS,
+    LABEL,
+    LABEL_RELATION,
+    NO_FACTS,
+    NODE,
+    TRIPLE,
+    fact_rows,
+)
+from hornbeam.graph.graph import Graph
 
-__all__ = ["EDGE", "FACT_COLUMNS", "LABEL", "LABEL_RELATION", "NODE", "TRIPLE", "Graph", "fact_rows"]
+__all__ = [
+    "EDGE",
+    "FACT_COLUMNS",
+    "LABEL",
+    "LABEL_RELATION",
+    "NODE",
+    "NO_FACTS",
+    "TRIPLE",
+    "Graph",
+    "fact_rows",
+]

@@ -1,21 +1,19 @@
 """The graph that every method works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from hornbeam.graph.adjacency import Adjacency, build_adjacency
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE, fact_rows
 from hornbeam.graph.names import Names
-from hornbeam.graph.numbering import EDGE, LABEL, NODE, number_facts
+from hornbeam.graph.notation import Notation, respelled, split_spellings
+from hornbeam.graph.numbering import number_facts
 from hornbeam.graph.value_table import ValueTable
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.messages import counted
-
-FACT_COLUMNS = ("subject", "relation", "object", "kind")
-TRIPLE = list(FACT_COLUMNS[:3])
-LABEL_RELATION = "type"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,16 +32,18 @@ class Graph:
     adjacency: Adjacency
     listed_nodes: Ints
     """The nodes that a `node` row names: they exist whether or not a fact does."""
+    notation: Notation = field(default_factory=Notation)
 
     @classmethod
-    def from_facts(cls, facts: pl.DataFrame) -> Self:
+    def from_facts(cls, facts: pl.DataFrame, notation: Notation | None = None) -> Self:
         """Index a table with the text columns `subject relation object kind`. A repeated row counts once.
 
         The rows are trusted: names are clean, and values are spelled as `Value` spells them. Categorical
-        columns are the quickest.
+        columns are the quickest. `notation` is what a reader learned beyond the rows.
         """
-        numbered = number_facts(facts)
-        return cls(*numbered[:5], build_adjacency(numbered.pairs), numbered.listed_nodes)
+        facts, spellings = split_spellings(facts)
+        numbered, notation = number_facts(facts), replace(notation or Notation(), spellings=spellings)
+        return cls(*numbered[:5], build_adjacency(numbered.pairs), numbered.listed_nodes, notation)
 
     @property
     def type_label(self) -> int:
@@ -100,18 +100,11 @@ class Graph:
         for used in (subjects, objects, typed, owners):
             bare[used] = False
         name = self.nodes.decode
+        valued = fact_rows(name(owners), self.attributes.decode(attributes), values["text"], values["kind"])
         parts = [
             fact_rows(name(subjects), self.relations.decode(relations), name(objects), EDGE),
             fact_rows(name(typed), LABEL_RELATION, self.labels.decode(labels), LABEL),
-            fact_rows(name(owners), self.attributes.decode(attributes), values["text"], values["kind"]),
+            respelled(valued, self.notation.spellings),
             fact_rows(name(np.flatnonzero(bare)), "", "", NODE),
         ]
         return pl.concat(parts).sort(FACT_COLUMNS)
-
-
-def fact_rows(subjects: pl.Series, *rest: pl.Series | str) -> pl.DataFrame:
-    """Rows of a facts table, from its four columns. A string fills its whole column."""
-    columns = (
-        pl.lit(column, pl.String).alias(name) for name, column in zip(FACT_COLUMNS[1:], rest, strict=True)
-    )
-    return subjects.to_frame(FACT_COLUMNS[0]).with_columns(columns)

@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from hornbeam.graph.columns import EDGE, LABEL, NODE
 from hornbeam.graph.names import Names
 from hornbeam.graph.value_table import ValueTable
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.workers import Workers
-
-EDGE, LABEL, NODE = "edge", "label", "node"
 
 
 class NumberedFacts(NamedTuple):

@@ -6,16 +6,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from hornbeam.graph.datatypes import canonical_value
 from hornbeam.graph.names import Names
-from hornbeam.runtime.arrays import Ints, rows_of
-from hornbeam.values import NUMBER, UNKNOWN, Value, parse_number
+from hornbeam.graph.ordering import order_values
+from hornbeam.runtime.arrays import Ints
+from hornbeam.values import UNKNOWN, Value
 
 # No kind holds a space, so the first one ends it.
 _SEPARATOR = " "
 
 
 class ValueTable:
-    """Values numbered from 0. Like names, they are only ever appended."""
+    """Canonical values, numbered from 0. Like names, they are only ever appended."""
 
     def __init__(self, keys: Names) -> None:
         self.keys = keys
@@ -37,7 +39,7 @@ class ValueTable:
         return type(self)(self.keys.copy())
 
     def add(self, value: Value) -> int:
-        return self.keys.add(_SEPARATOR.join(value))
+        return self.keys.add(_SEPARATOR.join(canonical_value(value)))
 
     def encode(self, kinds: pl.Series, texts: pl.Series, add: bool) -> Ints:
         """The id of each value. One that is not here is appended, or else gives `ABSENT`."""
@@ -55,18 +57,5 @@ class ValueTable:
         return self.keys.series.str.starts_with(UNKNOWN + _SEPARATOR).arg_true().to_numpy().astype(np.int32)
 
     def ordering(self) -> Ints:
-        """A row (kind, position) for each value: values of one kind compare as their positions do.
-
-        An unknown value has the kind -1.
-        """
-        frame = self.decode(np.arange(len(self)))
-        kinds = frame["kind"].rank("dense").cast(pl.Int32).to_numpy(writable=True)
-        kinds[self.unknown_ids()] = -1
-        positions = frame["text"].rank("dense").cast(pl.Int32).to_numpy(writable=True)
-        ids = (frame["kind"] == NUMBER).arg_true().to_numpy()
-        texts = frame["text"].gather(ids)
-        numbers = texts.cast(pl.Float64).to_numpy()
-        if len(numbers) and np.abs(numbers).max() >= 2**53:  # Floats cannot tell such integers apart.
-            numbers = np.array([parse_number(text) for text in texts], object)
-        positions[ids[np.argsort(numbers)]] = np.arange(len(ids))
-        return rows_of(kinds, positions)
+        """What `order_values` gives for every value, by id."""
+        return order_values(self.decode(np.arange(len(self))))

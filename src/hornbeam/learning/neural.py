@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def torch_device(name: str) -> "torch.device":
     """The device of this name, if PyTorch is installed and can use it."""
-    require(find_spec("torch") is not None, "This method trains with PyTorch: pip install 'hornbeam[neural]'")
+    require(find_spec("torch") is not None, "This method trains with PyTorch: pip install torch")
     import torch
 
     try:

@@ -13,6 +13,8 @@ PRESENT, ABSENT, IS_SOURCE = range(3)
 
 # What a test asks for. The first three compare ids, and the others compare known values of one kind.
 SAME, DIFFERENT, BELOW, UNEQUAL, LESS, AT_MOST = range(6)
+OR_UNDECIDED = 8
+"""Added to a test of values, which then also passes two that cannot be compared."""
 
 NO_LIMIT = ABSENT_RANK
 # Two variables that the caller of the matcher binds to ranks.

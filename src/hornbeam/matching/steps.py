@@ -6,6 +6,7 @@ loop with no branch on the outcome, since mispredicted branches would otherwise 
 
 from hornbeam.graph.adjacency import BEGIN, END
 from hornbeam.graph.lookup import buckets_of, neighbours, neighbours_in
+from hornbeam.graph.ordering import INSTANT, PLACE, SCALE
 from hornbeam.matching.cursor import (
     BATCH,
     CALL,
@@ -29,7 +30,17 @@ from hornbeam.matching.cursor import (
     value_of,
 )
 from hornbeam.matching.facts import Facts, appended_rank, in_base, is_removed, stored_lanes, table_of
-from hornbeam.matching.pattern import ABSENT, BELOW, DIFFERENT, IS_SOURCE, LESS, PRESENT, SAME, UNEQUAL
+from hornbeam.matching.pattern import (
+    ABSENT,
+    BELOW,
+    DIFFERENT,
+    IS_SOURCE,
+    LESS,
+    OR_UNDECIDED,
+    PRESENT,
+    SAME,
+    UNEQUAL,
+)
 from hornbeam.matching.program import (
     BACK,
     BINDS,
@@ -157,11 +168,21 @@ def _passes(ordering: Ints, operator: int, left: int, right: int) -> bool:
         return (left == right) == (operator == SAME)
     if operator == BELOW:
         return left < right
-    if max(left, right) >= len(ordering) or ordering[left, 0] < 0 or ordering[left, 0] != ordering[right, 0]:
+    if max(left, right) >= len(ordering):
         return False
-    if operator == UNEQUAL:
-        return left != right
-    return bool(ordering[left, 1] + (operator == LESS) <= ordering[right, 1])
+    passes_undecided, operator = operator >= OR_UNDECIDED, operator % OR_UNDECIDED
+    on_one_scale = ordering[left, SCALE] >= 0 and ordering[left, SCALE] == ordering[right, SCALE]
+    are_placed = on_one_scale and min(ordering[left, PLACE], ordering[right, PLACE]) >= 0
+    are_dated = min(ordering[left, INSTANT], ordering[right, INSTANT]) >= 0
+    if not (are_placed or are_dated):
+        if operator == UNEQUAL and on_one_scale:
+            return left != right
+        return passes_undecided
+    if operator == UNEQUAL:  # Two texts differ even if they are spellings of one date.
+        column = PLACE if are_placed else INSTANT
+        return bool(ordering[left, column] != ordering[right, column])
+    column = INSTANT if are_dated else PLACE
+    return bool(ordering[left, column] + (operator == LESS) <= ordering[right, column])
 
 
 @inline

@@ -21,7 +21,7 @@ from hornbeam.matching.tables import SMALLEST_BITS, Arena
 from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, Predicate, Vocabulary
 from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.intrinsics import VECTOR_BITS
-from hornbeam.runtime.memory import memory_limit
+from hornbeam.runtime.machine import memory_limit
 
 _FIRST_WORDS = 1 << 13
 _COPIED_WORDS = 1 << 22
@@ -63,7 +63,7 @@ class Store:
             arena=Arena(words, np.zeros((self.shards, 64), np.int64), np.ones(1, np.int64), run_bits),
             directories=np.zeros((0, self.shards), np.int64),
             mirrored=np.zeros(0, np.bool_),
-            ordering=np.zeros((0, 2), np.int32),
+            ordering=np.zeros((0, 3), np.int32),
         )
 
     def clear(self, mirrored: Iterable[int]) -> None:

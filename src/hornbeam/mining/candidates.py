@@ -14,7 +14,7 @@ from hornbeam.mining.support import TABLE_FULL, Head, Route, count_support, new_
 from hornbeam.mining.tally import MOST_ITEMS, Tally, new_tally
 from hornbeam.runtime.arrays import Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.errors import require
-from hornbeam.runtime.memory import memory_limit
+from hornbeam.runtime.machine import memory_limit
 from hornbeam.runtime.workers import Workers
 
 _FIRST_TALLY = 1 << 13

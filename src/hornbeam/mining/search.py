@@ -10,13 +10,14 @@ import polars as pl
 from hornbeam.graph import Graph
 from hornbeam.matching.store import Store
 from hornbeam.mining.candidates import Candidates, Target
+from hornbeam.mining.circular import CircularRules
 from hornbeam.mining.settings import Settings
 from hornbeam.mining.shapes import Shape, read, shapes
 from hornbeam.mining.spelling import spell_rules
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs
 from hornbeam.runtime.errors import require
-from hornbeam.runtime.memory import memory_limit
+from hornbeam.runtime.machine import memory_limit
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.counter import UNLIMITED, Counter
@@ -87,7 +88,7 @@ class _Search:
     def __init__(self, graph: Graph, settings: Settings, beta: Beta, workers: Workers) -> None:
         self.graph, self.settings, self.beta, self.workers = graph, settings, beta, workers
         self.candidates = workers.map(lambda _: Candidates(graph, settings, workers), [0])[0]
-        self.counter = Counter(Store(graph), workers)
+        self.counter, self.circular = Counter(store := Store(graph), workers), CircularRules(store)
         self.advance: Callable[[float], None] = lambda amount: None
         self.shorter: dict[Shape, pl.DataFrame] = {}
         self.any_supported = False
@@ -132,6 +133,8 @@ class _Search:
         pca_body = self.counter.pca_body_size(shape.family, rows, limits.astype(np.int64))
         confidence = support / np.maximum(pca_body, 1)
         keep: Flags = (confidence >= self.settings.min_pca) & (confidence > to_beat)
+        if not self.settings.exhaustive:
+            keep[keep] = ~self.circular.among(shape, rows[keep])
         rows = rows[keep]
         body = self.counter.body(shape.family, rows)
         return _Found(

@@ -117,7 +117,9 @@ class Contents:
                 "rule": self._word(format_rule(rule, annotations=False)),
             }
             rows += [
-                self._drawn(_conflict(rule, row, involved[number])) | about | {"support": row["support"]}
+                self._drawn(_conflict(rule, row, involved[number]))
+                | about
+                | {"support": row["support"], "tie": self._word(row["tied_with"] or "")}
                 for number, row in enumerate(part.iter_rows(named=True))
             ]
         return sorted(rows, key=lambda row: 2 if row["support"] is None else row["support"])

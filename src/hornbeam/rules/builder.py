@@ -4,10 +4,11 @@ import json
 import re
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, cast
-from unicodedata import is_normalized, normalize
+from unicodedata import is_normalized
 
 from lark import Token
 
+from hornbeam.iris import normal_name
 from hornbeam.rules.printer import quoted
 from hornbeam.rules.syntax import (
     Attribute,
@@ -24,10 +25,9 @@ from hornbeam.rules.syntax import (
     Term,
     Variable,
 )
-from hornbeam.rules.typed_values import tagged_value, typed_value
 from hornbeam.rules.validation import find_flaw
 from hornbeam.runtime.errors import HornbeamError
-from hornbeam.values import BOOLEAN, NUMBER, TEXT, Value, number_text
+from hornbeam.values import BOOLEAN, NUMBER, TEXT, Value, number_text, tagged_value, typed_value
 
 _FLIPPED: dict[str, Operator] = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _TERMS = ("VARIABLE", "BARE", "QUOTED", "IRI", "PREFIXED")
@@ -108,6 +108,9 @@ class Builder:
         if kind == "@confidence" and not 0 <= float(argument) <= 1:
             raise MisplacedError(argument, "A confidence is from 0 to 1. Any number can be a @weight.")
         return Placed(_unquote(argument) if kind == "@name" else float(argument), kind)
+
+    def optional(self, children: list[Token]) -> Placed:
+        return Placed(True, children[0])
 
     def literals(self, children: list[Placed]) -> list[Placed]:
         return children
@@ -197,13 +200,14 @@ class Builder:
                 raise MisplacedError(token, f"The prefix `{prefix}:` is not declared. {remedy}")
             name = self._prefixes[prefix] + local
         # Typed names are normalised as a graph's are. Escapes are taken at their word.
-        return name if is_normalized("NFC", token.value) else normalize("NFC", name)
+        is_exact = token.type in ("IRI", "PREFIXED") or is_normalized("NFC", token.value)
+        return name if is_exact else normal_name(name)
 
 
 @lru_cache(maxsize=1 << 16)
 def _plain_literal(text: str) -> Edge | Different:
     words = [
-        normalize("NFC", word.strip('"')) if word[0] != "?" else _variable(word[1:])
+        normal_name(word.strip('"')) if word[0] != "?" else _variable(word[1:])
         for word in _PLAIN_WORD.findall(text)
     ]
     return Different(*words) if len(words) == 2 else Edge(cast(str, words[0]), words[1], words[2])

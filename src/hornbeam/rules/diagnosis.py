@@ -29,7 +29,7 @@ _REMEDIES = (
     (r";|\||(?i:or)\b", "There is no `or`. Write a rule for each alternative."),
     (r"\\\+|!(?!=)|~|\u00ac", "There is no negation. `!=` says that two nodes or values differ."),
     (r"(?<=[=<])[=>]|(?<==)<|\\=", "The comparisons are `=`, `!=`, `<`, `<=`, `>` and `>=`."),
-    (r"@", "The annotations are @name, @confidence and @weight, and they stand before a rule."),
+    (r"@", "The annotations are @name, @confidence, @weight and @optional, and they stand before a rule."),
     (r"\?(?![^\W\d])", "A variable is `?` and a bare name, such as `?x`."),
     (r"\.[0-9]", "A number has digits on both sides of its point."),
     (

@@ -18,8 +18,7 @@ from hornbeam.rules.syntax import (
     Same,
     Term,
 )
-from hornbeam.rules.typed_values import TAGGED_TEXT
-from hornbeam.values import BOOLEAN, NUMBER, TEXT, UNKNOWN, Value
+from hornbeam.values import BOOLEAN, NUMBER, TAGGED_TEXT, TEXT, UNKNOWN, Value
 
 KEYWORDS = ("true", "false", "predicts")
 
@@ -82,6 +81,8 @@ def format_rule(rule: Rule, annotations: bool = True) -> str:
     text = ", ".join(map(format_literal, rule.head))
     text = f"{text} :- {', '.join(map(format_literal, rule.body))}." if rule.body else text + "."
     if annotations:
+        if rule.optional:
+            text = f"@optional {text}"
         if rule.weight is not None:
             text = f"@weight({float(rule.weight)!r}) {text}"
         if rule.confidence is not None:

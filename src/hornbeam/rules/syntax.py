@@ -119,6 +119,8 @@ class Rule:
     confidence: float | None = None
     weight: float | None = None
     origin: str | None = field(default=None, compare=False)
+    optional: bool = False
+    """Whether the rule may name what the graph lacks."""
 
     @property
     def variables(self) -> tuple[Variable, ...]:

@@ -22,6 +22,21 @@ def notice(message: str) -> None:
     log.warning("%s", message)
 
 
+@contextmanager
+def notices_muted() -> Iterator[None]:
+    """For looking into a file that is no input, so that its reader has nothing to tell the user."""
+    thread = threading.get_ident()
+
+    def is_from_elsewhere(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    log.addFilter(is_from_elsewhere)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_from_elsewhere)
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     """`1 rule`, `1,200 rules`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

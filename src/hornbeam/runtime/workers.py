@@ -1,6 +1,5 @@
 """The thread pool that runs kernels, with the time limit and Ctrl-C."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from hornbeam.runtime.errors import require
+from hornbeam.runtime.machine import available_threads
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -18,10 +18,6 @@ R = TypeVar("R")
 MAX_THREADS = 1024
 _SECONDS_PER_WAIT = 0.1
 _MOST_AHEAD = 8
-
-
-def available_threads() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Workers:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from hornbeam.completion.lookups import flags_at, have_label, shared_values, targets_of
 from hornbeam.completion.proposals.proposal import Proposal, Thresholds, X, Y
 from hornbeam.completion.proposals.relations import commonest_label
 from hornbeam.graph import Graph
 from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Variable
-from hornbeam.runtime.arrays import Flags, Ints
+from hornbeam.runtime.arrays import Flags, Floats, Ints, rows_of
+from hornbeam.runtime.sorted_keys import Ids, groups_of, occurrences, pair_keys
 
 _EDGES_SAMPLED = 1000
 _SAMPLE_SLACK = 0.1
@@ -68,10 +68,11 @@ def equalities_along(graph: Graph, relation: int, thresholds: Thresholds) -> Ite
     edge = Edge(graph.relations[relation], X, Y)
     subjects, objects = graph.adjacency.pairs(2 * relation)
     sample = np.random.default_rng(0).permutation(len(subjects))[:_EDGES_SAMPLED]
-    ours, theirs = _values_of(graph, subjects[sample]), _values_of(graph, objects[sample])
-    pairs = ours.join(theirs, ["row", "value"]).group_by("attribute", "attribute_right").len()
-    pairs = pairs.filter(pl.col("len") * len(subjects) >= thresholds.min_support * len(sample) / 2)
-    for first, second, _ in sorted(pairs.rows()):
+    least = thresholds.min_support * len(sample) / len(subjects) / 2
+    share = thresholds.min_confidence - _SAMPLE_SLACK
+    for first, second in np.argwhere(
+        _promising(graph, subjects[sample], objects[sample], least, share)
+    ).tolist():
         agreement = _Agreement(graph, first, second)
         for guard in _guards(agreement, subjects[sample], objects[sample]):
             cases, exceptions = agreement.tally(guard, subjects[sample], objects[sample])
@@ -84,12 +85,60 @@ def equalities_along(graph: Graph, relation: int, thresholds: Thresholds) -> Ite
                 break
 
 
-def _values_of(graph: Graph, nodes: Ints) -> pl.DataFrame:
-    parts = []
-    for attribute in range(len(graph.attributes)):
-        rows, values = targets_of(graph, graph.attribute_label(attribute), nodes)
-        parts.append(np.column_stack([rows, values, np.full(len(rows), attribute)]))
-    return pl.DataFrame(np.concatenate(parts), ["row", "value", "attribute"], orient="row")
+def _promising(graph: Graph, subjects: Ints, objects: Ints, least: float, share: float) -> Flags:
+    """For every two attributes at once: whether they agree often enough, under one of the `_guards`."""
+    ours, theirs = _values_of(graph, subjects), _values_of(graph, objects)
+
+    def judged(edges: Ids) -> tuple[Floats, Flags]:
+        agreeing, cases = _agreement_counts(graph, ours, theirs, edges, edges)
+        by_chance, unrelated = _agreement_counts(graph, ours, theirs, edges, np.roll(edges, 1))
+        is_no_chance = by_chance <= (_CHANCE_AGREEMENT + _SAMPLE_SLACK) * unrelated
+        return agreeing, (agreeing >= least) & (agreeing >= share * cases) & is_no_chance
+
+    agreeing, promising = judged(np.arange(len(subjects)))
+    members = np.bincount(graph.adjacency.pairs(graph.type_label)[1], minlength=len(graph.labels))
+    for nodes in (subjects, objects) if (agreeing >= least).any() else ():
+        owners, labels = targets_of(graph, graph.type_label, nodes)
+        most, passes = np.zeros_like(agreeing), np.zeros_like(promising)
+        for group in sorted(groups_of(labels), key=lambda group: members[labels[group[0]]]):
+            if len(group) >= least and members[labels[group[0]]] < len(graph.nodes):
+                under_label, passing = judged(owners[group])
+                passes, most = np.where(under_label > most, passing, passes), np.maximum(most, under_label)
+        promising |= passes
+    return promising
+
+
+def _values_of(graph: Graph, nodes: Ints) -> Ints:
+    """Rows (position in `nodes`, attribute, value), by position."""
+    found = [
+        targets_of(graph, graph.attribute_label(number), nodes) for number in range(len(graph.attributes))
+    ]
+    rows = np.concatenate([rows_of(owners, number, values) for number, (owners, values) in enumerate(found)])
+    return rows[np.argsort(rows[:, 0], kind="stable")]
+
+
+def _agreement_counts(
+    graph: Graph, ours: Ints, theirs: Ints, firsts: Ids, seconds: Ids
+) -> tuple[Floats, Floats]:
+    """By two attributes: how many of these pairs of positions share a value, and how many have both."""
+    from scipy.sparse import csr_array
+
+    (left, at_left), (right, at_right) = occurrences(ours[:, 0], firsts), occurrences(theirs[:, 0], seconds)
+    keys = np.concatenate([pair_keys(left, ours[at_left, 2]), pair_keys(right, theirs[at_right, 2])])
+    distinct, columns = np.unique(keys, return_inverse=True)
+
+    def product(left_columns: Ids, right_columns: Ids, width: int) -> Floats:
+        shape = len(graph.attributes), width
+        sides = (ours[at_left, 1], left_columns), (theirs[at_right, 1], right_columns)
+        first, second = (
+            csr_array((np.ones(len(side[0]), np.bool_), side), shape).astype(np.float64) for side in sides
+        )
+        counts: Floats = (first @ second.T).toarray()
+        return counts
+
+    return product(columns[: len(left)], columns[len(left) :], len(distinct)), product(
+        left, right, len(firsts)
+    )
 
 
 def _guards(agreement: _Agreement, subjects: Ints, objects: Ints) -> Iterator[_Guard]:

@@ -8,9 +8,8 @@ import polars as pl
 from hornbeam.deduction.clauses import ASKED
 from hornbeam.deduction.distributed.fragment import QUESTION_SCHEMA, question_table
 from hornbeam.deduction.fact_sets import NO_ROWS
-from hornbeam.deduction.facts_table import NO_FACTS
 from hornbeam.deduction.predictors import Predictions, TriplePredictor
-from hornbeam.graph import EDGE, FACT_COLUMNS, Graph
+from hornbeam.graph import EDGE, FACT_COLUMNS, NO_FACTS, Graph
 from hornbeam.matching.store import Store
 from hornbeam.matching.vocabulary import PREDICTED, Predicate
 from hornbeam.rules.syntax import Rule

@@ -1,6 +1,8 @@
 """The client's side of a chase on a team. It holds the rules and the predictors, and none of the graph."""
 
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,22 +14,34 @@ from hornbeam.deduction.chase import Chase
 from hornbeam.deduction.distributed import evidence
 from hornbeam.deduction.distributed.asking import Asker
 from hornbeam.deduction.distributed.fragment import QUESTION_SCHEMA, Fragment, Task
-from hornbeam.deduction.distributed.programs import Holder, part_name
+from hornbeam.deduction.distributed.programs import Holder
 from hornbeam.deduction.distributed.revision import can_revise
 from hornbeam.deduction.distributed.shares import Share
-from hornbeam.deduction.facts_table import NO_FACTS
-from hornbeam.formats.tables import write_table
-from hornbeam.graph import FACT_COLUMNS, NODE, Graph, fact_rows
+from hornbeam.deduction.spelling import copied_attributes, write_part
+from hornbeam.deduction.why import Miss
+from hornbeam.formats.scopes import blank_nodes
+from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, NO_FACTS, NODE, Graph, fact_rows
 from hornbeam.graph.names import Names
+from hornbeam.graph.notation import Notation, split_spellings
+from hornbeam.iris import BLANK
 from hornbeam.matching.unknown_names import warn_of_unknown_names
-from hornbeam.rules.syntax import Literal, Rule
-from hornbeam.runtime.errors import require
+from hornbeam.rules.printer import format_literal
+from hornbeam.rules.syntax import Label, Literal, Predicts, Rule
+from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.predictor import Predictor
+from hornbeam.values import UNKNOWN
+
+
+class _Unexplained(Miss):
+    def __str__(self) -> str:
+        return f"{format_literal(self.fact)} does not follow. A cluster does not look for the nearest miss."
 
 
 class TeamChase:
+    """The `Backend` of a cluster. Its `notation` spells only the values that heads may copy."""
+
     def __init__(
         self,
         team: Team,
@@ -36,6 +50,7 @@ class TeamChase:
         predictors: Mapping[str, Predictor],
         max_facts: int | None = None,
         partition: str | None = None,
+        notation: Notation | None = None,
     ) -> None:
         """Load the graph on the team, and chase it."""
         require(max_facts is None or max_facts >= 1, "--max-facts must be at least 1.")
@@ -44,6 +59,10 @@ class TeamChase:
         task = Task(self.rules, self._asker.lazy, max_facts, partition)
         shares = replace(share, predicted=self._asker.said()).divided(team.size)
         team.start(Holder.loaded, [(own, task) for own in shares])
+        self.notation = replace(notation or Notation(), spellings=pl.concat(team.run(Holder.spellings)))
+        self.resources = ExitStack()
+        """What `close` lets go of, such as the workers that were started for this chase."""
+        self._release = weakref.finalize(self, self.resources.close)
         names = {field: Names.of(pl.Series(known, dtype=pl.String)) for field, known in self._names().items()}
         warn_of_unknown_names(replace(Graph.from_facts(NO_FACTS), **names), self.rules, defining=self.rules)  # type: ignore[arg-type]
         self._settle()
@@ -66,11 +85,32 @@ class TeamChase:
     def count(self, relation: str) -> int:
         return sum(self.team.run(Holder.count, relation))
 
-    def size(self) -> int:
-        return sum(map(sum, self.team.run(Holder.part_sizes)))
+    def close(self) -> None:
+        self._release()
 
-    def facts(self) -> Iterator[pl.DataFrame]:
-        """The deduced facts, sorted, in one part or more."""
+    def stored_facts(self) -> pl.DataFrame:
+        raise HornbeamError(
+            "A cluster does not gather its stored facts. Deduce without one, "
+            "or give a change as add= and remove=."
+        )
+
+    def _stored_where(self, condition: pl.Expr) -> pl.DataFrame:
+        parts: list[pl.DataFrame] = self.team.run(Holder.stored_where, condition)
+        return pl.concat(parts)
+
+    def blank_nodes(self) -> set[str]:
+        return blank_nodes(
+            self._stored_where(pl.any_horizontal(pl.col("subject", "object").str.starts_with(BLANK)))
+        )
+
+    def highest_unknown(self) -> int:
+        numbers = self._stored_where(pl.col("kind") == UNKNOWN)["object"].str.slice(1)
+        return max(numbers.cast(pl.Int64), default=-1)
+
+    def values_of(self, attributes: list[str]) -> pl.DataFrame:
+        return self._stored_where(pl.col("relation").is_in(attributes) & ~pl.col("kind").is_in([EDGE, LABEL]))
+
+    def deduced(self) -> Iterator[pl.DataFrame]:
         sizes = self.team.run(Holder.part_sizes)
         if not any(sizes):
             yield NO_FACTS
@@ -78,19 +118,23 @@ class TeamChase:
             for part in range(len(parts)):
                 yield self.team.run(Holder.part, member, part)[member]
 
-    def write_parts(self, folder: Path) -> None:
-        """Have the members write the facts into an empty folder, as files whose names are in order."""
-        parts = sum(map(len, self.team.run(Holder.part_sizes)))
-        self.team.run(Holder.write_parts, folder)
+    def write_parts(self, folder: Path, spellings: pl.DataFrame) -> int:
+        sizes = [size for parts in self.team.run(Holder.part_sizes) for size in parts]
+        self.team.run(Holder.write_parts, folder, spellings)
         require(
-            len(list(folder.iterdir())) == parts,
+            len(list(folder.iterdir())) == len(sizes),
             "The workers' files are not in the folder. Every worker must see it under the same path.",
         )
-        if not parts:
-            write_table(NO_FACTS, folder / part_name(0))
+        if not sizes:
+            write_part(NO_FACTS, spellings, folder, 0)
+        return sum(sizes)
 
     def update(self, add: pl.DataFrame, remove: pl.DataFrame) -> pl.DataFrame:
-        add = add.unique(maintain_order=True)
+        remove, copied = split_spellings(remove)[0], list(copied_attributes(self.rules))
+        notation = self.notation.updated(
+            add.filter(pl.col("relation").is_in(copied)), remove, pl.DataFrame.clear
+        )
+        add = split_spellings(add)[0].unique(maintain_order=True)
         remove = remove.unique(maintain_order=True).join(add, FACT_COLUMNS, "anti", maintain_order="left")
         in_place = self._on_fragments(can_revise, add)[0]
         said = None if in_place else self._asker.said()
@@ -98,18 +142,25 @@ class TeamChase:
         if absent := int((remove["kind"] != NODE).sum()) - removed:
             notice(f"Ignored {counted(absent, 'fact')} to remove that the graph does not store.")
         self._settle()
+        self.notation = notation
         changes: list[pl.DataFrame] = self.team.run(Holder.finish_update)
         return pl.concat(changes).sort(FACT_COLUMNS)
 
     def behind_conflicts(self) -> Chase | None:
-        """A chase on this machine that has the same conflicts, or `None` if there surely are none."""
         parts = self._on_fragments(evidence.behind_conflicts)
         return None if parts[0] is None else self._chased(parts)
 
     def behind_feedback(self) -> Chase:
         return self._chased(self._on_fragments(evidence.behind_feedback))
 
+    def miss(self, fact: Literal) -> Miss:
+        return _Unexplained(fact)
+
     def behind_fact(self, fact: Literal) -> Chase:
+        require(
+            not isinstance(fact, Predicts) and not (isinstance(fact, Label) and fact.label is None),
+            "On a cluster, ask about an edge, a label or an attribute.",
+        )
         return self._chased(self._on_fragments(evidence.behind_fact, fact))
 
     def _chased(self, parts: list[pl.DataFrame]) -> Chase:

@@ -32,7 +32,7 @@ from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTE
 from hornbeam.rules.syntax import Attribute, Comparison, Rule, terms_of
 from hornbeam.runtime.arrays import Ints, Longs, rows_of
 from hornbeam.runtime.errors import HornbeamError
-from hornbeam.runtime.memory import memory_limit
+from hornbeam.runtime.machine import memory_limit
 
 QUESTION_SCHEMA = pl.Schema(dict.fromkeys(["predictor", "relation", "subject", "object"], pl.String()))
 

@@ -13,8 +13,11 @@ from hornbeam.deduction.distributed.outline import Outline
 from hornbeam.deduction.distributed.placement import Owners, Pairs, joined_pairs
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.value_keys import UNKNOWN_KEY, keys_of, values_of
+from hornbeam.deduction.spelling import copied_attributes
 from hornbeam.graph import EDGE, LABEL, NODE
+from hornbeam.graph.datatypes import canonical, value_frame
 from hornbeam.graph.names import Names
+from hornbeam.graph.notation import Notation, split_spellings
 from hornbeam.graph.numbering import NumberedFacts, number_facts
 from hornbeam.matching.vocabulary import ANY_NODE, ATTRIBUTE, PREDICTED, Predicate, predicates_of
 from hornbeam.rules.syntax import Comparison, Rule, terms_of
@@ -40,13 +43,17 @@ class Loaded:
     """Ids below this are known values."""
     highest_unknown: int
     """The highest `#number` that the graph stores."""
+    spellings: pl.DataFrame
+    """Those that this member read, of the values that heads may copy."""
 
 
 def load(
     seat: Seat, share: Share, rules: Sequence[Rule], partition: str | None
 ) -> Exchanges[tuple[Loaded, dict[Predicate, Pairs]]]:
     """What all members agree on, and the facts whose sources this member owns."""
-    graph = number_facts((yield from share.read(seat)))
+    table, spellings = split_spellings((yield from share.read(seat)))
+    graph, notation = number_facts(table), Notation(spellings)
+    del table
     pieces: dict[str | None, NumberedFacts] = {None: graph}
     pieces.update((name, number_facts(edges)) for name, edges in share.predicted.items())
     size = sum(len(sources) for sources, _ in graph.pairs)
@@ -62,7 +69,7 @@ def load(
     columns = [pl.Series(named_nodes, dtype=pl.String), *(piece.nodes.series for piece in pieces.values())]
     nodes, ids = yield from numbered(seat, pl.concat(columns), graph.nodes.decode(subjects))
     constant_ids, *node_ids = np.split(ids, np.cumsum([len(column) for column in columns[:-1]]))
-    texts = pl.DataFrame(named_values, ["kind", "text"], orient="row")
+    texts = canonical(value_frame(named_values))
     texts = pl.concat([texts, graph.values.decode(np.arange(len(graph.values)))])
     values, value_ids = yield from numbered(seat, keys_of(texts))
 
@@ -97,7 +104,8 @@ def load(
         dict(zip(named_values, value_ids.tolist()[: len(named_values)], strict=True)),
     )
     first_unknown = len(values) - sum(count for count, _ in unknowns)
-    return Loaded(seat, nodes, values, owners, outline, first_unknown, max(n for _, n in unknowns)), facts
+    highest_unknown, spellings = max(n for _, n in unknowns), notation.of_attributes(copied_attributes(rules))
+    return Loaded(seat, nodes, values, owners, outline, first_unknown, highest_unknown, spellings), facts
 
 
 def _constants(rules: Sequence[Rule]) -> tuple[list[str], list[Value]]:

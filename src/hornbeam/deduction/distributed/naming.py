@@ -6,8 +6,8 @@ import polars as pl
 from hornbeam.cluster.team import Exchanges
 from hornbeam.deduction.distributed.fragment import Fragment
 from hornbeam.deduction.distributed.value_keys import values_of
-from hornbeam.deduction.facts_table import NO_FACTS, relation_names
-from hornbeam.graph import EDGE, LABEL, NODE, fact_rows
+from hornbeam.deduction.facts_table import relation_names
+from hornbeam.graph import EDGE, LABEL, NO_FACTS, NODE, fact_rows
 from hornbeam.matching.vocabulary import ANY_NODE_KIND, ATTRIBUTE
 from hornbeam.runtime.arrays import Ints
 

@@ -37,7 +37,7 @@ class NamedValues(ValueTable):
     def __init__(self, ids: Mapping[Value, int]) -> None:
         super().__init__(Names(_NO_NAMES))
         self.ids = ids
-        self.order: Ints = np.zeros((0, 2), np.int32)
+        self.order: Ints = np.zeros((0, 3), np.int32)
 
     def __len__(self) -> int:
         return len(self.order)

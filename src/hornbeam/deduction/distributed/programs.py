@@ -16,9 +16,8 @@ from hornbeam.deduction.distributed.results import Assembly, assemble
 from hornbeam.deduction.distributed.revision import Reviser
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.fact_sets import NO_ROWS
-from hornbeam.deduction.facts_table import NO_FACTS
-from hornbeam.formats.tables import write_table
-from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, NODE
+from hornbeam.deduction.spelling import write_part
+from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, NO_FACTS, NODE
 from hornbeam.matching.vocabulary import ATTRIBUTE, Predicate
 from hornbeam.values import UNKNOWN
 
@@ -61,12 +60,12 @@ class Holder:
         assert self.assembly is not None
         return self.assembly.table(part if member == self.fragment.seat.number else None)
 
-    def write_parts(self, folder: Path) -> Exchanges[None]:
+    def write_parts(self, folder: Path, spellings: pl.DataFrame) -> Exchanges[None]:
         counts = yield from self.fragment.seat.gather(len((yield from self.part_sizes())))
         assert self.assembly is not None
         for part in range(max(counts)):
             if len(facts := (yield from self.assembly.table(part))):
-                write_table(facts, folder / part_name(sum(counts[: self.fragment.seat.number]) + part))
+                write_part(facts, spellings, folder, sum(counts[: self.fragment.seat.number]) + part)
 
     def begin_update(
         self, add: pl.DataFrame, remove: pl.DataFrame, said: dict[str, pl.DataFrame] | None
@@ -103,6 +102,12 @@ class Holder:
             after.join(before, FACT_COLUMNS, "anti"), before.join(after, FACT_COLUMNS, "anti")
         )
 
+    def spellings(self) -> pl.DataFrame:
+        return self.fragment.loaded.spellings
+
+    def stored_where(self, condition: pl.Expr) -> Exchanges[pl.DataFrame]:
+        return (yield from self._stored()).filter(condition)
+
     def _stored(self) -> Exchanges[pl.DataFrame]:
         store = self.fragment.store
         labels = [*store.vocabulary.labels_of(EDGE, LABEL, ATTRIBUTE), store.label(LISTED)]
@@ -125,7 +130,3 @@ class Holder:
         members = facts["subject"].hash() % size
         parts: list[pl.DataFrame] = yield [facts.filter(members == member) for member in range(size)]
         return pl.concat(parts)
-
-
-def part_name(number: int) -> str:
-    return f"part-{number:06}.parquet"

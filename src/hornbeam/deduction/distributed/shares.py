@@ -10,10 +10,12 @@ import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
 from hornbeam.formats.cleaning import FACTS_SCHEMA
-from hornbeam.formats.headers import Columns
-from hornbeam.formats.sources import Reader, grid_of
+from hornbeam.formats.column_kinds import as_text
+from hornbeam.formats.read_options import ReadOptions
+from hornbeam.formats.reader import Reader
+from hornbeam.formats.sources import grid_of
 from hornbeam.formats.triples import table_facts
-from hornbeam.values import UNKNOWN
+from hornbeam.values import TEXT, UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,7 @@ class Share:
     facts: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=FACTS_SCHEMA))
     files: Sequence[Path] = ()
     node_files: Sequence[Path] = ()
-    columns: Columns | None = None
-    skip_bad_rows: bool = False
+    options: ReadOptions = field(default_factory=ReadOptions)
     predicted: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     """By predictor, the edges that it has listed or said yes to."""
 
@@ -48,10 +49,13 @@ class Share:
         parts = [self.facts.cast(pl.Categorical)]
         for file in self.files:
             grid = grid_of(file, "utf-8", triples=True)
-            parts.append(table_facts(grid, self.columns, None))
-            grid.bad.settle(self.skip_bad_rows)
-        parts.append(Reader(None, None, "utf-8", self.skip_bad_rows).read([], self.node_files))
-        return (yield from _with_numbered_unknowns(seat, pl.concat(parts)))
+            parts.append(table_facts(grid, self.options).facts)
+            grid.bad.settle(self.options.skip_bad_rows)
+        parts.append(described := Reader(self.options).read([], self.node_files).facts)
+        # An attribute that is text in one member's tables of nodes is text in all.
+        told = yield from seat.gather(set(described.filter(kind=TEXT)["relation"].unique()))
+        facts = as_text(pl.concat(parts), texts) if (texts := set().union(*told)) else pl.concat(parts)
+        return (yield from _with_numbered_unknowns(seat, facts))
 
 
 def _dealt(files: Sequence[Path], members: int) -> list[list[Path]]:

@@ -5,9 +5,9 @@ import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
 from hornbeam.deduction.distributed.directory import Directory
-from hornbeam.graph.value_table import ValueTable
-from hornbeam.runtime.arrays import Ints, rows_of
-from hornbeam.values import NUMBER, UNKNOWN
+from hornbeam.graph.ordering import PLACE, SORTS_BY_TEXT, order_values
+from hornbeam.runtime.arrays import Ints
+from hornbeam.values import TEXT, UNKNOWN
 
 _KNOWN, UNKNOWN_KEY = "k", "u"
 _DIGITS = 20
@@ -30,13 +30,20 @@ def values_of(keys: pl.Series) -> pl.DataFrame:
 
 
 def shared_ordering(seat: Seat, values: Directory) -> Exchanges[Ints]:
-    """`ValueTable.ordering` of all members' values. Only numbers are not in order by their ids."""
-    own = values_of(values.own)
-    parts = yield from seat.gather((own["kind"].rle().struct.unnest(), own.filter(kind=NUMBER)))
-    runs, numbers = (pl.concat(column) for column in zip(*parts, strict=True))
-    codes = np.where((runs["value"] == UNKNOWN).to_numpy(), -1, runs["value"].rank("dense").cast(pl.Int32))
-    lengths = runs["len"].to_numpy()
-    ordering = rows_of(np.repeat(codes, lengths), np.arange(values.bounds[-1]))
-    table, ids = ValueTable.of(numbers["kind"], numbers["text"])
-    ordering[np.repeat((runs["value"] == NUMBER).to_numpy(), lengths), 1] = table.ordering()[ids, 1]
+    """`ValueTable.ordering` of all members' values. Those that sort by their text are in order by id."""
+    own = values_of(values.own).with_columns(is_textual=SORTS_BY_TEXT)
+    own_runs = own.select(pl.struct("kind", "is_textual").rle()).to_series().struct.unnest().unnest("value")
+    parts = yield from seat.gather((own_runs, own.remove(pl.col("is_textual") | (pl.col("kind") == UNKNOWN))))
+    runs, others = (pl.concat(column) for column in zip(*parts, strict=True))
+    # One stand-in for each run gives its kind a scale among those of the other values.
+    stand_ins = runs.select("kind", text=pl.lit(""))
+    is_other = ~(runs["is_textual"] | (runs["kind"] == UNKNOWN)).to_numpy()
+    found = order_values(pl.concat([stand_ins.filter(~is_other), others["kind", "text"]]))
+    lengths, ids = runs["len"].to_numpy(), np.arange(values.bounds[-1])
+    are_others = np.repeat(is_other, lengths)
+    ordering = np.empty((len(ids), 3), np.int32)
+    ordering[~are_others] = np.repeat(found[: (~is_other).sum()], lengths[~is_other], axis=0)
+    ordering[are_others] = found[(~is_other).sum() :]
+    is_text = ~are_others | np.repeat((runs["kind"] == TEXT).to_numpy(), lengths)
+    ordering[is_text, PLACE] = ids[is_text]
     return ordering

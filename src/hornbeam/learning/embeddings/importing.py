@@ -1,7 +1,7 @@
 """Vectors that were trained elsewhere."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -46,6 +46,24 @@ def read_vectors(path: PathLike) -> Named:
     return Named(names[header:].to_list(), numbers[header:].to_numpy(), str(path))
 
 
+Layout = Literal["halves", "interleaved"]
+"""Real numbers as complex ones: all real parts and then all imaginary ones, or each pair in turn."""
+
+
+def _in_halves(given: Named, layout: Layout | None) -> Named:
+    """A table does not show its layout, and the wrong one ranks wrongly with no other sign."""
+    rows = given.rows
+    if np.iscomplexobj(rows) or rows.ndim != 2 or rows.shape[1] <= 2:
+        return given
+    require(
+        layout is not None,
+        f"{given.origin}: say how the numbers make complex ones. Pass --layout halves if all real parts come "
+        "first, or --layout interleaved if each is followed by its imaginary part, "
+        "as in PyKEEN's raw weights.",
+    )
+    return given if layout == "halves" else given._replace(rows=np.hstack([rows[:, ::2], rows[:, 1::2]]))
+
+
 def _sorted(given: Named) -> tuple[Names, Singles]:
     names, rows, origin = pl.Series(given.names, dtype=pl.String), given.rows, given.origin
     require(rows.ndim == 2 and rows.size > 0, f"{origin}: expected a row of numbers for each name.")
@@ -70,9 +88,15 @@ def _inverses(family: Family, relations: Singles) -> Singles:
 
 
 def assemble_vectors(
-    family: Family, nodes: Named, relations: Named, inverses: Named | None, **distance: Any
+    family: Family,
+    nodes: Named,
+    relations: Named,
+    inverses: Named | None,
+    layout: Layout | None,
+    **distance: Any,
 ) -> Vectors:
-    node_names, node_vectors = _sorted(nodes)
+    is_complex = family in ("complex", "rotate")
+    node_names, node_vectors = _sorted(_in_halves(nodes, layout) if is_complex else nodes)
     width = node_vectors.shape[1]
     require(
         family == "transe" or width % 2 == 0, f"{nodes.origin}: {family} needs an even number of columns."
@@ -80,7 +104,9 @@ def assemble_vectors(
 
     def relation_vectors(given: Named) -> tuple[Names, Singles]:
         names, rows = _sorted(given)
-        if family == "rotate" and 2 * rows.shape[1] == width:
+        if is_complex and rows.shape[1] == width:
+            names, rows = _sorted(_in_halves(given, layout))
+        elif family == "rotate" and 2 * rows.shape[1] == width:
             rows = np.hstack([np.cos(rows), np.sin(rows)])
         require(
             rows.shape[1] == label_width(family, width),

@@ -91,6 +91,7 @@ function ruleLink(number) {
   return link;
 }
 
+const blamed = (row) => [fact(row.facts[0]), words[row.tie] ? make("span", "muted", " (a tie)") : ""];
 const withRole = (row, role) => row.facts.filter((parts) => parts[3] === role);
 
 // The first column of each list opens its row. `minor` columns are hidden on a phone.
@@ -113,13 +114,14 @@ const LAYOUTS = {
       {
         title: "Likeliest wrong fact",
         key: (row) => factText(withRole(row, "wrong")),
-        cell: (row) => make("span", "", ...(row.support === null ? ["No stored fact"] : [fact(row.facts[0])])),
+        cell: (row) => make("span", "", ...(row.support === null ? ["No stored fact"] : blamed(row))),
       },
       { title: "Constraint", minor: true, key: (row) => words[row.name], cell: (row) => word(row.name, "muted") },
       { title: "Support", numeric: true, key: (row) => row.support, cell: (row) => meter(row.support, "wrong") },
     ],
     searched: (row) => [row.name, ...factWords(row.facts)],
     details: (row) => [
+      block("A tie: just as likely wrong", words[row.tie] ? [code(row.tie)] : []),
       block("The graph also has", withRole(row, "known").map(fact)),
       block("The graph lacks", withRole(row, "absent").map(fact)),
       block("Constraint", [...new Set([row.name, row.rule])].map((n) => (n === row.rule ? code(n) : word(n)))),
@@ -155,6 +157,8 @@ class List {
     Object.assign(this, { section, rows, layout, sorted: rows, page: 0, open: new Set(rows.slice(0, 1)) });
     this.search = section.querySelector("input");
     this.search.addEventListener("input", () => this.filter());
+    // Where a browser puts back what was typed, after Back or Forward, it sends no input event.
+    addEventListener("pageshow", () => this.search.value !== this.query && this.filter());
     this.find(".previous").addEventListener("click", () => this.show(this.page - 1));
     this.find(".next").addEventListener("click", () => this.show(this.page + 1));
     this.find("thead tr").append(...layout.columns.map((column) => this.header(column)));
@@ -188,7 +192,8 @@ class List {
   }
 
   filter() {
-    const terms = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    this.query = this.search.value;
+    const terms = this.query.toLowerCase().split(/\s+/).filter(Boolean);
     const matches = (row) => {
       row.text ??= this.layout.searched(row).map((n) => `${words[n]} ${ids[n] ?? ""}`).join(" ").toLowerCase();
       return terms.every((term) => row.text.includes(term));
@@ -259,6 +264,7 @@ function startPlot(figure) {
   };
   slider.value = data.suggestions.filter((row) => row.score >= 0.5).length || expected.length;
   slider.addEventListener("input", update);
+  addEventListener("pageshow", update);
   update();
 }
 

@@ -1,0 +1,49 @@
+"""What a `Deduction` needs of a chase, whether that lives in this process or on a cluster."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import polars as pl
+
+from hornbeam.deduction.chase import Chase
+from hornbeam.deduction.why import Miss
+from hornbeam.formats.reader import Existing
+from hornbeam.rules.syntax import Literal, Rule
+
+
+class Backend(Existing, Protocol):
+    """Tables that go in hold values as they were written, and deduced facts come out canonical."""
+
+    @property
+    def rules(self) -> Sequence[Rule]: ...
+
+    def deduced(self) -> Iterator[pl.DataFrame]:
+        """The deduced facts, sorted, in one part or more."""
+        ...
+
+    def write_parts(self, folder: Path, spellings: pl.DataFrame) -> int:
+        """Write them, `respelled`, as Parquet files in an empty folder. Return the number of rows."""
+        ...
+
+    def count(self, relation: str) -> int: ...
+
+    def stored_facts(self) -> pl.DataFrame: ...
+
+    def update(self, add: pl.DataFrame, remove: pl.DataFrame) -> pl.DataFrame:
+        """Change the stored facts, and return the changes to the deduced ones."""
+        ...
+
+    def behind_conflicts(self) -> Chase | None:
+        """A chase in this process with the same conflicts, or `None` if there surely are none."""
+        ...
+
+    def behind_feedback(self) -> Chase: ...
+
+    def behind_fact(self, fact: Literal) -> Chase: ...
+
+    def miss(self, fact: Literal) -> Miss:
+        """Why a fact does not follow."""
+        ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,124 @@
+"""Comparisons that met values which they cannot compare. They do not hold, and nobody meant them so."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from hornbeam.deduction.matches import all_matches
+from hornbeam.deduction.predictors import place_of
+from hornbeam.graph.datatypes import spell_numbers
+from hornbeam.graph.ordering import SCALE, can_compare
+from hornbeam.matching.pattern import OR_UNDECIDED, UNEQUAL, Pattern
+from hornbeam.matching.store import Store
+from hornbeam.matching.translate import Translation
+from hornbeam.rules.printer import format_literal, format_value
+from hornbeam.rules.syntax import Comparison
+from hornbeam.runtime.arrays import Flags, Ints
+from hornbeam.values import BOOLEAN, NUMBER, NUMERAL, TAGGED_TEXT, TEXT, UNKNOWN, Value
+
+
+def undecided_comparisons(store: Store, translations: Sequence[Translation]) -> Iterator[str]:
+    """A message for each such comparison in these rules' bodies."""
+    finder = _Finder(store)
+    for translation in translations:
+        for literal, part in zip(translation.rule.body, translation.parts, strict=True):
+            if isinstance(literal, Comparison) and (
+                pair := finder.undecided(translation.body, literal, part)
+            ):
+                yield f"{place_of(translation.rule)}\n  {_explained(literal, *pair)}"
+
+
+def _explained(comparison: Comparison, ours: Value, theirs: Value) -> str:
+    left, right = format_value(ours)[:120], format_value(theirs)[:120]
+    said = f"`{format_literal(comparison)}` cannot compare {left} with {right}."
+    text, other, side = (
+        (ours, theirs, comparison.left) if ours.kind == TEXT else (theirs, ours, comparison.right)
+    )
+    if text.kind == TEXT and other.kind in (NUMBER, BOOLEAN) and not isinstance(side, Value):
+        column = f"{side.name}:{'float' if other.kind == NUMBER else BOOLEAN}"
+        return (
+            f"{said} If that stands for no value, pass --null {shlex.quote(text.text[:80])}. "
+            "Otherwise correct "
+            f"the cells that are no {other.kind}s, which naming the column {column} lists."
+        )
+    return f"{said} Correct the value, or compare values of one kind."
+
+
+class _Values(NamedTuple):
+    ids: Ints
+    kinds: pl.Series
+
+
+class _Finder:
+    def __init__(self, store: Store) -> None:
+        self._store, self._table = store, store.vocabulary.values
+        self._values_of = cache(self._list_values)
+
+    def _list_values(self, label: int) -> _Values:
+        """The known values of an attribute. Text that is no number comes first, as the likeliest fault."""
+        ids = np.unique(self._store.rows(label)[:, 2])
+        values = self._table.decode(ids[ids < len(self._table)]).with_columns(id=ids[ids < len(self._table)])
+        values = values.filter(pl.col("kind") != UNKNOWN)
+        is_numeral = values["text"].str.contains(f"^{NUMERAL}$")
+        values = values.sort(is_numeral, maintain_order=True)
+        return _Values(values["id"].to_numpy(), values["kind"])
+
+    def undecided(self, body: Pattern, comparison: Comparison, part: Pattern) -> tuple[Value, Value] | None:
+        """Two values that a comparison meets and cannot compare, if there are any."""
+        ours = self._values_of(part.links[0].label)
+        if isinstance(comparison.right, Value):
+            constant = self._table.add(comparison.right)
+            theirs = _Values(np.array([constant], np.int32), pl.Series([self._table[constant].kind]))
+        else:
+            theirs = self._values_of(part.links[1].label)
+        if not (len(ours.ids) and len(theirs.ids)):
+            return None
+        kinds = [set(side.kinds.unique()) for side in (ours, theirs)]
+        are_tagged = [all(kind.startswith(TAGGED_TEXT) for kind in side) for side in kinds]
+        in_languages = all(any(kind.startswith(TAGGED_TEXT) for kind in side) for side in kinds)
+        is_plain_against_tagged = any(are_tagged) and TEXT in kinds[0] | kinds[1] and not in_languages
+        # Values of two kinds are simply not equal. But if no two share a kind, `=` could never hold.
+        if is_plain_against_tagged or (
+            comparison.operator == "=" and kinds[0].isdisjoint(kinds[1]) and not in_languages
+        ):
+            return self._table[ours.ids[0]], self._table[theirs.ids[0]]
+        return None if comparison.operator == "=" else self._met(body, comparison, part, ours, theirs)
+
+    def _met(
+        self, body: Pattern, comparison: Comparison, part: Pattern, ours: _Values, theirs: _Values
+    ) -> tuple[Value, Value] | None:
+        ordering, needs_order = self._store.facts.ordering, comparison.operator != "!="
+        texts = np.concatenate(
+            [side.ids[side.kinds.str.starts_with(TEXT).to_numpy()] for side in (ours, theirs)]
+        )
+        text_scales = np.unique(ordering[texts, SCALE])
+
+        def are_undecided(left: Ints, right: Ints) -> Flags:
+            # An unknown value is a gap and no fault, and texts in two languages are simply not compared.
+            scales = np.stack(np.broadcast_arrays(ordering[left, SCALE], ordering[right, SCALE]))
+            is_exempt = (scales < 0).any(axis=0) | np.isin(scales, text_scales).all(axis=0)
+            undecided: Flags = ~(is_exempt | can_compare(ordering[left], ordering[right], needs_order))
+            return undecided
+
+        def one_of_each_sort(ids: Ints) -> Ints:
+            sorts = 4 * ordering[ids, SCALE] + (ordering[ids, 1:] >= 0) @ [2, 1]
+            return ids[np.unique(sorts, return_index=True)[1]]
+
+        if not are_undecided(
+            one_of_each_sort(ours.ids)[:, None], one_of_each_sort(theirs.ids)[None, :]
+        ).any():
+            return None
+        tests = tuple(
+            t._replace(operator=t.operator + OR_UNDECIDED) if t.operator >= UNEQUAL else t for t in body.tests
+        )
+        compared = part.tests[0][1:][:: -1 if comparison.operator.startswith(">") else 1]
+        for rows in all_matches(self._store, body._replace(tests=tests), compared):
+            if len(found := rows[are_undecided(rows[:, 1], rows[:, 2]), 1:]):
+                is_numeral = spell_numbers(self._table.decode(found[:, 0])["text"]).is_not_null()
+                left, right = found[is_numeral.to_numpy().argmin()]
+                return self._table[left], self._table[right]
+        return None

@@ -1,0 +1,50 @@
+"""Checksums in a file of proposed rules, which show later whether somebody has edited it."""
+
+import hashlib
+import re
+
+import polars as pl
+
+CHECKSUM = "checksum"
+
+_LINE = re.compile(
+    rf"^# Hornbeam will not replace this file once it is edited: {CHECKSUM} (\w+)\n", re.MULTILINE
+)
+_PROPOSED = re.compile(
+    r"^# (What nearly always holds|[0-9,]+ exceptions? among|Hornbeam will not)", re.MULTILINE
+)
+
+
+def _digest(text: str) -> str:
+    """It starts with a letter, so that a spreadsheet keeps it as text."""
+    return "c" + hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:12]
+
+
+def signed_text(preface: str, rules: str) -> str:
+    line = f"# Hornbeam will not replace this file once it is edited: {CHECKSUM} {_digest(preface + rules)}\n"
+    return preface + line + rules
+
+
+def is_edited_text(text: str) -> bool:
+    """Proposed rules without their checksum may have been edited."""
+    text = text.replace("\r\n", "\n").removeprefix("\ufeff")
+    found = _LINE.search(text)
+    return bool(_PROPOSED.search(text)) and (not found or found[1] != _digest(_LINE.sub("", text, count=1)))
+
+
+def _table_digest(table: pl.DataFrame) -> str:
+    """Of what `check` reads, in any order of rows."""
+    confidence = pl.col("confidence").cast(pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
+    rows = table.select("rule", "name", confidence).sort("rule").rows()
+    return _digest(repr(rows))
+
+
+def signed_table(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(pl.lit(_table_digest(table)).alias(CHECKSUM))
+
+
+def is_edited_table(table: pl.DataFrame) -> bool:
+    if table.is_empty() or not {"exceptions", CHECKSUM} & set(table.columns):
+        return False
+    is_whole = {"rule", "name", "confidence", CHECKSUM} <= set(table.columns)
+    return not is_whole or (table[CHECKSUM] != _table_digest(table)).any()

@@ -1,0 +1,61 @@
+"""Telling Hornbeam's own tables by their headers, though a spreadsheet may have moved or added columns."""
+
+from collections.abc import Iterable, Sequence
+
+_TRIPLE = "subject relation object"
+_MEASURES = "support head_coverage body_size pca_body_size cwa_confidence pca_confidence rc_confidence"
+# The columns by which a table is known, and the others that it may have. The first that fits counts.
+_RESULTS = [
+    (f"{_TRIPLE} score", "reason rule decision id query"),
+    (f"{_TRIPLE} decision", "reason rule id"),
+    (f"{_TRIPLE} predictor truth", ""),
+    (f"rule {_TRIPLE}", "kind support next_support tied_with"),
+    (f"{_TRIPLE} kind", "change"),
+    ("rule nodes values", "kind facts"),
+    ("rule", f"{_MEASURES} name confidence weight optional exceptions cases unit checksum"),
+]
+
+
+def _words(cells: Iterable[str]) -> set[str]:
+    return {cell.strip().lower() for cell in cells}
+
+
+def added_columns(cells: Sequence[str]) -> list[str] | None:
+    """The headings that no result has beside these others. `None` if this is the header of no result."""
+    words = _words(cells)
+    if "decision" in words and {"rule", "kind"} <= words:  # `check` writes no such column.
+        return [
+            "decision",
+            *(added_columns([cell for cell in cells if cell.strip().lower() != "decision"]) or []),
+        ]
+    for needed, optional in _RESULTS:
+        if words.issuperset(needed.split()):
+            own = {"", *needed.split(), *optional.split()}
+            return [cell for cell in cells if cell.strip().lower() not in own and not cell.startswith("?")]
+    return None
+
+
+def is_facts_header(cells: Sequence[str]) -> bool:
+    return _words(cells).issuperset([*_TRIPLE.split(), "kind"])
+
+
+def is_review_header(cells: Sequence[str]) -> bool:
+    return _words(cells).issuperset([*_TRIPLE.split(), "decision"])
+
+
+def is_for_people(cells: Sequence[str]) -> bool:
+    """Whether this is a result that people open in a spreadsheet: scored facts, violations or rules."""
+    words = _words(cells)
+    is_scored = words.issuperset([*_TRIPLE.split(), "score"]) and bool({"reason", "decision"} & words)
+    return is_scored or list(cells[:1]) == ["rule"]
+
+
+def has_guarded_formulas(cells: Sequence[str]) -> bool:
+    """Suggestions without an `id` are from a release that wrote every cell as it was."""
+    words = _words(cells)
+    return is_for_people(cells) and ("id" in words or not {"score", "decision"} <= words)
+
+
+def is_result_header(cells: Sequence[str]) -> bool:
+    """Whether these are the columns of one of Hornbeam's own tables, the only TSVs that have escapes."""
+    return is_facts_header(cells) or is_for_people(cells)

@@ -1,0 +1,17 @@
+"""The columns of a facts table, and the words in them."""
+
+import polars as pl
+
+FACT_COLUMNS = ("subject", "relation", "object", "kind")
+TRIPLE = list(FACT_COLUMNS[:3])
+EDGE, LABEL, NODE = "edge", "label", "node"
+LABEL_RELATION = "type"
+NO_FACTS = pl.DataFrame(schema=dict.fromkeys(FACT_COLUMNS, pl.String))
+
+
+def fact_rows(subjects: pl.Series, *rest: pl.Series | str) -> pl.DataFrame:
+    """Rows of a facts table, from its four columns. A string fills its whole column."""
+    columns = (
+        pl.lit(column, pl.String).alias(name) for name, column in zip(FACT_COLUMNS[1:], rest, strict=True)
+    )
+    return subjects.to_frame(FACT_COLUMNS[0]).with_columns(columns)

@@ -1,0 +1,56 @@
+"""Rules that are right only where the body holds the head's own fact, because two variables coincide.
+
+`bornIn(?a, ?b) :- bornIn(?a, ?c), borders(?c, ?d), borders(?b, ?d)` is right wherever ?c is ?b. If it is
+right nowhere else, its confidence says nothing about any new fact.
+"""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from hornbeam.matching.pattern import DIFFERENT, Test
+from hornbeam.matching.program import Program
+from hornbeam.matching.search import query, search_all
+from hornbeam.matching.store import Store
+from hornbeam.mining.shapes import Shape
+from hornbeam.runtime.arrays import Flags, Ints, rows_of
+from hornbeam.runtime.sorted_keys import groups_of
+
+_OTHER_RELATION = 2
+
+
+class CircularRules:
+    def __init__(self, store: Store) -> None:
+        self._store, self._programs = store, cache(self._plan)
+
+    def among(self, shape: Shape, rows: Ints) -> Flags:
+        """Which of these rules, each with some support, have none without their head in their body."""
+        # For each atom, whether it has the head's relation, and which way round.
+        ways = (rows[:, shape.columns[:-1]] ^ rows[:, :1]).clip(max=_OTHER_RELATION)
+        is_circular: Flags = (ways != _OTHER_RELATION).any(axis=1)
+        for group in groups_of(ways @ 3 ** np.arange(ways.shape[1])):
+            for program in self._programs(shape, tuple(ways[group[0]].tolist())):
+                open_rows = group[is_circular[group]]
+                seeds = rows_of(0, open_rows, *rows[open_rows].T)
+                is_circular[search_all(self._store, program, seeds)[:, 0]] = False
+        return is_circular
+
+    def _plan(self, shape: Shape, ways: tuple[int, ...]) -> list[Program]:
+        """Searches for a confirmed match in which no atom is the head: each differs from it at some end."""
+        head, body, width = shape.family
+        choices = [
+            [
+                Test(DIFFERENT, *ends)
+                for ends in zip((link.turned() if way else link)[1:3], head[1:3], strict=True)
+                if ends[0] != ends[1]
+            ]
+            for link, way in zip(body.links, ways, strict=True)
+            if way != _OTHER_RELATION
+        ]
+        number = ~(width + shape.variables)
+        seed = [number, *(~column for column in range(width))]
+        patterns = (
+            (body.with_links(head)._replace(tests=tests) for tests in product(*choices)) if choices else ()
+        )
+        return [query(self._store, pattern, seed, [number]) for pattern in patterns]
