@@ -7,14 +7,14 @@ from typing import Any, get_args
 import polars as pl
 
 from hornbeam.api.completion_rules import Confidence, applicable_rules, head_relation, rules_for
-from hornbeam.api.completion_scores import Scoring
+from hornbeam.api.completion_scores import Completer
 from hornbeam.api.decisions import apply_decisions, as_decisions, notice_broken_constraints
 from hornbeam.api.graphs import read
-from hornbeam.api.mining import mine, relation_names
+from hornbeam.api.mining import relation_names
 from hornbeam.api.rule_sets import RuleSet, as_rule_set, without_priors
-from hornbeam.completion.estimate import Setting
 from hornbeam.completion.forest import require_lightgbm
 from hornbeam.completion.selection import Selection
+from hornbeam.completion.setting import Setting
 from hornbeam.formats.finding_ids import with_ids
 from hornbeam.graph import Graph
 from hornbeam.matching.unknown_names import warn_of_unknown_names
@@ -92,15 +92,12 @@ def complete(
         supply = partial(as_model(model).suggest, graph, relations=relation, threads=threads)
         found = selection.pick(supply, graph, review.decided, threads)
         return with_ids(found.with_columns(rule=_EMPTY, decision=_EMPTY))
-    if rules is None:
-        # Trials learn from every relation, whichever is asked for.
-        chosen, search = relation_names(relation, graph.relations), mining
-        rules = mine(graph, relation=chosen if confidence else None, beta=beta, threads=threads, **mining)
-    else:
-        (rules, chosen), search = _given(graph, rules, relation), None
+    given, chosen = (
+        (None, relation_names(relation, graph.relations)) if rules is None else _given(graph, rules, relation)
+    )
     with Workers(threads) as workers:
-        scoring = Scoring(review, rules, search, chosen, beta, setting, workers)
-        return with_ids(scoring.suggestions(selection, confidence).with_columns(decision=_EMPTY))
+        completer = Completer(review, given, mining, chosen, confidence, beta, setting, workers)
+        return with_ids(completer.suggestions(selection).with_columns(decision=_EMPTY))
 
 
 def _given(

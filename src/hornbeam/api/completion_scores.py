@@ -1,27 +1,29 @@
 """The two ways in which `complete` scores what rules predict: measured chances, and plain noisy-or."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from hornbeam.api.completion_rules import Confidence, head_relation, plain_confidences, rules_for
-from hornbeam.api.decisions import Review
+from hornbeam.api.decisions import Review, review_of
+from hornbeam.api.mining import mine
 from hornbeam.api.rule_sets import RuleSet
-from hornbeam.completion.chances import most_missing_by
+from hornbeam.completion.chances import HIGHEST_SCORE, most_missing_by
 from hornbeam.completion.edges import without_edges
-from hornbeam.completion.estimate import Estimator, Setting
+from hornbeam.completion.estimate import Estimator
 from hornbeam.completion.ranking import Ranking, rank_by_noisy_or
 from hornbeam.completion.review import reviewed
 from hornbeam.completion.rule_sources import measured_again, measured_on, mined_again
 from hornbeam.completion.selection import Selection, Supply
+from hornbeam.completion.setting import Setting
 from hornbeam.completion.trials import FEWEST_CONFIRMED, Measured, run_trials
-from hornbeam.completion.twins import Twins
+from hornbeam.completion.twins import Folding
 from hornbeam.formats.listing import listing
-from hornbeam.graph import Graph
+from hornbeam.graph import TRIPLE, Graph
 from hornbeam.mining.settings import Settings
+from hornbeam.runtime.arrays import distinct_rows
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.apply import RuleScorer
@@ -31,78 +33,117 @@ _RANKED_FOR_REVIEW = 100_000
 _RELATIONS_LISTED = 15
 
 
-@dataclass(frozen=True, eq=False)
-class Scoring:
-    review: Review
-    rules: RuleSet
-    search: dict[str, Any] | None
-    """The options that mined the rules; `None` if they were given."""
-    relations: frozenset[str] | None
-    beta: Beta
-    setting: Setting
-    workers: Workers
+class Completer:
+    """Suggestions for a reviewed graph, by given rules or by rules that it mines."""
+
+    def __init__(
+        self,
+        review: Review,
+        rules: RuleSet | None,
+        search: dict[str, Any],
+        relations: frozenset[str] | None,
+        confidence: Confidence | None,
+        beta: Beta,
+        setting: Setting,
+        workers: Workers,
+    ) -> None:
+        """`search` has the options for mining, and `relations` limits what is suggested."""
+        self._whole, self._wanted, self._confidence = review, relations, confidence
+        self._review, self._relations, self._setting = review, relations, setting
+        self._search, self._beta, self._workers = search if rules is None else None, beta, workers
+        self._folding = None if confidence else Folding(review.graph)
+        if (folding := self._folding) and folding.graph is not review.graph:
+            self._review = review_of(folding.graph, folding.folded(review.decided))
+            self._relations = relations and frozenset(map(folding.folded_name, relations))
+            self._setting = replace(
+                setting, symmetric=frozenset(folding.symmetric & set(folding.graph.relations))
+            )
+            rules = rules and RuleSet(dict.fromkeys(map(folding.folded_rule, rules)))
+        if rules is None:
+            # Trials learn from every relation, whichever is asked for.
+            heads = relations if confidence else None
+            rules = mine(self._review.graph, relation=heads, beta=beta, threads=workers.threads, **search)
+        self.rules = rules
+        self._unreviewed = self._without_accepted()
+        self._estimator = None if confidence else self._estimate()
 
     @property
     def has_chances(self) -> bool:
         """Whether the trials gave enough data for the default scores to be probabilities."""
         return self._estimator is not None
 
-    def suggestions(self, selection: Selection, confidence: Confidence | None = None) -> pl.DataFrame:
-        supply = self._plain(confidence) if confidence else self._measured()
-        graph, decided = self.review.graph, self.review.decided
-        found = selection.pick(supply, graph, decided, self.workers.threads, self._why_none())
-        if not confidence:
-            self._notice_trials(found)
+    def suggestions(self, selection: Selection) -> pl.DataFrame:
+        supply = self._plain(self._confidence) if self._confidence else self._unfolded(self._measured())
+        found = selection.pick(
+            supply, self._whole.graph, self._whole.decided, self._workers.threads, self._why_none()
+        )
+        self._notice_trials(found)
         return found
 
+    def _unfolded(self, supply: Supply) -> Supply:
+        folding = self._folding
+        if folding is None or folding.graph is self._whole.graph:
+            return supply
+        lone, rejected = folding.lone_twins(HIGHEST_SCORE), self._review.decided.filter(~pl.col("accepted"))
+        turned = rejected.filter(pl.col("relation").is_in(folding.symmetric)).with_columns(
+            subject="object", object="subject"
+        )
+        rejected = pl.concat([rejected, turned])
+        is_wanted = pl.lit(True) if self._wanted is None else pl.col("relation").is_in(self._wanted)
+
+        def unfolded(top: int) -> pl.DataFrame:
+            open_rows = supply(top + len(rejected)).join(rejected, TRIPLE, "anti", maintain_order="left")
+            found = folding.with_stored_reasons(folding.unfolded(open_rows), lone)
+            return _best([lone.filter(is_wanted), found.filter(is_wanted)], top)
+
+        return unfolded
+
     def _why_none(self) -> str:
-        if self.search is not None and not self.rules:
+        if self._search is not None and not self.rules:
             return ""  # Mining has said why.
-        if not rules_for(self.rules, self.relations):
-            return "no rule predicts an edge" + (" of that relation" if self.relations else "")
-        is_typed = self.setting.types and self.review.graph.label_count > 0
+        if not rules_for(self.rules, self._relations):
+            return "no rule predicts an edge" + (" of that relation" if self._relations else "")
+        is_typed = self._setting.types and self._review.graph.label_count > 0
         unfit = ", or does not fit its relation's types (--no-types)" if is_typed else ""
         return f"all that the rules predict is known or decided already, or has a confidence of 0{unfit}"
 
     def _plain(self, confidence: Confidence) -> Supply:
-        scorer = self._plain_scorer(self.review.graph, self.rules, confidence)
-        return lambda top: rank_by_noisy_or(scorer, self.setting.types, top, self.workers).table(top)
+        scorer = self._plain_scorer(self._review.graph, self.rules, confidence)
+        return lambda top: rank_by_noisy_or(scorer, self._setting.types, top, self._workers).table(top)
 
     def _plain_scorer(self, graph: Graph, rules: RuleSet, confidence: Confidence) -> RuleScorer:
-        rules = rules_for(rules, self.relations)
+        rules = rules_for(rules, self._relations)
         # Mined rules were measured with this beta already.
-        beta = self.beta if self.search is None else "rule"
-        confidences = plain_confidences(self.review.graph, rules, confidence, beta, self.workers.threads)
+        beta = self._beta if self._search is None else "rule"
+        confidences = plain_confidences(self._review.graph, rules, confidence, beta, self._workers.threads)
         return RuleScorer(graph, rules, confidences)
 
     def _measured(self) -> Supply:
-        graph, estimator = self.review.graph, self._estimator
+        graph, estimator = self._review.graph, self._estimator
         if estimator is None:
             return self._uncalibrated(self.rules)
         ranking = estimator.rank(graph)
-        if len(self.review.decided):
+        if len(self._review.decided):
             before = estimator.rank(self._unreviewed)
-            ranking = reviewed(ranking, before, self.review.accepted, self.review.rejected)
-        if self.relations is not None:
-            chosen = [2 * graph.relations.find(name) for name in self.relations]
+            ranking = reviewed(ranking, before, self._review.accepted, self._review.rejected)
+        if self._relations is not None:
+            chosen = [2 * graph.relations.find(name) for name in self._relations]
             ranking = ranking.take(np.isin(ranking.rows[:, 0], chosen))
         # No trial can hide a fact of a relation that only rules name.
         new = rules_for(self.rules, set(map(head_relation, self.rules)) - set(graph.relations))
-        if not rules_for(new, self.relations):
+        if not rules_for(new, self._relations):
             return ranking.table
         notice(f"Too little data for {counted(len(new), 'rule')} of relations without facts: plain noisy-or.")
         others = self._uncalibrated(new)
-        return lambda top: pl.concat([ranking.table(top), others(top)]).sort(
-            "score", descending=True, maintain_order=True
-        )[:top]
+        return lambda top: _best([ranking.table(top), others(top)], top)
 
     def _uncalibrated(self, rules: RuleSet) -> Supply:
         """Noisy-or, as decisions correct it."""
-        graph, decided, accepted, rejected = self.review
+        graph, decided, accepted, rejected = self._review
         scorer = self._plain_scorer(graph, rules, "stated")
 
         def rank(scorer: RuleScorer, top: int) -> Ranking:
-            return rank_by_noisy_or(scorer, self.setting.types, top, self.workers)
+            return rank_by_noisy_or(scorer, self._setting.types, top, self._workers)
 
         if decided.is_empty():
             return lambda top: rank(scorer, top).table(top)
@@ -111,36 +152,35 @@ class Scoring:
             rank(scorer, max(top, _RANKED_FOR_REVIEW)), before, accepted, rejected
         ).table(top)
 
-    @cached_property
-    def _unreviewed(self) -> Graph:
+    def _without_accepted(self) -> Graph:
         """Accepted facts are the easiest of the missing ones, so with them the rest are no random sample."""
-        graph, accepted = self.review.graph, self.review.accepted
+        graph, accepted = self._review.graph, self._review.accepted
+        is_symmetric = np.isin(accepted[:, 0], self._setting.symmetric_labels(graph))
+        accepted = distinct_rows(np.concatenate([accepted, accepted[is_symmetric][:, [0, 2, 1]]]))
         counts = np.bincount(accepted[:, 0], minlength=graph.type_label)
         # A relation keeps its facts if it has no others.
         hidden = accepted[(counts < graph.adjacency.sizes[: graph.type_label])[accepted[:, 0]]]
         return without_edges(graph, hidden) if len(hidden) else graph
 
-    @cached_property
-    def _estimator(self) -> Estimator | None:
-        graph, setting, workers = self._unreviewed, self.setting, self.workers
-        if not rules_for(self.rules, self.relations):
+    def _estimate(self) -> Estimator | None:
+        graph, setting, workers = self._unreviewed, self._setting, self._workers
+        if not rules_for(self.rules, self._relations):
             return None
         if graph.edge_count >= FEWEST_CONFIRMED:
-            options = {name: value for name, value in (self.search or {}).items() if name != "time_limit"}
-            source = mined_again(Settings(**options), self.beta, workers.threads)
+            options = {name: value for name, value in (self._search or {}).items() if name != "time_limit"}
+            source = mined_again(Settings(**options), self._beta, workers.threads)
             whole = Measured(self.rules, self.rules.measures)
-            if self.search is None or self.rules.cut_short:
-                whole = measured_on(graph, self.rules, self.beta, workers.threads)
+            if self._search is None or self.rules.cut_short:
+                whole = measured_on(graph, self.rules, self._beta, workers.threads)
                 # Given rules may include none that is certain, and would then make the graph seem emptier.
-                usual = mined_again(Settings(), self.beta, workers.threads)(graph)
-                twinned = {graph.relations[label >> 1] for label in Twins.of(graph).labels}
+                usual = mined_again(Settings(), self._beta, workers.threads)(graph)
                 is_telling = [
-                    len(rule.body) > 1 or head_relation(rule) not in twinned for rule in usual.rules
+                    len(rule.body) > 1 or head_relation(rule) not in setting.symmetric for rule in usual.rules
                 ]
                 telling = usual.measures.filter(pl.Series(is_telling, dtype=pl.Boolean))
                 setting = replace(setting, most_missing=most_missing_by(telling))
-                source = measured_again(whole, self.beta, workers.threads)
-            if trials := run_trials(graph, whole, source, setting.types, setting.seed, workers):
+                source = measured_again(whole, self._beta, workers.threads)
+            if trials := run_trials(graph, whole, source, setting, workers):
                 return Estimator(graph, self.rules, trials, setting, workers)
         notice(
             "There is too little data to measure chances. "
@@ -165,9 +205,13 @@ class Scoring:
             for relation, size, median, likely in relations.iter_rows()
         )
         trials, missing = counted(estimator.trials.count, "trial"), estimator.chances.missing
-        basis = "as --missing says" if self.setting.missing else "an estimate that --missing replaces"
+        basis = "as --missing says" if self._setting.missing else "an estimate that --missing replaces"
         heading = (
             f"Scores were measured in {trials} that hid a tenth of the edges.\n"
             f"They assume that {missing:.0%} of the true facts are missing at random, {basis}."
         )
         notice(listing(heading, lines, len(relations), _RELATIONS_LISTED))
+
+
+def _best(parts: list[pl.DataFrame], top: int) -> pl.DataFrame:
+    return pl.concat(parts).sort("score", descending=True, maintain_order=True)[:top]

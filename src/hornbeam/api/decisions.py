@@ -55,8 +55,16 @@ def apply_decisions(graph: Graph, files: list[Decisions]) -> Review:
         decided = pl.concat([decided, file.rows[decided.columns]]).unique(
             TRIPLE, keep="last", maintain_order=True
         )
-    usable = decided.filter(pl.Series(encode_edges(graph, decided)[:, 1:].min(axis=1) >= 0))
-    graph = with_edges(graph, usable.filter("accepted"))
+    return review_of(with_edges(graph, _usable(graph, decided).filter("accepted")), decided)
+
+
+def _usable(graph: Graph, decided: pl.DataFrame) -> pl.DataFrame:
+    return decided.filter(pl.Series(encode_edges(graph, decided)[:, 1:].min(axis=1) >= 0))
+
+
+def review_of(graph: Graph, decided: pl.DataFrame) -> Review:
+    """For a graph that has the accepted facts already."""
+    usable = _usable(graph, decided).unique(TRIPLE, keep="last", maintain_order=True)
     rows, is_accepted = encode_edges(graph, usable), usable["accepted"].to_numpy()
     return Review(graph, decided, rows[is_accepted], rows[~is_accepted])
 

@@ -6,16 +6,16 @@ from typing import Any
 from hornbeam import __version__
 from hornbeam.api.checking import run_check
 from hornbeam.api.completion_rules import applicable_rules
-from hornbeam.api.completion_scores import Scoring
+from hornbeam.api.completion_scores import Completer
 from hornbeam.api.constraints import constraints as propose
 from hornbeam.api.decisions import apply_decisions, as_decisions, notice_broken_constraints
 from hornbeam.api.deduction import chosen_rules
 from hornbeam.api.graphs import info, read
 from hornbeam.api.mining import mine, score
 from hornbeam.api.rule_sets import as_rule_set
-from hornbeam.completion.estimate import Setting
 from hornbeam.completion.forest import require_lightgbm
 from hornbeam.completion.selection import Selection
+from hornbeam.completion.setting import Setting
 from hornbeam.formats.files import PathLike, check_output
 from hornbeam.formats.sources import is_path
 from hornbeam.formats.streams import output_stream
@@ -88,14 +88,15 @@ def report(
     graph = read(graph)
     review = apply_decisions(graph, as_decisions(decisions))
     notice_broken_constraints(review, required or (), threads)
-    if rules is None:
-        shown = mine(graph, threads=threads)
-        applied = shown if review.graph is graph else mine(review.graph, threads=threads)
-    else:
-        shown, applied = score(graph, rules, threads=threads), applicable_rules(rules)
     with Workers(threads) as workers:
-        scoring = Scoring(review, applied, {} if rules is None else None, None, "rule", setting, workers)
-        suggestions = scoring.suggestions(selection)
+        completer = Completer(
+            review, rules and applicable_rules(rules), {}, None, None, "rule", setting, workers
+        )
+        suggestions = completer.suggestions(selection)
+    if rules is not None:
+        shown = score(graph, rules, threads=threads)
+    else:
+        shown = completer.rules if review.graph is graph else mine(graph, threads=threads)
     checked = list(propose(graph, threads=threads)) if required is None else required
     violations = run_check(graph, checked, {}, None, seed, threads).table
     contents, summary = Contents(graph), info(graph)
@@ -108,7 +109,7 @@ def report(
     html = render_page(
         contents,
         lists,
-        has_chances=scoring.has_chances,
+        has_chances=completer.has_chances,
         title=title,
         version=__version__,
         info=summary,

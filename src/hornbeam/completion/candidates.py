@@ -12,8 +12,9 @@ from hornbeam.completion.admission import Admission
 from hornbeam.completion.edges import among, edge_rows
 from hornbeam.completion.profiles import Profiles, Singles
 from hornbeam.completion.ranking import best_facts
+from hornbeam.completion.setting import Setting
 from hornbeam.graph import Graph
-from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs, rows_of
+from hornbeam.runtime.arrays import Floats, Ints, Longs, rows_of
 from hornbeam.runtime.sorted_keys import counts_in, pair_keys
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.apply import RuleScorer
@@ -34,9 +35,6 @@ class Candidates(NamedTuple):
     cues: Singles
     names: list[str]
     """The name of each column of `cues`."""
-
-    def take(self, chosen: Flags) -> "Candidates":
-        return self if chosen.all() else Candidates(self.rows[chosen], self.cues[chosen], self.names)
 
 
 def confidence_table(measures: pl.DataFrame) -> Floats:
@@ -62,12 +60,12 @@ def quotas(graph: Graph) -> Longs:
     return most
 
 
-def find_candidates(scorer: RuleScorer, whole: Graph, types: bool, seed: int, workers: Workers) -> Candidates:
+def find_candidates(scorer: RuleScorer, whole: Graph, setting: Setting, workers: Workers) -> Candidates:
     """For each relation, its quota of the admissible facts with the most evidence.
 
     The scorer's graph may be a part of `whole`, which alone says what is usual for a relation.
     """
-    graph, admission, most = scorer.graph, Admission(scorer.store, types), quotas(whole)
+    graph, admission, most = scorer.graph, Admission(scorer.store, setting.types), quotas(whole)
     relations = np.flatnonzero(scorer.rule_counts[: len(graph.relations)]).tolist()
     parts = [best_facts(scorer, admission, [], 1, workers)]
     parts += [best_facts(scorer, admission, [relation], most[relation], workers) for relation in relations]
@@ -75,11 +73,15 @@ def find_candidates(scorer: RuleScorer, whole: Graph, types: bool, seed: int, wo
     names, columns = [], []
     # On one thread sums have one order, so the result is the same on any number of cores.
     with threadpool_limits(1, "blas"):
-        profiles = Profiles(graph, seed)
+        profiles = Profiles(graph, setting.seed)
     for name, column in _cues(scorer, whole, rows, sums, profiles):
         names.append(name)
         columns.append(column.astype(np.float32))
-    return Candidates(rows, np.column_stack(columns), names)
+    cues = np.column_stack(columns)
+    if setting.symmetric:  # The other way has had its part in the cues, as a rival.
+        is_kept = ~np.isin(rows[:, 0], setting.symmetric_labels(graph)) | (rows[:, 1] <= rows[:, 2])
+        rows, cues = rows[is_kept], cues[is_kept]
+    return Candidates(rows, cues, names)
 
 
 def _cues(scorer: RuleScorer, whole: Graph, rows: Ints, sums: Floats, profiles: Profiles) -> Iterator[Cue]:

@@ -107,7 +107,7 @@ class Chances(NamedTuple):
         # Still, the more of a graph is whole, the less likely that the rest lacks much.
         ceiling = min(most_missing, _MOST_MISSING * recovered / confirmed.sum())
         estimate = min(census.sharpened(float(_missing_share(np.exp(curve.level)))), ceiling)
-        return cls(curve, max(estimate, _LEAST_MISSING), limits.clip(_LEAST_MISSING))
+        return cls(curve, max(estimate, _LEAST_MISSING), limits)
 
     def of(self, odds: Floats, relations: Ints) -> Floats:
         missing = self.limits[relations].clip(max=self.missing)

@@ -1,38 +1,23 @@
 """The default scores: the chance that a fact is true, as trials on the graph itself measure it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from hornbeam.completion.candidates import find_candidates
 from hornbeam.completion.census import Census
-from hornbeam.completion.chances import HIGHEST_SCORE, Chances
+from hornbeam.completion.chances import Chances
 from hornbeam.completion.edges import positions_in
 from hornbeam.completion.forest import Forest
 from hornbeam.completion.ranking import Ranking
+from hornbeam.completion.setting import Setting
 from hornbeam.completion.trials import Trials
 from hornbeam.graph import Graph
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Floats, Ints
-from hornbeam.runtime.errors import require
 from hornbeam.runtime.workers import Workers
 from hornbeam.scoring.apply import RuleScorer
-
-
-@dataclass(frozen=True)
-class Setting:
-    types: bool
-    seed: int
-    missing: float | None
-    """The share of true facts that the graph lacks, if the user knows it."""
-    most_missing: float = 1.0
-
-    def __post_init__(self) -> None:
-        require(self.seed >= 0, "--seed must be at least 0.")
-        is_share = self.missing is None or 0 < self.missing < 1
-        require(is_share, "--missing must be a share above 0 and below 1, such as 0.1.")
 
 
 class _Judged(NamedTuple):
@@ -59,12 +44,11 @@ class Estimator:
 
     def _judge(self, graph: Graph) -> _Judged:
         scorer = RuleScorer(graph, self.rules, self.trials.confidences)
-        found = find_candidates(scorer, self.graph, self.setting.types, self.setting.seed, self.workers)
+        found = find_candidates(scorer, self.graph, self.setting, self.workers)
         return _Judged(scorer, found.rows, self.forest.log_odds(found))
 
     def rank(self, graph: Graph) -> Ranking:
         scorer, rows, odds = self._own if graph is self.graph else self._judge(graph)
-        of_twins = HIGHEST_SCORE * self.trials.twins.stored_share(graph, rows)
-        ranking = Ranking(scorer, rows, np.maximum(self.chances.of(odds, rows[:, 0] >> 1), of_twins))
+        ranking = Ranking(scorer, rows, self.chances.of(odds, rows[:, 0] >> 1))
         # Equal chances go by the trees' odds, and then, as the rows come, by the rules' evidence.
         return ranking.take(np.argsort(-odds, kind="stable")).by_score()

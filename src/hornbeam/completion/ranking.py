@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hornbeam.completion.admission import Admission
+from hornbeam.graph import TRIPLE
 from hornbeam.rules.printer import format_rule
 from hornbeam.runtime.arrays import Floats, Ints, offsets_of, rows_of
 from hornbeam.runtime.messages import progress
@@ -18,6 +19,9 @@ from hornbeam.scoring.evidence import ANSWER, BEST_RULE, QUESTION, RULE_COUNT
 
 _SEEDS_PER_TASK = 1 << 14
 _SMALLEST = 5e-324
+NO_SUGGESTIONS = pl.DataFrame(
+    schema={**dict.fromkeys(TRIPLE, pl.String), "score": pl.Float64, "reason": pl.String, "rule": pl.String}
+)
 
 
 class Ranked(NamedTuple):

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from hornbeam.completion.candidates import Candidates, confidence_table, find_candidates
-from hornbeam.completion.edges import among, edge_rows, without_edges
-from hornbeam.completion.twins import Twins
+from hornbeam.completion.edges import among, edge_rows, positions_in, without_edges
+from hornbeam.completion.setting import Setting
 from hornbeam.graph import Graph
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs
@@ -50,15 +50,15 @@ class Trials:
     """How many edges of each relation were hidden in all."""
     confidences: Floats
     """For each rule of the whole graph, its mean confidences in the trials."""
-    twins: Twins
 
 
 def run_trials(
-    graph: Graph, whole: Measured, source: RuleSource, types: bool, seed: int, workers: Workers
+    graph: Graph, whole: Measured, source: RuleSource, setting: Setting, workers: Workers
 ) -> Trials | None:
     """`None` if there is too little data."""
-    edges, twins = edge_rows(graph), Twins.of(graph)
-    parts, count = _deal(edges, twins.facts_of(edges), seed), _affordable(len(edges), whole)
+    edges = edge_rows(graph)
+    facts = _with_one_direction(edges, setting.symmetric_labels(graph))
+    parts, count = _deal(edges, facts, setting.seed), _affordable(edges, facts, whole)
     positions = {(rule.head, rule.body): position for position, rule in enumerate(whole.rules)}
     # Hiding lowers every confidence, so those of the whole graph would mislead what the trials teach.
     on_whole = confidence_table(whole.measures)
@@ -72,9 +72,7 @@ def run_trials(
             if not rules:
                 continue
             table = confidence_table(measures)
-            candidates = find_candidates(RuleScorer(rest, rules, table), graph, types, seed, workers)
-            # No trial hides an edge and keeps its twin, so it could only learn that such edges are false.
-            found.append(candidates.take(twins.stored_share(rest, candidates.rows) == 0))
+            found.append(find_candidates(RuleScorer(rest, rules, table), graph, setting, workers))
             confirmed.append(among(found[-1].rows, hidden))
             places = np.array([positions.get((rule.head, rule.body), -1) for rule in rules], np.int64)
             np.add.at(sums, places[places >= 0], table[places >= 0])
@@ -90,24 +88,36 @@ def run_trials(
         ),
         np.concatenate(confirmed),
         count,
-        np.bincount(edges[parts < count, 0] >> 1, minlength=len(graph.relations)),
+        np.bincount(
+            edges[(parts < count) & (facts == np.arange(len(edges))), 0] >> 1, minlength=len(graph.relations)
+        ),
         np.where(seen > 0, sums / seen.clip(1), on_whole),
-        twins,
     )
 
 
+def _with_one_direction(edges: Ints, symmetric: Ints) -> Longs:
+    """For each edge, its own position, or in a symmetric relation that of its direction from the lower id."""
+    facts = np.arange(len(edges))
+    backward = np.flatnonzero(np.isin(edges[:, 0], symmetric) & (edges[:, 1] > edges[:, 2]))
+    reverses = positions_in(edges[backward][:, [0, 2, 1]], edges)
+    facts[backward[reverses >= 0]] = reverses[reverses >= 0]
+    return facts
+
+
 def _deal(edges: Ints, facts: Longs, seed: int) -> Longs:
-    """Each edge's part, which its twins share. A relation is spread evenly, and a lone edge is in no part."""
+    """Each edge's part. A relation's facts are spread evenly over the parts, and a lone one is in none."""
     firsts = np.unique(facts)
-    order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), edges[firsts, 0]))
+    labels = edges[firsts, 0]
+    order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), labels))
     parts = np.empty(len(edges), np.int64)
     parts[firsts[order]] = np.arange(len(firsts)) % PARTS
-    parts[np.bincount(edges[:, 0])[edges[:, 0]] == 1] = PARTS
+    parts[firsts[np.bincount(labels)[labels] == 1]] = PARTS
     return parts[facts]
 
 
-def _affordable(edges: int, whole: Measured) -> int:
+def _affordable(edges: Ints, facts: Longs, whole: Measured) -> int:
     """A small graph needs every trial, and a large one has enough hidden facts after one or two."""
     predictions = int(whole.measures["body_size"].sum()) + _PREDICTIONS_PER_RULE * len(whole.rules)
-    wanted = min(_EDGES_IN_ALL_TRIALS / max(edges, 1), _PREDICTIONS_IN_ALL_TRIALS / max(predictions, 1))
+    wanted = min(_EDGES_IN_ALL_TRIALS / max(len(edges), 1), _PREDICTIONS_IN_ALL_TRIALS / max(predictions, 1))
+    wanted *= len(edges) / max(len(np.unique(facts)), 1)  # An edge and its reverse are one hidden fact.
     return int(np.clip(round(wanted), 1, PARTS))
