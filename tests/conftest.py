@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,3 +47,9 @@ def hornbeam(capsys, monkeypatch):
         return Outcome(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def case(cases, tmp_path, monkeypatch):
+    """Go into a copy of a folder of `cases/faults`."""
+    return lambda name: monkeypatch.chdir(shutil.copytree(cases / "faults" / name, tmp_path / name))

@@ -1,8 +1,8 @@
-from hornbeam.runtime import kernels
+from hornbeam.runtime import kernel_cache, kernels
 
 
 def test_integers_wrap_in_kernels_and_their_helpers(tmp_path, monkeypatch):
-    monkeypatch.setattr(kernels, "_cache_folder", lambda module: tmp_path)
+    monkeypatch.setattr(kernel_cache, "_folder", lambda module: tmp_path)
 
     def overflows(number):
         return (number & (2**62 - 1)) * 3 < 0

@@ -2,9 +2,12 @@
 
 import os
 import signal
+import socket
+import ssl
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import polars as pl
 import psutil
@@ -15,6 +18,7 @@ from hypothesis import strategies as st
 import hornbeam as hb
 from benchmarks.workloads import WORKLOADS
 from hornbeam.api.example import copy_example
+from hornbeam.cluster.connection import Cluster
 from tests import naive, strategies
 from tests.deduction.naive_chase import Oracle
 
@@ -184,6 +188,24 @@ def test_a_local_cluster_stays_on_loopback_and_ends_with_ctrl_c(tmp_path):
     assert (len(addresses) >= 3, set(addresses)) == (True, {"127.0.0.1"})
     alive = psutil.wait_procs(family[1:], timeout=20)[1]
     assert [p for p in alive if p.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_a_local_cluster_refuses_a_client_without_its_key():
+    distributed = pytest.importorskip("distributed")
+    with Cluster(workers=1).team() as team:
+        for address in (team._client.scheduler.address, *team._addresses):
+            host, port = address.removeprefix("tls://").split(":")
+            context = ssl.create_default_context()
+            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+            with (
+                socket.create_connection((host, int(port)), 10) as plain,
+                suppress(ssl.SSLError, ConnectionError),
+            ):
+                assert context.wrap_socket(plain).recv(1) == b""
+        assert (
+            isinstance(team._client.security, distributed.Security)
+            and team._client.security.require_encryption
+        )
 
 
 def test_killing_a_worker_mid_run_is_a_clear_error_and_the_rest_go_on(cluster):

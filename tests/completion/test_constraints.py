@@ -1,10 +1,12 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 
 import hornbeam as hb
 from hornbeam.api.example import copy_example
+from hornbeam.completion.proposals import equalities
 from tests import naive, strategies
 
 
@@ -143,3 +145,21 @@ def test_an_empty_result_names_the_thresholds_and_bad_ones_are_refused(hornbeam,
     assert len(hb.read_rules(tmp_path / "none.rules")) == 0
     assert hornbeam("constraints", graph, "--min-confidence", "2").status == 2
     assert hornbeam("constraints", graph, "-o", graph).status == 2
+
+
+def test_the_screen_for_equal_attributes_loses_none(monkeypatch):
+    random = np.random.default_rng(0)
+    facts = {(f"n{k}", "next", f"n{k + 100}", "edge") for k in range(100)}
+    facts |= {(f"n{k}", "type", "AB"[k < 40], "label") for k in range(200)}
+    for k in range(200):
+        noise = {f"a{n}": random.integers(n + 1) for n in range(6)}
+        own = {"all": k % 100, "some": k % 100 if k % 100 < 40 else -k}
+        facts |= {(f"n{k}", name, str(value), "number") for name, value in (noise | own).items()}
+    screened = names(facts)
+
+    monkeypatch.setattr(
+        equalities, "_promising", lambda graph, *_: np.ones([len(graph.attributes)] * 2, bool)
+    )
+
+    assert screened == names(facts)
+    assert sum("is the object's" in name for name in screened) == 4

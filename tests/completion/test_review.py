@@ -177,3 +177,49 @@ def test_decisions_in_another_encoding_are_refused_with_a_remedy(hornbeam, folde
     Path("r.csv").write_bytes(f"{HEADER}Zoë,speaks,welsh,no\n".encode("cp1252"))
 
     assert "CSV UTF-8" in hornbeam(*RUN, "--decisions", "r.csv").err
+
+
+@pytest.mark.parametrize(
+    ("name", "respelled"),
+    [("007", "7"), ("1E5", "100000"), ("MARCH1", "1-Mar"), ("2020-01-02", "1/2/2020"), ("true", "TRUE")],
+)
+def test_the_id_ties_a_respelled_row_to_its_fact(hornbeam, folder, name, respelled):
+    Path("graph.csv").write_text(f"{name},learns,welsh\n{respelled},learns,irish\n")
+    run = [*RUN, "--confidence", "stated"]
+    hornbeam(*run, "-o", "r.csv")
+    marked = (
+        read_table("r.csv").filter(subject=name).with_columns(subject=pl.lit(respelled), decision=pl.lit("y"))
+    )
+    write_table(marked.drop("id"), "no-id.csv")
+    write_table(marked.drop("reason"), "r.csv")
+
+    assert hornbeam(*run, "--decisions", "r.csv", "-o", "r.csv").status == 0
+    assert sorted(read_table("r.csv").filter(object="welsh")["subject", "relation", "decision"].rows()) == [
+        (name, "reads", ""),
+        (name, "speaks", "y"),
+    ]
+    status, _, err = hornbeam(*run, "--decisions", "no-id.csv")
+    assert (status, f'"{name}"' in err) == (2, True)
+
+
+def test_a_fact_that_was_changed_on_purpose_needs_an_empty_id(hornbeam, folder):
+    hornbeam(*RUN, "-o", "r.csv")
+    changed = (
+        read_table("r.csv").filter(subject="p4").with_columns(object=pl.lit("irish"), decision=pl.lit("y"))
+    )
+    write_table(changed, "r.csv")
+    assert "empty the id" in hornbeam(*RUN, "--decisions", "r.csv").err
+
+    write_table(changed.with_columns(id=pl.lit("")), "r.csv")
+
+    assert "p4\treads\tirish" in hornbeam(*RUN, "--decisions", "r.csv").out
+
+
+def test_an_accepted_fact_that_breaks_a_constraint_is_named(case, hornbeam):
+    case("accepted-breaks")
+    options = ["--constraints", "acc.rules", "--decisions", "acc-review.csv", "--confidence", "rc"]
+
+    assert (
+        "contains(NA, GCK) clashes with contains(Africa, GCK)"
+        in hornbeam("complete", "acc-e.csv", *options).err
+    )

@@ -167,3 +167,68 @@ def test_a_reopened_store_can_outgrow_its_spare_room(tmp_path, saved):
     store.update(add=edges[1000:], remove=edges[:2])
 
     assert store.facts.equals(hb.deduce(edges[2:], rules).facts)
+
+
+@pytest.mark.parametrize("short_journal", [0, 10**6])
+def test_saving_does_not_discard_updates(hornbeam, store, monkeypatch, short_journal):
+    monkeypatch.setattr(store_files, "_SHORT_JOURNAL", short_journal)
+    deduce = ["deduce", "g.tsv", "--rules", "r.rules", "--save", store]
+    assert hornbeam(*deduce).status == 0
+    changed = hornbeam("update", store, "--add", "add.tsv")
+
+    status, _, err = hornbeam(*deduce)
+
+    assert (status, "--force" in err, hb.open_store(store).count("reach")) == (2, True, 6)
+    assert hornbeam("export", store, "--changes").out == changed.out
+    assert (hornbeam(*deduce, "--force").status, hb.open_store(store).count("reach")) == (0, 3)
+
+
+def test_a_result_may_be_saved_over_its_own_store(store):
+    result = hb.deduce("g.tsv", RULES)
+    for batch in ("add.tsv", [("d", "next", "e")]):
+        result.update(add=batch)
+        result.save(store)
+    opened = hb.open_store(store)
+    opened.save(store)
+    opened.update(remove="add.tsv")
+
+    with pytest.raises(hb.HornbeamError, match="has taken updates"):
+        result.save(store)
+
+
+def test_a_file_that_cannot_be_deleted_does_not_fail_an_update(store, monkeypatch):
+    def in_use(path, missing_ok=False):
+        raise PermissionError(errno.EACCES, "The file is mapped")
+
+    monkeypatch.setattr(store_files, "_SHORT_JOURNAL", 0)
+    before = set(store.glob("part-*"))
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "unlink", in_use)
+        assert len(hb.open_store(store).update(add="add.tsv")) == 3
+    assert before < set(store.iterdir())
+
+    hb.open_store(store).update(remove="add.tsv")
+    assert before.isdisjoint(store.iterdir())
+
+
+def test_blank_nodes_and_unknown_values_belong_to_their_file(case, hornbeam):
+    case("update-blank-nodes")
+    hornbeam("deduce", "a.ttl", "--rules", "bn.rules", "--save", "s")
+    hornbeam("deduce", "u1.csv", "--rules", "u.rules", "--save", "t")
+
+    added = hornbeam("update", "s", "--add", "b.ttl").out.splitlines()[1:]
+
+    assert added == ["http://e/bo\thttp://e/livesIn\thttp://e/Rome\tedge\tadded"]
+    assert "Added 0" in hornbeam("update", "t", "--add", "u2.csv").err
+    assert "without a label" in hornbeam("update", "s", "--remove", "b.ttl").err
+    [address] = (
+        hb.open_store("s")
+        .to_graph()
+        .to_frame()
+        .filter(object="http://e/Rome", relation="http://e/city")["subject"]
+    )
+    Path("gone.nt").write_text(f"{address} <http://e/city> <http://e/Rome> .")
+    assert "removed 1" in hornbeam("update", "s", "--remove", "gone.nt").err
+    hornbeam("update", "s", "--to", "b.ttl", "a.ttl")
+    afresh = hornbeam("deduce", "b.ttl", "a.ttl", "--rules", "bn.rules", "--with-input")
+    assert hornbeam("export", "s", "--with-input").out == afresh.out

@@ -101,7 +101,7 @@ def test_anyburl_both_ways(file, caplog, theirs, ours):
 
 def test_a_body_is_put_in_anyburls_order_and_its_narrower_meaning_is_told(caplog):
     rules = hb.parse_rules("@confidence(0.5) r(?a, ?b) :- t(?c, ?b), s(?a, ?c).")
-    assert rules.to_text("anyburl") == "1000\t500\t0.5\tr(X,Y) <= s(X,A), t(A,Y)\n"
+    assert rules.to_text("anyburl") == "1000\t502\t0.5\tr(X,Y) <= s(X,A), t(A,Y)\n"
     assert "cannot hold 1 rule exactly" in caplog.text and "nominal" in caplog.text
     with pytest.raises(hb.HornbeamError, match="No rule is left"):
         rules.to_text("anyburl", exact=True)
@@ -123,7 +123,7 @@ def test_a_body_is_put_in_anyburls_order_and_its_narrower_meaning_is_told(caplog
     ],
 )
 def test_what_a_format_cannot_hold_is_listed(hornbeam, file, format, rule):
-    outcome = hornbeam("rules", "convert", file("r.rules", f"p(?x, c).\n{rule}"), "--to", format)
+    outcome = hornbeam("rules", "convert", file("r.rules", f"p(?x, cy).\n{rule}"), "--to", format)
     assert (outcome.status, f"line 2: {rule}" in outcome.err) == (0, True)
     assert len(hb.read_rules(file("back", outcome.out))) == 1
 
@@ -165,3 +165,12 @@ def test_as_rule_set(file):
         assert as_rule_set(source) == rules
     with pytest.raises(hb.HornbeamError, match="no such file"):
         as_rule_set("absent.rules")
+
+
+def test_anyburl_applies_what_is_written_as_it_was_meant(case):
+    case("anyburl")
+
+    lines = [hb.read_rules(name).to_text("anyburl").split("\t") for name in ("short-names.rules", "rc.tsv")]
+
+    assert [line[3] for line in lines] == ["speaks(X,German) <= livesIn(X,DE)\n", "r(X,Y) <= s(X,Y)\n"]
+    assert [int(line[1]) / (int(line[0]) + 5) for line in lines] == pytest.approx([0.9, 0.8], abs=0.001)

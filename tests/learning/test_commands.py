@@ -60,7 +60,7 @@ def test_vectors_are_imported_from_tables(run):
     write("nodes.tsv", [("name", "x"), ("p1", 0), ("007", 1), ("NA", 5)])
     write("relations.tsv", [("r", 1.5)])
     write("small.tsv", [("007", "r", "p1"), ("NA", "r", "p1")])
-    assert run("model import transe nodes.tsv relations.tsv -o v --margin 1").status == 0
+    assert run("model import transe nodes.tsv relations.tsv -o v --margin 1 --norm 2").status == 0
     assert "p1\tr\t007\t0.5\t" in run("predict small.tsv --model v --query 'r(p1, ?)' --top 1").out
 
 

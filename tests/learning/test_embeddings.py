@@ -82,8 +82,8 @@ def test_paths_weighs_imported_vectors_on_validation_facts(world):
     random = np.random.default_rng(0)
     junk = [{name: random.normal(size=4) for name in names} for names in (graph.nodes, graph.relations)]
     with pytest.raises(hb.HornbeamError, match="--valid"):
-        hb.train(graph, embeddings=hb.import_vectors("transe", *junk))
-    calibrated = hb.import_vectors("transe", *junk, graph=graph, valid=left_out[::2])
+        hb.train(graph, embeddings=hb.import_vectors("transe", *junk, norm=2))
+    calibrated = hb.import_vectors("transe", *junk, norm=2, graph=graph, valid=left_out[::2])
     assert (
         hb.train(graph, embeddings=calibrated, max_length=2)
         .evaluate(graph, left_out[1::2], filter=left_out)
@@ -104,3 +104,23 @@ def test_a_few_steps_of_training_reach_the_model():
     pytest.importorskip("torch")
     model = hb.train(GRAPH[:6], method="complex", rank=8, epochs=10, threads=1)
     assert model.explain(GRAPH[:6], *GRAPH[4]).score > 0.1  # Untrained vectors give about 1e-8.
+
+
+@pytest.mark.parametrize("family", ["complex", "rotate"])
+def test_what_vectors_do_not_show_is_asked_for(family):
+    random = np.random.default_rng(0)
+    nodes, relation = (
+        random.normal(size=(rows, 4)) + 1j * random.normal(size=(rows, 4)) for rows in (150, 1)
+    )
+
+    def scores(view, **options):
+        model = hb.import_vectors(family, (NAMES, view(nodes)), (["r"], view(relation)), norm=2, **options)
+        return model.predict(GRAPH, "r(n7, ?)")
+
+    expected = scores(lambda rows: rows)
+    assert scores(lambda rows: rows.view(np.float64), layout="interleaved").equals(expected)
+    assert scores(lambda rows: np.hstack([rows.real, rows.imag]), layout="halves").equals(expected)
+    with pytest.raises(hb.HornbeamError, match="--layout"):
+        scores(lambda rows: rows.view(np.float64))
+    with pytest.raises(hb.HornbeamError, match="--norm"):
+        hb.import_vectors("transe", (NAMES, nodes.real), (["r"], relation.real))

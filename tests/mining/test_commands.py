@@ -60,3 +60,10 @@ def test_a_prior_is_skipped_with_a_notice(hornbeam, cases, tmp_path):
     assert [line.split("\t")[:3] for line in out.splitlines()[1:]] == [["ana", "speaks", "welsh"]]
     assert status == 0
     assert "1 prior" in err
+
+
+def test_circular_rules_need_exhaustive(case):
+    case("trivial-rules")
+
+    assert len(hb.mine("co.tsv", max_atoms=4)) == 0
+    assert len(hb.mine("co.tsv", max_atoms=4, exhaustive=True)) == 4

@@ -72,6 +72,29 @@ def test_the_keyboard_leads_from_a_suggestion_to_its_rule(visit, example):
     assert "Counter-examples" in texts(page, "#rules .details:not([hidden]) h3")
 
 
+def test_back_and_forward_leave_the_controls_and_the_lists_in_step(visit, example):
+    page = visit(example.html)
+    one(page, "#plot input").send_keys(Keys.HOME)
+    one(page, "#rules input").send_keys("speaks")
+    # A page with this handler is loaded again on Back, as it is once the browser has evicted it.
+    page.execute_script("addEventListener('unload', () => {})")
+
+    page.get("about:blank")
+    page.back()
+
+    assert f"best {one(page, '#plot input').get_attribute('value')}," in one(page, "#plot output").text
+    is_searched = one(page, "#rules input").get_attribute("value") == "speaks"
+    assert all("speaks" in rule for rule in texts(page, "#rules .opener")) == is_searched
+
+
+def test_a_tie_is_shown_as_one(visit):
+    homes = [("ana", "livesIn", "Bern"), ("ana", "livesIn", "Oslo")]
+
+    page = visit(hb.report(homes, constraints="?a = ?b :- livesIn(?p, ?a), livesIn(?p, ?b).").html)
+
+    assert texts(page, "#conflicts .opener") == ["ana livesIn Bern (a tie)"]
+
+
 def test_conflicts_name_the_fact_to_blame(visit, example):
     page = visit(example.html)
 

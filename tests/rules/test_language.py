@@ -90,7 +90,7 @@ def test_the_deduction_cases_parse(cases):
         ('?x.a = "Ana"@EN', Comparison(Attribute(X, "a"), "=", Value("text@en", "Ana"))),
         (
             '?x.a = "05"^^<http://www.w3.org/2001/XMLSchema#int>',
-            Comparison(Attribute(X, "a"), "=", Value("number", "5")),
+            Comparison(Attribute(X, "a"), "=", Value("http://www.w3.org/2001/XMLSchema#int", "05")),
         ),
         ('"Bo"."a b" >= Cy.<u:v#w>', Comparison(Attribute("Bo", "a b"), ">=", Attribute("Cy", "u:v#w"))),
         ('?x = "Bo"', Same(X, "Bo")),

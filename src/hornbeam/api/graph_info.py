@@ -134,11 +134,14 @@ def _shape_warnings(graph: Graph) -> Iterator[str]:
     if len(alone := np.flatnonzero(degrees == 0)):
         examples = _examples(graph.nodes.decode(alone))
         yield f"{counted(len(alone), 'node')} without an edge, such as {examples}."
-    # A facts table lists only the nodes without a fact, and is no table of nodes.
-    unlisted = np.setdiff1d(np.flatnonzero(degrees), graph.listed_nodes)
-    if degrees[graph.listed_nodes].any() and len(unlisted):
-        examples = _examples(graph.nodes.decode(unlisted))
-        yield f"The table of nodes lacks {counted(len(unlisted), 'node')} that edges name: {examples}."
+    # A table need not cover every sort of node, so only the ends of relations that it has a part of count.
+    is_listed, is_lacking = np.zeros((2, len(graph.nodes)), np.bool_)
+    is_listed[graph.listed_nodes] = True
+    for ends in map(graph.adjacency.distinct_sources, range(graph.type_label if is_listed.any() else 0)):
+        is_lacking[ends] |= is_listed[ends].any() & ~is_listed[ends]
+    if len(lacking := np.flatnonzero(is_lacking)):
+        examples = _examples(graph.nodes.decode(lacking))
+        yield f"The table of nodes lacks {counted(len(lacking), 'node')} that edges name: {examples}."
 
 
 def _name_warnings(graph: Graph) -> Iterator[str]:

@@ -155,12 +155,6 @@ def import_vectors(
         valid: True facts that the vectors were not trained on.
     """
     require(family in get_args(Family), f"The family must be one of {', '.join(get_args(Family))}.")
-    require(
-        norm is not None or family not in ("transe", "rotate"),
-        f"Say which norm {family} was trained with: --norm 1 or --norm 2. "
-        "PyKEEN's default is 1 for TransE and "
-        "2 for RotatE.",
-    )
     require(layout in (None, *get_args(Layout)), "--layout is halves or interleaved.")
     require(
         norm in (None, 1, 2) and bool(np.isfinite(margin)), "--norm must be 1 or 2, and --margin a number."
@@ -169,6 +163,12 @@ def import_vectors(
     backward = None if inverses is None else _named(inverses, "The inverses")
     named = _named(nodes, "The nodes"), _named(relations, "The relations"), backward
     vectors = assemble_vectors(family, *named, layout, margin=float(margin), norm=norm or 2)
+    require(
+        norm is not None or family not in ("transe", "rotate") or vectors.node_vectors.shape[1] == 1,
+        f"Say which norm {family} was trained with: --norm 1 or --norm 2. "
+        "PyKEEN's default is 1 for TransE and "
+        "2 for RotatE.",
+    )
     trained = Trained(family, None, vectors, Calibration.plain(np.zeros(len(vectors.relations), np.int32)))
     if graph is None:
         return Model(trained)

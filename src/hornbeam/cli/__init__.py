@@ -20,6 +20,7 @@ from hornbeam.runtime.messages import log
 ANSWER_IS_NO, BAD_INPUT, ANSWER_UNKNOWN, FAILED, INTERRUPTED = 1, 2, 3, 4, 130
 
 _SECONDS_TO_HANDLE = 1.0
+_M_ARENA_MAX = -8
 
 
 class Answer(Exception):
@@ -31,10 +32,23 @@ class Answer(Exception):
 
 def main() -> NoReturn:
     gc.set_threshold(500_000)  # Imports and rules make many objects, and hardly any cycles to collect.
+    _spare_address_space()
     _end_even_in_native_code()
     status = run(sys.argv[1:])
     # A normal exit would wait for threads that are compiling, and spend time freeing large arrays.
     os._exit(status)
+
+
+def _spare_address_space() -> None:
+    """glibc reserves 64 MB for each thread. Under `ulimit -v` that leaves Polars no room, and it aborts."""
+    if sys.platform == "linux":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+            import ctypes
+
+            with suppress(AttributeError):  # Other C libraries have neither the habit nor the call.
+                ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _end_even_in_native_code() -> None:

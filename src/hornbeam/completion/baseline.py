@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hornbeam.deduction.groups import SMALL_GROUP, Sides
+from hornbeam.deduction import groups
+from hornbeam.deduction.groups import Sides
 from hornbeam.formats.files import check_input, ending_of
 from hornbeam.formats.sources import grid_of, is_path
 from hornbeam.formats.tables import columns_under
@@ -66,8 +67,7 @@ def _are_connected(
         *(members(table, side) for table in (earlier, found) for side in (left, right))
     )
     links = coo_array((np.ones(len(earlier)), (ids[0], ids[1])), (len(names), len(names)))
-    groups = connected_components(links, directed=False)[1]
-    connected: Flags = (groups[ids[2]] == groups[ids[3]]) & (
-        np.bincount(groups)[groups[ids[2]]] > SMALL_GROUP
-    )
+    parts = connected_components(links, directed=False)[1]
+    is_large = np.bincount(parts)[parts[ids[2]]] > groups.SMALL_GROUP
+    connected: Flags = (parts[ids[2]] == parts[ids[3]]) & is_large
     return connected

@@ -177,7 +177,8 @@ def _named(grid: Grid, header: Row, has_default: bool) -> dict[str, int]:
         is_named = len(others) == 1 and bool(_LIKE_A_RELATION.search(header.cells[others[0]]))
         require(
             (is_between or is_named) and not is_marked(header.cells),
-            f"{place}: no column is marked as the relation, among: {_listed(header.cells)}. {_NO_RELATION} "
+            f"{place}: a fact needs a relation, and no column is marked as one: {_listed(header.cells)}. "
+            f"{_NO_RELATION} "
             "If a column holds it, name that with --columns S,R,O.",
         )
     if has_default and header.filled == 2 and not positions:

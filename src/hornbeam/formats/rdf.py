@@ -84,8 +84,8 @@ def _quads(path: Path, encoding: str, base: str, bad: BadRows) -> Iterator[ox.Qu
         blocks = _checked_xml(bounded(blocks, path, "<", "text"), path)
     elif syntax == ox.RdfFormat.JSON_LD:
         blocks = _shallow_json(blocks, path)
-    elif is_by_line:
-        blocks = bounded(blocks, path)
+    else:
+        blocks = _shallow_terms(bounded(blocks, path, "\n \t", "term"), path)
     parser = ox.parse(_Utf8Stream(blocks), syntax, base_iri=base)  # type: ignore[arg-type]
     while True:
         try:
@@ -126,6 +126,14 @@ def _checked_xml(blocks: Iterator[str], path: Path) -> Iterator[str]:
         raise HornbeamError(
             f"{path}, line {error.lineno}: this is not whole XML ({cause}). Correct it."
         ) from None
+
+
+def _shallow_terms(blocks: Iterator[str], path: Path) -> Iterator[str]:
+    """The parser would overflow its stack on triples within triples."""
+    for block in blocks:
+        is_deep = "<<(" in block and re.search(rf'(?:<<\([^()"]*){{{MAX_NESTING}}}', block)
+        require(not is_deep, f"{path} nests triples {MAX_NESTING} deep, which is the limit.")
+        yield block
 
 
 def _shallow_json(blocks: Iterator[str], path: Path) -> Iterator[str]:

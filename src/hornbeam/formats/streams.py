@@ -86,18 +86,24 @@ def _line_at(path: Path, offset: int) -> int:
         return 1 + sum(stream.read(min(_BLOCK, left)).count(b"\n") for left in range(offset, 0, -_BLOCK))
 
 
-def bounded(blocks: Iterator[str], path: Path, mark: str = "\n", piece: str = "line") -> Iterator[str]:
-    """The same blocks, with an error as soon as the text between two marks is past the limit."""
+def bounded(blocks: Iterator[str], path: Path, marks: str = "\n", piece: str = "line") -> Iterator[str]:
+    """The same text, with an error as soon as the stretch between two marks is past the limit."""
+    waiting: list[str] = []
     length = 0
     for block in blocks:
-        first = block.find(mark)
+        waiting.append(block)
+        found = [mark for mark in marks if mark in block]
+        length += min(map(block.find, found), default=len(block))
         require(
-            length + (len(block) if first < 0 else first) <= MAX_LINE,
+            length <= MAX_LINE,
             f"{path} has a {piece} of over {MAX_LINE:,} characters, which is the limit. "
             "Check that the file is what its ending says.",
         )
-        length = length + len(block) if first < 0 else len(block) - block.rfind(mark) - 1
-        yield block
+        if found:
+            yield "".join(waiting)
+            waiting, length = [], len(block) - max(map(block.rfind, found)) - 1
+    if waiting:
+        yield "".join(waiting)
 
 
 def read_text(path: Path, encoding: str) -> str:

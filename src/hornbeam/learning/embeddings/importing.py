@@ -53,7 +53,7 @@ Layout = Literal["halves", "interleaved"]
 def _in_halves(given: Named, layout: Layout | None) -> Named:
     """A table does not show its layout, and the wrong one ranks wrongly with no other sign."""
     rows = given.rows
-    if np.iscomplexobj(rows) or rows.ndim != 2 or rows.shape[1] <= 2:
+    if np.iscomplexobj(rows) or rows.ndim != 2 or rows.shape[1] == 2 or rows.shape[1] % 2:
         return given
     require(
         layout is not None,

@@ -1,0 +1,67 @@
+import re
+
+import polars as pl
+import pytest
+
+import hornbeam as hb
+from benchmarks.completion import with_twins
+from hornbeam.rules.parser import parse_rule
+from tests.completion.worlds import TRIPLE, are_in, split, truth
+
+
+@pytest.mark.parametrize("rules", [None, "colleague(?x, ?y) :- colleague(?x, ?z), colleague(?z, ?y)."])
+def test_pairs_that_are_missing_both_ways_score_high(case, rules):
+    case("edges-stored-both-ways")
+
+    found = hb.complete("both-ways.tsv", rules=rules)
+
+    assert set(found[TRIPLE].rows()) == set(hb.read_facts("missing.tsv")[TRIPLE].rows())
+    assert found["score"].min() > 0.5 and found["score"].mean() > 0.8
+
+
+@pytest.fixture(scope="module")
+def doubled():
+    kept = hb.read_facts(split(truth(), 0.2)[0])[TRIPLE]
+    return kept, with_twins(kept, "inverse")
+
+
+def test_inverse_names_change_no_score(doubled):
+    plain, found = (hb.complete(graph, top=10**6) for graph in doubled)
+
+    assert set(found[*TRIPLE, "score"].rows()) >= {
+        row
+        for subject, relation, target, score in plain[*TRIPLE, "score"].rows()
+        for row in [(subject, relation, target, score), (target, f"{relation}_inverse", subject, score)]
+    }
+    assert len(found) == 2 * len(plain)
+
+
+def test_a_lone_twin_is_suggested_and_reasons_are_stored_facts(doubled, caplog):
+    both = doubled[1]
+    is_gone = (pl.col("relation") == "livesIn") & (pl.int_range(pl.len()) % 60 == 0)
+    graph = both.remove(is_gone)
+
+    found = hb.complete(graph, top=600)
+
+    assert are_in(both.filter(is_gone), found.filter(pl.col("score") > 0.9)).all()
+    for row in found.rows(named=True):
+        reason = parse_rule(row["reason"])
+        [head], stored = reason.head, set(graph.rows())
+        assert (head.subject, head.relation, head.object) == tuple(row[column] for column in TRIPLE)
+        assert all((edge.subject, edge.relation, edge.object) in stored for edge in reason.body)
+    for relation, size, likely in re.findall(r"(\w+): (\d+) suggested, (\d+) at 0.5", caplog.text):
+        scores = found.filter(relation=relation)["score"]
+        assert (len(scores), (scores >= 0.5).sum()) == (int(size), int(likely))
+
+
+def test_a_decision_on_one_twin_settles_the_other(doubled):
+    first = hb.complete(doubled[1], relation="livesIn_inverse", top=2)
+    assert set(first["relation"]) == {"livesIn_inverse"}
+
+    second = hb.complete(
+        doubled[1], top=10**6, decisions=first.with_columns(decision=pl.Series(["yes", "no"]))
+    )
+
+    scores = dict(zip(second[TRIPLE].rows(), second["score"], strict=True))
+    accepted, rejected = ((target, "livesIn", subject) for subject, _, target in first[TRIPLE].rows())
+    assert scores[accepted] > 0.9 and rejected not in scores
