@@ -65,3 +65,25 @@ def test_a_decision_on_one_twin_settles_the_other(doubled):
     scores = dict(zip(second[TRIPLE].rows(), second["score"], strict=True))
     accepted, rejected = ((target, "livesIn", subject) for subject, _, target in first[TRIPLE].rows())
     assert scores[accepted] > 0.9 and rejected not in scores
+
+
+def test_accepting_one_form_does_not_part_the_twins(doubled):
+    first = hb.complete(doubled[1], top=400)
+    accepted = first.remove(pl.col("relation").str.ends_with("_inverse"))[:60]
+
+    found = hb.complete(doubled[1], top=400, decisions=accepted.with_columns(decision=pl.lit("accept")))
+
+    assert are_in(with_twins(accepted[TRIPLE], "inverse"), found).sum() == 60
+    assert found["score"].median() > first["score"].median() - 0.2
+
+
+def test_a_constraint_drops_both_twins(doubled):
+    subject, relation, target = hb.complete(doubled[1], top=1)[TRIPLE].row(0)
+
+    found = hb.complete(
+        doubled[1], constraints=f'false :- {relation}("{subject}", "{target}").'.replace('"', "")
+    )
+
+    assert not {(subject, relation, target), (target, f"{relation}_inverse", subject)} & set(
+        found[TRIPLE].rows()
+    )

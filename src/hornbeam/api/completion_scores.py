@@ -19,7 +19,7 @@ from hornbeam.completion.rule_sources import measured_again, measured_on, mined_
 from hornbeam.completion.selection import Selection, Supply
 from hornbeam.completion.setting import Setting
 from hornbeam.completion.trials import FEWEST_CONFIRMED, Measured, run_trials
-from hornbeam.completion.twins import Folding
+from hornbeam.completion.twins import Folding, find_twins
 from hornbeam.formats.listing import listing
 from hornbeam.graph import TRIPLE, Graph
 from hornbeam.mining.settings import Settings
@@ -51,9 +51,9 @@ class Completer:
         self._whole, self._wanted, self._confidence = review, relations, confidence
         self._review, self._relations, self._setting = review, relations, setting
         self._search, self._beta, self._workers = search if rules is None else None, beta, workers
-        self._folding = None if confidence else Folding(review.graph)
+        self._folding = None if confidence else Folding(review.graph, find_twins(review.original))
         if (folding := self._folding) and folding.graph is not review.graph:
-            self._review = review_of(folding.graph, folding.folded(review.decided))
+            self._review = review_of(folding.graph, folding.folded(review.decided), review.original)
             self._relations = relations and frozenset(map(folding.folded_name, relations))
             self._setting = replace(
                 setting, symmetric=frozenset(folding.symmetric & set(folding.graph.relations))
@@ -74,6 +74,8 @@ class Completer:
 
     def suggestions(self, selection: Selection) -> pl.DataFrame:
         supply = self._plain(self._confidence) if self._confidence else self._unfolded(self._measured())
+        if self._folding:
+            selection = replace(selection, constraints=self._folding.for_all_twins(selection.constraints))
         found = selection.pick(
             supply, self._whole.graph, self._whole.decided, self._workers.threads, self._why_none()
         )
@@ -139,7 +141,7 @@ class Completer:
 
     def _uncalibrated(self, rules: RuleSet) -> Supply:
         """Noisy-or, as decisions correct it."""
-        graph, decided, accepted, rejected = self._review
+        graph, decided, accepted, rejected, _ = self._review
         scorer = self._plain_scorer(graph, rules, "stated")
 
         def rank(scorer: RuleScorer, top: int) -> Ranking:

@@ -27,6 +27,8 @@ class Review(NamedTuple):
     """Every triple with a decision, stale or not. None is suggested again."""
     accepted: Ints
     rejected: Ints
+    original: Graph
+    """Without the accepted facts."""
 
 
 def as_decisions(decisions: Any) -> list[Decisions]:
@@ -55,18 +57,18 @@ def apply_decisions(graph: Graph, files: list[Decisions]) -> Review:
         decided = pl.concat([decided, file.rows[decided.columns]]).unique(
             TRIPLE, keep="last", maintain_order=True
         )
-    return review_of(with_edges(graph, _usable(graph, decided).filter("accepted")), decided)
+    return review_of(with_edges(graph, _usable(graph, decided).filter("accepted")), decided, graph)
 
 
 def _usable(graph: Graph, decided: pl.DataFrame) -> pl.DataFrame:
     return decided.filter(pl.Series(encode_edges(graph, decided)[:, 1:].min(axis=1) >= 0))
 
 
-def review_of(graph: Graph, decided: pl.DataFrame) -> Review:
+def review_of(graph: Graph, decided: pl.DataFrame, original: Graph) -> Review:
     """For a graph that has the accepted facts already."""
     usable = _usable(graph, decided).unique(TRIPLE, keep="last", maintain_order=True)
     rows, is_accepted = encode_edges(graph, usable), usable["accepted"].to_numpy()
-    return Review(graph, decided, rows[is_accepted], rows[~is_accepted])
+    return Review(graph, decided, rows[is_accepted], rows[~is_accepted], original)
 
 
 def _notice_stale(graph: Graph, file: Decisions) -> None:

@@ -71,7 +71,7 @@ class Deduction:
 
     @cached_property
     def _spellings(self) -> pl.DataFrame:
-        return deduced_spellings(self._backend.notation, self._backend.rules)
+        return deduced_spellings(self._backend, self._backend.rules)
 
     def to_graph(self) -> Graph:
         """The stored facts together with the deduced ones."""

@@ -68,7 +68,15 @@ def _stored_graph(folder: StoreFolder, manifest: Manifest) -> Graph:
         # Format 1 kept a typed value, such as a time with a zone, as it was written.
         return Graph.from_facts(Reader(ReadOptions()).read([graph]).facts)
     spellings = folder.load(manifest["spellings"])
-    return replace(graph, notation=Notation(spellings, frozenset(manifest["schemes"]), manifest["id_spaces"]))
+    notation = Notation(
+        spellings,
+        frozenset(manifest["schemes"]),
+        manifest["id_spaces"],
+        manifest["base"],
+        frozenset(manifest["null_words"]),
+        manifest["declared_kinds"],
+    )
+    return replace(graph, notation=notation)
 
 
 def save_store(
@@ -101,7 +109,14 @@ def record_batch(
 
 
 def _notation_keys(live: LiveChase) -> Manifest:
-    return {"schemes": sorted(live.notation.schemes), "id_spaces": dict(live.notation.id_spaces)}
+    notation = live.notation
+    return {
+        "schemes": sorted(notation.schemes),
+        "id_spaces": dict(notation.id_spaces),
+        "base": notation.base,
+        "null_words": sorted(notation.null_words),
+        "declared_kinds": dict(notation.declared_kinds),
+    }
 
 
 def _snapshot(live: LiveChase, folder: StoreFolder, kept: Mapping[str, Any]) -> Manifest:

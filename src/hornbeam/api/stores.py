@@ -7,10 +7,13 @@ import polars as pl
 
 from hornbeam.api.deduction import Deduction
 from hornbeam.api.store_files import load_store, record_batch
+from hornbeam.deduction.undecided import undecided_comparisons
 from hornbeam.formats.files import PathLike
 from hornbeam.formats.read_options import ReadArguments
 from hornbeam.formats.store_folder import StoreFolder, has_updates
+from hornbeam.graph import EDGE, LABEL, NODE
 from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.runtime.messages import notice
 
 
 class ConflictError(HornbeamError):
@@ -80,6 +83,10 @@ class StoredDeduction(Deduction):
                 raise
             self._manifest, self._has_current_state = self._folder.manifest(), True
             self._saved.append(self._manifest)
+        if not batch.add["kind"].is_in([EDGE, LABEL, NODE]).all():
+            chase = self._live.chase
+            for doubt in undecided_comparisons(chase.store, chase.clauses.translations):
+                notice(f"Warning: {doubt}")
         return changes
 
     def save(self, path: PathLike, *, keep_going: bool = False, force: bool = False) -> None:

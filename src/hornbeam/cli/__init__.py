@@ -12,6 +12,7 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 from hornbeam.runtime.errors import HornbeamError
@@ -34,6 +35,7 @@ def main() -> NoReturn:
     gc.set_threshold(500_000)  # Imports and rules make many objects, and hardly any cycles to collect.
     _spare_address_space()
     _end_even_in_native_code()
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115 (it is None after `>&-`)
     status = run(sys.argv[1:])
     # A normal exit would wait for threads that are compiling, and spend time freeing large arrays.
     os._exit(status)

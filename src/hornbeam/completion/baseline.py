@@ -24,37 +24,52 @@ def read_baseline(source: Any) -> pl.DataFrame:
     grid = grid_of(source, "utf-8")
     for header in grid.possible_headers:
         names = [cell if cell.startswith("?") else cell.lower() for cell in header.cells]
-        if "rule" in names and not {"pca_confidence", "exceptions", "score"}.intersection(names):
+        if "rule" in names and not {"pca_confidence", "exceptions", "score", "facts"}.intersection(names):
             kept = [name if name == "rule" or name.startswith("?") else "" for name in names]
             table = columns_under(grid, header, kept)
             grid.bad.settle(skip=False, remedy="Correct the file.")
-            return table.drop("line").rename({str(at): name for at, name in enumerate(kept) if name})
+            cells = table.drop("line").rename({str(at): name for at, name in enumerate(kept) if name})
+            return cells.select(pl.all().str.strip_chars())
     raise HornbeamError(f"{grid.source} is no baseline. Give a table that `check` wrote, with its header.")
 
 
 def are_known(rule: Rule, sides: Sequence[Sides], found: pl.DataFrame, earlier: pl.DataFrame) -> Flags:
     """For one rule's violations, with a column for each variable: whether the baseline's rows cover each."""
     columns = [f"?{variable.name}" for variable in rule.variables]
+    in_any_case = {name.lower(): name for name in earlier.columns}
+    earlier = earlier.with_columns(
+        pl.col(in_any_case[name.lower()]).alias(name)
+        for name in set(columns) - set(earlier.columns)
+        if name.lower() in in_any_case
+    )
     if earlier.is_empty() or not set(columns) <= set(earlier.columns):
         return np.zeros(len(found), np.bool_)
     known: Flags = _keys(found, columns).is_in(_keys(earlier, columns).implode()).to_numpy()
-    for left, right, shared in sides:
+    for left, right, shared, compares_values in sides:
         names = [
             [columns[~variable] for variable in side if ~variable < len(columns)]
             for side in (left, right, shared)
         ]
-        known = known | _are_connected(names[0], names[1], names[2], found, earlier)
+        known = known | _are_connected(names[0], names[1], names[2], compares_values, found, earlier)
     return known
 
 
 def _keys(table: pl.DataFrame, columns: list[str]) -> pl.Series:
-    return table.select(pl.concat_str("rule", *columns, separator="\0")).to_series()
+    return table.select(pl.concat_str("rule", *columns, separator="\0").str.normalize("NFC")).to_series()
 
 
 def _are_connected(
-    left: list[str], right: list[str], shared: list[str], found: pl.DataFrame, earlier: pl.DataFrame
+    left: list[str],
+    right: list[str],
+    shared: list[str],
+    compares_values: bool,
+    found: pl.DataFrame,
+    earlier: pl.DataFrame,
 ) -> Flags:
-    """Which pairs of a large group are listed changes with its members. So there, an earlier path will do."""
+    """Which pairs of a large group are listed changes with its members. So there, an earlier path will do.
+
+    Members that an even path joins may have had one value, so between values the path must be odd.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -66,8 +81,10 @@ def _are_connected(
     names, ids = Names.numbered(
         *(members(table, side) for table in (earlier, found) for side in (left, right))
     )
-    links = coo_array((np.ones(len(earlier)), (ids[0], ids[1])), (len(names), len(names)))
-    parts = connected_components(links, directed=False)[1]
+    # Each member has a vertex for even paths, and one for odd paths.
+    size, odd = 2 * len(names), len(names) if compares_values else 0
+    ends = np.concatenate(ids[:2]), np.concatenate(ids[1::-1]) + odd
+    parts = connected_components(coo_array((np.ones(len(ends[0])), ends), (size, size)), directed=False)[1]
     is_large = np.bincount(parts)[parts[ids[2]]] > groups.SMALL_GROUP
-    connected: Flags = (parts[ids[2]] == parts[ids[3]]) & is_large
+    connected: Flags = (parts[ids[2]] == parts[ids[3] + odd]) & is_large
     return connected

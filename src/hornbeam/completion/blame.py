@@ -10,6 +10,7 @@ from hornbeam.completion.blame_support import chance, log_odds
 from hornbeam.completion.lookups import flags_at, have_label, shared_values, targets_of
 from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, Graph, fact_rows
 from hornbeam.graph.names import ABSENT
+from hornbeam.graph.notation import respelled
 from hornbeam.rules.printer import format_literal
 from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Rule, Term
 from hornbeam.runtime.arrays import Ints, distinct_rows, offsets_of, rows_of, run_starts
@@ -178,6 +179,9 @@ def _named(graph: Graph, facts: Ints) -> pl.DataFrame:
     parts = [
         fact_rows(name(edges[:, 1]), graph.relations.decode(edges[:, 0] >> 1), name(edges[:, 2]), EDGE),
         fact_rows(name(labels[:, 1]), LABEL_RELATION, graph.labels.decode(labels[:, 2]), LABEL),
-        fact_rows(name(valued[:, 1]), attributes, values["text"], values["kind"]),
+        respelled(
+            fact_rows(name(valued[:, 1]), attributes, values["text"], values["kind"]),
+            graph.notation.spellings.unique(FACT_COLUMNS, keep="first"),
+        ),
     ]
     return pl.concat(parts)[np.argsort(np.argsort(kinds, kind="stable"))]

@@ -5,6 +5,7 @@ always has its twin, and would score the facts that are really missing near 0. S
 *folded* graph, which has each such fact once, and a suggestion is then given in each of its forms.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple, Self
@@ -20,7 +21,7 @@ from hornbeam.rules.printer import format_literal
 from hornbeam.rules.syntax import Edge, Rule, Variable
 from hornbeam.runtime.sorted_keys import occurrences, pair_keys
 
-_TWINNED_SHARE = 0.97
+_TWINNED_SHARE = 0.95
 """Relations are twins if this share of each one's edges is in the other. A choice, and not a measured one."""
 _FEWEST_TWINS = 10
 _X, _Y = Variable("x"), Variable("y")
@@ -71,8 +72,7 @@ def find_twins(graph: Graph) -> list[Twin]:
 class Folding:
     """A graph with every twin filled in, and then with one relation for each set of twin relations."""
 
-    def __init__(self, graph: Graph) -> None:
-        twins = find_twins(graph)
+    def __init__(self, graph: Graph, twins: list[Twin]) -> None:
         self._renamings: list[Twin] = []
         """From each relation that stays to those that it stands for."""
         for twin in twins:
@@ -99,12 +99,12 @@ class Folding:
         )
 
     def folded_rule(self, rule: Rule) -> Rule:
-        back = {twin.name: twin.inverse() for twin in self._renamings}
-        head, body = (
-            tuple(back[k.relation].edge(k) if isinstance(k, Edge) and k.relation in back else k for k in part)
-            for part in (rule.head, rule.body)
-        )
-        return replace(rule, head=head, body=body)
+        return _rewritten(rule, {twin.name: twin.inverse() for twin in self._renamings})
+
+    def for_all_twins(self, constraints: Sequence[Rule]) -> list[Rule]:
+        """Each constraint, and again about the twins of its edges, so that twins are dropped together."""
+        variants = (_rewritten(rule, {twin.relation: twin}) for rule in constraints for twin in self._twins)
+        return list(dict.fromkeys([*constraints, *variants]))
 
     def folded_name(self, relation: str) -> str:
         return next((twin.relation for twin in self._renamings if twin.name == relation), relation)
@@ -152,6 +152,14 @@ class Folding:
                 )
             )
         return pl.concat(parts).unique(TRIPLE, keep="first", maintain_order=True)
+
+
+def _rewritten(rule: Rule, twins: Mapping[str | None, Twin]) -> Rule:
+    head, body = (
+        tuple(twins[k.relation].edge(k) if isinstance(k, Edge) and k.relation in twins else k for k in part)
+        for part in (rule.head, rule.body)
+    )
+    return replace(rule, head=head, body=body)
 
 
 def _with_heads_of(twin: Twin, suggestions: pl.DataFrame) -> pl.DataFrame:

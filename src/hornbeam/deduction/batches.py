@@ -18,16 +18,18 @@ class Batch(NamedTuple):
 
 
 def read_batch(existing: Existing, add: Any, remove: Any, nodes: Any, options: ReadOptions) -> Batch:
-    added, notation, removed = NO_FACTS, existing.notation, NO_FACTS
-    if add is not None or nodes is not None:
-        added, notation, removed = Reader(options, existing).read_as_text([] if add is None else [add], nodes)
+    added, notation, named, removed = NO_FACTS, existing.notation, NO_FACTS, NO_FACTS
     if remove is not None:
         named = Reader(options, existing, is_removal=True).read_as_text([remove]).facts
-        if len(removed):
-            # A number that the batch removes must not come back as text.
-            gone = removed.join(split_spellings(named)[0], FACT_COLUMNS, "semi").drop("kind")
-            added = added.join(gone, gone.columns, "anti", maintain_order="left")
-        removed = pl.concat([removed, named]) if len(removed) else named
+    if add is not None or nodes is not None:
+        # A batch that removes a blank node's fact and adds another is editing that node.
+        reader = Reader(options, existing, removed=named)
+        added, notation, removed = reader.read_as_text([] if add is None else [add], nodes)
+    if len(removed) and len(named):
+        # A number that the batch removes must not come back as text.
+        gone = removed.join(split_spellings(named)[0], FACT_COLUMNS, "semi").drop("kind")
+        added = added.join(gone, gone.columns, "anti", maintain_order="left")
+    removed = pl.concat([removed, named]) if len(removed) else named
     return Batch(added, removed, notation)
 
 

@@ -33,6 +33,8 @@ class Sides(NamedTuple):
     left: list[int]
     right: list[int]
     shared: list[int]
+    compares_values: bool = True
+    """False if the two sides only have to be different nodes, as a key's do."""
 
 
 class Paired(NamedTuple):
@@ -52,6 +54,7 @@ def differing_pairs(store: Store, pattern: Pattern, terms: Sequence[int]) -> Pai
             continue
         if operator == UNEQUAL:
             return _paired(store, rest, sides, terms, lambda *values: _places(store, *values))
+        sides = sides._replace(compares_values=False)
         if not has_match(store, pattern):  # Far quicker than grouping, and the usual case.
             return Paired(np.empty((0, 1 + len(terms)), np.int32), sides)
         return _paired(store, rest, sides, terms, lambda *nodes: nodes)
@@ -112,7 +115,8 @@ def _sides(pattern: Pattern, left: int, right: int) -> Sides | None:
         variable: np.sign(from_left.get(variable, far) - from_right.get(variable, far))
         for variable in variables
     }
-    sides = Sides(*([variable for variable in variables if lean[variable] == way] for way in (-1, 1, 0)))
+    nearer = {way: [variable for variable in variables if lean[variable] == way] for way in (-1, 1, 0)}
+    sides = Sides(nearer[-1], nearer[1], nearer[0])
     joins = [
         *(link[1:3] for link in pattern.links),
         *(test[1:] for test in pattern.tests if test[0] != DIFFERENT),

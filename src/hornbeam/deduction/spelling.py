@@ -5,14 +5,13 @@ from pathlib import Path
 
 import polars as pl
 
+from hornbeam.formats.reader import Existing
 from hornbeam.formats.tables import write_table
 from hornbeam.graph import FACT_COLUMNS
 from hornbeam.graph.datatypes import canonical_value
-from hornbeam.graph.notation import NO_SPELLINGS, Notation, respelled
+from hornbeam.graph.notation import NO_SPELLINGS, respelled
 from hornbeam.rules.syntax import Attribute, Comparison, Rule
 from hornbeam.values import Value
-
-_NONE = NO_SPELLINGS.drop("subject")
 
 
 def _equalities(rules: Sequence[Rule]) -> list[Comparison]:
@@ -29,28 +28,53 @@ def copied_attributes(rules: Sequence[Rule]) -> dict[str, set[str]]:
     return groups
 
 
-def deduced_spellings(notation: Notation, rules: Sequence[Rule]) -> pl.DataFrame:
-    """`relation object kind written datatype`: one spelling for each value that was not written plainly."""
+def deduced_spellings(existing: Existing, rules: Sequence[Rule]) -> pl.DataFrame:
+    """A spelling for each value that was not written plainly, in rows with a null subject.
+
+    Where a value was written in several ways, further rows give each subject its own.
+    """
     constants = [
-        (equality.left.name, canonical.text, canonical.kind, written.text, written.kind)
+        (None, equality.left.name, canonical.text, canonical.kind, written.text, written.kind)
         for equality in _equalities(rules)
         if isinstance(written := equality.right, Value) and (canonical := canonical_value(written)) != written
     ]
     groups = copied_attributes(rules)
-    if not groups or (not constants and notation.spellings.is_empty()):
-        return _NONE
-    stored = notation.of_attributes(groups).drop("subject").unique().sort(_NONE.columns)
-    known = pl.concat([pl.DataFrame(constants, _NONE.schema, orient="row"), stored])
-    copies = [
+    if not groups or (not constants and existing.notation.spellings.is_empty()):
+        return NO_SPELLINGS
+    known = pl.concat(
+        [pl.DataFrame(constants, NO_SPELLINGS.schema, orient="row"), existing.notation.of_attributes(groups)]
+    )
+    if known.is_empty():
+        return NO_SPELLINGS
+    plain = (
+        existing.values_of(list(groups))
+        .join(known, ["object", "kind"], "semi")
+        .join(known, FACT_COLUMNS, "anti")
+    )
+    known = pl.concat([known, plain.with_columns(written="object", datatype="kind")])
+    # A rule's own constant comes first, and then a plain spelling.
+    known = known.sort(
+        pl.col("subject").is_not_null(), pl.col("kind") != pl.col("datatype"), "datatype", "written"
+    )
+    copies = pl.concat(
         known.filter(pl.col("relation").is_in(group)).with_columns(relation=pl.lit(name))
         for name, group in groups.items()
-    ]
-    return pl.concat([known, *copies]).unique(FACT_COLUMNS[1:], keep="first")
+    )
+    usual = copies.unique(FACT_COLUMNS[1:], keep="first").with_columns(subject=pl.lit(None, pl.String))
+    own = copies.drop_nulls("subject").unique(FACT_COLUMNS, keep="first")
+    return pl.concat([usual, own.join(usual, usual.columns[1:], "anti")])
 
 
 def as_written(facts: pl.DataFrame, spellings: pl.DataFrame) -> pl.DataFrame:
     """Sorted rows of deduced facts, respelled and sorted again."""
-    return facts if spellings.is_empty() else respelled(facts, spellings).sort(FACT_COLUMNS)
+    if spellings.is_empty():
+        return facts
+    own, usual = (
+        spellings.drop_nulls("subject"),
+        spellings.filter(pl.col("subject").is_null()).drop("subject"),
+    )
+    with_own, others = facts.join(own, FACT_COLUMNS, "semi"), facts.join(own, FACT_COLUMNS, "anti")
+    return pl.concat([respelled(with_own, own), respelled(others, usual)]).sort(FACT_COLUMNS)
 
 
 def write_part(facts: pl.DataFrame, spellings: pl.DataFrame, folder: Path, number: int) -> None:

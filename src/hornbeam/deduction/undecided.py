@@ -1,5 +1,6 @@
 """Comparisons that met values which they cannot compare. They do not hold, and nobody meant them so."""
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -20,6 +21,10 @@ from hornbeam.rules.syntax import Comparison
 from hornbeam.runtime.arrays import Flags, Ints
 from hornbeam.values import BOOLEAN, NUMBER, NUMERAL, TAGGED_TEXT, TEXT, UNKNOWN, Value
 
+_ISO_DATE = r"^-?[0-9]{4}(?:-[0-9]{2}(?:-[0-9]{2}(?:[T ][0-9]{2}.*|Z|[+-][0-9:]+)?)?)?$"
+_FIGURES = r"^[+-]?[0-9]+(?: days?,)?[0-9 .,:/-]*$"
+_YEAR_LAST = r"^[0-9]{1,2}[./-][0-9]{1,2}[./-][0-9]{2,4}\b"
+
 
 def undecided_comparisons(store: Store, translations: Sequence[Translation]) -> Iterator[str]:
     """A message for each such comparison in these rules' bodies."""
@@ -38,6 +43,15 @@ def _explained(comparison: Comparison, ours: Value, theirs: Value) -> str:
     text, other, side = (
         (ours, theirs, comparison.left) if ours.kind == TEXT else (theirs, ours, comparison.right)
     )
+    if ours.kind == theirs.kind == TEXT:
+        return (
+            f"{said} Both are text, and their order as text may not be the one that is meant. Write dates as "
+            "2020-12-31 and amounts as numbers, and pass --null for a word that stands for no value."
+        )
+    if text.kind == TEXT and other.kind == BOOLEAN and text.text.lower() in ("true", "false"):
+        return f"{said} To read such text as booleans, name its column NAME:boolean."
+    if text.kind == TEXT and other.kind == NUMBER and re.fullmatch(NUMERAL, text.text):
+        return f"{said} One is text and one a number. Give both one kind, as with a column NAME:string."
     if text.kind == TEXT and other.kind in (NUMBER, BOOLEAN) and not isinstance(side, Value):
         column = f"{side.name}:{'float' if other.kind == NUMBER else BOOLEAN}"
         return (
@@ -86,7 +100,36 @@ class _Finder:
             comparison.operator == "=" and kinds[0].isdisjoint(kinds[1]) and not in_languages
         ):
             return self._table[ours.ids[0]], self._table[theirs.ids[0]]
-        return None if comparison.operator == "=" else self._met(body, comparison, part, ours, theirs)
+        if comparison.operator == "=":
+            return self._equal_but_for_kind(ours, theirs) or self._equal_but_for_kind(theirs, ours)
+        met = self._met(body, comparison, part, ours, theirs)
+        return met or (None if comparison.operator == "!=" else self._misordered_texts(ours, theirs))
+
+    def _texts(self, values: _Values, kind: str = TEXT) -> pl.Series:
+        return self._table.decode(values.ids[(values.kinds == kind).to_numpy()])["text"]
+
+    def _equal_but_for_kind(self, ours: _Values, theirs: _Values) -> tuple[Value, Value] | None:
+        if TEXT not in ours.kinds or NUMBER not in theirs.kinds:
+            return None
+        texts = self._texts(ours)
+        shared = texts.filter(texts.is_in(self._texts(theirs, NUMBER).implode()))
+        return (Value(TEXT, shared[0]), Value(NUMBER, shared[0])) if len(shared) else None
+
+    def _misordered_texts(self, ours: _Values, theirs: _Values) -> tuple[Value, Value] | None:
+        """Text that mostly spells amounts or dates sorts as they do only in ISO form or in one layout."""
+        left, right = self._texts(ours), self._texts(theirs)
+        texts = pl.concat([left, right])
+        is_iso, layouts = texts.str.contains(_ISO_DATE), texts.str.replace_all("[0-9]", "0")
+        is_figure = is_iso | texts.str.contains(_FIGURES)
+        if left.is_empty() or right.is_empty() or is_iso.all() or 2 * is_figure.sum() < len(texts):
+            return None
+        is_year_last = texts.str.contains(_YEAR_LAST)
+        if layouts.n_unique() == 1 and not is_year_last.any():
+            return None
+        usual = is_iso if 2 * is_iso.sum() >= len(texts) else layouts == layouts.mode().min()
+        odd = int((~usual | is_year_last).arg_max() or 0)
+        pair = (texts[odd], right[-1]) if odd < len(left) else (left[-1], texts[odd])
+        return Value(TEXT, pair[0]), Value(TEXT, pair[1])
 
     def _met(
         self, body: Pattern, comparison: Comparison, part: Pattern, ours: _Values, theirs: _Values

@@ -43,15 +43,19 @@ def with_ids(table: pl.DataFrame) -> pl.DataFrame:
 
 def could_become(name: str, cell: str) -> bool:
     """Whether a spreadsheet could make this cell of this name, as it makes 7 of 007, or 1-Mar of MARCH1."""
-    if name.casefold().strip("'\"") == cell.casefold().strip("'\"") or name.startswith(tuple("=+@")):
+    if name.casefold().strip("'\"") == cell.casefold().strip("'\""):
         return True
     numbers = [text.replace(",", ".") for text in (name, cell)]
     if all(re.fullmatch(NUMERAL, number) for number in numbers):
-        return math.isclose(*map(float, numbers), rel_tol=0.01 if "e" in cell.lower() else 1e-9)
-    if not name.isascii():  # In another encoding, only the ASCII is sure to survive.
-        return re.sub(r"[^ ->@-~]", "", name) == re.sub(r"[^ ->@-~]", "", cell)
-    is_formula = name.startswith("-") and cell.startswith("#")
-    return is_formula or all(
+        # A spreadsheet keeps 15 digits, and shows a long number as 1.23E+17.
+        return math.isclose(*map(float, numbers), rel_tol=0.01 if "e+" in cell.lower() else 1e-14)
+    if re.sub(r"\d", "0", name) == re.sub(r"\d", "0", cell):
+        return False  # Other digits in the same layout are a correction.
+    if not name.isascii():  # Another encoding keeps the ASCII, and garbles the rest.
+        is_garbled = re.search(r"[?\ufffd]|[\xc2-\xf4][^ -~]", cell)
+        return bool(is_garbled) and re.sub(r"[^ ->@-~]", "", name) == re.sub(r"[^ ->@-~]", "", cell)
+    is_computed = cell.startswith("#") or _DATE_OR_NUMBER.fullmatch(cell)
+    return bool(name.startswith(tuple("=+-@")) and is_computed) or all(
         _DATE_OR_NUMBER.fullmatch(text) and re.search(r"\d", text) for text in (name, cell)
     )
 

@@ -96,7 +96,13 @@ def _as_text(column: pl.Series) -> pl.Series:
     if isinstance(dtype, pl.BaseExtension):
         return _as_text(column.ext.storage())
     if isinstance(dtype, pl.List | pl.Array) and not dtype.inner.is_nested():
-        return column.cast(pl.List(dtype.inner)).cast(pl.List(pl.String), strict=False)
+        lists = column.cast(pl.List(dtype.inner))
+        if dtype.inner.is_numeric() or dtype.inner in (pl.String, pl.Boolean):
+            return lists.cast(pl.List(pl.String), strict=False)
+        texts = iter(_as_text(pl.concat([lists.clear().explode(), *lists.drop_nulls()])))
+        return pl.Series(
+            [[next(texts) for _ in range(size or 0)] for size in lists.list.len()], dtype=pl.List(pl.String)
+        )
     if dtype.is_float() or dtype.is_decimal():
         # One missing id makes pandas store a column of integers as floats, and 7.0 is still the node 7.
         return (

@@ -21,6 +21,8 @@ MISPLACED = r"(?i)^\s*(?:accept|reject)(?:ed)?\s*$"
 """What can only be a decision, whichever column it is in."""
 
 _PEEKED_BYTES = 1 << 16
+# LibreOffice saves a typed TRUE or FALSE as a formula.
+_FORMULA_OR_LINK = re.compile(rb"<(?:\w+:)?(?:hyperlink |f(?: [^>]*)?>(?!TRUE\(\)|FALSE\(\)))")
 
 
 def check_replaceable(path: PathLike | None, force: bool, keeps_cells: bool = False) -> None:
@@ -44,12 +46,18 @@ def _beside_the_table(file: Path) -> str:
     with zipfile.ZipFile(file) as book:
         parts = book.namelist()
         sheets = [name for name in parts if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)]
-        filled = 0
+        filled, has_formulas = 0, False
         for name in sheets:
+            is_filled = False
             with book.open(name) as sheet:
-                filled += bool(re.search(rb"<(?:\w+:)?(?:v|is)>", sheet.read(_PEEKED_BYTES)))
+                while block := sheet.read(_PEEKED_BYTES * 64):
+                    has_formulas |= bool(_FORMULA_OR_LINK.search(block))
+                    is_filled = is_filled or bool(re.search(rb"<(?:\w+:)?(?:v|is)>", block))
+            filled += is_filled
     if filled > 1:
         return counted(filled, "sheet")
+    if has_formulas:
+        return "formulas or links"
     return (
         "comments on its cells" if any(re.match(r"xl/(threadedC|c)omments", name) for name in parts) else ""
     )
@@ -111,7 +119,8 @@ def _work_in_rows(file: Path) -> str:
     try:
         grid = open_grid(file, _encoding(file) if ending_of(file) in (".tsv", ".csv") else "utf-8")
         header = next(row for row in grid.possible_headers if added_columns(row.cells) is not None)
-        return _work_under(grid, header)
+        added = added_columns(header.cells)
+        return _work_under(grid, header) or (f'the added column "{added[0]}"' if added else "")
     except (HornbeamError, StopIteration):
         return "a result that cannot be read, and may have decisions or notes"
 

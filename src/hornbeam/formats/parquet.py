@@ -46,7 +46,11 @@ def parquet_files(path: PathLike) -> list[Path]:
     """Those in and below a folder. Names that start with `.` or `_` are other tools' notes and drafts."""
     folder = Path(path).expanduser().absolute()
     require(folder.is_dir(), f"{path}: there is no such folder. Check the spelling.")
-    found = (file.relative_to(folder) for file in folder.rglob("*.parquet") if file.is_file())
+    found = (
+        file.relative_to(folder)
+        for file in folder.rglob("*")
+        if file.suffix.lower() in (".parquet", ".pq") and file.is_file()
+    )
     files = sorted(folder / file for file in found if not any(part[0] in "._" for part in file.parts))
     require(bool(files), f"{path} is a folder with no .parquet files. Name the files in it.")
     for place in sorted({parent for file in files for parent in file.parents}):

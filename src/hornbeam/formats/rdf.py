@@ -1,9 +1,11 @@
 """Reading RDF, through pyoxigraph, which never fetches anything."""
 
+import hashlib
 import io
 import re
-from collections.abc import Iterator
-from itertools import count, islice
+from collections import Counter
+from collections.abc import Container, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.parsers import expat
@@ -49,11 +51,8 @@ def rdf_facts(path: Path, encoding: str, base: str | None, bad: BadRows) -> RdfF
         batches.append(pl.DataFrame(batch, FACTS_SCHEMA, orient="row"))
     facts = pl.concat(batches)
 
-    # The parser labels `[]` at random, and results must not vary.
-    invented = [label for label in blank_labels if _INVENTED_LABEL.fullmatch(label)]
-    free = (label for number in count(1) if (label := f"anonymous-{number}") not in blank_labels)
-    facts = renamed_nodes(facts, {BLANK + old: BLANK + new for old, new in zip(invented, free, strict=False)})
-
+    invented = [BLANK + label for label in blank_labels if _INVENTED_LABEL.fullmatch(label)]
+    facts = renamed_nodes(facts, _anonymous_names(facts, invented, blank_labels))
     targets = facts.filter(pl.col("kind").is_in([EDGE, LABEL]))["object"]
     names = pl.concat(map(distinct, (facts["subject"], facts["relation"], targets))).cast(pl.String)
     if len(long := names.filter(names.str.len_bytes() > MAX_NAME_BYTES)):
@@ -62,6 +61,24 @@ def rdf_facts(path: Path, encoding: str, base: str | None, bad: BadRows) -> RdfF
         )
     schemes = names.str.extract(r"^([A-Za-z][^:]*):").drop_nulls().unique()
     return RdfFacts(facts, frozenset(schemes), len(invented))
+
+
+def _anonymous_names(facts: pl.DataFrame, invented: list[str], labels: Container[str]) -> dict[str, str]:
+    """The parser labels `[]` at random. A hash of the node's facts survives edits elsewhere in the file."""
+    around: dict[str, list[tuple[str, ...]]] = {name: [] for name in invented}
+    rows = facts.filter(pl.any_horizontal(pl.col("subject", "object").cast(pl.String).is_in(invented)))
+    for row in rows.iter_rows() if invented else ():
+        for end in around.keys() & {row[0], row[2]}:
+            around[end].append(
+                tuple("" if cell == end else BLANK if cell in around else cell for cell in row)
+            )
+    names, uses = {}, Counter[str]()
+    for name, own in around.items():
+        stem = "anonymous-" + hashlib.blake2b(repr(sorted(own)).encode(), digest_size=4).hexdigest()
+        while (label := f"{stem}-{uses[stem]}" if uses[stem] else stem) in labels:
+            uses[stem] += 1
+        names[name], uses[stem] = BLANK + label, uses[stem] + 1
+    return names
 
 
 class _Utf8Stream(io.RawIOBase):

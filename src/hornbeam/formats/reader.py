@@ -12,7 +12,8 @@ from hornbeam.formats.cleaning import FACTS_SCHEMA, plain_edges
 from hornbeam.formats.column_kinds import as_text, decide_kinds, turned_to_text
 from hornbeam.formats.files import RDF_FORMATS, check_input, ending_of
 from hornbeam.formats.grid import Grid
-from hornbeam.formats.marked_headers import id_prefixes, is_marked
+from hornbeam.formats.headers import looks_like_headings
+from hornbeam.formats.marked_headers import ID, id_prefixes, is_marked, parse_heading
 from hornbeam.formats.networks import network_facts
 from hornbeam.formats.nodes import NodeTable, read_node_table
 from hornbeam.formats.parquet import parquet_files
@@ -23,7 +24,7 @@ from hornbeam.formats.triples import TableFacts, table_facts
 from hornbeam.graph import NO_FACTS, NODE, Graph, fact_rows
 from hornbeam.graph.notation import Notation
 from hornbeam.runtime.errors import require
-from hornbeam.runtime.messages import notice
+from hornbeam.runtime.messages import counted, notice
 from hornbeam.values import BOOLEAN, NUMBER, TEXT, UNKNOWN
 
 
@@ -57,10 +58,22 @@ class Reader:
     """
 
     def __init__(
-        self, options: ReadOptions, existing: Existing | None = None, is_removal: bool = False
+        self,
+        options: ReadOptions,
+        existing: Existing | None = None,
+        is_removal: bool = False,
+        removed: pl.DataFrame = NO_FACTS,
     ) -> None:
-        self._options, self._existing, self._is_removal = options, existing, is_removal
-        self._notation = existing.notation if existing else Notation()
+        """`removed` is what the same batch removes. These sources may name its blank nodes too."""
+        notation = existing.notation if existing else Notation()
+        self._is_plain, self._existing, self._is_removal = options == ReadOptions(), existing, is_removal
+        self._options = replace(
+            options, base=options.base or notation.base, null=[*notation.null_words, *options.null_words]
+        )
+        self._notation = replace(
+            notation, base=self._options.base, null_words=frozenset(self._options.null_words)
+        )
+        self._removed, self._tables = removed, list[pl.DataFrame]()
         self.denied_rows = 0
         self._rdf_files = 0
         self._free_unknown: int | None = None
@@ -72,7 +85,9 @@ class Reader:
         spaces |= {table.id_space for table in tables if table.id_space is not None}
         prefixes = id_prefixes(spaces, self._notation.id_spaces)
         facts = pl.concat([pl.DataFrame(schema=FACTS_SCHEMA), *(_prefixed(part, prefixes) for part in parts)])
-        del parts
+        if self._rdf_files:
+            self._notice_shared_blanks()
+        del parts, self._tables[:]
         replaced = NO_FACTS
         if tables:
             facts, replaced = self._with_nodes(facts, tables, prefixes)
@@ -80,7 +95,7 @@ class Reader:
 
     def read_as_text(self, sources: Sequence[Any], nodes: Any = None) -> Reading:
         """`read` with text columns. A few plain triples cost microseconds, as a small update needs."""
-        is_simple = len(sources) == 1 and nodes is None and self._options == ReadOptions()
+        is_simple = len(sources) == 1 and nodes is None and self._is_plain
         if is_simple and (plain := plain_edges(sources[0])) is not None:
             return Reading(plain, self._notation, NO_FACTS)
         reading = self.read(flatten(sources), node_tables(nodes))
@@ -111,7 +126,16 @@ class Reader:
         found = table_facts(grid, self._options)
         grid.bad.settle(self._options.skip_bad_rows)
         self.denied_rows += found.denied
+        self._tables.append(found.facts)
         return found
+
+    def _notice_shared_blanks(self) -> None:
+        if shared := self._taken_blank_nodes & set[str]().union(*map(blank_nodes, self._tables)):
+            notice(
+                f"A table names {counted(len(shared), 'blank node')} of the RDF, such as {min(shared)}, "
+                "and is "
+                "taken to mean the same. If it came from another RDF file, give that file instead."
+            )
 
     def _graph_facts(self, graph: Graph) -> pl.DataFrame:
         self._notation = replace(
@@ -132,7 +156,7 @@ class Reader:
         require(
             not (anonymous and self._is_removal),
             f"{path} has a blank node without a label, which names no stored node. Write its label as the "
-            "store's results do, such as _:anonymous-1, or give the whole new graph with --to.",
+            "store's results do, or give the whole new graph with --to.",
         )
         self._notation = replace(self._notation, schemes=self._notation.schemes | schemes)
         self._rdf_files += 1
@@ -140,14 +164,20 @@ class Reader:
 
     @cached_property
     def _taken_blank_nodes(self) -> set[str]:
-        return self._existing.blank_nodes() if self._existing else set()
+        return self._existing.blank_nodes() - blank_nodes(self._removed) if self._existing else set()
 
     def _with_own_blank_nodes(self, facts: pl.DataFrame, first_suffix: int) -> pl.DataFrame:
         if self._is_removal or not (own := blank_nodes(facts)):
             return facts
         names = apart_from(own, self._taken_blank_nodes, first_suffix)
         self._taken_blank_nodes.update(names.values())
-        return facts if own == set(names.values()) else renamed_nodes(facts, names)
+        if own == set(names.values()):
+            return facts
+        if self._existing:
+            notice(
+                f"The added blank nodes are new ones, with new names: {min(own)} is now {names[min(own)]}."
+            )
+        return renamed_nodes(facts, names)
 
     def _with_own_unknowns(self, parts: list[TableFacts]) -> list[TableFacts]:
         """The parts of one source share their unknown values. A table with any has no id spaces."""
@@ -165,7 +195,14 @@ class Reader:
         self, facts: pl.DataFrame, tables: list[NodeTable], prefixes: Mapping[str, str]
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The facts with those of the tables of nodes, and the existing facts that had to become text."""
-        columns = [column for table in tables for column in table.attributes]
+        declared = self._notation.declared_kinds
+        columns = [
+            column._replace(declared=column.declared or declared.get(column.name))
+            for table in tables
+            for column in table.attributes
+        ]
+        declared = {**declared, **{column.name: column.declared for column in columns if column.declared}}
+        self._notation = replace(self._notation, declared_kinds=declared)
         names = sorted({column.name for column in columns if len(column.cells)})
         existing = self._existing.values_of(names) if self._existing and names else NO_FACTS
         is_plain_value = pl.col("kind").is_in([TEXT, NUMBER, BOOLEAN]) & pl.col("relation").is_in(names)
@@ -207,9 +244,17 @@ class _HeaderFiles:
             grid = grid_of(part, options.encoding, triples)
             if grid.names is None and grid.top and is_marked(grid.top[0].cells):
                 self._names = grid.top[0].cells if len(grid.top) == 1 else None
-            elif grid.names is None and self._names is not None:
+            elif grid.names is None and self._names is not None and not _has_header(grid, self._names):
                 grid = replace(grid, names=self._names)
             yield grid
+
+
+def _has_header(grid: Grid, shared: list[str]) -> bool:
+    """Whether a table after a header file has a header of its own."""
+    cells = [cell.lower() for row in grid.top[:1] for cell in row.cells]
+    ids = [at for at, cell in enumerate(shared) if parse_heading(cell).role == ID]
+    names_ids = "id" in cells and (len(cells) != len(shared) or cells.index("id") in ids)
+    return names_ids if ids else looks_like_headings(cells)
 
 
 def _prefixed(part: TableFacts, prefixes: Mapping[str, str]) -> pl.DataFrame:

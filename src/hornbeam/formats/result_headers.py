@@ -12,7 +12,8 @@ _RESULTS = [
     (f"rule {_TRIPLE}", "kind support next_support tied_with"),
     (f"{_TRIPLE} kind", "change"),
     ("rule nodes values", "kind facts"),
-    ("rule", f"{_MEASURES} name confidence weight optional exceptions cases unit checksum"),
+    ("rule exceptions", "name confidence cases unit checksum"),
+    ("rule", f"{_MEASURES} name confidence weight optional"),
 ]
 
 
@@ -30,7 +31,8 @@ def added_columns(cells: Sequence[str]) -> list[str] | None:
         ]
     for needed, optional in _RESULTS:
         if words.issuperset(needed.split()):
-            own = {"", *needed.split(), *optional.split()}
+            is_unblamed = needed == "rule" and any(word.startswith("?") for word in words)
+            own = {"", *needed.split(), *([] if is_unblamed else optional.split())}
             return [cell for cell in cells if cell.strip().lower() not in own and not cell.startswith("?")]
     return None
 
@@ -47,7 +49,11 @@ def is_for_people(cells: Sequence[str]) -> bool:
     """Whether this is a result that people open in a spreadsheet: scored facts, violations or rules."""
     words = _words(cells)
     is_scored = words.issuperset([*_TRIPLE.split(), "score"]) and bool({"reason", "decision"} & words)
-    return is_scored or list(cells[:1]) == ["rule"]
+    return (
+        is_scored
+        or list(cells[:1]) == ["rule"]
+        or ("rule" in words and any(word.startswith("?") for word in words))
+    )
 
 
 def has_guarded_formulas(cells: Sequence[str]) -> bool:

@@ -59,6 +59,10 @@ class Notation:
     """The schemes of the IRIs in RDF files, which tell the IRI `a:b` from the name `Category:Physics`."""
     id_spaces: Mapping[str, str] = field(default_factory=dict)
     """For each of Neo4j's id spaces, what goes before its ids."""
+    base: str | None = None
+    null_words: frozenset[str] = frozenset()
+    declared_kinds: Mapping[str, str] = field(default_factory=dict)
+    """These three hold for the sources of later updates too."""
 
     def updated(
         self, add: pl.DataFrame, removed: pl.DataFrame, stored_among: Callable[[pl.DataFrame], pl.DataFrame]

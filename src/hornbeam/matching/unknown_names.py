@@ -26,11 +26,12 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
     }
     heads = (part.edge if isinstance(part, Predicts) else part for rule in defining for part in rule.head)
     defined = dict.fromkeys(_names(heads))
+    typing = next((rule for rule in rules if ("relation", RDF_TYPE) in _names(rule.head + rule.body)), None)
     uses: dict[tuple[str, str], Rule] = {}
     for rule in (rules := [rule for rule in rules if not rule.optional]):
         for use in _names(rule.head + rule.body):
             uses.setdefault(use, rule)
-    if (typing := uses.get(("relation", RDF_TYPE))) and RDF_TYPE not in graph.relations:
+    if typing and RDF_TYPE not in graph.relations:
         raise HornbeamError(
             f"{typing.origin or typing}: rdf:type gives labels, and is no relation. "
             "Write the class as a label: "
