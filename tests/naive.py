@@ -6,7 +6,9 @@ from itertools import permutations, product
 
 import polars as pl
 
-from hornbeam.graph import FACT_COLUMNS, Graph
+from hornbeam.graph.columns import FACT_COLUMNS
+from hornbeam.graph.graph import Graph
+from hornbeam.graph.values import Value, parse_number
 from hornbeam.rules.syntax import (
     Attribute,
     Comparison,
@@ -19,7 +21,6 @@ from hornbeam.rules.syntax import (
     terms_of,
     variables_of,
 )
-from hornbeam.values import Value, parse_number
 
 ORDERS = {"!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 

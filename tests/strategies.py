@@ -2,6 +2,7 @@
 
 from hypothesis import strategies as st
 
+from hornbeam.graph.values import Value
 from hornbeam.rules.syntax import (
     Attribute,
     Comparison,
@@ -15,7 +16,6 @@ from hornbeam.rules.syntax import (
     Variable,
     variables_of,
 )
-from hornbeam.values import Value
 
 NODES = ["a", "b", "c", "d", "e"]
 VALUES = [Value("number", "2"), Value("number", "10"), Value("text", "2"), Value("text", "x")]

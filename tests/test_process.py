@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from hornbeam.api.example import copy_example
-from hornbeam.graph import Graph
+from hornbeam.graph.graph import Graph
 from hornbeam.runtime import machine
 
 HORNBEAM = [sys.executable, "-m", "hornbeam"]

@@ -8,8 +8,8 @@ import pytest
 import xlsxwriter
 
 import hornbeam as hb
-from hornbeam.formats.finding_ids import could_become
-from hornbeam.values import XSD
+from hornbeam.graph.values import XSD
+from hornbeam.io.findings.ids import could_become
 
 PREFIXES = f"@prefix ex: <http://e.org/> . @prefix xsd: <{XSD}> .\n"
 

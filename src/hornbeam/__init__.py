@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from hornbeam.api.analysis import minimize as minimize
     from hornbeam.api.checking import UncheckedError as UncheckedError
     from hornbeam.api.checking import check as check
-    from hornbeam.api.cluster import ParquetFolder as ParquetFolder
     from hornbeam.api.completion import complete as complete
     from hornbeam.api.constraints import constraints as constraints
     from hornbeam.api.deduction import Deduction as Deduction
@@ -22,23 +21,24 @@ if TYPE_CHECKING:
     from hornbeam.api.graphs import write as write
     from hornbeam.api.mining import mine as mine
     from hornbeam.api.mining import score as score
-    from hornbeam.api.models import Model as Model
-    from hornbeam.api.models import load_model as load_model
     from hornbeam.api.prediction import evaluate as evaluate
     from hornbeam.api.prediction import predict as predict
     from hornbeam.api.reporting import report as report
-    from hornbeam.api.rule_sets import RuleSet as RuleSet
-    from hornbeam.api.rule_sets import parse_rules as parse_rules
-    from hornbeam.api.rule_sets import read_rules as read_rules
     from hornbeam.api.stores import ConflictError as ConflictError
     from hornbeam.api.stores import open_store as open_store
     from hornbeam.api.training import import_vectors as import_vectors
     from hornbeam.api.training import train as train
-    from hornbeam.deduction.proof import Proof as Proof
-    from hornbeam.graph import Graph as Graph
+    from hornbeam.deduction.distributed.starting import ParquetFolder as ParquetFolder
+    from hornbeam.deduction.explain.proof import Proof as Proof
+    from hornbeam.graph.graph import Graph as Graph
+    from hornbeam.io.rules.rule_set import RuleSet as RuleSet
+    from hornbeam.io.rules.rule_set import parse_rules as parse_rules
+    from hornbeam.io.rules.rule_set import read_rules as read_rules
+    from hornbeam.models.model import Model as Model
+    from hornbeam.models.model import load_model as load_model
+    from hornbeam.prediction.predictor import Predictor as Predictor
     from hornbeam.rules.syntax import Rule as Rule
     from hornbeam.runtime.errors import HornbeamError as HornbeamError
-    from hornbeam.scoring.predictor import Predictor as Predictor
 
 __version__ = "0.1.0"
 
@@ -46,14 +46,14 @@ __version__ = "0.1.0"
 _HOMES = {
     "ConflictError": "api.stores",
     "Deduction": "api.deduction",
-    "Graph": "graph",
+    "Graph": "graph.graph",
     "HornbeamError": "runtime.errors",
-    "Model": "api.models",
-    "ParquetFolder": "api.cluster",
-    "Predictor": "scoring.predictor",
-    "Proof": "deduction.proof",
+    "Model": "models.model",
+    "ParquetFolder": "deduction.distributed.starting",
+    "Predictor": "prediction.predictor",
+    "Proof": "deduction.explain.proof",
     "Rule": "rules.syntax",
-    "RuleSet": "api.rule_sets",
+    "RuleSet": "io.rules.rule_set",
     "UncheckedError": "api.checking",
     "check": "api.checking",
     "check_rules": "api.analysis",
@@ -65,15 +65,15 @@ _HOMES = {
     "implies": "api.analysis",
     "import_vectors": "api.training",
     "info": "api.graphs",
-    "load_model": "api.models",
+    "load_model": "models.model",
     "mine": "api.mining",
     "minimize": "api.analysis",
     "open_store": "api.stores",
-    "parse_rules": "api.rule_sets",
+    "parse_rules": "io.rules.rule_set",
     "predict": "api.prediction",
     "read": "api.graphs",
     "read_facts": "api.graphs",
-    "read_rules": "api.rule_sets",
+    "read_rules": "io.rules.rule_set",
     "report": "api.reporting",
     "score": "api.mining",
     "to_networkx": "api.graphs",

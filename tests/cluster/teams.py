@@ -3,9 +3,9 @@
 import pickle
 
 import hornbeam as hb
-from hornbeam.api.predictors import attached
 from hornbeam.cluster.member import Finished, Member, Order
 from hornbeam.cluster.team import Seat
+from hornbeam.deduction.attaching import attached
 from hornbeam.deduction.distributed.chase import TeamChase
 from hornbeam.deduction.distributed.shares import Share
 

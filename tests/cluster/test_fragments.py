@@ -12,8 +12,8 @@ import hornbeam as hb
 from benchmarks.workloads import WORKLOADS
 from hornbeam.deduction.distributed import flow, fragment, results
 from hornbeam.deduction.distributed.merges import components
-from hornbeam.deduction.distributed.programs import Holder
-from hornbeam.graph import FACT_COLUMNS
+from hornbeam.deduction.distributed.worker import WorkerState
+from hornbeam.graph.columns import FACT_COLUMNS
 from tests import naive, strategies
 from tests.cluster.teams import LocalTeam, deduce_on
 from tests.deduction.naive_chase import Oracle, literal_of, plain_rows, replay
@@ -128,7 +128,7 @@ def test_components_equal_the_closure_of_the_links(links):
 
 
 def held(holder):
-    return len(holder.fragment.store.graph), len(holder.fragment.loaded.nodes.own)
+    return len(holder.fragment.base.graph), len(holder.fragment.loaded.nodes.own)
 
 
 def test_no_member_holds_half_of_the_facts_or_of_the_names():
@@ -144,12 +144,12 @@ def test_no_member_holds_half_of_the_facts_or_of_the_names():
 def test_an_update_in_place_keeps_the_fragments():
     facts, rules, team = WORKLOADS["friends"].facts(1000), WORKLOADS["friends"].rules, LocalTeam(3)
     result = deduce_on(team, facts[20:], rules)
-    fragments = team.run(Holder.on_fragment, id)
+    fragments = team.run(WorkerState.on_fragment, id)
 
     changes = result.update(add=facts[:20], remove=facts[20:40])
 
     assert set(changes["change"]) == {"added", "removed"}
-    assert team.run(Holder.on_fragment, id) == fragments
+    assert team.run(WorkerState.on_fragment, id) == fragments
     assert result.facts.equals(hb.deduce(pl.concat([facts[:20], facts[40:]]), rules).facts)
 
 

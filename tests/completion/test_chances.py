@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 import hornbeam as hb
-from hornbeam.completion.census import Census
-from hornbeam.completion.edges import edge_rows, without_edges
+from hornbeam.completion.gaps import GapCounts
 from hornbeam.completion.profiles import Profiles
+from hornbeam.graph.edges import edge_rows, without_edges
 from tests.completion.worlds import TRIPLE, are_in, split, truth
 
 
@@ -40,8 +40,8 @@ def test_gaps_in_a_single_valued_relation_sharpen_an_estimate_that_they_agree_wi
     likes = [(f"p{n}", "likes", f"i{(n + other) % 7}") for n in range(2000) for other in range(2)]
     teams = [(f"p{n}", "memberOf", f"t{n % 9}") for n in range(2000) if n % 5]
 
-    assert Census.of(hb.read(likes + teams)).sharpened(trials) == pytest.approx(sharpened, abs=0.01)
-    assert Census.of(hb.read(likes)).sharpened(trials) == pytest.approx(trials)
+    assert GapCounts.of(hb.read(likes + teams)).sharpened(trials) == pytest.approx(sharpened, abs=0.01)
+    assert GapCounts.of(hb.read(likes)).sharpened(trials) == pytest.approx(trials)
 
 
 def test_a_whole_graph_gets_no_confident_suggestion():

@@ -5,8 +5,8 @@ import pytest
 import xlsxwriter
 
 import hornbeam as hb
-from hornbeam.formats.decisions import read_decisions
-from hornbeam.formats.tables import read_table, write_table
+from hornbeam.io.findings.decisions import read_decisions
+from hornbeam.io.tables.formats import read_table, write_table
 from tests.completion.worlds import TRIPLE, are_in, split, truth
 
 NAMES = ["=1+1", "007", "a\\tb", "Zoë", "p4", "p5"]

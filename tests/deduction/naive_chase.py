@@ -1,5 +1,6 @@
 """The chase as its definition reads, and a checker of proofs that shares no code with the prover."""
 
+from hornbeam.graph.values import Value
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import (
     Attribute,
@@ -12,7 +13,6 @@ from hornbeam.rules.syntax import (
     Variable,
     terms_of,
 )
-from hornbeam.values import Value
 from tests.naive import World
 
 

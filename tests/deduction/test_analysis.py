@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hornbeam as hb
+from hornbeam.graph.values import Value
 from hornbeam.rules.syntax import (
     Attribute,
     Comparison,
@@ -17,7 +18,6 @@ from hornbeam.rules.syntax import (
     Variable,
     variables_of,
 )
-from hornbeam.values import Value
 from tests import naive, strategies
 from tests.deduction.naive_chase import plain_rows
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import hornbeam as hb
 from benchmarks.workloads import WORKLOADS
-from hornbeam.deduction import engine, facts_table
+from hornbeam.deduction.chase import engine, results, rounds
 from hornbeam.rules.syntax import Attribute, Comparison, Different, Edge, Label, Rule, Same, Variable
 from tests import naive, strategies
 from tests.deduction.naive_chase import Chased, Oracle, conflicts_of, literal_of, plain_rows, replay
@@ -58,8 +58,8 @@ def test_threads_buffers_and_the_order_of_rules_change_nothing(facts, rules, pre
         # Every round then runs on all threads, and pauses in the middle of its matches.
         patch.setattr(engine, "_WORTH_THREADS", 0)
         patch.setattr(engine, "_OUT_ROWS", 16)
-        patch.setattr("hornbeam.deduction.chase.SMALL_ROUND", 0)
-        patch.setattr(facts_table, "_FACTS_PER_BATCH", 3)
+        patch.setattr("hornbeam.deduction.chase.chase.SMALL_ROUND", 0)
+        patch.setattr(results, "_FACTS_PER_BATCH", 3)
         assert outcome(rules, 3) == expected
     assert outcome(random.sample(rules, len(rules)), 2)[:2] == expected[:2]
 
@@ -160,7 +160,6 @@ def test_a_runaway_rule_is_stopped_and_named():
 
 
 def test_thousands_of_rules_compile_no_kernel():
-    from hornbeam.deduction import rounds
     from hornbeam.matching import matcher
 
     graph = hb.example_graph()

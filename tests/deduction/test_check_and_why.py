@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 
 import hornbeam as hb
-from hornbeam.deduction import groups
-from hornbeam.deduction.symmetry import symmetries
+from hornbeam.deduction.program.symmetry import symmetries
+from hornbeam.matching import groups
 from hornbeam.rules.parser import parse_rule
 from hornbeam.rules.syntax import Edge, Predicts, terms_of
 from tests import naive, strategies

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
-from hornbeam.deduction import groups
+from hornbeam.graph.values import XSD
+from hornbeam.matching import groups
 from hornbeam.rules.parser import parse_rule
-from hornbeam.values import XSD
 from tests import naive, strategies
 
 

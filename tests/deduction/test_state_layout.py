@@ -5,8 +5,8 @@ import hashlib
 import polars as pl
 
 import hornbeam as hb
-from hornbeam.deduction.chase import Chase
-from hornbeam.deduction.snapshot import STATE_LAYOUT, state_parts
+from hornbeam.deduction.chase.chase import Chase
+from hornbeam.deduction.store.snapshot import STATE_LAYOUT, state_parts
 from hornbeam.runtime.workers import Workers
 from tests.deduction.naive_chase import Oracle
 

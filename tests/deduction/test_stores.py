@@ -7,8 +7,8 @@ import pytest
 
 import hornbeam as hb
 from benchmarks.workloads import WORKLOADS
-from hornbeam.api import store_files
-from hornbeam.formats.store_folder import StoreFolder
+from hornbeam.deduction.store import files as store_files
+from hornbeam.deduction.store.folder import StoreFolder
 from tests.deduction.naive_chase import Oracle
 
 RULES = (
@@ -128,7 +128,7 @@ def test_a_newer_store_is_refused_and_nothing_else_is_overwritten(hornbeam, stor
 
 def test_a_state_of_another_layout_is_deduced_again(store, monkeypatch):
     hb.open_store(store).update(add="add.tsv")
-    monkeypatch.setattr("hornbeam.deduction.snapshot.STATE_LAYOUT", -1)
+    monkeypatch.setattr("hornbeam.deduction.store.snapshot.STATE_LAYOUT", -1)
 
     assert hb.open_store(store).count("reach") == 6
 

@@ -9,7 +9,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 
 import hornbeam as hb
 from benchmarks.workloads import WORKLOADS
-from hornbeam.deduction import updates
+from hornbeam.deduction.updates import updater
 from tests import naive, strategies
 from tests.deduction.naive_chase import Chased, Oracle, conflicts_of, literal_of, plain_rows, replay
 
@@ -58,8 +58,8 @@ class Updates(RuleBasedStateMachine):
         self.facts = self.facts - remove | add
 
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(updates, "_ALWAYS_MEND", 0 if way == "rerun" else 10**6)
-            patch.setattr(updates, "_FACTS_PER_WAVE", 10**6 if way == "give up" else 0)
+            patch.setattr(updater, "_ALWAYS_MEND", 0 if way == "rerun" else 10**6)
+            patch.setattr(updater, "_FACTS_PER_WAVE", 10**6 if way == "give up" else 0)
             if way == "to":
                 changes = self.result.update(to=naive.frame_of(self.facts))
             else:

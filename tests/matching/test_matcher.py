@@ -2,37 +2,35 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hornbeam.graph import EDGE
+from hornbeam.graph.columns import EDGE
+from hornbeam.graph.vocabulary import Predicate
 from hornbeam.matching.cursor import FINISHED, new_cursor
-from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.matcher import match
 from hornbeam.matching.planner import plan
 from hornbeam.matching.search import prepare, search_all
-from hornbeam.matching.store import Store
 from hornbeam.matching.translate import Translation
-from hornbeam.matching.vocabulary import Predicate
 from hornbeam.rules.parser import parse_rule
 from hornbeam.rules.syntax import Contradiction, Rule
 from hornbeam.runtime.arrays import rows_of
+from hornbeam.storage.fact_base import FactBase
+from hornbeam.storage.facts import ABSENT_RANK
 from tests import naive, strategies
 
 
-def appended(store, edges, rank):
-    nodes = store.vocabulary.nodes
-    rows = [
-        (store.label(Predicate(EDGE, r)), nodes.add(s), nodes.add(o), rank) for s, r, o, _ in sorted(edges)
-    ]
-    return store.add(np.array(rows, np.int32).reshape(-1, 4))
+def appended(base, edges, rank):
+    nodes = base.vocabulary.nodes
+    rows = [(base.arc(Predicate(EDGE, r)), nodes.add(s), nodes.add(o), rank) for s, r, o, _ in sorted(edges)]
+    return base.add(np.array(rows, np.int32).reshape(-1, 4))
 
 
-def found(store, rule, wanted, limit=ABSENT_RANK, room=None):
-    translation = Translation(store, rule)
+def found(base, rule, wanted, limit=ABSENT_RANK, room=None):
+    translation = Translation(base, rule)
     outputs = [[0, *(translation.variables[variable] for variable in wanted)]]
-    program = prepare(store, [[plan(translation.body.below(limit), [], outputs, store.fanout)]])
+    program = prepare(base, [[plan(translation.body.below(limit), [], outputs, base.fanout)]])
     cursor, out, rows = new_cursor(program), np.empty((room or 64, len(outputs[0])), np.int32), []
     while not cursor.place[FINISHED]:
-        rows += out[: match(store.facts, program, rows_of(0), cursor, out)].tolist()
-    return [tuple(store.vocabulary.nodes[node] for node in row[1:]) for row in rows]
+        rows += out[: match(base.facts, program, rows_of(0), cursor, out)].tolist()
+    return [tuple(base.vocabulary.nodes[node] for node in row[1:]) for row in rows]
 
 
 @settings(max_examples=400)
@@ -42,41 +40,41 @@ def test_matches_equal_the_naive_ones_wherever_the_facts_lie_and_the_search_paus
     wanted = [variable for variable in rule.variables if data.draw(st.booleans())]
     later = {fact for fact in sorted(facts) if fact[3] == "edge" and data.draw(st.booleans())}
     listed = {(node, "", "", "node") for node in naive.World(facts).nodes}
-    store = Store(naive.graph_of(facts - later | listed), threads=data.draw(st.sampled_from([1, 4])))
-    appended(store, later, rank=1)
+    base = FactBase(naive.graph_of(facts - later | listed), threads=data.draw(st.sampled_from([1, 4])))
+    appended(base, later, rank=1)
 
-    rows = found(store, rule, wanted, room=data.draw(st.sampled_from([1, 64])))
+    rows = found(base, rule, wanted, room=data.draw(st.sampled_from([1, 64])))
 
     assert set(rows) == {tuple(b[v] for v in wanted) for b in naive.World(facts).matches(body)}
 
 
 def test_a_limit_hides_facts_of_that_rank_and_above():
-    store = Store(naive.graph_of(naive.edge_facts([("a", "p", "b")])))
-    appended(store, naive.edge_facts([("b", "p", "c")]), rank=1)
-    appended(store, naive.edge_facts([("c", "p", "d")]), rank=2)
+    base = FactBase(naive.graph_of(naive.edge_facts([("a", "p", "b")])))
+    appended(base, naive.edge_facts([("b", "p", "c")]), rank=1)
+    appended(base, naive.edge_facts([("c", "p", "d")]), rank=2)
     rule = parse_rule("false :- p(?x, ?y), p(?y, ?z).")
 
-    assert [len(found(store, rule, rule.variables, limit)) for limit in (1, 2, 3)] == [0, 1, 2]
+    assert [len(found(base, rule, rule.variables, limit)) for limit in (1, 2, 3)] == [0, 1, 2]
 
 
 def test_many_appended_facts_are_each_kept_once_in_both_directions():
-    store = Store(naive.graph_of(naive.edge_facts([("a", "p", "b")])), threads=2)
+    base = FactBase(naive.graph_of(naive.edge_facts([("a", "p", "b")])), threads=2)
     random = np.random.default_rng(0)
     rows = rows_of(0, random.zipf(1.3, 60_000) % 3000, random.integers(0, 3000, 60_000), 1)
     distinct = {(s, o) for _, s, o, _ in rows.tolist()} - {(0, 1)}
 
-    assert store.add(rows).sum() == len(distinct)
-    store.mirror([0])
-    assert sorted(map(tuple, store.appended(0)[:, 1:3].tolist())) == sorted(distinct)
-    assert sorted(map(tuple, store.appended(1)[:, 2:0:-1].tolist())) == sorted(distinct)
+    assert base.add(rows).sum() == len(distinct)
+    base.mirror([0])
+    assert sorted(map(tuple, base.appended(0)[:, 1:3].tolist())) == sorted(distinct)
+    assert sorted(map(tuple, base.appended(1)[:, 2:0:-1].tolist())) == sorted(distinct)
 
 
 def test_a_hub_is_probed_from_its_other_end():
     triples = [("hub", "p", f"n{i}") for i in range(0, 400, 2)] + [("x", "q", f"n{i}") for i in range(10)]
-    store = Store(naive.graph_of(naive.edge_facts(triples)))
-    translation = Translation(store, parse_rule("false :- p(hub, ?n), q(x, ?n)."))
-    program = prepare(store, [[plan(translation.body, [], [[~0]])]])
+    base = FactBase(naive.graph_of(naive.edge_facts(triples)))
+    translation = Translation(base, parse_rule("false :- p(hub, ?n), q(x, ?n)."))
+    program = prepare(base, [[plan(translation.body, [], [[~0]])]])
 
-    names = store.vocabulary.nodes.decode(search_all(store, program, rows_of(0))[:, 0])
+    names = base.vocabulary.nodes.decode(search_all(base, program, rows_of(0))[:, 0])
 
     assert sorted(names) == ["n0", "n2", "n4", "n6", "n8"]

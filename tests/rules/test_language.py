@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hornbeam import HornbeamError
-from hornbeam.rules.parser import parse_literal, parse_query, parse_rule, parse_rules
+from hornbeam.graph.values import Value
+from hornbeam.rules.parser import parse_literal, parse_program, parse_query, parse_rule
 from hornbeam.rules.printer import format_literal, format_rule
 from hornbeam.rules.syntax import (
     Attribute,
@@ -22,7 +23,6 @@ from hornbeam.rules.syntax import (
     Variable,
 )
 from hornbeam.rules.validation import MAX_LITERALS, check_rule
-from hornbeam.values import Value
 
 X, Y = Variable("x"), Variable("y")
 
@@ -66,7 +66,7 @@ rules = st.builds(
 
 @given(st.lists(rules, max_size=3))
 def test_rules_survive_printing_and_parsing(program):
-    assert parse_rules("\n".join(map(format_rule, program))) == program
+    assert parse_program("\n".join(map(format_rule, program))) == program
 
 
 @given(edges)
@@ -76,7 +76,9 @@ def test_spacing_does_not_change_an_edge(edge):
 
 
 def test_the_deduction_cases_parse(cases):
-    sizes = {path.parent.name: len(parse_rules(path.read_text())) for path in cases.glob("deduce/*/*.rules")}
+    sizes = {
+        path.parent.name: len(parse_program(path.read_text())) for path in cases.glob("deduce/*/*.rules")
+    }
     assert sizes.items() >= {"awards": 1, "clothing": 3, "friends": 1, "population": 2, "shop": 2}.items()
 
 
@@ -113,7 +115,7 @@ def test_prefixes_annotations_and_origins():
     @weight(-1.2) @name("n")
     @confidence(1) ex:r(?x, :b) :- ?x.ex:age.# done
     speaks(?x, welsh). knows(a, b)."""
-    rule, prior, fact = parse_rules(text, "p.rules")
+    rule, prior, fact = parse_program(text, "p.rules")
     assert rule == Rule(
         (Edge("http://e.org/#r", X, "u:b"),), (Attribute(X, "http://e.org/#age"),), "n", 1, -1.2
     )
@@ -168,7 +170,7 @@ def test_queries():
 )
 def test_an_error_points_at_its_token(marked, words):
     with pytest.raises(HornbeamError) as caught:
-        parse_rules("ok(a).\n" + marked.replace("»", ""), "f.rules")
+        parse_program("ok(a).\n" + marked.replace("»", ""), "f.rules")
     message, line, caret = str(caught.value).split("\n")
     assert message.startswith("f.rules, line 2: ") and words in message
     assert (line.strip(), caret.index("^") - 4) == (marked.replace("»", ""), marked.index("»"))
@@ -179,11 +181,11 @@ def test_a_mistyped_rule_parses_or_is_explained(data):
     text = '@name("n") r(?x, <u:a>), ?x.a = 1.5 :- predicts(m, s(?x, ?y)), ?x != ?y, ?y.b < "t"@en.'
     at = data.draw(st.integers(0, len(text)))
     try:
-        found = parse_rules(text[:at] + data.draw(st.text('(),.?" \n:@x1', max_size=2)) + text[at + 2 :])
+        found = parse_program(text[:at] + data.draw(st.text('(),.?" \n:@x1', max_size=2)) + text[at + 2 :])
     except HornbeamError as error:
         assert str(error).endswith("^")
     else:
-        assert parse_rules(" ".join(map(str, found))) == found
+        assert parse_program(" ".join(map(str, found))) == found
 
 
 def test_variables_are_bound_by_attributes_and_predictions():

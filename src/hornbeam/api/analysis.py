@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from hornbeam.api.deduction import chosen_rules
-from hornbeam.api.rule_sets import RuleSet, as_rule_set
-from hornbeam.deduction import analysis
+from hornbeam.deduction.analysis.questions import cover, is_forbidden_pattern, is_implied, satisfiable
+from hornbeam.io.rules.rule_set import RuleSet, as_rule_set
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.workers import Workers
 
@@ -29,10 +29,8 @@ def check_rules(rules: Any) -> Satisfiability:
     """Whether rules can all hold together, in a graph that matches each of them."""
     chosen = chosen_rules(rules)
     with Workers(1) as workers:
-        answer, clash = analysis.satisfiable(
-            [r for r in chosen if not analysis.is_forbidden_pattern(r)], workers
-        )
-    return Satisfiability(answer, RuleSet(clash), RuleSet(filter(analysis.is_forbidden_pattern, chosen)))
+        answer, clash = satisfiable([r for r in chosen if not is_forbidden_pattern(r)], workers)
+    return Satisfiability(answer, RuleSet(clash), RuleSet(filter(is_forbidden_pattern, chosen)))
 
 
 def implies(rules: Any, rule: Any) -> bool | None:
@@ -40,7 +38,7 @@ def implies(rules: Any, rule: Any) -> bool | None:
     asked = as_rule_set([rule])
     require(len(asked) == 1 and not asked[0].is_prior, "Give one rule, with a body if it has variables.")
     with Workers(1) as workers:
-        return analysis.implies(chosen_rules(rules), asked[0], workers)
+        return is_implied(chosen_rules(rules), asked[0], workers)
 
 
 def minimize(rules: Any) -> RuleSet:
@@ -51,5 +49,5 @@ def minimize(rules: Any) -> RuleSet:
     given = as_rule_set(rules)
     enforced = [position for position, rule in enumerate(given) if not rule.is_prior]
     with Workers(1) as workers:
-        kept = {enforced[number] for number in analysis.cover(given.take(enforced), workers)}
+        kept = {enforced[number] for number in cover(given.take(enforced), workers)}
     return given.take(position for position, rule in enumerate(given) if rule.is_prior or position in kept)

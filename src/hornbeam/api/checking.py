@@ -8,20 +8,19 @@ import polars as pl
 
 from hornbeam.api.deduction import chosen_rules
 from hornbeam.api.graphs import read
-from hornbeam.api.predictors import attached
-from hornbeam.completion.baseline import are_known, read_baseline
-from hornbeam.completion.blame import blame_facts
-from hornbeam.deduction.predictors import place_of, title_of
+from hornbeam.checking.baseline import are_known, read_baseline
+from hornbeam.checking.blame import blame_facts
+from hornbeam.checking.violations import find_violations
+from hornbeam.deduction.attaching import attached
+from hornbeam.deduction.program.predictions import place_of, title_of
 from hornbeam.deduction.undecided import undecided_comparisons
-from hornbeam.deduction.violations import find_violations
-from hornbeam.formats.listing import listing
-from hornbeam.graph import Graph
-from hornbeam.matching.unknown_names import warn_of_unknown_names
+from hornbeam.graph.graph import Graph
+from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.syntax import Contradiction, Rule
+from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import HornbeamError, require
-from hornbeam.runtime.messages import counted, notice
+from hornbeam.runtime.messages import counted, listing, notice
 from hornbeam.runtime.workers import Workers
-from hornbeam.scoring.predictor import Predictor
 
 _POSITION = "position"
 
@@ -113,7 +112,7 @@ def run_check(
             if blame_seed is None
             else blame_facts(graph, rules, checked.violations, blame_seed, workers)
         )
-    for doubt in (doubts := list(undecided_comparisons(checked.store, checked.translations))):
+    for doubt in (doubts := list(undecided_comparisons(checked.base, checked.translations))):
         notice(f"Warning: {doubt}")
     # A rule that forbids its body is meant to match nothing.
     if unmatched := [
@@ -125,7 +124,7 @@ def run_check(
     for position, (rule, rows) in enumerate(zip(rules, checked.violations, strict=True)):
         if len(rows):
             nodes = {
-                f"?{variable.name}": checked.store.vocabulary.nodes.decode(ids)
+                f"?{variable.name}": checked.base.vocabulary.nodes.decode(ids)
                 for variable, ids in zip(rule.variables, rows.T, strict=True)
             }
             parts.append(pl.DataFrame({_POSITION: np.full(len(rows), position, np.int32), **nodes}))

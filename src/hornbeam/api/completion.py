@@ -6,21 +6,21 @@ from typing import Any, get_args
 
 import polars as pl
 
-from hornbeam.api.completion_rules import Confidence, applicable_rules, head_relation, rules_for
-from hornbeam.api.completion_scores import Completer
-from hornbeam.api.decisions import apply_decisions, as_decisions, notice_broken_constraints
 from hornbeam.api.graphs import read
-from hornbeam.api.mining import relation_names
-from hornbeam.api.rule_sets import RuleSet, as_rule_set, without_priors
-from hornbeam.completion.forest import require_lightgbm
+from hornbeam.api.mining import chosen_relations
+from hornbeam.completion.assumptions import Assumptions
+from hornbeam.completion.completer import Completer
+from hornbeam.completion.decisions import apply_decisions, as_decisions, notice_broken_constraints
 from hornbeam.completion.selection import Selection
-from hornbeam.completion.setting import Setting
-from hornbeam.formats.finding_ids import with_ids
-from hornbeam.graph import Graph
-from hornbeam.matching.unknown_names import warn_of_unknown_names
+from hornbeam.completion.trees import require_lightgbm
+from hornbeam.graph.graph import Graph
+from hornbeam.io.findings.ids import with_ids
+from hornbeam.io.rules.rule_set import RuleSet, as_rule_set, without_priors
+from hornbeam.measures.confidences import Beta, check_beta
+from hornbeam.prediction.rule_choice import Confidence, applicable_rules, head_relation, rules_for
+from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.workers import Workers
-from hornbeam.scoring.measures import Beta, check_beta
 
 _EMPTY = pl.lit(None, pl.String)
 
@@ -81,22 +81,24 @@ def complete(
         require_lightgbm()
     relation = relation if relation is None or isinstance(relation, str) else list(relation)
     checked = () if constraints is None else without_priors(as_rule_set(constraints))
-    selection, setting = Selection(top, min_score, checked), Setting(types, seed, missing)
+    selection, assumptions = Selection(top, min_score, checked), Assumptions(types, seed, missing)
     review = apply_decisions(read(graph), as_decisions(decisions))
     graph = review.graph
     warn_of_unknown_names(graph, checked)
     notice_broken_constraints(review, checked, threads)
     if model is not None:
-        from hornbeam.api.models import as_model
+        from hornbeam.models.model import as_model
 
         supply = partial(as_model(model).suggest, graph, relations=relation, threads=threads)
         found = selection.pick(supply, graph, review.decided, threads)
         return with_ids(found.with_columns(rule=_EMPTY, decision=_EMPTY))
     given, chosen = (
-        (None, relation_names(relation, graph.relations)) if rules is None else _given(graph, rules, relation)
+        (None, chosen_relations(relation, graph.relations))
+        if rules is None
+        else _given(graph, rules, relation)
     )
     with Workers(threads) as workers:
-        completer = Completer(review, given, mining, chosen, confidence, beta, setting, workers)
+        completer = Completer(review, given, mining, chosen, confidence, beta, assumptions, workers)
         return with_ids(completer.suggestions(selection).with_columns(decision=_EMPTY))
 
 
@@ -104,6 +106,6 @@ def _given(
     graph: Graph, rules: Any, relation: str | Iterable[str] | None
 ) -> tuple[RuleSet, frozenset[str] | None]:
     applicable = applicable_rules(as_rule_set(rules))
-    chosen = relation_names(relation, [*graph.relations, *filter(None, map(head_relation, applicable))])
+    chosen = chosen_relations(relation, [*graph.relations, *filter(None, map(head_relation, applicable))])
     warn_of_unknown_names(graph, rules_for(applicable, chosen))
     return applicable, chosen

@@ -7,12 +7,12 @@ from typing import Any
 import polars as pl
 
 from hornbeam.api.graphs import read
-from hornbeam.api.rule_sets import RuleSet
-from hornbeam.completion.proposals.attributes import of_attribute
-from hornbeam.completion.proposals.equalities import equalities_along
-from hornbeam.completion.proposals.proposal import Proposal, Thresholds
-from hornbeam.completion.proposals.relations import of_relation
-from hornbeam.formats.checksums import signed_table, signed_text
+from hornbeam.checking.proposals.attributes import of_attribute
+from hornbeam.checking.proposals.equalities import equalities_along
+from hornbeam.checking.proposals.proposal import Proposal, Thresholds
+from hornbeam.checking.proposals.relations import of_relation
+from hornbeam.io.rules.checksums import signed_table, signed_text
+from hornbeam.io.rules.rule_set import RuleSet
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers

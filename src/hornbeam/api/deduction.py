@@ -8,30 +8,31 @@ from typing import Any, Self, Unpack
 import polars as pl
 
 from hornbeam.api.graphs import read, read_facts
-from hornbeam.api.predictors import attached
-from hornbeam.api.rule_sets import as_rule_set, without_priors
-from hornbeam.api.store_files import Manifest, save_store
 from hornbeam.cluster.connection import Cluster
+from hornbeam.deduction.attaching import attached
 from hornbeam.deduction.backend import Backend
-from hornbeam.deduction.batches import Batch, read_batch
-from hornbeam.deduction.chase import Chase
-from hornbeam.deduction.conflicts import NO_CONFLICTS, find_conflicts, has_conflict, prove_broken_key
-from hornbeam.deduction.feedback import feedback_table
-from hornbeam.deduction.live import LiveChase, difference
-from hornbeam.deduction.proof import Proof
+from hornbeam.deduction.chase.chase import Chase
+from hornbeam.deduction.explain.conflicts import NO_CONFLICTS, find_conflicts, has_conflict, prove_broken_key
+from hornbeam.deduction.explain.feedback import feedback_table
+from hornbeam.deduction.explain.proof import Proof
+from hornbeam.deduction.explain.why import Miss, prove
 from hornbeam.deduction.spelling import as_written, deduced_spellings
+from hornbeam.deduction.store.files import Manifest, save_store
 from hornbeam.deduction.undecided import undecided_comparisons
-from hornbeam.deduction.why import Miss, prove
-from hornbeam.formats.facts import write_facts
-from hornbeam.formats.files import RDF_FORMATS, PathLike, atomic_folder, ending_of
-from hornbeam.formats.overwriting import check_replaceable
-from hornbeam.formats.read_options import ReadArguments, ReadOptions
-from hornbeam.formats.scopes import blank_nodes
-from hornbeam.formats.tables import CountedParts
-from hornbeam.graph import FACT_COLUMNS, Graph
-from hornbeam.matching.unknown_names import warn_of_unknown_names
+from hornbeam.deduction.updates.batches import Batch, read_batch
+from hornbeam.deduction.updates.maintained import MaintainedChase, difference
+from hornbeam.graph.columns import FACT_COLUMNS
+from hornbeam.graph.graph import Graph
+from hornbeam.io.files import RDF_FORMATS, PathLike, atomic_folder, ending_of
+from hornbeam.io.graphs.options import ReadArguments, ReadOptions
+from hornbeam.io.graphs.scopes import blank_nodes
+from hornbeam.io.graphs.writer import write_facts
+from hornbeam.io.overwriting import check_replaceable
+from hornbeam.io.rules.rule_set import as_rule_set, without_priors
+from hornbeam.io.tables.formats import CountedParts
 from hornbeam.rules.printer import format_literal
 from hornbeam.rules.syntax import Contradiction, Edge, Label, Literal, Rule, Same, variables_of
+from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
@@ -197,7 +198,7 @@ class Deduction:
             keep_going: Allow conflicts, now and in later batches.
             force: Replace a store that has taken updates.
         """
-        if not isinstance(self._backend, LiveChase):
+        if not isinstance(self._backend, MaintainedChase):
             raise HornbeamError("A store belongs to one machine. Deduce without a cluster to save one.")
         require(
             keep_going or not self.has_conflicts,
@@ -266,7 +267,7 @@ def deduce(
         partition: On a cluster, an attribute: nodes with the same value stay on one worker.
     """
     if cluster := Cluster(workers, scheduler):
-        from hornbeam.api.cluster import chase_on_cluster
+        from hornbeam.deduction.distributed.starting import chase_on_cluster
 
         chosen = chosen_rules(rules, min_confidence)
         return Deduction(chase_on_cluster(cluster, graph, chosen, predictors, max_facts, threads, partition))
@@ -277,9 +278,9 @@ def deduce(
     with Workers(threads) as pool:
         chase = Chase(graph, chosen, attached(predictors, graph, threads), max_facts, pool.threads)
         chase.run(pool)
-    for doubt in undecided_comparisons(chase.store, chase.clauses.translations):
+    for doubt in undecided_comparisons(chase.base, chase.clauses.translations):
         notice(f"Warning: {doubt}")
-    return Deduction(LiveChase(chase, threads))
+    return Deduction(MaintainedChase(chase, threads))
 
 
 def chosen_rules(rules: Any, min_confidence: float | None = None) -> Sequence[Rule]:

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from hornbeam.api.graphs import read
-from hornbeam.formats.files import PathLike
-from hornbeam.graph import Graph
+from hornbeam.graph.graph import Graph
+from hornbeam.io.files import PathLike
 from hornbeam.runtime.errors import require
 
 _EDGES, _NODES = (

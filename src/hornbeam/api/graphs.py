@@ -4,15 +4,16 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from hornbeam.api.graph_info import GraphInfo, describe
-from hornbeam.formats.facts import write_facts
-from hornbeam.formats.files import FACT_ENDINGS, PathLike, check_output
-from hornbeam.formats.networks import facts_network
-from hornbeam.formats.overwriting import check_replaceable
-from hornbeam.formats.read_options import ReadArguments, ReadOptions
-from hornbeam.formats.reader import Reader
-from hornbeam.formats.sources import flatten, is_path, node_tables
-from hornbeam.graph import FACT_COLUMNS, NODE, Graph
+from hornbeam.graph.columns import FACT_COLUMNS, NODE
+from hornbeam.graph.graph import Graph
+from hornbeam.io.files import FACT_ENDINGS, PathLike, check_output
+from hornbeam.io.graphs.networks import facts_network
+from hornbeam.io.graphs.options import ReadArguments, ReadOptions
+from hornbeam.io.graphs.reader import Reader
+from hornbeam.io.graphs.writer import write_facts
+from hornbeam.io.overwriting import check_replaceable
+from hornbeam.io.sources import flatten, is_path, node_tables
+from hornbeam.reporting.graph_info import GraphInfo, describe
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
 

@@ -6,31 +6,31 @@ from typing import Any
 
 import polars as pl
 
-from hornbeam.api.cluster_mining import mine_on_cluster
 from hornbeam.api.graphs import read
-from hornbeam.api.rule_sets import RuleSet, as_rule_set
 from hornbeam.cluster.connection import Cluster
 from hornbeam.completion.rule_sources import measured_on
-from hornbeam.matching.unknown_names import warn_of_unknown_names
+from hornbeam.io.rules.rule_set import RuleSet, as_rule_set
+from hornbeam.measures.confidences import Beta, check_beta
+from hornbeam.mining.distributed import mine_on_cluster
 from hornbeam.mining.search import mine_rules
-from hornbeam.mining.settings import Settings
+from hornbeam.mining.settings import MiningSettings
 from hornbeam.rules.syntax import Rule
+from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import HornbeamError, did_you_mean
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
-from hornbeam.scoring.measures import Beta, check_beta
 
 
 def mine(
     graph: Any,
     *,
     relation: str | Iterable[str] | None = None,
-    max_atoms: int = Settings.max_atoms,
+    max_atoms: int = MiningSettings.max_atoms,
     constants: bool = False,
-    min_support: int = Settings.min_support,
-    min_head_coverage: float = Settings.min_head_coverage,
-    min_pca: float = Settings.min_pca,
-    min_rc: float = Settings.min_rc,
+    min_support: int = MiningSettings.min_support,
+    min_head_coverage: float = MiningSettings.min_head_coverage,
+    min_pca: float = MiningSettings.min_pca,
+    min_rc: float = MiningSettings.min_rc,
     exhaustive: bool = False,
     beta: Beta = "rule",
     time_limit: float | None = None,
@@ -55,9 +55,11 @@ def mine(
     """
     cluster = Cluster(workers, scheduler)
     check_beta(beta)
-    settings = Settings(max_atoms, constants, min_support, min_head_coverage, min_pca, min_rc, exhaustive)
+    settings = MiningSettings(
+        max_atoms, constants, min_support, min_head_coverage, min_pca, min_rc, exhaustive
+    )
     graph = read(graph)
-    settings = replace(settings, heads=relation_names(relation, graph.relations))
+    settings = replace(settings, heads=chosen_relations(relation, graph.relations))
     with Workers(threads, time_limit) as pool:
         if cluster:
             mined, cut_short = mine_on_cluster(cluster, graph, settings, beta, threads, time_limit)
@@ -102,7 +104,7 @@ def with_confidence(rules: list[Rule], measures: pl.DataFrame) -> list[Rule]:
     ]
 
 
-def relation_names(relation: str | Iterable[str] | None, known: Iterable[str]) -> frozenset[str] | None:
+def chosen_relations(relation: str | Iterable[str] | None, known: Iterable[str]) -> frozenset[str] | None:
     """The relations that a `relation=` argument chooses; `None` for all."""
     if relation is None:
         return None

@@ -5,22 +5,22 @@ from typing import Any, get_args
 import numpy as np
 import polars as pl
 
-from hornbeam.api.completion_rules import Confidence, plain_confidences
-from hornbeam.api.models import as_model
-from hornbeam.api.rankers import Ranker
-from hornbeam.api.rule_sets import RuleSet, as_rule_set
-from hornbeam.graph import Graph
-from hornbeam.learning.evaluation import Evaluation
-from hornbeam.learning.given_rules import GivenRules
-from hornbeam.learning.scene import Scene
-from hornbeam.learning.scorer import Scorer
-from hornbeam.matching.unknown_names import warn_of_unknown_names
+from hornbeam.graph.graph import Graph
+from hornbeam.io.rules.rule_set import RuleSet, as_rule_set
+from hornbeam.measures.families import predicts_an_edge
+from hornbeam.models.model import as_model
+from hornbeam.prediction.evaluation import Evaluation
+from hornbeam.prediction.given_rules import GivenRules
+from hornbeam.prediction.query_graph import QueryGraph
+from hornbeam.prediction.ranker import Ranker
+from hornbeam.prediction.rule_choice import Confidence, plain_confidences
+from hornbeam.prediction.rule_scorer import Combine, RuleScorer
+from hornbeam.prediction.scorer import Scorer
 from hornbeam.rules.syntax import Edge
+from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.arrays import Floats
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, notice
-from hornbeam.scoring.apply import Combine, RuleScorer
-from hornbeam.scoring.families import predicts_an_edge
 
 
 class _Rules(Ranker):
@@ -51,7 +51,7 @@ class _Rules(Ranker):
         asked = set(triples["relation"])
         rules = self._rules.take(position for position, head in enumerate(self._heads) if head in asked)
         scorer = RuleScorer(graph, rules, self._confidences(graph, rules), self._combine)
-        return GivenRules(scorer, Scene.naming(graph, triples))
+        return GivenRules(scorer, QueryGraph.naming(graph, triples))
 
     def _confidences(self, graph: Graph, rules: RuleSet) -> Floats:
         own = np.array([rule.confidence for rule in rules], np.float64)

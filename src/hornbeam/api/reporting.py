@@ -5,20 +5,20 @@ from typing import Any
 
 from hornbeam import __version__
 from hornbeam.api.checking import run_check
-from hornbeam.api.completion_rules import applicable_rules
-from hornbeam.api.completion_scores import Completer
 from hornbeam.api.constraints import constraints as propose
-from hornbeam.api.decisions import apply_decisions, as_decisions, notice_broken_constraints
 from hornbeam.api.deduction import chosen_rules
 from hornbeam.api.graphs import info, read
 from hornbeam.api.mining import mine, score
-from hornbeam.api.rule_sets import as_rule_set
-from hornbeam.completion.forest import require_lightgbm
+from hornbeam.completion.assumptions import Assumptions
+from hornbeam.completion.completer import Completer
+from hornbeam.completion.decisions import apply_decisions, as_decisions, notice_broken_constraints
 from hornbeam.completion.selection import Selection
-from hornbeam.completion.setting import Setting
-from hornbeam.formats.files import PathLike, check_output
-from hornbeam.formats.sources import is_path
-from hornbeam.formats.streams import output_stream
+from hornbeam.completion.trees import require_lightgbm
+from hornbeam.io.files import PathLike, check_output
+from hornbeam.io.rules.rule_set import as_rule_set
+from hornbeam.io.sources import is_path
+from hornbeam.io.streams import output_stream
+from hornbeam.prediction.rule_choice import applicable_rules
 from hornbeam.reporting.contents import Contents
 from hornbeam.reporting.names import shown_names
 from hornbeam.reporting.page import render_page
@@ -84,13 +84,13 @@ def report(
     require_lightgbm()
     rules = None if rules is None else as_rule_set(rules)
     required = None if constraints is None else chosen_rules(constraints)
-    selection, setting = Selection(top, constraints=required or ()), Setting(True, seed, missing)
+    selection, assumptions = Selection(top, constraints=required or ()), Assumptions(True, seed, missing)
     graph = read(graph)
     review = apply_decisions(graph, as_decisions(decisions))
     notice_broken_constraints(review, required or (), threads)
     with Workers(threads) as workers:
         completer = Completer(
-            review, rules and applicable_rules(rules), {}, None, None, "rule", setting, workers
+            review, rules and applicable_rules(rules), {}, None, None, "rule", assumptions, workers
         )
         suggestions = completer.suggestions(selection)
     if rules is not None:

@@ -6,12 +6,12 @@ from typing import Any, Unpack
 import polars as pl
 
 from hornbeam.api.deduction import Deduction
-from hornbeam.api.store_files import load_store, record_batch
+from hornbeam.deduction.store.files import load_store, record_batch
+from hornbeam.deduction.store.folder import StoreFolder, has_updates
 from hornbeam.deduction.undecided import undecided_comparisons
-from hornbeam.formats.files import PathLike
-from hornbeam.formats.read_options import ReadArguments
-from hornbeam.formats.store_folder import StoreFolder, has_updates
-from hornbeam.graph import EDGE, LABEL, NODE
+from hornbeam.graph.columns import EDGE, LABEL, NODE
+from hornbeam.io.files import PathLike
+from hornbeam.io.graphs.options import ReadArguments
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import notice
 
@@ -85,7 +85,7 @@ class StoredDeduction(Deduction):
             self._saved.append(self._manifest)
         if not batch.add["kind"].is_in([EDGE, LABEL, NODE]).all():
             chase = self._live.chase
-            for doubt in undecided_comparisons(chase.store, chase.clauses.translations):
+            for doubt in undecided_comparisons(chase.base, chase.clauses.translations):
                 notice(f"Warning: {doubt}")
         return changes
 

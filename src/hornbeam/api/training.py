@@ -9,21 +9,22 @@ from typing import Any, get_args
 import numpy as np
 import polars as pl
 
-from hornbeam.api.cluster_training import fit_on_cluster
 from hornbeam.api.graphs import read
-from hornbeam.api.models import Model, as_model, notice_missing_vectors
-from hornbeam.api.triples import notice_unknown, origin, read_feedback, read_triples
 from hornbeam.cluster.connection import Cluster
-from hornbeam.formats.sources import is_path
-from hornbeam.graph import EDGE, TRIPLE, Graph
-from hornbeam.learning.calibration import Calibration, calibrate
-from hornbeam.learning.embeddings.importing import Layout, Named, assemble_vectors, read_vectors
-from hornbeam.learning.embeddings.vectors import Family
-from hornbeam.learning.lesson import Lesson, hold_out
-from hornbeam.learning.paths.fitting import fit_relations
-from hornbeam.learning.scene import Scene
-from hornbeam.learning.trained import Method, Trained, no_triples
-from hornbeam.learning.training import Recipe, train_model
+from hornbeam.graph.columns import EDGE, TRIPLE
+from hornbeam.graph.graph import Graph
+from hornbeam.io.sources import is_path
+from hornbeam.models.calibration import ModelCalibration, calibrate
+from hornbeam.models.embeddings.importing import ComplexLayout, NamedVectors, assemble_vectors, read_vectors
+from hornbeam.models.embeddings.vectors import EmbeddingFamily
+from hornbeam.models.model import Model, as_model, notice_missing_vectors
+from hornbeam.models.paths.distributed import fit_on_cluster
+from hornbeam.models.paths.fitting import fit_relations
+from hornbeam.models.trained import Method, Trained, no_triples
+from hornbeam.models.training import Recipe, train_model
+from hornbeam.models.training_run import TrainingRun, hold_out
+from hornbeam.prediction.inputs import notice_unknown, origin, read_feedback, read_triples
+from hornbeam.prediction.query_graph import QueryGraph
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import notice
 from hornbeam.runtime.workers import Workers
@@ -74,7 +75,8 @@ def train(
     cluster = Cluster(workers, scheduler)
     base = None if embeddings is None else as_model(embeddings).trained
     require(
-        base is None or base.book is None, f"--embeddings needs a model of {', '.join(get_args(Family))}."
+        base is None or base.book is None,
+        f"--embeddings needs a model of {', '.join(get_args(EmbeddingFamily))}.",
     )
     require(seed >= 0, "--seed must be at least 0.")
     recipe = Recipe(method, base.vectors if base else None, max_length, alpha, rank, epochs, device)
@@ -89,15 +91,15 @@ def train(
     held_out = _held_out(graph, valid, base if method == "paths" else None, encoding)
     with Workers(threads, time_limit) as pool:
         deadline = monotonic() + _FITTING_SHARE * (time_limit or np.inf)
-        scene = Scene.naming(graph, pl.concat([held_out, rejected]))
-        facts = scene.encode(held_out) if len(held_out) else hold_out(scene, seed)
-        if valid is not None and (known := facts.known(scene)):
+        query_graph = QueryGraph.naming(graph, pl.concat([held_out, rejected]))
+        facts = query_graph.encode(held_out) if len(held_out) else hold_out(query_graph, seed)
+        if valid is not None and (known := facts.known(query_graph)):
             place = origin(valid, _VALIDATION)
             require(known < graph.edge_count, f"{place}: holding these out leaves no fact to train on.")
             notice(f"{place}: the graph has {known:,} of these facts, and training leaves them out.")
-        lesson = Lesson(scene, facts, scene.encode(rejected), seed, pool, deadline)
+        run = TrainingRun(query_graph, facts, query_graph.encode(rejected), seed, pool, deadline)
         fit = partial(fit_on_cluster, cluster, threads) if cluster else fit_relations
-        trained = train_model(lesson, recipe, valid is not None, fit)
+        trained = train_model(run, recipe, valid is not None, fit)
     if trained.cut_short:
         notice("The time limit cut training short, so the model is weaker, and may differ from run to run.")
     return Model(replace(trained, confirmed=confirmed, rejected=rejected))
@@ -127,14 +129,14 @@ def _held_out(graph: Graph, valid: Any, embedding: Trained | None, encoding: str
 
 
 def import_vectors(
-    family: Family,
+    family: EmbeddingFamily,
     nodes: Any,
     relations: Any,
     *,
     inverses: Any = None,
     margin: float = 0.0,
     norm: int | None = None,
-    layout: Layout | None = None,
+    layout: ComplexLayout | None = None,
     graph: Any = None,
     valid: Any = None,
 ) -> Model:
@@ -154,8 +156,11 @@ def import_vectors(
         graph: The graph that the vectors were trained on. With `valid`, it sets the thresholds.
         valid: True facts that the vectors were not trained on.
     """
-    require(family in get_args(Family), f"The family must be one of {', '.join(get_args(Family))}.")
-    require(layout in (None, *get_args(Layout)), "--layout is halves or interleaved.")
+    require(
+        family in get_args(EmbeddingFamily),
+        f"The family must be one of {', '.join(get_args(EmbeddingFamily))}.",
+    )
+    require(layout in (None, *get_args(ComplexLayout)), "--layout is halves or interleaved.")
     require(
         norm in (None, 1, 2) and bool(np.isfinite(margin)), "--norm must be 1 or 2, and --margin a number."
     )
@@ -169,7 +174,9 @@ def import_vectors(
         "PyKEEN's default is 1 for TransE and "
         "2 for RotatE.",
     )
-    trained = Trained(family, None, vectors, Calibration.plain(np.zeros(len(vectors.relations), np.int32)))
+    trained = Trained(
+        family, None, vectors, ModelCalibration.plain(np.zeros(len(vectors.relations), np.int32))
+    )
     if graph is None:
         return Model(trained)
     graph = read(graph)
@@ -177,17 +184,19 @@ def import_vectors(
         graph.relations.series.equals(vectors.relations.series),
         "The graph and the vectors must have the same relations.",
     )
-    scene = Scene.naming(graph, held_out := _held_out(graph, valid, None))
+    query_graph = QueryGraph.naming(graph, held_out := _held_out(graph, valid, None))
     with Workers() as workers:
-        lesson = Lesson(scene, scene.encode(held_out), scene.encode(no_triples()), 0, workers)
+        run = TrainingRun(
+            query_graph, query_graph.encode(held_out), query_graph.encode(no_triples()), 0, workers
+        )
         return Model(
-            replace(trained, calibration=calibrate(trained.scorer(scene), lesson), held_out=held_out)
+            replace(trained, calibration=calibrate(trained.scorer(query_graph), run), held_out=held_out)
         )
 
 
-def _named(vectors: Any, description: str) -> Named:
+def _named(vectors: Any, description: str) -> NamedVectors:
     if is_path(vectors):
         return read_vectors(vectors)
     names, rows = (list(vectors), list(vectors.values())) if isinstance(vectors, Mapping) else vectors
     require(len({np.shape(row) for row in rows}) == 1, f"{description}: every vector needs the same length.")
-    return Named(list(names), np.asarray(rows), description)
+    return NamedVectors(list(names), np.asarray(rows), description)

@@ -10,7 +10,7 @@ from hornbeam.cli.options import Destination, option_groups
 from hornbeam.cli.output import say
 from hornbeam.cli.plain_text import write_text
 from hornbeam.cli.rules import RulesArgument
-from hornbeam.formats.files import RULE_ENDINGS
+from hornbeam.io.files import RULE_ENDINGS
 from hornbeam.runtime.messages import counted
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def _listed(rules: Iterable["Rule"]) -> str:
     return "".join(f"\n  {rule.origin}: {rule}" for rule in rules)
 
 
-def check(path: RulesArgument) -> None:
+def rules_check_command(path: RulesArgument) -> None:
     """Say whether some graph obeys all the rules and matches each one's pattern."""
     from hornbeam.api.analysis import check_rules
 
@@ -41,7 +41,7 @@ def check(path: RulesArgument) -> None:
     _answer(result.satisfiable, "Satisfiable.", f"Unsatisfiable. These rules clash:{_listed(result.clash)}")
 
 
-def implies(
+def rules_implies_command(
     path: RulesArgument, rule: Annotated[str, typer.Argument(metavar="RULE", help="One rule, in quotes.")]
 ) -> None:
     """Say whether every graph that obeys the rules obeys one more."""
@@ -52,9 +52,10 @@ def implies(
 
 
 @option_groups
-def minimize(path: RulesArgument, out: Destination) -> None:
+def rules_minimize_command(path: RulesArgument, out: Destination) -> None:
     """Drop the rules that the others imply."""
-    from hornbeam.api import analysis, rule_sets
+    from hornbeam.api import analysis
+    from hornbeam.io.rules import rule_set as rule_sets
 
     out.check([path], RULE_ENDINGS)
     rules = rule_sets.read_rules(path)

@@ -18,7 +18,7 @@ from hornbeam.cli.options import (
     option_groups,
 )
 from hornbeam.cli.output import say
-from hornbeam.formats.files import RULE_ENDINGS
+from hornbeam.io.files import RULE_ENDINGS
 from hornbeam.runtime.messages import counted
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @option_groups
-def constraints(
+def constraints_command(
     files: GraphFiles,
     out: Destination,
     min_confidence: Annotated[
@@ -46,7 +46,7 @@ def constraints(
 
 
 @option_groups
-def check(
+def check_command(
     files: GraphFiles,
     rules: RulesFile,
     enforcing: Enforcing,

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from hornbeam.cli.options import GraphFiles
-from hornbeam.formats.files import check_output_folder
+from hornbeam.io.files import check_output_folder
 from hornbeam.runtime.errors import require
 
 
@@ -49,7 +49,7 @@ class Fragmenting(Spreading):
         """A folder for the workers to read, or `None` if this process reads the graph."""
         if not (self.check() and any(path.is_dir() for path in files.paths)):
             return None
-        from hornbeam.api.cluster import ParquetFolder
+        from hornbeam.deduction.distributed.starting import ParquetFolder
 
         require(len(files.paths) == 1, "A folder must be the only GRAPH. Put the other files into it.")
         return ParquetFolder(

@@ -8,13 +8,13 @@ import typer
 from hornbeam.cli.mining import BetaOption, Relations, Search
 from hornbeam.cli.options import RULES_HELP, Destination, GraphFiles, Seed, Threads, option_groups
 from hornbeam.cli.output import deliver, say
-from hornbeam.formats.files import check_output
+from hornbeam.io.files import check_output
 from hornbeam.runtime.messages import counted
 
 _ON_SCREEN = ["score", "reason"]
 
 Top = Annotated[int, typer.Option(metavar="N", help="How many facts to suggest.")]
-GivenRules = Annotated[Path | None, typer.Option(metavar="RULES", help=f"{RULES_HELP} Mined if not given.")]
+RulesOption = Annotated[Path | None, typer.Option(metavar="RULES", help=f"{RULES_HELP} Mined if not given.")]
 DecisionFiles = Annotated[
     list[Path] | None,
     typer.Option(metavar="FILE", help="Earlier suggestions, marked accept or reject. May be repeated."),
@@ -28,14 +28,14 @@ Missing = Annotated[
 
 
 @option_groups
-def complete(
+def complete_command(
     files: GraphFiles,
     search: Search,
     out: Destination,
     top: Top = 1000,
     min_score: Annotated[float, typer.Option(metavar="P", help="Leave out facts with a lower score.")] = 0.0,
     relation: Relations = None,
-    rules: GivenRules = None,
+    rules: RulesOption = None,
     model: Annotated[Path | None, typer.Option(help="Rank with this trained model instead.")] = None,
     constraints: Annotated[
         Path | None,
@@ -58,11 +58,12 @@ def complete(
 
     To review them daily, give one file as both --decisions and --output.
     """
-    from hornbeam.api import completion, rule_sets
-    from hornbeam.completion.forest import require_lightgbm
-    from hornbeam.formats.decisions import read_decisions
-    from hornbeam.formats.overwriting import check_replaceable
-    from hornbeam.formats.review_output import is_among, write_for_review
+    from hornbeam.api import completion
+    from hornbeam.completion.trees import require_lightgbm
+    from hornbeam.io.findings.decisions import read_decisions
+    from hornbeam.io.findings.review_output import is_among, write_for_review
+    from hornbeam.io.overwriting import check_replaceable
+    from hornbeam.io.rules import rule_set as rule_sets
 
     output = out.output
     check_output(output, inputs=[*files.inputs, rules, model, constraints])

@@ -20,7 +20,7 @@ from hornbeam.cli.options import (
 )
 from hornbeam.cli.output import deliver, say
 from hornbeam.cli.plain_text import write_text
-from hornbeam.formats.files import FACT_ENDINGS
+from hornbeam.io.files import FACT_ENDINGS
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted
 
@@ -55,7 +55,7 @@ class Enforcing:
         return paths
 
     def arguments(self, files: GraphFiles, rules: Path, folder: Any = None) -> dict[str, Any]:
-        from hornbeam.api.rule_sets import read_rules
+        from hornbeam.io.rules.rule_set import read_rules
 
         limits = {"min_confidence": self.min_confidence, "max_facts": self.max_facts, "threads": self.threads}
         given = {"predictors": self.predictors(), "rules": read_rules(rules, files.encoding), **limits}
@@ -70,7 +70,7 @@ ConflictsFile = Annotated[
 
 
 @option_groups
-def deduce(
+def deduce_command(
     files: GraphFiles,
     rules: RulesFile,
     enforcing: Enforcing,
@@ -97,7 +97,7 @@ def deduce(
         "A cluster writes only the new facts. Leave out --with-input.",
     )
     if save is not None:
-        from hornbeam.formats.store_folder import check_destination
+        from hornbeam.deduction.store.folder import check_destination
 
         check_destination(save, None if out.force else ())
     with fragmenting.deduction(enforcing.arguments(files, rules, fragmenting.folder(files))) as result:
@@ -163,7 +163,7 @@ def report_conflicts(conflicts: "pl.DataFrame", path: Path | None, summary: str)
 
 
 @option_groups
-def why(
+def why_command(
     files: GraphFiles,
     enforcing: Enforcing,
     fact: Annotated[
@@ -186,7 +186,7 @@ def why(
         result = deduction.deduce(**enforcing.arguments(files, rules))
         answers = (literal == Contradiction() and result.conflict_proofs) or [result.why(literal)]
     elif model is not None:
-        from hornbeam.api.models import load_model
+        from hornbeam.models.model import load_model
 
         require(
             isinstance(literal, Edge) and bool(literal.relation),

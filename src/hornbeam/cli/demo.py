@@ -17,7 +17,7 @@ _GRAPH = ["company.tsv", "--nodes", "company-nodes.tsv"]
 _RESULTS = ("missing.xlsx", "rules.csv", "company.rules", "wrong.xlsx", "report.html")
 
 
-def demo(
+def demo_command(
     context: typer.Context,
     folder: Annotated[
         Path | None,
@@ -29,7 +29,7 @@ def demo(
     import polars as pl
 
     from hornbeam.api.example import copy_example
-    from hornbeam.formats.tables import write_table
+    from hornbeam.io.tables.formats import write_table
     from hornbeam.runtime.errors import require
 
     def run(purpose: str, command: str, *options: str) -> None:

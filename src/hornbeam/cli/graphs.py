@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 from hornbeam.cli.options import Destination, GraphFiles, option_groups
 from hornbeam.cli.output import say
 from hornbeam.cli.plain_text import write_text
-from hornbeam.formats.files import FACT_ENDINGS
+from hornbeam.io.files import FACT_ENDINGS
 from hornbeam.runtime.messages import counted
 
 if TYPE_CHECKING:
-    from hornbeam.graph import Graph
+    from hornbeam.graph.graph import Graph
 
 
 @option_groups
-def info(files: GraphFiles) -> None:
+def info_command(files: GraphFiles) -> None:
     """Say what was read, and what looks wrong in it."""
     from hornbeam.api import graphs
 
@@ -21,7 +21,7 @@ def info(files: GraphFiles) -> None:
 
 
 @option_groups
-def convert(files: GraphFiles, out: Destination) -> None:
+def convert_command(files: GraphFiles, out: Destination) -> None:
     """Write the graph in another format: .tsv .csv .parquet .jsonl .xlsx .nt or .ttl."""
     out.check(files.inputs, FACT_ENDINGS)
     deliver_graph(graph := files.read(), out, files.base)

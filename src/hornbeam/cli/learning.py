@@ -20,7 +20,7 @@ from hornbeam.cli.options import (
     option_groups,
 )
 from hornbeam.cli.output import say
-from hornbeam.formats.files import RULE_ENDINGS
+from hornbeam.io.files import RULE_ENDINGS
 from hornbeam.runtime.messages import counted
 
 model_app = typer.Typer(help="List a model's rules, or import vectors.", no_args_is_help=True)
@@ -58,7 +58,7 @@ class Tuning:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class RankerOptions:
     model: Annotated[
         Path | None, typer.Option("--model", metavar="MODEL", help="A file that `train` wrote.")
     ] = None
@@ -75,7 +75,7 @@ class Ranking:
 
 
 @option_groups
-def train(
+def train_command(
     files: GraphFiles,
     output: ModelOutput,
     tuning: Tuning,
@@ -120,9 +120,9 @@ def train(
 
 
 @option_groups
-def predict(
+def predict_command(
     files: GraphFiles,
-    ranking: Ranking,
+    ranking: RankerOptions,
     out: Destination,
     query: Annotated[str | None, typer.Option(help="One question, such as 'livesIn(Ava, ?)'.")] = None,
     queries: Annotated[Path | None, typer.Option(metavar="FILE", help="Triples with ? for one end.")] = None,
@@ -148,9 +148,9 @@ def predict(
 
 
 @option_groups
-def evaluate(
+def evaluate_command(
     files: GraphFiles,
-    ranking: Ranking,
+    ranking: RankerOptions,
     test: Annotated[Path, typer.Option(metavar="FILE", help="The facts to ask for.")],
     out: Destination,
     filters: Annotated[
@@ -178,7 +178,7 @@ def evaluate(
 @option_groups
 def list_rules(model: Annotated[Path, typer.Argument(metavar="MODEL")], out: Destination) -> None:
     """List a model's rules by falling weight."""
-    from hornbeam.api.models import load_model
+    from hornbeam.models.model import load_model
 
     out.check([model], RULE_ENDINGS)
     rules = load_model(model).rules
@@ -187,7 +187,7 @@ def list_rules(model: Annotated[Path, typer.Argument(metavar="MODEL")], out: Des
 
 
 @model_app.command("import")
-def import_vectors(
+def import_command(
     family: Annotated[
         Literal["cp", "complex", "transe", "rotate"],
         typer.Argument(metavar="FAMILY", help="cp, complex, transe or rotate."),

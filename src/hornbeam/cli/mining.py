@@ -16,12 +16,12 @@ from hornbeam.cli.options import (
     option_groups,
 )
 from hornbeam.cli.output import say
-from hornbeam.formats.files import RULE_ENDINGS
-from hornbeam.mining.settings import Settings
+from hornbeam.io.files import RULE_ENDINGS
+from hornbeam.mining.settings import MiningSettings
 from hornbeam.runtime.messages import counted
 
 if TYPE_CHECKING:
-    from hornbeam.api.rule_sets import RuleSet
+    from hornbeam.io.rules.rule_set import RuleSet
 
 _MEASURES_ON_SCREEN = ("rule", "support", "pca_confidence", "rc_confidence")
 
@@ -39,16 +39,16 @@ def _search(description: str, *names: str) -> Any:
 
 @dataclass(frozen=True)
 class Search:
-    max_atoms: Annotated[int, _search("The most atoms in a rule, with its head.")] = Settings.max_atoms
+    max_atoms: Annotated[int, _search("The most atoms in a rule, with its head.")] = MiningSettings.max_atoms
     constants: Annotated[bool, _search("Allow a node in place of a variable.", "--constants")] = False
     min_support: Annotated[int, _search("The fewest known facts that a rule predicts.")] = (
-        Settings.min_support
+        MiningSettings.min_support
     )
     min_head_coverage: Annotated[float, _search("The least share of its relation that a rule predicts.")] = (
-        Settings.min_head_coverage
+        MiningSettings.min_head_coverage
     )
-    min_pca: Annotated[float, _search("The least PCA confidence.")] = Settings.min_pca
-    min_rc: Annotated[float, _search("The least RC confidence.")] = Settings.min_rc
+    min_pca: Annotated[float, _search("The least PCA confidence.")] = MiningSettings.min_pca
+    min_rc: Annotated[float, _search("The least RC confidence.")] = MiningSettings.min_rc
     exhaustive: Annotated[
         bool, _search("Keep circular rules, and those no better than a shorter one.", "--exhaustive")
     ] = False
@@ -59,7 +59,7 @@ class Search:
 
 
 @option_groups
-def mine(
+def mine_command(
     files: GraphFiles,
     search: Search,
     spreading: Spreading,
@@ -81,7 +81,7 @@ def mine(
 
 
 @option_groups
-def score(
+def score_command(
     files: GraphFiles,
     rules: RulesFile,
     out: Destination,
@@ -89,7 +89,8 @@ def score(
     threads: Threads = None,
 ) -> None:
     """Measure given rules on a graph."""
-    from hornbeam.api import mining, rule_sets
+    from hornbeam.api import mining
+    from hornbeam.io.rules import rule_set as rule_sets
 
     out.check([*files.inputs, rules], RULE_ENDINGS)
     given = rule_sets.read_rules(rules, files.encoding)

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hornbeam.cli.output import deliver
-from hornbeam.formats.files import TABLE_ENDINGS, check_output
+from hornbeam.io.files import TABLE_ENDINGS, check_output
 
 if TYPE_CHECKING:
-    from hornbeam.formats.tables import Table
-    from hornbeam.graph import Graph
+    from hornbeam.graph.graph import Graph
+    from hornbeam.io.tables.formats import Table
 
 _READING = "Reading the graph"
 
@@ -27,7 +27,7 @@ def _limit_polars(threads: int | None) -> int | None:
     return threads
 
 
-Output = Annotated[
+OutputOption = Annotated[
     Path | None, typer.Option("--output", "-o", help="The file to write; its ending picks the format.")
 ]
 Force = Annotated[
@@ -56,12 +56,12 @@ RulesFile = Annotated[Path, typer.Option("--rules", metavar="RULES", help=RULES_
 class Destination:
     """`-o FILE`, and whether it may replace a person's work."""
 
-    output: Output = None
+    output: OutputOption = None
     force: Force = False
 
     def check(self, inputs: Iterable[Path | None], endings: Collection[str] | None = TABLE_ENDINGS) -> None:
         """Refuse a wrong output before any work is done."""
-        from hornbeam.formats.overwriting import check_replaceable
+        from hornbeam.io.overwriting import check_replaceable
 
         check_output(self.output, endings, inputs)
         check_replaceable(self.output, self.force)

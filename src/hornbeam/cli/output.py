@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import polars as pl
 
-    from hornbeam.formats.tables import Table
+    from hornbeam.io.tables.formats import Table
 
 _ROWS_ON_SCREEN = 20
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -36,7 +36,7 @@ def deliver(
 
     `on_screen` picks the columns for a terminal, where a wide table would be unreadable. Returns the rows.
     """
-    from hornbeam.formats.tables import CountedParts, write_table, write_text_table
+    from hornbeam.io.tables.formats import CountedParts, write_table, write_text_table
 
     parts = CountedParts(table)
     if output is not None:

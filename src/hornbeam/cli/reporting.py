@@ -5,17 +5,17 @@ from typing import Annotated
 
 import typer
 
-from hornbeam.cli.completion import DecisionFiles, GivenRules, Missing, Top
+from hornbeam.cli.completion import DecisionFiles, Missing, RulesOption, Top
 from hornbeam.cli.options import GraphFiles, Seed, Threads, option_groups
 from hornbeam.cli.output import say
-from hornbeam.formats.files import check_output
+from hornbeam.io.files import check_output
 
 
 @option_groups
-def report(
+def report_command(
     files: GraphFiles,
     output: Annotated[Path, typer.Option("--output", "-o", help="The .html file to write.")],
-    rules: GivenRules = None,
+    rules: RulesOption = None,
     constraints: Annotated[
         Path | None,
         typer.Option(metavar="RULES", help="What the graph and the suggestions must obey."),
@@ -30,7 +30,8 @@ def report(
     threads: Threads = None,
 ) -> None:
     """Write one page to read and share: suggestions with proofs, conflicts, and rules with examples."""
-    from hornbeam.api import reporting, rule_sets
+    from hornbeam.api import reporting
+    from hornbeam.io.rules import rule_set as rule_sets
 
     check_output(output, reporting.PAGE_ENDINGS, [*files.inputs, rules, constraints, *(decisions or [])])
     given, required = (path and rule_sets.read_rules(path, files.encoding) for path in (rules, constraints))

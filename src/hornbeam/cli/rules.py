@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hornbeam.cli.options import RULES_HELP, Force, Output
+from hornbeam.cli.options import RULES_HELP, Force, OutputOption
 from hornbeam.cli.output import say
 from hornbeam.cli.plain_text import write_text
 from hornbeam.runtime.messages import counted
@@ -22,14 +22,14 @@ class RuleFormat(StrEnum):
     ANYBURL = "anyburl"
 
 
-@rules_app.command()
-def convert(
+@rules_app.command("convert")
+def rules_convert_command(
     path: RulesArgument,
     to: Annotated[
         RuleFormat | None,
         typer.Option(help="The format to write.", show_default="by the ending of -o", case_sensitive=False),
     ] = None,
-    output: Output = None,
+    output: OutputOption = None,
     force: Force = False,
     exact: Annotated[
         bool, typer.Option("--exact", help="Leave out rules that AnyBURL would apply to fewer matches.")
@@ -37,8 +37,8 @@ def convert(
     encoding: Annotated[str, typer.Option(help="The encoding of RULES.")] = "utf-8",
 ) -> None:
     """Write rules in another format, and say which of them it cannot hold."""
-    from hornbeam.api.rule_sets import read_rules
-    from hornbeam.formats.rule_files import check_rule_output
+    from hornbeam.io.rules.files import check_rule_output
+    from hornbeam.io.rules.rule_set import read_rules
 
     check_rule_output(output, to, [path])
     rules = read_rules(path, encoding)

@@ -28,7 +28,7 @@ class NewGraphFiles(GraphFiles):
 
 
 @option_groups
-def update(
+def update_command(
     store: StorePath,
     files: NewGraphFiles,
     out: Destination,
@@ -75,7 +75,7 @@ def update(
 
 
 @option_groups
-def export(
+def export_command(
     store: StorePath,
     out: Destination,
     changes: Annotated[

@@ -8,18 +8,18 @@ import polars as pl
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from hornbeam.completion.admission import Admission
-from hornbeam.completion.edges import among, edge_rows
-from hornbeam.completion.profiles import Profiles, Singles
-from hornbeam.completion.ranking import best_facts
-from hornbeam.completion.setting import Setting
-from hornbeam.graph import Graph
-from hornbeam.runtime.arrays import Floats, Ints, Longs, rows_of
+from hornbeam.completion.assumptions import Assumptions
+from hornbeam.completion.profiles import Profiles
+from hornbeam.graph.edges import among, edge_rows
+from hornbeam.graph.graph import Graph
+from hornbeam.prediction.admission import Admission
+from hornbeam.prediction.rule_scorer import RuleScorer
+from hornbeam.prediction.suggesting import best_facts
+from hornbeam.runtime.arrays import Floats, Ints, Longs, Singles, rows_of
 from hornbeam.runtime.sorted_keys import counts_in, pair_keys
 from hornbeam.runtime.workers import Workers
-from hornbeam.scoring.apply import RuleScorer
 
-Cue = tuple[str, NDArray[Any]]
+Feature = tuple[str, NDArray[Any]]
 
 _EVIDENCE = ("blend", "rc", "pca", "cwa", "strongest_pca", "strongest_cwa")
 _CANDIDATES, _CANDIDATES_PER_EDGE, _FEWEST = 400_000, (0.5, 3), 200
@@ -31,10 +31,10 @@ _SHARPNESS = 8
 
 class Candidates(NamedTuple):
     rows: Ints
-    """(label, subject, object, best rule, number of rules)."""
-    cues: Singles
+    """(arc, subject, object, best rule, number of rules)."""
+    features: Singles
     names: list[str]
-    """The name of each column of `cues`."""
+    """The name of each column of `features`."""
 
 
 def confidence_table(measures: pl.DataFrame) -> Floats:
@@ -48,24 +48,26 @@ def confidence_table(measures: pl.DataFrame) -> Floats:
     return np.column_stack([blend, rc, pca, cwa, pca**_SHARPNESS, cwa**_SHARPNESS])
 
 
-def only_helps(cue: str) -> bool:
+def only_helps(feature: str) -> bool:
     """Whether more of this cue can never make a fact less likely."""
-    return cue in _EVIDENCE or cue.endswith(("confidence", "profile", "lacks", "share", "lead"))
+    return feature in _EVIDENCE or feature.endswith(("confidence", "profile", "lacks", "share", "lead"))
 
 
 def quotas(graph: Graph) -> Longs:
     """How many candidates each relation may have."""
     per_edge = np.clip(_CANDIDATES / max(graph.edge_count, 1), *_CANDIDATES_PER_EDGE)
-    most: Longs = (graph.adjacency.sizes[: graph.type_label : 2] * per_edge).astype(np.int64) + _FEWEST
+    most: Longs = (graph.adjacency.sizes[: graph.type_arc : 2] * per_edge).astype(np.int64) + _FEWEST
     return most
 
 
-def find_candidates(scorer: RuleScorer, whole: Graph, setting: Setting, workers: Workers) -> Candidates:
+def find_candidates(
+    scorer: RuleScorer, whole: Graph, assumptions: Assumptions, workers: Workers
+) -> Candidates:
     """For each relation, its quota of the admissible facts with the most evidence.
 
     The scorer's graph may be a part of `whole`, which alone says what is usual for a relation.
     """
-    graph, admission, most = scorer.graph, Admission(scorer.store, setting.types), quotas(whole)
+    graph, admission, most = scorer.graph, Admission(scorer.base, assumptions.types), quotas(whole)
     relations = np.flatnonzero(scorer.rule_counts[: len(graph.relations)]).tolist()
     parts = [best_facts(scorer, admission, [], 1, workers)]
     parts += [best_facts(scorer, admission, [relation], most[relation], workers) for relation in relations]
@@ -73,42 +75,44 @@ def find_candidates(scorer: RuleScorer, whole: Graph, setting: Setting, workers:
     names, columns = [], []
     # On one thread sums have one order, so the result is the same on any number of cores.
     with threadpool_limits(1, "blas"):
-        profiles = Profiles(graph, setting.seed)
-    for name, column in _cues(scorer, whole, rows, sums, profiles):
+        profiles = Profiles(graph, assumptions.seed)
+    for name, column in _features(scorer, whole, rows, sums, profiles):
         names.append(name)
         columns.append(column.astype(np.float32))
-    cues = np.column_stack(columns)
-    if setting.symmetric:  # The other way has had its part in the cues, as a rival.
-        is_kept = ~np.isin(rows[:, 0], setting.symmetric_labels(graph)) | (rows[:, 1] <= rows[:, 2])
-        rows, cues = rows[is_kept], cues[is_kept]
-    return Candidates(rows, cues, names)
+    features = np.column_stack(columns)
+    if assumptions.symmetric:  # The other way has had its part in the cues, as a rival.
+        is_kept = ~np.isin(rows[:, 0], assumptions.symmetric_arcs(graph)) | (rows[:, 1] <= rows[:, 2])
+        rows, features = rows[is_kept], features[is_kept]
+    return Candidates(rows, features, names)
 
 
-def _cues(scorer: RuleScorer, whole: Graph, rows: Ints, sums: Floats, profiles: Profiles) -> Iterator[Cue]:
-    graph, (labels, subjects, objects, best_rules, rule_counts) = scorer.graph, rows.T
-    yield "relation", labels >> 1
+def _features(
+    scorer: RuleScorer, whole: Graph, rows: Ints, sums: Floats, profiles: Profiles
+) -> Iterator[Feature]:
+    graph, (arcs, subjects, objects, best_rules, rule_counts) = scorer.graph, rows.T
+    yield "relation", arcs >> 1
     yield "rules", rule_counts
     yield from zip(_EVIDENCE, sums.T, strict=True)
     yield "best_confidence", scorer.confidences[best_rules, 0]
     yield "best_pca_confidence", scorer.confidences[best_rules, 2]
     yield "best_rule_atoms", np.array([len(rule.body) for rule in scorer.rules])[best_rules]
     yield "mean_confidence", sums[:, 0] / rule_counts
-    yield "rule_share", sums[:, 0] / np.maximum(scorer.rule_counts[labels >> 1], 1)
+    yield "rule_share", sums[:, 0] / np.maximum(scorer.rule_counts[arcs >> 1], 1)
 
     edges = edge_rows(graph)
-    degrees = np.bincount(edges[:, 1:].ravel(), minlength=len(scorer.store.vocabulary.nodes))
+    degrees = np.bincount(edges[:, 1:].ravel(), minlength=len(scorer.base.vocabulary.nodes))
     pairs = np.sort(pair_keys(edges[:, 1], edges[:, 2]))
     yield "links_forward", counts_in(pairs, pair_keys(subjects, objects))
     yield "links_backward", counts_in(pairs, pair_keys(objects, subjects))
-    yield "reverse_is_known", among(rows_of(labels, objects, subjects), edges)
+    yield "reverse_is_known", among(rows_of(arcs, objects, subjects), edges)
     yield "is_loop", subjects == objects
 
-    ends = {"subject": (labels, subjects, objects), "object": (labels ^ 1, objects, subjects)}
+    ends = {"subject": (arcs, subjects, objects), "object": (arcs ^ 1, objects, subjects)}
     expected = {end: profiles.expects(*question) for end, question in ends.items()}
     both = expected["subject"] + expected["object"]
     yield "profile", both
-    sizes = whole.adjacency.sizes[: whole.type_label]
-    fan_out = sizes / [len(whole.adjacency.distinct_sources(label)) for label in range(len(sizes))]
+    sizes = whole.adjacency.sizes[: whole.type_arc]
+    fan_out = sizes / [len(whole.adjacency.distinct_sources(arc)) for arc in range(len(sizes))]
     for side, (end, (directed, nodes, _)) in enumerate(ends.items()):
         question = pair_keys(directed, nodes)
         known = counts_in(np.sort(pair_keys(edges[:, 0] ^ side, edges[:, 1 + side])), question)
@@ -124,7 +128,7 @@ def _cues(scorer: RuleScorer, whole: Graph, rows: Ints, sums: Floats, profiles: 
     yield from _against_rivals("pair_profiles", pair_keys(subjects, objects), both.clip(1e-4))
 
 
-def _against_rivals(name: str, groups: Longs, strengths: Floats) -> Iterator[Cue]:
+def _against_rivals(name: str, groups: Longs, strengths: Floats) -> Iterator[Feature]:
     """How each candidate stands among those of its group: its share, and its ratio to the best other."""
     order = np.lexsort((-strengths, groups))
     _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)

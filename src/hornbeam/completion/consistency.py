@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from hornbeam.completion.blame import facts_involved
-from hornbeam.completion.edges import with_edges
-from hornbeam.deduction.violations import find_violations
-from hornbeam.graph import EDGE, TRIPLE, Graph
+from hornbeam.checking.blame import facts_involved
+from hornbeam.checking.violations import find_violations
+from hornbeam.graph.columns import EDGE, TRIPLE
+from hornbeam.graph.edges import with_edges
+from hornbeam.graph.graph import Graph
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Flags
 from hornbeam.runtime.workers import Workers

@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.completion.assumptions import Assumptions
+from hornbeam.completion.calibration import ProbabilityCalibration
 from hornbeam.completion.candidates import find_candidates
-from hornbeam.completion.census import Census
-from hornbeam.completion.chances import Chances
-from hornbeam.completion.edges import positions_in
-from hornbeam.completion.forest import Forest
-from hornbeam.completion.ranking import Ranking
-from hornbeam.completion.setting import Setting
+from hornbeam.completion.gaps import GapCounts
+from hornbeam.completion.trees import BoostedTrees
 from hornbeam.completion.trials import Trials
-from hornbeam.graph import Graph
+from hornbeam.graph.edges import positions_in
+from hornbeam.graph.graph import Graph
+from hornbeam.prediction.rule_scorer import RuleScorer
+from hornbeam.prediction.suggesting import Ranking
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Floats, Ints
 from hornbeam.runtime.workers import Workers
-from hornbeam.scoring.apply import RuleScorer
 
 
 class _Judged(NamedTuple):
@@ -30,21 +30,26 @@ class Estimator:
     """What the trials of one graph teach. It applies to any graph with the same ids."""
 
     def __init__(
-        self, graph: Graph, rules: Sequence[Rule], trials: Trials, setting: Setting, workers: Workers
+        self, graph: Graph, rules: Sequence[Rule], trials: Trials, assumptions: Assumptions, workers: Workers
     ) -> None:
         self.graph, self.rules, self.trials = graph, rules, trials
-        self.setting, self.workers = setting, workers
-        self.forest = Forest(trials.candidates, trials.confirmed, setting.seed, workers)
+        self.assumptions, self.workers = assumptions, workers
+        self.forest = BoostedTrees(trials.candidates, trials.confirmed, assumptions.seed, workers)
         self.trial_odds = self.forest.log_odds(trials.candidates)
         self._own = self._judge(graph)
         in_whole = np.append(self._own.odds, -np.inf)[positions_in(trials.candidates.rows, self._own.rows)]
-        self.chances = Chances.fit(
-            trials, self.trial_odds, in_whole, setting.missing, setting.most_missing, Census.of(graph)
+        self.chances = ProbabilityCalibration.fit(
+            trials,
+            self.trial_odds,
+            in_whole,
+            assumptions.missing,
+            assumptions.most_missing,
+            GapCounts.of(graph),
         )
 
     def _judge(self, graph: Graph) -> _Judged:
         scorer = RuleScorer(graph, self.rules, self.trials.confidences)
-        found = find_candidates(scorer, self.graph, self.setting, self.workers)
+        found = find_candidates(scorer, self.graph, self.assumptions, self.workers)
         return _Judged(scorer, found.rows, self.forest.log_odds(found))
 
     def rank(self, graph: Graph) -> Ranking:

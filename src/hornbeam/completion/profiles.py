@@ -1,16 +1,13 @@
 """A learned model of what each node has, which predicts one entry of a node's profile from the others.
 
-A profile has an entry for each (directed label, target) of the node, and one for each directed label. Every
+A profile has an entry for each (arc, target) of the node, and one for each arc. Every
 entry is a ridge regression on all the others (Steck, WWW 2019), in a low rank, so the fit is one SVD.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hornbeam.graph import Graph
-from hornbeam.runtime.arrays import Floats, Ints, Longs
-
-Singles = NDArray[np.float32]
+from hornbeam.graph.graph import Graph
+from hornbeam.runtime.arrays import Floats, Ints, Longs, Singles
 
 _ANY_TARGET = 2**32 - 1
 _LOWEST_RANK, _HIGHEST_RANK = 16, 256
@@ -48,9 +45,9 @@ class Profiles:
         leverage = np.einsum("ij,ij,j->i", loadings, loadings, 1 / damped)
         self._entries = loadings / (1 - leverage).clip(1e-3)[:, None]
 
-    def expects(self, labels: Ints, sources: Ints, targets: Ints | None = None) -> Floats:
+    def expects(self, arcs: Ints, sources: Ints, targets: Ints | None = None) -> Floats:
         """How strongly each source's profile suggests this target, or without `targets`, some target."""
-        keys = labels.astype(np.int64) << 32 | (_ANY_TARGET if targets is None else targets)
+        keys = arcs.astype(np.int64) << 32 | (_ANY_TARGET if targets is None else targets)
         columns = np.searchsorted(self._keys, keys)
         columns[np.append(self._keys, -1)[columns] != keys] = len(self._keys)
         rows, values = np.minimum(sources, len(self._nodes) - 1), np.empty(len(keys))
@@ -63,10 +60,10 @@ class Profiles:
 def _entries(graph: Graph) -> tuple[Ints, Longs]:
     """The node and the key of every filled cell. Labels and attributes count as well as edges."""
     adjacency, nodes, keys = graph.adjacency, [], []
-    for label in [*range(graph.type_label), *range(graph.type_label, len(adjacency.sizes), 2)]:
-        (sources, targets), distinct = adjacency.pairs(label), adjacency.distinct_sources(label)
+    for arc in [*range(graph.type_arc), *range(graph.type_arc, len(adjacency.sizes), 2)]:
+        (sources, targets), distinct = adjacency.pairs(arc), adjacency.distinct_sources(arc)
         nodes += [sources, distinct]
-        keys += [label << 32 | targets.astype(np.int64), np.full(len(distinct), label << 32 | _ANY_TARGET)]
+        keys += [arc << 32 | targets.astype(np.int64), np.full(len(distinct), arc << 32 | _ANY_TARGET)]
     return np.concatenate(nodes), np.concatenate(keys)
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hornbeam.completion.edges import positions_in
-from hornbeam.completion.ranking import Ranking
+from hornbeam.graph.edges import positions_in
+from hornbeam.prediction.suggesting import Ranking
 from hornbeam.runtime.arrays import Floats, Ints
 
 _RELATION_VARIANCE, _RULE_VARIANCE = 0.5, 1.0

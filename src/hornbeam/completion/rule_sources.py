@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import polars as pl
 
 from hornbeam.completion.trials import Measured, RuleSource
-from hornbeam.graph import Graph
+from hornbeam.graph.graph import Graph
+from hornbeam.measures.confidences import Beta, measure_rules
 from hornbeam.mining.search import mine_rules
-from hornbeam.mining.settings import Settings
+from hornbeam.mining.settings import MiningSettings
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.workers import Workers
-from hornbeam.scoring.measures import Beta, measure_rules
 
 
 def measured_on(graph: Graph, rules: Sequence[Rule], beta: Beta, threads: int | None) -> Measured:
@@ -21,7 +21,7 @@ def measured_on(graph: Graph, rules: Sequence[Rule], beta: Beta, threads: int | 
         return Measured(rules, measure_rules(graph, rules, beta, workers))
 
 
-def mined_again(settings: Settings, beta: Beta, threads: int) -> RuleSource:
+def mined_again(settings: MiningSettings, beta: Beta, threads: int) -> RuleSource:
     def rules_of(graph: Graph) -> Measured:
         with Workers(threads) as workers:
             rules, measures, _ = mine_rules(graph, settings, beta, workers)
@@ -35,7 +35,9 @@ def mined_again(settings: Settings, beta: Beta, threads: int) -> RuleSource:
 
 def measured_again(whole: Measured, beta: Beta, threads: int) -> RuleSource:
     """Given rules may have been mined on this graph, so one that needs the hidden facts to pass sits out."""
-    passes = (pl.col("support") >= Settings.min_support) & (pl.col("pca_confidence") >= Settings.min_pca)
+    passes = (pl.col("support") >= MiningSettings.min_support) & (
+        pl.col("pca_confidence") >= MiningSettings.min_pca
+    )
 
     def rules_of(graph: Graph) -> Measured:
         measures = measured_on(graph, whole.rules, beta, threads).measures

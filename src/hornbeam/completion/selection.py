@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hornbeam.graph import TRIPLE, Graph
+from hornbeam.graph.columns import TRIPLE
+from hornbeam.graph.graph import Graph
 from hornbeam.rules.syntax import Predicts, Rule
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, notice

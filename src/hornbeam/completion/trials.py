@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from hornbeam.completion.assumptions import Assumptions
 from hornbeam.completion.candidates import Candidates, confidence_table, find_candidates
-from hornbeam.completion.edges import among, edge_rows, positions_in, without_edges
-from hornbeam.completion.setting import Setting
-from hornbeam.graph import Graph
+from hornbeam.graph.edges import among, edge_rows, positions_in, without_edges
+from hornbeam.graph.graph import Graph
+from hornbeam.prediction.rule_scorer import RuleScorer
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.workers import Workers
-from hornbeam.scoring.apply import RuleScorer
 
 PARTS = 10
 """The edges are dealt into this many parts, and a trial hides one."""
@@ -53,12 +53,12 @@ class Trials:
 
 
 def run_trials(
-    graph: Graph, whole: Measured, source: RuleSource, setting: Setting, workers: Workers
+    graph: Graph, whole: Measured, source: RuleSource, assumptions: Assumptions, workers: Workers
 ) -> Trials | None:
     """`None` if there is too little data."""
     edges = edge_rows(graph)
-    facts = _with_one_direction(edges, setting.symmetric_labels(graph))
-    parts, count = _deal(edges, facts, setting.seed), _affordable(edges, facts, whole)
+    facts = _with_one_direction(edges, assumptions.symmetric_arcs(graph))
+    parts, count = _deal(edges, facts, assumptions.seed), _affordable(edges, facts, whole)
     positions = {(rule.head, rule.body): position for position, rule in enumerate(whole.rules)}
     # Hiding lowers every confidence, so those of the whole graph would mislead what the trials teach.
     on_whole = confidence_table(whole.measures)
@@ -72,7 +72,7 @@ def run_trials(
             if not rules:
                 continue
             table = confidence_table(measures)
-            found.append(find_candidates(RuleScorer(rest, rules, table), graph, setting, workers))
+            found.append(find_candidates(RuleScorer(rest, rules, table), graph, assumptions, workers))
             confirmed.append(among(found[-1].rows, hidden))
             places = np.array([positions.get((rule.head, rule.body), -1) for rule in rules], np.int64)
             np.add.at(sums, places[places >= 0], table[places >= 0])
@@ -83,7 +83,7 @@ def run_trials(
     return Trials(
         Candidates(
             np.concatenate([part.rows for part in found]),
-            np.concatenate([part.cues for part in found]),
+            np.concatenate([part.features for part in found]),
             found[0].names,
         ),
         np.concatenate(confirmed),
@@ -107,11 +107,11 @@ def _with_one_direction(edges: Ints, symmetric: Ints) -> Longs:
 def _deal(edges: Ints, facts: Longs, seed: int) -> Longs:
     """Each edge's part. A relation's facts are spread evenly over the parts, and a lone one is in none."""
     firsts = np.unique(facts)
-    labels = edges[firsts, 0]
-    order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), labels))
+    arcs = edges[firsts, 0]
+    order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), arcs))
     parts = np.empty(len(edges), np.int64)
     parts[firsts[order]] = np.arange(len(firsts)) % PARTS
-    parts[firsts[np.bincount(labels)[labels] == 1]] = PARTS
+    parts[firsts[np.bincount(arcs)[arcs] == 1]] = PARTS
     return parts[facts]
 
 

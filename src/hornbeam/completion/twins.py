@@ -13,9 +13,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from hornbeam.completion.edges import edge_rows
-from hornbeam.completion.ranking import NO_SUGGESTIONS
-from hornbeam.graph import EDGE, NODE, TRIPLE, Graph, fact_rows
+from hornbeam.graph.columns import EDGE, NODE, TRIPLE, fact_rows
+from hornbeam.graph.edges import edge_rows
+from hornbeam.graph.graph import Graph
+from hornbeam.prediction.suggesting import NO_SUGGESTIONS
 from hornbeam.rules.parser import parse_rule
 from hornbeam.rules.printer import format_literal
 from hornbeam.rules.syntax import Edge, Rule, Variable
@@ -59,12 +60,10 @@ def find_twins(graph: Graph) -> list[Twin]:
     pairs, counts = np.unique(
         pair_keys(own[:, 0], other[:, 0] ^ (own[:, 1] != other[:, 1])), return_counts=True
     )
-    labels, twins, sizes = pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(edges[:, 0])
-    shares = counts / np.maximum(sizes[labels], sizes[twins & ~1])
+    arcs, twins, sizes = pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(edges[:, 0])
+    shares = counts / np.maximum(sizes[arcs], sizes[twins & ~1])
     return [
-        Twin(
-            graph.relations[labels[at] >> 1], graph.relations[twins[at] >> 1], bool(twins[at] & 1), shares[at]
-        )
+        Twin(graph.relations[arcs[at] >> 1], graph.relations[twins[at] >> 1], bool(twins[at] & 1), shares[at])
         for at in np.flatnonzero((shares >= _TWINNED_SHARE) & (counts >= _FEWEST_TWINS))
     ]
 

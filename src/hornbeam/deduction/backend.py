@@ -6,9 +6,9 @@ from typing import Protocol
 
 import polars as pl
 
-from hornbeam.deduction.chase import Chase
-from hornbeam.deduction.why import Miss
-from hornbeam.formats.reader import Existing
+from hornbeam.deduction.chase.chase import Chase
+from hornbeam.deduction.explain.why import Miss
+from hornbeam.io.graphs.reader import Existing
 from hornbeam.rules.syntax import Literal, Rule
 
 

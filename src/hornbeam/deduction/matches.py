@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from hornbeam.deduction.predictors import place_of
+from hornbeam.deduction.program.predictions import place_of
 from hornbeam.matching.pattern import Pattern
 from hornbeam.matching.search import query, search
-from hornbeam.matching.store import Store
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Ints, distinct_rows, rows_of
 from hornbeam.runtime.errors import require
+from hornbeam.storage.fact_base import FactBase
 
 
-def all_matches(store: Store, pattern: Pattern, terms: Sequence[int]) -> Iterator[Ints]:
+def all_matches(base: FactBase, pattern: Pattern, terms: Sequence[int]) -> Iterator[Ints]:
     """Batches of rows (0, *terms). The 0 lets them serve as seeds."""
-    return search(store, query(store, pattern, [], [0, *terms]), rows_of(0))
+    return search(base, query(base, pattern, [], [0, *terms]), rows_of(0))
 
 
 def distinct_matches(batches: Iterable[Ints], width: int, rule: Rule, limit: int) -> Ints:

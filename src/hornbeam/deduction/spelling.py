@@ -5,13 +5,13 @@ from pathlib import Path
 
 import polars as pl
 
-from hornbeam.formats.reader import Existing
-from hornbeam.formats.tables import write_table
-from hornbeam.graph import FACT_COLUMNS
+from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.datatypes import canonical_value
 from hornbeam.graph.notation import NO_SPELLINGS, respelled
+from hornbeam.graph.values import Value
+from hornbeam.io.graphs.reader import Existing
+from hornbeam.io.tables.formats import write_table
 from hornbeam.rules.syntax import Attribute, Comparison, Rule
-from hornbeam.values import Value
 
 
 def _equalities(rules: Sequence[Rule]) -> list[Comparison]:

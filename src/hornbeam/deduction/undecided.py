@@ -10,25 +10,25 @@ import numpy as np
 import polars as pl
 
 from hornbeam.deduction.matches import all_matches
-from hornbeam.deduction.predictors import place_of
+from hornbeam.deduction.program.predictions import place_of
 from hornbeam.graph.datatypes import spell_numbers
 from hornbeam.graph.ordering import SCALE, can_compare
+from hornbeam.graph.values import BOOLEAN, NUMBER, NUMERAL, TAGGED_TEXT, TEXT, UNKNOWN, Value
 from hornbeam.matching.pattern import OR_UNDECIDED, UNEQUAL, Pattern
-from hornbeam.matching.store import Store
 from hornbeam.matching.translate import Translation
 from hornbeam.rules.printer import format_literal, format_value
 from hornbeam.rules.syntax import Comparison
 from hornbeam.runtime.arrays import Flags, Ints
-from hornbeam.values import BOOLEAN, NUMBER, NUMERAL, TAGGED_TEXT, TEXT, UNKNOWN, Value
+from hornbeam.storage.fact_base import FactBase
 
 _ISO_DATE = r"^-?[0-9]{4}(?:-[0-9]{2}(?:-[0-9]{2}(?:[T ][0-9]{2}.*|Z|[+-][0-9:]+)?)?)?$"
 _FIGURES = r"^[+-]?[0-9]+(?: days?,)?[0-9 .,:/-]*$"
 _YEAR_LAST = r"^[0-9]{1,2}[./-][0-9]{1,2}[./-][0-9]{2,4}\b"
 
 
-def undecided_comparisons(store: Store, translations: Sequence[Translation]) -> Iterator[str]:
+def undecided_comparisons(base: FactBase, translations: Sequence[Translation]) -> Iterator[str]:
     """A message for each such comparison in these rules' bodies."""
-    finder = _Finder(store)
+    finder = _Finder(base)
     for translation in translations:
         for literal, part in zip(translation.rule.body, translation.parts, strict=True):
             if isinstance(literal, Comparison) and (
@@ -68,13 +68,13 @@ class _Values(NamedTuple):
 
 
 class _Finder:
-    def __init__(self, store: Store) -> None:
-        self._store, self._table = store, store.vocabulary.values
+    def __init__(self, base: FactBase) -> None:
+        self._base, self._table = base, base.vocabulary.values
         self._values_of = cache(self._list_values)
 
-    def _list_values(self, label: int) -> _Values:
+    def _list_values(self, arc: int) -> _Values:
         """The known values of an attribute. Text that is no number comes first, as the likeliest fault."""
-        ids = np.unique(self._store.rows(label)[:, 2])
+        ids = np.unique(self._base.rows(arc)[:, 2])
         values = self._table.decode(ids[ids < len(self._table)]).with_columns(id=ids[ids < len(self._table)])
         values = values.filter(pl.col("kind") != UNKNOWN)
         is_numeral = values["text"].str.contains(f"^{NUMERAL}$")
@@ -83,12 +83,12 @@ class _Finder:
 
     def undecided(self, body: Pattern, comparison: Comparison, part: Pattern) -> tuple[Value, Value] | None:
         """Two values that a comparison meets and cannot compare, if there are any."""
-        ours = self._values_of(part.links[0].label)
+        ours = self._values_of(part.links[0].arc)
         if isinstance(comparison.right, Value):
             constant = self._table.add(comparison.right)
             theirs = _Values(np.array([constant], np.int32), pl.Series([self._table[constant].kind]))
         else:
-            theirs = self._values_of(part.links[1].label)
+            theirs = self._values_of(part.links[1].arc)
         if not (len(ours.ids) and len(theirs.ids)):
             return None
         kinds = [set(side.kinds.unique()) for side in (ours, theirs)]
@@ -134,7 +134,7 @@ class _Finder:
     def _met(
         self, body: Pattern, comparison: Comparison, part: Pattern, ours: _Values, theirs: _Values
     ) -> tuple[Value, Value] | None:
-        ordering, needs_order = self._store.facts.ordering, comparison.operator != "!="
+        ordering, needs_order = self._base.facts.ordering, comparison.operator != "!="
         texts = np.concatenate(
             [side.ids[side.kinds.str.starts_with(TEXT).to_numpy()] for side in (ours, theirs)]
         )
@@ -159,7 +159,7 @@ class _Finder:
             t._replace(operator=t.operator + OR_UNDECIDED) if t.operator >= UNEQUAL else t for t in body.tests
         )
         compared = part.tests[0][1:][:: -1 if comparison.operator.startswith(">") else 1]
-        for rows in all_matches(self._store, body._replace(tests=tests), compared):
+        for rows in all_matches(self._base, body._replace(tests=tests), compared):
             if len(found := rows[are_undecided(rows[:, 1], rows[:, 2]), 1:]):
                 is_numeral = spell_numbers(self._table.decode(found[:, 0])["text"]).is_not_null()
                 left, right = found[is_numeral.to_numpy().argmin()]

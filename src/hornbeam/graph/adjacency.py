@@ -20,11 +20,11 @@ _FACTS_PER_THREAD = 20_000
 
 
 class Adjacency(NamedTuple):
-    """Each fact twice, as (label, source, target), sorted and without repeats.
+    """Each fact twice, as (arc, source, target), sorted and without repeats.
 
-    Predicate `p` has the directed labels `2p` and `2p + 1`, so the inverse of a label is `label ^ 1`.
-    A label's facts lie from `spans[label, BEGIN]` to `spans[label, END]`. Its part of `directory` says where
-    each bucket `(source - LOWEST) >> SHIFT` starts. A label that covers many nodes has a bucket for each,
+    Predicate `p` has the arcs `2p` and `2p + 1`, so the inverse of an arc is `arc ^ 1`.
+    An arc's facts lie from `spans[arc, BEGIN]` to `spans[arc, END]`. Its part of `directory` says where
+    each bucket `(source - LOWEST) >> SHIFT` starts. An arc that covers many nodes has a bucket for each,
     and a rare one has wide buckets, so the size follows the facts and never nodes x relations.
     """
 
@@ -33,43 +33,43 @@ class Adjacency(NamedTuple):
     sources: Ints
     targets: Ints
 
-    def pairs(self, label: int) -> tuple[Ints, Ints]:
-        """The sources and targets of a label, sorted."""
-        span = slice(self.spans[label, BEGIN], self.spans[label, END])
+    def pairs(self, arc: int) -> tuple[Ints, Ints]:
+        """The sources and targets of an arc, sorted."""
+        span = slice(self.spans[arc, BEGIN], self.spans[arc, END])
         return self.sources[span], self.targets[span]
 
-    def distinct_sources(self, label: int) -> Ints:
-        sources = self.pairs(label)[0]
+    def distinct_sources(self, arc: int) -> Ints:
+        sources = self.pairs(arc)[0]
         return sources[run_starts(sources)]
 
     @property
     def sizes(self) -> Longs:
-        """The number of facts of each label."""
+        """The number of facts of each arc."""
         return self.spans[:, END] - self.spans[:, BEGIN]
 
 
 def build_adjacency(predicates: Sequence[tuple[Ints, Ints]]) -> Adjacency:
     """Index the (sources, targets) of each predicate, which may be in any order and may repeat."""
-    labels = [pairs[::step] for pairs in predicates for step in (1, -1)]
-    room = offsets_of(np.array([len(pairs[0]) for pairs in labels], np.int64))
+    arcs = [pairs[::step] for pairs in predicates for step in (1, -1)]
+    room = offsets_of(np.array([len(pairs[0]) for pairs in arcs], np.int64))
     require(room[-1] <= 2 * MAX_FACTS, f"The graph has {room[-1] // 2:,} facts; the limit is {MAX_FACTS:,}.")
     sources, targets = np.empty(room[-1], np.int32), np.empty(room[-1], np.int32)
 
-    def index(label: int) -> tuple[int, int, Ints]:
-        size = _sort_pairs(labels[label][0], labels[label][1], sources[room[label] :], targets[room[label] :])
-        return _buckets(sources[room[label] :][:size])
+    def index(arc: int) -> tuple[int, int, Ints]:
+        size = _sort_pairs(arcs[arc][0], arcs[arc][1], sources[room[arc] :], targets[room[arc] :])
+        return _buckets(sources[room[arc] :][:size])
 
-    spans, directories = np.zeros((len(labels), 6), np.int64), [np.zeros(0, np.int32)]
+    spans, directories = np.zeros((len(arcs), 6), np.int64), [np.zeros(0, np.int32)]
     end = directory_size = 0
     with Workers(pl.thread_pool_size()) as workers:
-        is_large, numbers = room[-1] > _FACTS_PER_THREAD * len(labels), range(len(labels))
+        is_large, numbers = room[-1] > _FACTS_PER_THREAD * len(arcs), range(len(arcs))
         indexed = workers.map(index, numbers) if is_large else list(map(index, numbers))
-    for label, (lowest, shift, starts) in enumerate(indexed):
+    for arc, (lowest, shift, starts) in enumerate(indexed):
         begin, end = end, end + int(starts[-1])
-        if begin < room[label]:  # Repeats left a gap.
+        if begin < room[arc]:  # Repeats left a gap.
             for column in (sources, targets):
-                column[begin:end] = column[room[label] :][: end - begin]
-        spans[label] = begin, end, directory_size, lowest, len(starts) - 1, shift
+                column[begin:end] = column[room[arc] :][: end - begin]
+        spans[arc] = begin, end, directory_size, lowest, len(starts) - 1, shift
         directories.append(starts + np.int32(begin))
         directory_size += len(starts)
     directory = np.concatenate(directories)

@@ -6,8 +6,8 @@ from functools import cache, partial
 import polars as pl
 
 from hornbeam.graph.times import ANY_DAY, duration_seconds, in_utc, moments
+from hornbeam.graph.values import BOOLEAN, NUMBER, NUMERAL, XSD, Value, number_text
 from hornbeam.runtime.errors import HornbeamError
-from hornbeam.values import BOOLEAN, NUMBER, NUMERAL, XSD, Value, number_text
 
 _INTEGER_RANGES = {
     "integer": (-math.inf, math.inf),

@@ -46,25 +46,25 @@ class Graph:
         return cls(*numbered[:5], build_adjacency(numbered.pairs), numbered.listed_nodes, notation)
 
     @property
-    def type_label(self) -> int:
+    def type_arc(self) -> int:
         """The directed label from a node to its labels. Every lower directed label belongs to a relation."""
         return 2 * len(self.relations)
 
-    def attribute_label(self, attribute: int) -> int:
+    def attribute_arc(self, attribute: int) -> int:
         """The directed label from a node to its values of an attribute."""
-        return self.type_label + 2 + 2 * attribute
+        return self.type_arc + 2 + 2 * attribute
 
     @property
     def edge_count(self) -> int:
-        return int(self.adjacency.sizes[: self.type_label : 2].sum())
+        return int(self.adjacency.sizes[: self.type_arc : 2].sum())
 
     @property
     def label_count(self) -> int:
-        return int(self.adjacency.sizes[self.type_label])
+        return int(self.adjacency.sizes[self.type_arc])
 
     @property
     def value_count(self) -> int:
-        return int(self.adjacency.sizes[self.type_label + 2 :: 2].sum())
+        return int(self.adjacency.sizes[self.type_arc + 2 :: 2].sum())
 
     def __len__(self) -> int:
         """The number of facts: edges, labels and attribute values."""
@@ -79,10 +79,10 @@ class Graph:
         """The subject, relation and object ids of every edge, sorted by relation, subject and object."""
         return self._triples(0, len(self.relations))
 
-    def _triples(self, first_label: int, predicates: int) -> tuple[Ints, Ints, Ints]:
-        sizes = self.adjacency.sizes[first_label : first_label + 2 * predicates]
+    def _triples(self, first_arc: int, predicates: int) -> tuple[Ints, Ints, Ints]:
+        sizes = self.adjacency.sizes[first_arc : first_arc + 2 * predicates]
         labels = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        begin = int(self.adjacency.sizes[:first_label].sum())
+        begin = int(self.adjacency.sizes[:first_arc].sum())
         span, forward = slice(begin, begin + len(labels)), (labels & 1) == 0
         return (
             self.adjacency.sources[span][forward],
@@ -93,8 +93,8 @@ class Graph:
     def to_frame(self) -> pl.DataFrame:
         """The facts table, `subject relation object kind`, sorted. Reading it gives this graph again."""
         subjects, relations, objects = self.edges()
-        typed, labels = self.adjacency.pairs(self.type_label)
-        owners, attributes, value_ids = self._triples(self.attribute_label(0), len(self.attributes))
+        typed, labels = self.adjacency.pairs(self.type_arc)
+        owners, attributes, value_ids = self._triples(self.attribute_arc(0), len(self.attributes))
         values = self.values.decode(value_ids)
         bare = np.ones(len(self.nodes), np.bool_)
         for used in (subjects, objects, typed, owners):

@@ -34,18 +34,18 @@ def position_of(ordered: Ints, low: int, high: int, value: int) -> int:
 
 
 @inline
-def buckets_of(adjacency: Adjacency, label: int) -> tuple[int, int, int, int]:
-    """A label's part of the directory, for a loop to read once. An unknown label has no buckets."""
+def buckets_of(adjacency: Adjacency, arc: int) -> tuple[int, int, int, int]:
+    """A arc's part of the directory, for a loop to read once. An unknown arc has no buckets."""
     spans = adjacency.spans
-    if label >= len(spans):
+    if arc >= len(spans):
         return 0, 0, 0, 0
-    return spans[label, DIRECTORY], spans[label, BUCKETS], spans[label, LOWEST], spans[label, SHIFT]
+    return spans[arc, DIRECTORY], spans[arc, BUCKETS], spans[arc, LOWEST], spans[arc, SHIFT]
 
 
 @inline
-def neighbours(adjacency: Adjacency, label: int, source: int) -> tuple[int, int]:
-    """The range of `adjacency.targets` that holds a source's targets. Unknown labels and ids have none."""
-    return neighbours_in(adjacency, buckets_of(adjacency, label), source)
+def neighbours(adjacency: Adjacency, arc: int, source: int) -> tuple[int, int]:
+    """The range of `adjacency.targets` that holds a source's targets. Unknown arcs and ids have none."""
+    return neighbours_in(adjacency, buckets_of(adjacency, arc), source)
 
 
 @inline
@@ -67,12 +67,12 @@ def neighbours_in(adjacency: Adjacency, buckets: tuple[int, int, int, int], sour
 
 
 @inline
-def has_neighbours(adjacency: Adjacency, label: int, source: int) -> bool:
-    low, high = neighbours(adjacency, label, source)
+def has_neighbours(adjacency: Adjacency, arc: int, source: int) -> bool:
+    low, high = neighbours(adjacency, arc, source)
     return low < high
 
 
 @inline
-def has_fact(adjacency: Adjacency, label: int, source: int, target: int) -> bool:
-    low, high = neighbours(adjacency, label, source)
+def has_fact(adjacency: Adjacency, arc: int, source: int, target: int) -> bool:
+    low, high = neighbours(adjacency, arc, source)
     return position_of(adjacency.targets, low, high, target) >= 0

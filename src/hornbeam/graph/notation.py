@@ -9,7 +9,7 @@ import polars as pl
 from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.datatypes import canonical
 from hornbeam.graph.names import distinct
-from hornbeam.values import XSD
+from hornbeam.graph.values import XSD
 
 _FACT = list(FACT_COLUMNS)
 NO_SPELLINGS = pl.DataFrame(schema=dict.fromkeys([*_FACT, "written", "datatype"], pl.String))

@@ -7,8 +7,8 @@ import polars as pl
 
 from hornbeam.graph.datatypes import DATES, DURATIONS, FLOATS
 from hornbeam.graph.times import ANY_DAY, duration_seconds, moments
+from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT, UNKNOWN, XSD
 from hornbeam.runtime.arrays import Flags, Ints, run_starts
-from hornbeam.values import BOOLEAN, NUMBER, TEXT, UNKNOWN, XSD
 
 # Columns of an ordering. Each is -1 where a value has none.
 SCALE, PLACE, INSTANT = range(3)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from hornbeam.graph.datatypes import canonical_value
 from hornbeam.graph.names import Names
 from hornbeam.graph.ordering import order_values
+from hornbeam.graph.values import UNKNOWN, Value
 from hornbeam.runtime.arrays import Ints
-from hornbeam.values import UNKNOWN, Value
 
 # No kind holds a space, so the first one ends it.
 _SEPARATOR = " "

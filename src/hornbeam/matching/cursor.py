@@ -11,7 +11,7 @@ from hornbeam.runtime.kernels import inline
 # Cells of `Cursor.place`, and columns of `Cursor.walks` and `Cursor.runs`.
 SEED, END_SEED, PLAN, END_PLAN, STEP, FINISHED, CALL = range(7)
 DRIVER, POSITION, SLOT, END_SLOT, SHARD, NEXT, END_FOUND, FOUND = range(8)
-LABEL, SOURCE, LIMIT, LOW, HIGH, TABLE, SIZE, LOOKED_UP = range(8)
+RUN_ARC, RUN_SOURCE, LIMIT, LOW, HIGH, TABLE, RUN_SIZE, LOOKED_UP = range(8)
 
 BATCH = 32
 _CACHE_LINE = 16

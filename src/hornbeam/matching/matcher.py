@@ -13,7 +13,6 @@ from hornbeam.matching.cursor import (
     Cursor,
     value_of,
 )
-from hornbeam.matching.facts import Facts, expect_source
 from hornbeam.matching.program import (
     BACK,
     BINDS,
@@ -33,20 +32,21 @@ from hornbeam.matching.steps import open_step, refill
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.intrinsics import fetch_add
 from hornbeam.runtime.kernels import inline, kernel, subroutine
+from hornbeam.storage.facts import FactArrays, prefetch_source
 
 _STEPS_PER_CALL = 1 << 22
 _SEEDS_AHEAD = 3
 
 
 @inline
-def _expect_seed(facts: Facts, program: Program, seed: Ints) -> None:
+def _prefetch_seed(facts: FactArrays, program: Program, seed: Ints) -> None:
     if seed[0] + 1 < len(program.groups):
         for entry in range(program.groups[seed[0], FIRST_ENTRY], program.groups[seed[0] + 1, FIRST_ENTRY]):
-            expect_source(facts, program.entries[entry, 0], seed[program.entries[entry, 1]])
+            prefetch_source(facts, program.entries[entry, 0], seed[program.entries[entry, 1]])
 
 
 @inline
-def _next_plan(facts: Facts, program: Program, seeds: Ints, cursor: Cursor) -> bool:
+def _next_plan(facts: FactArrays, program: Program, seeds: Ints, cursor: Cursor) -> bool:
     """Move to the seed's next plan, or to the next seed that has one. False when the seeds are used up."""
     place = cursor.place
     place[PLAN] += 1
@@ -59,7 +59,7 @@ def _next_plan(facts: Facts, program: Program, seeds: Ints, cursor: Cursor) -> b
                 place[FINISHED] = 1
                 return False
         if len(program.entries) and place[SEED] + _SEEDS_AHEAD < place[END_SEED]:
-            _expect_seed(facts, program, seeds[place[SEED] + _SEEDS_AHEAD])
+            _prefetch_seed(facts, program, seeds[place[SEED] + _SEEDS_AHEAD])
         group = seeds[place[SEED], 0]
         if group + 1 < len(program.groups):
             place[PLAN] = program.groups[group, FIRST_PLAN]
@@ -70,7 +70,7 @@ def _next_plan(facts: Facts, program: Program, seeds: Ints, cursor: Cursor) -> b
 
 
 @subroutine
-def find_matches(facts: Facts, program: Program, seeds: Ints, cursor: Cursor, out: Ints) -> int:
+def find_matches(facts: FactArrays, program: Program, seeds: Ints, cursor: Cursor, out: Ints) -> int:
     """Write output rows until the seeds, the room or a call's share of work is used up; return how many.
 
     The search stops between plans if it can, where the cursor points into no table.
@@ -114,5 +114,5 @@ def find_matches(facts: Facts, program: Program, seeds: Ints, cursor: Cursor, ou
 
 
 @kernel
-def match(facts: Facts, program: Program, seeds: Ints, cursor: Cursor, out: Ints) -> int:
+def match(facts: FactArrays, program: Program, seeds: Ints, cursor: Cursor, out: Ints) -> int:
     return find_matches(facts, program, seeds, cursor, out)

@@ -6,10 +6,10 @@ A term is an int. One that is 0 or more is an id; the variable numbered `k` is `
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self
 
-from hornbeam.matching.facts import ABSENT_RANK
+from hornbeam.storage.facts import ABSENT_RANK
 
 # What a link asks for.
-PRESENT, ABSENT, IS_SOURCE = range(3)
+POSITIVE, NEGATED, IS_SOURCE = range(3)
 
 # What a test asks for. The first three compare ids, and the others compare known values of one kind.
 SAME, DIFFERENT, BELOW, UNEQUAL, LESS, AT_MOST = range(6)
@@ -22,21 +22,21 @@ EARLIER, SO_FAR = -(2**30), -(2**30) - 1
 
 
 class Link(NamedTuple):
-    """The fact (label, source, target), with a rank below `limit`. Any of the four may be a variable.
+    """The fact (arc, source, target), with a rank below `limit`. Any of the four may be a variable.
 
     `IS_SOURCE` asks only that the source has some target, and `inverse` reads the label backwards.
     """
 
-    label: int
+    arc: int
     source: int
     target: int
     limit: int = NO_LIMIT
-    sense: int = PRESENT
+    sense: int = POSITIVE
     inverse: bool = False
 
     def turned(self) -> "Link":
         """The same fact, from its other end."""
-        return Link(self.label, self.target, self.source, self.limit, self.sense, not self.inverse)
+        return Link(self.arc, self.target, self.source, self.limit, self.sense, not self.inverse)
 
 
 class Test(NamedTuple):
@@ -45,8 +45,8 @@ class Test(NamedTuple):
     right: int
 
 
-def is_source(label: int, node: int, inverse: bool = False) -> Link:
-    return Link(label, node, node, sense=IS_SOURCE, inverse=inverse)
+def is_source(arc: int, node: int, inverse: bool = False) -> Link:
+    return Link(arc, node, node, sense=IS_SOURCE, inverse=inverse)
 
 
 class Pattern(NamedTuple):
@@ -61,7 +61,7 @@ class Pattern(NamedTuple):
         return self._replace(links=tuple(link._replace(limit=limit) for link in self.links))
 
     def renamed(self, rename: Callable[[int], int]) -> "Pattern":
-        links = (Link(rename(k.label), rename(k.source), rename(k.target), *k[3:]) for k in self.links)
+        links = (Link(rename(k.arc), rename(k.source), rename(k.target), *k[3:]) for k in self.links)
         return Pattern(tuple(links), tuple(Test(op, rename(a), rename(b)) for op, a, b in self.tests))
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Sequence
 from hornbeam.matching.pattern import (
     EARLIER,
     IS_SOURCE,
-    PRESENT,
+    POSITIVE,
     SAME,
     SO_FAR,
     Link,
@@ -16,7 +16,7 @@ from hornbeam.matching.pattern import (
 from hornbeam.matching.program import EARLIER_REGISTER, SEED_REGISTER, SO_FAR_REGISTER, Plan, Step
 
 Fanout = Callable[[int], float]
-"""The expected number of targets for a source of a directed label."""
+"""The expected number of targets for a source of an arc."""
 
 _UNKNOWN_FANOUT = 4.0
 _FUNCTIONAL = 1.1
@@ -38,10 +38,10 @@ def plan(
     """Plan a search from seeds that bind the terms `seed`, to write the rows `outputs` for each match.
 
     Matches that differ only in variables outside `outputs` may be written once or several times. With
-    `first`, that variable is bound first, so the outputs of one seed come grouped by it. The labels
+    `first`, that variable is bound first, so the outputs of one seed come grouped by it. The arcs
     `one_way` are followed backwards only if nothing else leads to a variable.
     """
-    planner = _Planner(pattern, seed, fanout or (lambda label: _UNKNOWN_FANOUT), one_way)
+    planner = _Planner(pattern, seed, fanout or (lambda arc: _UNKNOWN_FANOUT), one_way)
     wanted = {term for output in outputs for term in output}
     planner.check_bound()
     needed, matches, cost = 0, 1.0, 1.0
@@ -95,10 +95,10 @@ class _Planner:
                 found.append((link, link))
             elif link.source == term and self.knows(link.target):
                 found.append((link, link.turned()))
-        direct = [(old, new) for old, new in found if not (new.inverse and new.label in self.one_way)]
-        if any(link.sense == PRESENT for _, link in direct):
+        direct = [(old, new) for old, new in found if not (new.inverse and new.arc in self.one_way)]
+        if any(link.sense == POSITIVE for _, link in direct):
             return direct
-        return [pair for pair in found if pair in direct or pair[1].sense == PRESENT]
+        return [pair for pair in found if pair in direct or pair[1].sense == POSITIVE]
 
     def equal_to(self, variable: int) -> int | None:
         """A known term that a pending test equates with this variable."""
@@ -118,7 +118,7 @@ class _Planner:
         if self.equal_to(variable) is not None:
             return 0
         arrivals = self.arrivals(variable)
-        sizes = [self._targets(link) for _, link in arrivals if link.sense == PRESENT]
+        sizes = [self._targets(link) for _, link in arrivals if link.sense == POSITIVE]
         if not sizes:
             return _SCAN / sum(variable in (link.source, link.target) for link in self.links)
         if not wanted and not self.matters(variable, len(arrivals)):
@@ -130,11 +130,11 @@ class _Planner:
 
     def candidates(self, variable: int) -> float:
         """The expected number of ids that binding this variable next would try."""
-        sizes = (self._targets(link) for _, link in self.arrivals(variable) if link.sense == PRESENT)
+        sizes = (self._targets(link) for _, link in self.arrivals(variable) if link.sense == POSITIVE)
         return min(sizes, default=_SCAN)
 
     def _targets(self, link: Link) -> float:
-        return self.fanout(link.label ^ link.inverse) if link.label >= 0 else _UNKNOWN_FANOUT
+        return self.fanout(link.arc ^ link.inverse) if link.arc >= 0 else _UNKNOWN_FANOUT
 
     def bind(self, variable: int, wanted: bool) -> None:
         if (known := self.equal_to(variable)) is not None:
@@ -142,11 +142,11 @@ class _Planner:
             return
         arrivals = self.arrivals(variable)
         links = [link for _, link in arrivals]
-        if not any(link.sense == PRESENT for link in links):
+        if not any(link.sense == POSITIVE for link in links):
             links += [
-                is_source(link.label, variable, link.inverse ^ (link.source != variable))
+                is_source(link.arc, variable, link.inverse ^ (link.source != variable))
                 for link in self.links
-                if link.sense == PRESENT and variable in (link.source, link.target)
+                if link.sense == POSITIVE and variable in (link.source, link.target)
             ]
         self.operands[variable] = ~self.next_register
         self.next_register += 1
@@ -171,10 +171,10 @@ class _Planner:
 
     def _encode(self, links: list[Link]) -> list[tuple[int, int, int, int, int]]:
         # Links with few targets reject most candidates, so they are tried first.
-        links = sorted(links, key=lambda link: self._targets(link) if link.sense == PRESENT else 0)
+        links = sorted(links, key=lambda link: self._targets(link) if link.sense == POSITIVE else 0)
         return [
             (
-                self.operand(link.label),
+                self.operand(link.arc),
                 link.inverse,
                 self.operand(link.source),
                 self.operand(link.limit),

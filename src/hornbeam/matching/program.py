@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.matching.pattern import ABSENT, PRESENT
+from hornbeam.matching.pattern import NEGATED, POSITIVE
 from hornbeam.runtime.arrays import Ints, offsets_of, rows_of
 
 # Registers: the two rank limits, then the seed, then what the steps bind.
@@ -20,7 +20,7 @@ EARLIER_REGISTER, SO_FAR_REGISTER, SEED_REGISTER = range(3)
 FIRST_PLAN, FIRST_ENTRY = range(2)
 FIRST_STEP, END_STEP, RESUME, FIRST_OUTPUT, END_OUTPUT = range(5)
 OPERAND, BINDS, BACK, FIRST_LINK, END_LINK, FIRST_TEST, END_TEST = range(7)
-LINK_LABEL, LINK_INVERSE, LINK_SOURCE, LINK_LIMIT, LINK_SENSE = range(5)
+LINK_ARC, LINK_INVERSE, LINK_SOURCE, LINK_LIMIT, LINK_SENSE = range(5)
 
 NOWHERE = -1
 """The step to go back to when a plan is exhausted."""
@@ -49,12 +49,12 @@ class Plan(NamedTuple):
     seed_terms: int
 
     def entries(self, *senses: int) -> list[tuple[int, int]]:
-        """(directed label, column of the seed) for each link of these senses that starts from the seed."""
+        """(arc, column of the seed) for each link of these senses that starts from the seed."""
         return [
-            (label ^ inverse, ~source - SEED_REGISTER)
+            (arc ^ inverse, ~source - SEED_REGISTER)
             for step in self.steps
-            for label, inverse, source, _, sense in step.links
-            if label >= 0 and sense in senses and 0 < ~source - SEED_REGISTER <= self.seed_terms
+            for arc, inverse, source, _, sense in step.links
+            if arc >= 0 and sense in senses and 0 < ~source - SEED_REGISTER <= self.seed_terms
         ]
 
 
@@ -67,7 +67,7 @@ class Program(NamedTuple):
     tests: Ints
     outputs: Ints
     entries: Ints
-    """Rows (label, column of the seed) that a group's plans look up, to be fetched a few seeds ahead."""
+    """Rows (arc, column of the seed) that a group's plans look up, to be fetched a few seeds ahead."""
     registers: int
     depth: int
     """The most steps in one plan."""
@@ -112,7 +112,7 @@ def assemble(groups: Sequence[Sequence[Plan]]) -> Program:
 
 
 def _entries(plans: Sequence[Plan]) -> list[tuple[int, int]]:
-    entries = {entry for plan in plans for entry in plan.entries(PRESENT, ABSENT)}
+    entries = {entry for plan in plans for entry in plan.entries(POSITIVE, NEGATED)}
     return sorted(entries) if len(entries) >= _WORTH_FETCHING else []
 
 

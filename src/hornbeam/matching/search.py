@@ -10,46 +10,46 @@ from hornbeam.matching.pattern import NO_LIMIT, Pattern
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import (
     EARLIER_REGISTER,
+    LINK_ARC,
     LINK_INVERSE,
-    LINK_LABEL,
     SO_FAR_REGISTER,
     Plan,
     Program,
     assemble,
 )
-from hornbeam.matching.store import Store
 from hornbeam.runtime.arrays import Ints, rows_of, run_starts
+from hornbeam.storage.fact_base import FactBase
 
 _FIRST_ROWS, _MOST_ROWS = 1 << 10, 1 << 16
 
 
-def prepare(store: Store, groups: Sequence[Sequence[Plan]]) -> Program:
+def prepare(base: FactBase, groups: Sequence[Sequence[Plan]]) -> Program:
     """Assemble plans, and have the store keep the indexes that they read."""
     program = assemble(groups)
-    backwards = program.links[(program.links[:, LINK_INVERSE] == 1) & (program.links[:, LINK_LABEL] >= 0)]
-    store.mirror(set(backwards[:, LINK_LABEL].tolist()))
+    backwards = program.links[(program.links[:, LINK_INVERSE] == 1) & (program.links[:, LINK_ARC] >= 0)]
+    base.mirror(set(backwards[:, LINK_ARC].tolist()))
     return program
 
 
-def prepare_by_label(store: Store, groups: Mapping[int, Sequence[Plan]]) -> Program:
-    """`prepare` for plans whose group is a label. Seeds of any other label start no plan."""
-    return prepare(store, [groups.get(label, []) for label in range(max(groups, default=0) + 1)])
+def prepare_by_arc(base: FactBase, groups: Mapping[int, Sequence[Plan]]) -> Program:
+    """`prepare` for plans whose group is an arc. Seeds of any other arc start no plan."""
+    return prepare(base, [groups.get(arc, []) for arc in range(max(groups, default=0) + 1)])
 
 
-def search(store: Store, program: Program, seeds: Ints) -> Iterator[Ints]:
+def search(base: FactBase, program: Program, seeds: Ints) -> Iterator[Ints]:
     """Yield the output rows in batches, in the order of their seeds. The next batch overwrites each."""
     cursor = new_cursor(program)
     cursor.registers[EARLIER_REGISTER] = cursor.registers[SO_FAR_REGISTER] = NO_LIMIT
     out = np.empty((_FIRST_ROWS, program.outputs.shape[1]), np.int32)
     while len(seeds) and not cursor.place[FINISHED]:
-        yield out[: match(store.facts, program, seeds, cursor, out)]
+        yield out[: match(base.facts, program, seeds, cursor, out)]
         if len(out) < _MOST_ROWS and not cursor.place[FINISHED]:
             out = np.empty((8 * len(out), out.shape[1]), np.int32)
 
 
-def search_all(store: Store, program: Program, seeds: Ints) -> Ints:
+def search_all(base: FactBase, program: Program, seeds: Ints) -> Ints:
     """All the output rows at once."""
-    batches = [batch.copy() for batch in search(store, program, seeds)]
+    batches = [batch.copy() for batch in search(base, program, seeds)]
     return np.concatenate(batches) if batches else np.empty((0, program.outputs.shape[1]), np.int32)
 
 
@@ -67,15 +67,15 @@ def least_rows(batches: Iterable[Ints], width: int) -> Ints:
     return np.concatenate([*settled, least])
 
 
-def search_least(store: Store, program: Program, seeds: Ints) -> Ints:
+def search_least(base: FactBase, program: Program, seeds: Ints) -> Ints:
     """The smallest output row of each seed that has one. Its first column must number the seeds."""
-    return least_rows(search(store, program, seeds), program.outputs.shape[1])
+    return least_rows(search(base, program, seeds), program.outputs.shape[1])
 
 
-def query(store: Store, pattern: Pattern, seed: Sequence[int], output: Sequence[int]) -> Program:
+def query(base: FactBase, pattern: Pattern, seed: Sequence[int], output: Sequence[int]) -> Program:
     """The program of a single plan. Its seeds are rows (0, *seed)."""
-    return prepare(store, [[plan(pattern, seed, [output], store.fanout, one_way=store.costly_to_mirror)]])
+    return prepare(base, [[plan(pattern, seed, [output], base.fanout, one_way=base.costly_to_mirror)]])
 
 
-def has_match(store: Store, pattern: Pattern) -> bool:
-    return any(len(batch) for batch in search(store, query(store, pattern, [], [0]), rows_of(0)))
+def has_match(base: FactBase, pattern: Pattern) -> bool:
+    return any(len(batch) for batch in search(base, query(base, pattern, [], [0]), rows_of(0)))

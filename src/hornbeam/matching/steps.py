@@ -15,29 +15,28 @@ from hornbeam.matching.cursor import (
     END_SLOT,
     FOUND,
     HIGH,
-    LABEL,
     LIMIT,
     LOOKED_UP,
     LOW,
     NEXT,
     POSITION,
+    RUN_ARC,
+    RUN_SIZE,
+    RUN_SOURCE,
     SHARD,
-    SIZE,
     SLOT,
-    SOURCE,
     TABLE,
     Cursor,
     value_of,
 )
-from hornbeam.matching.facts import Facts, appended_rank, in_base, is_removed, stored_lanes, table_of
 from hornbeam.matching.pattern import (
-    ABSENT,
     BELOW,
     DIFFERENT,
     IS_SOURCE,
     LESS,
+    NEGATED,
     OR_UNDECIDED,
-    PRESENT,
+    POSITIVE,
     SAME,
     UNEQUAL,
 )
@@ -48,8 +47,8 @@ from hornbeam.matching.program import (
     END_TEST,
     FIRST_LINK,
     FIRST_TEST,
+    LINK_ARC,
     LINK_INVERSE,
-    LINK_LABEL,
     LINK_LIMIT,
     LINK_SENSE,
     LINK_SOURCE,
@@ -57,10 +56,11 @@ from hornbeam.matching.program import (
     OPERAND,
     Program,
 )
-from hornbeam.matching.tables import filled_end, key_in, table_count, table_end, value_in
 from hornbeam.runtime.arrays import Ints, Longs
 from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, prefetch
 from hornbeam.runtime.kernels import inline
+from hornbeam.storage.facts import FactArrays, appended_rank, in_base, is_removed, stored_lanes, table_of
+from hornbeam.storage.hash_tables import filled_end, key_in, table_count, table_end, value_in
 
 _LANES = VECTOR_BITS // 32
 _LONG_RUN = 32
@@ -69,20 +69,20 @@ _SPENT, _KNOWN_ID = -1, -2
 
 
 @inline
-def _look_up(facts: Facts, sense: int, label: int, source: int, run: Longs) -> None:
-    spans, words = facts.base.spans, facts.arena.words
+def _look_up(facts: FactArrays, sense: int, arc: int, source: int, run: Longs) -> None:
+    spans, words = facts.adjacency.spans, facts.arena.words
     if sense == IS_SOURCE:
-        low, high = (spans[label, BEGIN], spans[label, END]) if label < len(spans) else (0, 0)
+        low, high = (spans[arc, BEGIN], spans[arc, END]) if arc < len(spans) else (0, 0)
         table, size = 0, high - low
-        for directory in facts.directories[label]:
+        for directory in facts.directories[arc]:
             size += table_count(words, directory) if directory else 0
     else:
-        low, high = neighbours(facts.base, label, source)
-        prefetch(facts.base.targets, low)
-        table = table_of(facts, label, source)
+        low, high = neighbours(facts.adjacency, arc, source)
+        prefetch(facts.adjacency.targets, low)
+        table = table_of(facts, arc, source)
         size = high - low + (table_count(words, table) if table else 0)
-    run[LABEL], run[SOURCE], run[LOW], run[HIGH], run[TABLE], run[SIZE] = (
-        label,
+    run[RUN_ARC], run[RUN_SOURCE], run[LOW], run[HIGH], run[TABLE], run[RUN_SIZE] = (
+        arc,
         source,
         low,
         high,
@@ -92,22 +92,24 @@ def _look_up(facts: Facts, sense: int, label: int, source: int, run: Longs) -> N
 
 
 @inline
-def open_step(facts: Facts, program: Program, cursor: Cursor, step: Ints, walk: Longs) -> bool:
+def open_step(facts: FactArrays, program: Program, cursor: Cursor, step: Ints, walk: Longs) -> bool:
     """Look up a step's links, and pick the shortest to walk. False if one is empty."""
     registers, words, call = cursor.registers, facts.arena.words, cursor.place[CALL]
     driver, fewest = _KNOWN_ID, 1 << 62
     for number in range(step[FIRST_LINK], step[END_LINK]):
         link, run = program.links[number], cursor.runs[number]
-        label = value_of(registers, link[LINK_LABEL]) ^ link[LINK_INVERSE]
+        arc = value_of(registers, link[LINK_ARC]) ^ link[LINK_INVERSE]
         source = value_of(registers, link[LINK_SOURCE])
         # Most links of a deep step start from a variable that has not moved.
-        if step[BACK] == NOWHERE or (run[SOURCE] ^ source) | (run[LABEL] ^ label) | (run[LOOKED_UP] ^ call):
-            _look_up(facts, link[LINK_SENSE], label, source, run)
+        if step[BACK] == NOWHERE or (run[RUN_SOURCE] ^ source) | (run[RUN_ARC] ^ arc) | (
+            run[LOOKED_UP] ^ call
+        ):
+            _look_up(facts, link[LINK_SENSE], arc, source, run)
             run[LOOKED_UP] = call
-        if link[LINK_SENSE] != ABSENT:
-            if run[SIZE] == 0:
+        if link[LINK_SENSE] != NEGATED:
+            if run[RUN_SIZE] == 0:
                 return False
-            driver, fewest = number if run[SIZE] < fewest else driver, min(run[SIZE], fewest)
+            driver, fewest = number if run[RUN_SIZE] < fewest else driver, min(run[RUN_SIZE], fewest)
         run[LIMIT] = value_of(registers, link[LINK_LIMIT])
     walk[DRIVER], walk[NEXT], walk[END_FOUND] = driver if step[BINDS] else _KNOWN_ID, FOUND, FOUND
     if step[BINDS]:
@@ -118,11 +120,11 @@ def open_step(facts: Facts, program: Program, cursor: Cursor, step: Ints, walk: 
 
 
 @inline
-def _gather_targets(facts: Facts, run: Longs, walk: Longs) -> int:
+def _gather_targets(facts: FactArrays, run: Longs, walk: Longs) -> int:
     words, end = facts.arena.words, FOUND
     stop = min(walk[POSITION] + BATCH, run[HIGH])
     for position in range(walk[POSITION], stop):
-        walk[end] = facts.base.targets[position]
+        walk[end] = facts.adjacency.targets[position]
         end += not is_removed(facts, position)
     walk[POSITION], slot, limit = stop, walk[SLOT], run[LIMIT]
     last_slot = min(slot + FOUND + BATCH - end, walk[END_SLOT])
@@ -138,22 +140,22 @@ def _gather_targets(facts: Facts, run: Longs, walk: Longs) -> int:
 
 
 @inline
-def _gather_sources(facts: Facts, run: Longs, walk: Longs) -> int:
+def _gather_sources(facts: FactArrays, run: Longs, walk: Longs) -> int:
     """Nodes that have, or once had, a target. A later step finds out which."""
-    words, label, end = facts.arena.words, run[LABEL], FOUND
+    words, arc, end = facts.arena.words, run[RUN_ARC], FOUND
     while end < FOUND + BATCH:
         if walk[POSITION] < run[HIGH]:
-            walk[end] = facts.base.sources[walk[POSITION]]
-            walk[POSITION] = neighbours(facts.base, label, walk[end])[1]
+            walk[end] = facts.adjacency.sources[walk[POSITION]]
+            walk[POSITION] = neighbours(facts.adjacency, arc, walk[end])[1]
             end += 1
         elif walk[SLOT] < walk[END_SLOT]:
             walk[end] = key_in(words[walk[SLOT]])
             walk[SLOT] += 1
             if walk[end] >= 0:
-                low, high = neighbours(facts.base, label, walk[end])
+                low, high = neighbours(facts.adjacency, arc, walk[end])
                 end += low == high
         elif walk[SHARD] < facts.directories.shape[1]:
-            directory = facts.directories[label, walk[SHARD]]
+            directory = facts.directories[arc, walk[SHARD]]
             walk[SHARD] += 1
             walk[SLOT], walk[END_SLOT] = directory + 1, table_end(words, directory) if directory else 0
         else:
@@ -186,7 +188,9 @@ def _passes(ordering: Ints, operator: int, left: int, right: int) -> bool:
 
 
 @inline
-def _sift_by_test(facts: Facts, registers: Longs, test: Ints, operand: int, walk: Longs, end: int) -> int:
+def _sift_by_test(
+    facts: FactArrays, registers: Longs, test: Ints, operand: int, walk: Longs, end: int
+) -> int:
     operator, left, right, kept = test[0], value_of(registers, test[1]), value_of(registers, test[2]), FOUND
     is_left, is_right = test[1] == operand, test[2] == operand
     for place in range(FOUND, end):
@@ -198,21 +202,21 @@ def _sift_by_test(facts: Facts, registers: Longs, test: Ints, operand: int, walk
 
 
 @inline
-def _sift_by_source(facts: Facts, label: int, walk: Longs, end: int) -> int:
+def _sift_by_source(facts: FactArrays, arc: int, walk: Longs, end: int) -> int:
     kept = FOUND
     for place in range(FOUND, end):
         walk[kept] = candidate = walk[place]
-        low, high = neighbours(facts.base, label, candidate)
-        kept += low < high or table_of(facts, label, candidate) != 0
+        low, high = neighbours(facts.adjacency, arc, candidate)
+        kept += low < high or table_of(facts, arc, candidate) != 0
     return kept
 
 
 @inline
-def _sift_by_link(facts: Facts, run: Longs, sense: int, walk: Longs, end: int) -> int:
+def _sift_by_link(facts: FactArrays, run: Longs, sense: int, walk: Longs, end: int) -> int:
     if sense == IS_SOURCE:
-        return _sift_by_source(facts, run[LABEL], walk, end)
-    words, targets, is_wanted = facts.arena.words, facts.base.targets, sense == PRESENT
-    label, source, table, limit, kept = run[LABEL], run[SOURCE], run[TABLE], run[LIMIT], FOUND
+        return _sift_by_source(facts, run[RUN_ARC], walk, end)
+    words, targets, is_wanted = facts.arena.words, facts.adjacency.targets, sense == POSITIVE
+    arc, source, table, limit, kept = run[RUN_ARC], run[RUN_SOURCE], run[TABLE], run[LIMIT], FOUND
     own_low, own_high = run[LOW], run[HIGH]
     if own_high - own_low <= _LANES and own_low + _LANES <= len(targets):  # The usual case is one comparison.
         stored = stored_lanes(facts, own_low, own_high)
@@ -221,12 +225,12 @@ def _sift_by_link(facts: Facts, run: Longs, sense: int, walk: Longs, end: int) -
             found = equal_lanes(targets, own_low, candidate) & stored != 0
             kept += (found | (appended_rank(words, table, candidate) < limit)) == is_wanted
         return kept
-    backwards = buckets_of(facts.base, label ^ 1)
+    backwards = buckets_of(facts.adjacency, arc ^ 1)
     for place in range(FOUND, end):
         walk[kept] = candidate = walk[place]
         low, high, sought = own_low, own_high, candidate
         if high - low > _LONG_RUN:  # The base holds both directions, and the other end is seldom a hub too.
-            low, high = neighbours_in(facts.base, backwards, candidate)
+            low, high = neighbours_in(facts.adjacency, backwards, candidate)
             sought = source
         found = in_base(facts, low, high, sought)
         kept += (found | (appended_rank(words, table, candidate) < limit)) == is_wanted
@@ -234,7 +238,7 @@ def _sift_by_link(facts: Facts, run: Longs, sense: int, walk: Longs, end: int) -
 
 
 @inline
-def refill(facts: Facts, program: Program, cursor: Cursor, step: Ints, walk: Longs) -> bool:
+def refill(facts: FactArrays, program: Program, cursor: Cursor, step: Ints, walk: Longs) -> bool:
     """Find a step's next batch of ids. False if there is none."""
     while walk[DRIVER] != _SPENT:
         driver = walk[DRIVER]

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from hornbeam.graph import EDGE
+from hornbeam.graph.columns import EDGE
+from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, TYPES, Predicate
 from hornbeam.matching.pattern import AT_MOST, DIFFERENT, LESS, SAME, UNEQUAL, Link, Pattern, Test
-from hornbeam.matching.store import Store
-from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, TYPES, Predicate
 from hornbeam.rules.syntax import (
     Attribute,
     Comparison,
@@ -20,6 +19,7 @@ from hornbeam.rules.syntax import (
     Variable,
     variables_of,
 )
+from hornbeam.storage.fact_base import FactBase
 
 _OPERATORS = {"!=": UNEQUAL, "<": LESS, ">": LESS, "<=": AT_MOST, ">=": AT_MOST}
 
@@ -27,8 +27,8 @@ _OPERATORS = {"!=": UNEQUAL, "<": LESS, ">": LESS, "<=": AT_MOST, ">=": AT_MOST}
 class Translation:
     """One rule in a store's ids. The rule's variables come first, then one for each value that it reads."""
 
-    def __init__(self, store: Store, rule: Rule) -> None:
-        self.store = store
+    def __init__(self, base: FactBase, rule: Rule) -> None:
+        self.base = base
         self.rule = rule
         self.variables = {variable: ~number for number, variable in enumerate(rule.variables)}
         self._next = len(self.variables)
@@ -45,17 +45,17 @@ class Translation:
         return ~(self._next - 1)
 
     def term(self, term: Term) -> int:
-        return self.variables[term] if isinstance(term, Variable) else self.store.vocabulary.nodes.add(term)
+        return self.variables[term] if isinstance(term, Variable) else self.base.vocabulary.nodes.add(term)
 
     def edge(self, edge: Edge, predictor: str | None = None) -> Link:
         if edge.relation is None:
             predicate = ANY_EDGE
         else:
             predicate = Predicate(EDGE if predictor is None else PREDICTED, edge.relation, predictor or "")
-        return Link(self.store.label(predicate), self.term(edge.subject), self.term(edge.object))
+        return Link(self.base.arc(predicate), self.term(edge.subject), self.term(edge.object))
 
     def attribute(self, attribute: Attribute, value: int) -> Link:
-        return Link(self.store.label(Predicate(ATTRIBUTE, attribute.name)), self.term(attribute.node), value)
+        return Link(self.base.arc(Predicate(ATTRIBUTE, attribute.name)), self.term(attribute.node), value)
 
     def literal(self, literal: Literal) -> Pattern:
         """What must match for a literal to hold."""
@@ -63,10 +63,10 @@ class Translation:
             case Edge():
                 return Pattern((self.edge(literal),))
             case Label(None, node):
-                return Pattern((Link(self.store.label(ANY_NODE), self.term(node), 0),))
+                return Pattern((Link(self.base.arc(ANY_NODE), self.term(node), 0),))
             case Label(str(name), node):
-                label = self.store.vocabulary.labels.add(name)
-                return Pattern((Link(self.store.label(TYPES), self.term(node), label),))
+                label = self.base.vocabulary.labels.add(name)
+                return Pattern((Link(self.base.arc(TYPES), self.term(node), label),))
             case Attribute():
                 return Pattern((self.attribute(literal, self.fresh()),))
             case Comparison():
@@ -80,7 +80,7 @@ class Translation:
 
     def _comparison(self, comparison: Comparison) -> Pattern:
         left, operator, right = comparison.left, comparison.operator, comparison.right
-        theirs = self.fresh() if isinstance(right, Attribute) else self.store.vocabulary.values.add(right)
+        theirs = self.fresh() if isinstance(right, Attribute) else self.base.vocabulary.values.add(right)
         # Equal attributes share one variable, which makes equality an indexed join.
         ours = theirs if operator == "=" else self.fresh()
         links = [self.attribute(left, ours)]
@@ -88,7 +88,7 @@ class Translation:
             links.append(self.attribute(right, theirs))
         if operator == "=":
             return Pattern(tuple(links))
-        self.store.compares_values = True
+        self.base.compares_values = True
         lower, upper = (theirs, ours) if operator.startswith(">") else (ours, theirs)
         return Pattern(tuple(links), (Test(_OPERATORS[operator], lower, upper),))
 

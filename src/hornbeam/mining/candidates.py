@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.graph import Graph
 from hornbeam.graph.adjacency import END
+from hornbeam.graph.graph import Graph
 from hornbeam.mining.neighbourhoods import build_neighbourhoods
-from hornbeam.mining.settings import MOST_USES_OF_A_RELATION, Settings
+from hornbeam.mining.settings import MOST_USES_OF_A_RELATION, MiningSettings
 from hornbeam.mining.shapes import CONSTANT, CONSTANT_OBJECT, FREE, Shape
 from hornbeam.mining.support import TABLE_FULL, Head, Route, count_support, new_walk, route_of, weigh_features
-from hornbeam.mining.tally import MOST_ITEMS, Tally, new_tally
+from hornbeam.mining.tally import MOST_ITEMS, SupportTable, new_support_table
 from hornbeam.runtime.arrays import Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.machine import memory_limit
@@ -26,12 +26,12 @@ class Target(NamedTuple):
     """A head to find bodies for."""
 
     columns: tuple[int, ...]
-    """The first columns of its rules' rows: its label, and any constant."""
+    """The first columns of its rules' rows: its arc, and any constant."""
     head: Head
 
 
-class Candidates:
-    def __init__(self, graph: Graph, settings: Settings, workers: Workers) -> None:
+class CandidateSearch:
+    def __init__(self, graph: Graph, settings: MiningSettings, workers: Workers) -> None:
         self.graph, self.settings, self.workers = graph, settings, workers
         self.around = build_neighbourhoods(graph, settings.constants)
 
@@ -45,21 +45,21 @@ class Candidates:
 
     def targets(self, kind: int) -> list[Target]:
         """The heads of a kind that have enough facts, largest first."""
-        base, stop, targets = self.graph.adjacency, self.workers.stop, []
+        adjacency, stop, targets = self.graph.adjacency, self.workers.stop, []
         heads = self.settings.heads
-        for label in (2 * n for n, name in enumerate(self.graph.relations) if heads is None or name in heads):
-            least = self.least_support(len(base.pairs(label)[0]))
+        for arc in (2 * n for n, name in enumerate(self.graph.relations) if heads is None or name in heads):
+            least = self.least_support(len(adjacency.pairs(arc)[0]))
             if kind == FREE:
                 # Facts that share a hub come together, so that its neighbours are marked once.
-                by_object = len(base.distinct_sources(label ^ 1)) < len(base.distinct_sources(label))
-                subjects, objects = base.pairs(label ^ 1)[::-1] if by_object else base.pairs(label)
-                targets.append(Target((label,), Head(subjects, objects, least, stop)))
+                by_object = len(adjacency.distinct_sources(arc ^ 1)) < len(adjacency.distinct_sources(arc))
+                subjects, objects = adjacency.pairs(arc ^ 1)[::-1] if by_object else adjacency.pairs(arc)
+                targets.append(Target((arc,), Head(subjects, objects, least, stop)))
                 continue
-            constants, others = base.pairs(label ^ (kind == CONSTANT_OBJECT))
+            constants, others = adjacency.pairs(arc ^ (kind == CONSTANT_OBJECT))
             bounds = np.append(np.flatnonzero(run_starts(constants)), len(constants))
             for run in np.flatnonzero(np.diff(bounds) >= least):
                 ends = others[bounds[run] : bounds[run + 1]]
-                targets.append(Target((label, int(constants[bounds[run]])), Head(ends, ends, least, stop)))
+                targets.append(Target((arc, int(constants[bounds[run]])), Head(ends, ends, least, stop)))
         frequent = [target for target in targets if len(target.head.subjects) >= target.head.least_support]
         return sorted(frequent, key=lambda target: -len(target.head.subjects))
 
@@ -69,10 +69,13 @@ class Candidates:
         tables = [self._frequent_bodies(shape, route, target) for target in targets]
         bodies = np.concatenate(tables)
         heads = np.repeat([target.columns for target in targets], [len(table) for table in tables], axis=0)
-        columns, base = list(heads.T), self.graph.adjacency
+        columns, adjacency = list(heads.T), self.graph.adjacency
         for (_, end), items in zip(shape.atoms, bodies.T, strict=False):
             if end == CONSTANT:
-                columns += [np.searchsorted(base.spans[:, END], items, "right") ^ 1, base.sources[items]]
+                columns += [
+                    np.searchsorted(adjacency.spans[:, END], items, "right") ^ 1,
+                    adjacency.sources[items],
+                ]
             else:
                 columns.append(items)
         rows = rows_of(*columns)
@@ -82,7 +85,7 @@ class Candidates:
     def _frequent_bodies(self, shape: Shape, route: Route, target: Target) -> Ints:
         around, head = self.around, target.head
         walk = self.workers.scratch("walk", lambda: new_walk(around))
-        tallies: list[Tally] = self.workers.scratch("tally", lambda: [new_tally(_FIRST_TALLY)])
+        tallies: list[SupportTable] = self.workers.scratch("tally", lambda: [new_support_table(_FIRST_TALLY)])
         weighed = {
             end: self.graph.adjacency.pairs(target.columns[0] ^ end)[0]
             if shape.head == FREE
@@ -100,7 +103,7 @@ class Candidates:
                 "of one shape, which is more than memory holds. Lower --max-atoms, "
                 "raise --min-head-coverage, or leave out --constants.",
             )
-            tallies.append(new_tally(size))
+            tallies.append(new_support_table(size))
         for end, nodes in weighed.items():
             weigh_features(around, nodes, walk.weights[end], -1)
         return tallies[0].frequent[:found].copy()

@@ -12,17 +12,17 @@ import numpy as np
 from hornbeam.matching.pattern import DIFFERENT, Test
 from hornbeam.matching.program import Program
 from hornbeam.matching.search import query, search_all
-from hornbeam.matching.store import Store
 from hornbeam.mining.shapes import Shape
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
 from hornbeam.runtime.sorted_keys import groups_of
+from hornbeam.storage.fact_base import FactBase
 
 _OTHER_RELATION = 2
 
 
 class CircularRules:
-    def __init__(self, store: Store) -> None:
-        self._store, self._programs = store, cache(self._plan)
+    def __init__(self, base: FactBase) -> None:
+        self._base, self._programs = base, cache(self._plan)
 
     def among(self, shape: Shape, rows: Ints) -> Flags:
         """Which of these rules, each with some support, have none without their head in their body."""
@@ -33,7 +33,7 @@ class CircularRules:
             for program in self._programs(shape, tuple(ways[group[0]].tolist())):
                 open_rows = group[is_circular[group]]
                 seeds = rows_of(0, open_rows, *rows[open_rows].T)
-                is_circular[search_all(self._store, program, seeds)[:, 0]] = False
+                is_circular[search_all(self._base, program, seeds)[:, 0]] = False
         return is_circular
 
     def _plan(self, shape: Shape, ways: tuple[int, ...]) -> list[Program]:
@@ -53,4 +53,4 @@ class CircularRules:
         patterns = (
             (body.with_links(head)._replace(tests=tests) for tests in product(*choices)) if choices else ()
         )
-        return [query(self._store, pattern, seed, [number]) for pattern in patterns]
+        return [query(self._base, pattern, seed, [number]) for pattern in patterns]

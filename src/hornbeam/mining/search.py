@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from hornbeam.graph import Graph
-from hornbeam.matching.store import Store
-from hornbeam.mining.candidates import Candidates, Target
+from hornbeam.graph.graph import Graph
+from hornbeam.io.rules.tables import MEASURES
+from hornbeam.measures.confidences import Beta, measures
+from hornbeam.measures.counter import UNLIMITED, Counter
+from hornbeam.mining.candidates import CandidateSearch, Target
 from hornbeam.mining.circular import CircularRules
-from hornbeam.mining.settings import Settings
-from hornbeam.mining.shapes import Shape, read, shapes
+from hornbeam.mining.settings import MiningSettings
+from hornbeam.mining.shapes import Shape, shapes, sub_body_rows
 from hornbeam.mining.spelling import spell_rules
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs
@@ -20,8 +22,7 @@ from hornbeam.runtime.errors import require
 from hornbeam.runtime.machine import memory_limit
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.workers import Workers
-from hornbeam.scoring.counter import UNLIMITED, Counter
-from hornbeam.scoring.measures import MEASURES, Beta, measures
+from hornbeam.storage.fact_base import FactBase
 
 _TASKS_PER_THREAD = 6
 _RULES_PER_BATCH = 1 << 15
@@ -40,7 +41,7 @@ class _Found(NamedTuple):
     measures: pl.DataFrame
 
 
-def mine_rules(graph: Graph, settings: Settings, beta: Beta, workers: Workers) -> Mined:
+def mine_rules(graph: Graph, settings: MiningSettings, beta: Beta, workers: Workers) -> Mined:
     """The rules that meet the settings, in no order. Shorter rules are searched first."""
     search = _Search(graph, settings, beta, workers)
     rules: list[Rule] = []
@@ -85,10 +86,10 @@ def _split(targets: list[Target], tasks: int) -> list[list[Target]]:
 
 
 class _Search:
-    def __init__(self, graph: Graph, settings: Settings, beta: Beta, workers: Workers) -> None:
+    def __init__(self, graph: Graph, settings: MiningSettings, beta: Beta, workers: Workers) -> None:
         self.graph, self.settings, self.beta, self.workers = graph, settings, beta, workers
-        self.candidates = workers.map(lambda _: Candidates(graph, settings, workers), [0])[0]
-        self.counter, self.circular = Counter(store := Store(graph), workers), CircularRules(store)
+        self.candidates = workers.map(lambda _: CandidateSearch(graph, settings, workers), [0])[0]
+        self.counter, self.circular = Counter(base := FactBase(graph), workers), CircularRules(base)
         self.advance: Callable[[float], None] = lambda amount: None
         self.shorter: dict[Shape, pl.DataFrame] = {}
         self.any_supported = False
@@ -150,7 +151,7 @@ class _Search:
         best = np.zeros(len(rows))
         for part, reading in shape.sub_bodies:
             if part in self.shorter:
-                parts = pl.DataFrame(read(rows, reading), orient="row")
+                parts = pl.DataFrame(sub_body_rows(rows, reading), orient="row")
                 matched = parts.join(self.shorter[part], parts.columns, "left", maintain_order="left")
                 best = np.maximum(best, matched["confidence"].fill_null(0).to_numpy())
         return best

@@ -9,7 +9,7 @@ MOST_USES_OF_A_RELATION = 3
 
 
 @dataclass(frozen=True)
-class Settings:
+class MiningSettings:
     """The language and the thresholds of a search. Every threshold is inclusive."""
 
     max_atoms: int = 3

@@ -1,8 +1,8 @@
 """The shapes that a closed, connected rule can have, before relations and nodes are filled in.
 
 Variable 0 is the head's subject. Variable 1 is its object, unless the head has a constant: then variable 0
-is the head's other end, and no atom uses 1. A rule of a shape is a row of ids: the head's label and any
-constant, then each atom's directed label and any constant.
+is the head's other end, and no atom uses 1. A rule of a shape is a row of ids: the head's arc and any
+constant, then each atom's arc and any constant.
 """
 
 from collections import Counter
@@ -14,8 +14,8 @@ from itertools import combinations, combinations_with_replacement, permutations,
 import numpy as np
 
 from hornbeam.matching.pattern import Link, Pattern
+from hornbeam.measures.families import Family
 from hornbeam.runtime.arrays import Flags, Ints
-from hornbeam.scoring.families import Family
 
 CONSTANT = 9
 """Stands for a node at an atom's second end, and sorts after every variable."""
@@ -23,7 +23,7 @@ CONSTANT = 9
 FREE, CONSTANT_OBJECT, CONSTANT_SUBJECT = range(3)
 
 Atom = tuple[int, int]
-Reading = tuple[tuple[int, ...], tuple[int, ...]]
+SubBodyColumns = tuple[tuple[int, ...], tuple[int, ...]]
 """A way to turn one row into another: the columns to take, and which of them to invert."""
 
 
@@ -40,7 +40,7 @@ class Shape:
 
     @cached_property
     def columns(self) -> list[int]:
-        """Where each atom's label stands in a row, and then the row's width."""
+        """Where each atom's arc stands in a row, and then the row's width."""
         columns = [1 if self.head == FREE else 2]
         for _, end in self.atoms:
             columns.append(columns[-1] + 1 + (end == CONSTANT))
@@ -57,7 +57,7 @@ class Shape:
         subject, target = ends[:: -1 if self.head == CONSTANT_SUBJECT else 1]
         return Family(Link(~0, subject, target), Pattern(links), width)
 
-    def readings(self, chosen: Sequence[int]) -> Iterator[tuple["Shape", Reading]]:
+    def readings(self, chosen: Sequence[int]) -> Iterator[tuple["Shape", SubBodyColumns]]:
         """Every way to read some of the atoms as a whole body, by numbering their variables anew."""
         extras = sorted({end for atom in chosen for end in self.atoms[atom]} - {0, 1, CONSTANT})
         for numbers in permutations(range(2, 2 + len(extras))):
@@ -75,12 +75,12 @@ class Shape:
                 yield Shape(self.head, tuple(atoms)), (taken, inverted)
 
     @cached_property
-    def symmetries(self) -> list[Reading]:
+    def symmetries(self) -> list[SubBodyColumns]:
         """The readings of the whole body as this same shape."""
         return [reading for shape, reading in self.readings(range(len(self.atoms))) if shape == self]
 
     @cached_property
-    def sub_bodies(self) -> list[tuple["Shape", Reading]]:
+    def sub_bodies(self) -> list[tuple["Shape", SubBodyColumns]]:
         """The readings of each proper subset of the body that is itself a shape."""
         positions = range(len(self.atoms))
         subsets = (chosen for size in positions[1:] for chosen in combinations(positions, size))
@@ -101,27 +101,27 @@ class Shape:
     def are_rules(self, rows: Ints, most_uses: int) -> Flags:
         """Which rows are rules of the language, and the first of those that spell the same rule."""
         keep = np.ones(len(rows), np.bool_)
-        # Support counting orders an atom with a constant by its inverse label, and "first" must agree.
+        # Support counting orders an atom with a constant by its inverse arc, and "first" must agree.
         ordered = rows.copy()
         ordered[
             :, [at for (_, end), at in zip(self.atoms, self.columns, strict=False) if end == CONSTANT]
         ] ^= 1
         for reading in self.symmetries:
-            difference = read(ordered, reading) - ordered
+            difference = sub_body_rows(ordered, reading) - ordered
             keep &= difference[np.arange(len(rows)), (difference != 0).argmax(axis=1)] >= 0
-        head_label = rows[:, 0] ^ (self.head == CONSTANT_SUBJECT)
+        head_arc = rows[:, 0] ^ (self.head == CONSTANT_SUBJECT)
         for atom, column in zip(self.atoms, self.columns, strict=False):
             if atom == (0, 1):
-                keep &= rows[:, column] != head_label
+                keep &= rows[:, column] != head_arc
             elif atom == (0, CONSTANT) and self.head != FREE:
-                keep &= (rows[:, column] != head_label) | (rows[:, column + 1] != rows[:, 1])
+                keep &= (rows[:, column] != head_arc) | (rows[:, column + 1] != rows[:, 1])
         relations = rows[:, [0, *self.columns[:-1]]] >> 1
         for column in range(relations.shape[1] - most_uses):
             keep &= (relations == relations[:, [column]]).sum(axis=1) <= most_uses
         return keep
 
 
-def read(rows: Ints, reading: Reading) -> Ints:
+def sub_body_rows(rows: Ints, reading: SubBodyColumns) -> Ints:
     return rows[:, reading[0]] ^ np.array(reading[1], np.int32)
 
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from hornbeam.graph import Graph
+from hornbeam.graph.graph import Graph
 from hornbeam.mining.shapes import CONSTANT, CONSTANT_SUBJECT, FREE, Shape
 from hornbeam.rules.syntax import Edge, Rule, Term, Variable
 from hornbeam.runtime.arrays import Ints
@@ -13,10 +13,10 @@ def spell_rules(graph: Graph, shape: Shape, rows: Ints) -> list[Rule]:
     variables = [Variable(name) for name in ("yxzwv" if shape.head == CONSTANT_SUBJECT else "xyzwv")]
 
     @cache  # Rules share their atoms, which saves both time and memory.
-    def edge(label: int, start: int, end: int, constant: int) -> Edge:
+    def edge(arc: int, start: int, end: int, constant: int) -> Edge:
         other: Term = graph.nodes[constant] if end == CONSTANT else variables[end]
-        ends = (other, variables[start]) if label & 1 else (variables[start], other)
-        return Edge(relations[label >> 1], *ends)
+        ends = (other, variables[start]) if arc & 1 else (variables[start], other)
+        return Edge(relations[arc >> 1], *ends)
 
     # Atoms read from the head's subject to its object, so that a path reads as one.
     place = {0: 0, 1: CONSTANT + 1}

@@ -1,7 +1,7 @@
 """The support of every body of one shape for one head, in one pass over the head's facts.
 
 For each fact, the kernel binds the shape's other variables in all possible ways, without regard to
-relations. Each atom then has a list of *items*, the labels or features that it could stand for, and each
+relations. Each atom then has a list of *items*, the arcs or features that it could stand for, and each
 choice of one item for every atom is a body that proves the fact.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from hornbeam.graph.lookup import lower_bound, position_of
 from hornbeam.mining.neighbourhoods import Neighbourhoods
 from hornbeam.mining.shapes import CONSTANT, Shape
-from hornbeam.mining.tally import MOST_ITEMS, Tally, credit, drain
+from hornbeam.mining.tally import MOST_ITEMS, SupportTable, count_fact, drain_frequent
 from hornbeam.runtime.arrays import Ints, Longs
 from hornbeam.runtime.intrinsics import stopped
 from hornbeam.runtime.kernels import inline, kernel, subroutine
@@ -114,8 +114,8 @@ def _set_node(walk: Walk, variable: int, node: int) -> None:
 
 
 @inline
-def _set_labels(around: Neighbourhoods, walk: Walk, atom: int, position: int, end: int) -> int:
-    """Give an atom the labels of the neighbour at `position`, and return where the next neighbour begins."""
+def _set_arcs(around: Neighbourhoods, walk: Walk, atom: int, position: int, end: int) -> int:
+    """Give an atom the arcs of the neighbour at `position`, and return where the next neighbour begins."""
     following = position + 1
     while following < end and around.nodes[following] == around.nodes[position]:
         following += 1
@@ -125,7 +125,7 @@ def _set_labels(around: Neighbourhoods, walk: Walk, atom: int, position: int, en
 
 @inline
 def _link(around: Neighbourhoods, walk: Walk, atom: int, near: int, neighbour: int) -> bool:
-    """Give an atom the labels between a variable's node and another, if there are any."""
+    """Give an atom the arcs between a variable's node and another, if there are any."""
     node = walk.variables[near, _NODE]
     low, high = around.starts[node], around.starts[node + 1]
     if walk.variables[near, _MARKED] == node:
@@ -134,7 +134,7 @@ def _link(around: Neighbourhoods, walk: Walk, atom: int, near: int, neighbour: i
     else:
         position = position_of(around.nodes, low, high, neighbour)
     if position >= 0:
-        _set_labels(around, walk, atom, position, high)
+        _set_arcs(around, walk, atom, position, high)
     return bool(position >= 0)
 
 
@@ -208,7 +208,7 @@ def _bind_next(around: Neighbourhoods, walk: Walk, atoms: Longs, variable: int) 
         begin = _skip_strangers(around, walk, atoms, variable, position, end)
         if begin >= end:
             return False
-        position = _set_labels(around, walk, driver, begin, end)
+        position = _set_arcs(around, walk, driver, begin, end)
         linked = True
         for atom in range(len(atoms)):
             if linked and atom != driver and atoms[atom, _FAR] == variable:
@@ -223,7 +223,7 @@ def _bind_next(around: Neighbourhoods, walk: Walk, atoms: Longs, variable: int) 
 
 
 @inline
-def _credit_bodies(around: Neighbourhoods, walk: Walk, atoms: Longs, tally: Tally, fact: int) -> bool:
+def _credit_bodies(around: Neighbourhoods, walk: Walk, atoms: Longs, tally: SupportTable, fact: int) -> bool:
     """Credit each choice of items. Atoms with the same ends take theirs in rising order, so none repeats."""
     items = walk.items
     for atom in range(len(atoms)):
@@ -234,14 +234,14 @@ def _credit_bodies(around: Neighbourhoods, walk: Walk, atoms: Longs, tally: Tall
             if atoms[atom, _FAR] == CONSTANT:
                 item = walk.features[atoms[atom, _NEAR], items[atom, _CHOSEN]] ^ 0
             else:
-                item = around.labels[items[atom, _CHOSEN]] ^ atoms[atom, _INVERT]
+                item = around.arcs[items[atom, _CHOSEN]] ^ atoms[atom, _INVERT]
             is_ordered &= item > previous or not atoms[atom, _FOLLOWS_TWIN]
             previous = item
             if atom < 2:
                 key |= item << 32 * atom
             else:
                 more_key |= item << 32 * (atom - 2)
-        if is_ordered and not credit(tally, key, more_key, fact):
+        if is_ordered and not count_fact(tally, key, more_key, fact):
             return False
         atom = len(atoms) - 1
         while items[atom, _CHOSEN] + 1 == items[atom, _HIGH]:
@@ -253,7 +253,9 @@ def _credit_bodies(around: Neighbourhoods, walk: Walk, atoms: Longs, tally: Tall
 
 
 @inline
-def _prove(around: Neighbourhoods, walk: Walk, route: Route, head: Head, tally: Tally, fact: int) -> bool:
+def _prove(
+    around: Neighbourhoods, walk: Walk, route: Route, head: Head, tally: SupportTable, fact: int
+) -> bool:
     """Credit every body that proves one fact. False if the table is full."""
     subject, target = head.subjects[fact], head.objects[fact]
     _set_node(walk, 0, subject)
@@ -279,7 +281,7 @@ def _prove(around: Neighbourhoods, walk: Walk, route: Route, head: Head, tally: 
 
 
 @kernel
-def count_support(around: Neighbourhoods, route: Route, head: Head, walk: Walk, tally: Tally) -> int:
+def count_support(around: Neighbourhoods, route: Route, head: Head, walk: Walk, tally: SupportTable) -> int:
     """Fill `tally.frequent`, and return its number of rows, or `TABLE_FULL`."""
     for variable in range(_MOST_VARIABLES):
         walk.variables[variable, _LISTED] = -1
@@ -288,7 +290,7 @@ def count_support(around: Neighbourhoods, route: Route, head: Head, walk: Walk, 
             return TABLE_FULL
         if stopped(head.stop):
             break
-    return drain(tally, head.least_support)
+    return drain_frequent(tally, head.least_support)
 
 
 @kernel

@@ -13,23 +13,23 @@ MOST_ITEMS = 4
 _KEY, _MORE_KEY, _SUPPORT, _LAST_FACT = range(4)
 
 
-class Tally(NamedTuple):
+class SupportTable(NamedTuple):
     slots: Longs
     used: Ints
     """The slots in use, and in the last cell their number."""
     frequent: Ints
-    """Where `drain` leaves a row (item, item, item, item, support) for each body that is frequent enough."""
+    """Where `drain_frequent` leaves a row (item, item, item, item, support) for each frequent body."""
 
 
-def new_tally(size: int) -> Tally:
+def new_support_table(size: int) -> SupportTable:
     """A table for `size` bodies, which is a power of two."""
-    return Tally(
+    return SupportTable(
         np.zeros((2 * size, 4), np.int64), np.zeros(size + 1, np.int32), np.empty((size, 5), np.int32)
     )
 
 
 @inline
-def credit(tally: Tally, key: int, more_key: int, fact: int) -> bool:
+def count_fact(tally: SupportTable, key: int, more_key: int, fact: int) -> bool:
     """Count a fact for a body, unless it already counts. False if the table is full."""
     slots, mask = tally.slots, len(tally.slots) - 1
     mixed = (key + more_key * 0x2545F4914F6CDD1D) * 0x1E3779B97F4A7C15
@@ -54,7 +54,7 @@ def credit(tally: Tally, key: int, more_key: int, fact: int) -> bool:
 
 
 @inline
-def drain(tally: Tally, least_support: int) -> int:
+def drain_frequent(tally: SupportTable, least_support: int) -> int:
     """Empty the table, and return how many rows of `frequent` that filled."""
     filled = 0
     for position in range(tally.used[-1]):

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hornbeam.completion.blame import facts_involved
-from hornbeam.deduction.predictors import title_of
-from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, Graph
-from hornbeam.reporting.examples import Examples, find_examples
+from hornbeam.checking.blame import facts_involved
+from hornbeam.deduction.program.predictions import title_of
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL
+from hornbeam.graph.graph import Graph
+from hornbeam.reporting.examples import RuleExamples, find_examples
 from hornbeam.reporting.names import short_name, shown_names
-from hornbeam.rules.drawing import Role, Shape, Statement, shape_of, statements_of
+from hornbeam.rules.drawing import DrawingShape, Role, Statement, shape_of, statements_of
 from hornbeam.rules.parser import parse_rule
 from hornbeam.rules.printer import format_rule
 from hornbeam.rules.substitution import filled
@@ -22,7 +23,7 @@ from hornbeam.runtime.workers import Workers
 
 MOST_RULES, MOST_CONFLICTS = 1000, 5000
 
-Row = dict[str, Any]
+PageRow = dict[str, Any]
 
 
 class Contents:
@@ -30,10 +31,10 @@ class Contents:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.shapes: dict[Shape, int] = {}
+        self.shapes: dict[DrawingShape, int] = {}
         self._words: dict[tuple[str, str], int] = {}
 
-    def words(self) -> Row:
+    def words(self) -> PageRow:
         """The `words` that rows number, and the `ids` of those that are shown under another name."""
         nodes = [name for kind, name in self._words if kind in ("node", "label")]
         named = dict(zip(nodes, shown_names(self.graph, nodes), strict=True))
@@ -52,12 +53,12 @@ class Contents:
             for subject, relation, target, kind, role in statements
         ]
 
-    def _drawn(self, statements: Sequence[Statement]) -> Row:
+    def _drawn(self, statements: Sequence[Statement]) -> PageRow:
         statements = list(dict.fromkeys(statements))
         shape = self.shapes.setdefault(shape_of(statements), len(self.shapes))
         return {"facts": self._facts(statements), "shape": shape}
 
-    def suggestions(self, table: pl.DataFrame) -> list[Row]:
+    def suggestions(self, table: pl.DataFrame) -> list[PageRow]:
         rows = []
         for subject, relation, target, score, reason, rule in table[
             "subject", "relation", "object", "score", "reason", "rule"
@@ -70,7 +71,7 @@ class Contents:
 
     def rules(
         self, rules: Sequence[Rule], measures: pl.DataFrame, used: pl.Series, workers: Workers
-    ) -> list[Row]:
+    ) -> list[PageRow]:
         """In their order. Past `MOST_RULES`, those that are `used` as a reason come before the others."""
         uses, texts = Counter(used), [format_rule(rule, annotations=False) for rule in rules]
         chosen = sorted(sorted(range(len(rules)), key=lambda n: -uses[texts[n]])[:MOST_RULES])
@@ -81,7 +82,7 @@ class Contents:
         rows = []
         for number in chosen:
             rule, measure = rules[number], measures.row(number, named=True)
-            right, wrong = examples.get(number, Examples([], []))
+            right, wrong = examples.get(number, RuleExamples([], []))
             rows.append(
                 self._drawn(statements_of(rule.head, "new") + statements_of(rule.body, "known"))
                 | {
@@ -101,10 +102,10 @@ class Contents:
     def _has_head(self, rule: Rule) -> bool:
         return isinstance(head := rule.head[0], Edge) and (head.relation or "") in self.graph.relations
 
-    def conflicts(self, rules: Sequence[Rule], violations: pl.DataFrame) -> list[Row]:
+    def conflicts(self, rules: Sequence[Rule], violations: pl.DataFrame) -> list[PageRow]:
         """The least supported first. `violations` names each rule by its `position`."""
         shown = violations.sort("support", maintain_order=True, nulls_last=True).head(MOST_CONFLICTS)
-        rows: list[Row] = []
+        rows: list[PageRow] = []
         for (position,), part in shown.partition_by("position", as_dict=True).items():
             rule = rules[position]
             nodes = [self.graph.nodes.encode(part[f"?{variable.name}"]) for variable in rule.variables]
@@ -133,7 +134,7 @@ def _proof(reason: str | None) -> list[Statement]:
         return []
 
 
-def _conflict(rule: Rule, violation: Row, involved: list[tuple[str, ...]]) -> list[Statement]:
+def _conflict(rule: Rule, violation: PageRow, involved: list[tuple[str, ...]]) -> list[Statement]:
     """The blamed fact, the others that take part, and the edge or label that the rule asks for."""
     blamed = tuple(violation[column] for column in FACT_COLUMNS)
     binding = {variable: violation[f"?{variable.name}"] for variable in rule.variables}

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import polars as pl
 
-from hornbeam.graph import Graph
-from hornbeam.values import TEXT, UNKNOWN
+from hornbeam.graph.graph import Graph
+from hornbeam.graph.values import TEXT, UNKNOWN
 
 _NAMING_ATTRIBUTES = ("name", "http://www.w3.org/2000/01/rdf-schema#label", "rdfs:label")
 _IRI_END = re.compile(r"https?://\S+[/#]([^/#\s]+)")
@@ -18,7 +18,7 @@ def shown_names(graph: Graph, nodes: list[str]) -> list[str]:
     ids = graph.nodes.encode(pl.Series(nodes, dtype=pl.String))
     wanted = pl.DataFrame({"node": ids}).with_row_index("position")
     for attribute in reversed([name for name in _NAMING_ATTRIBUTES if name in graph.attributes]):
-        owners, values = graph.adjacency.pairs(graph.attribute_label(graph.attributes.find(attribute)))
+        owners, values = graph.adjacency.pairs(graph.attribute_arc(graph.attributes.find(attribute)))
         is_wanted = np.isin(owners, ids)
         found = (
             graph.values.decode(values[is_wanted]).with_columns(node=owners[is_wanted]).join(wanted, "node")

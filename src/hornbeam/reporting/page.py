@@ -11,7 +11,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from hornbeam.reporting.contents import Contents, Row
+from hornbeam.reporting.contents import Contents, PageRow
 from hornbeam.reporting.names import short_name
 from hornbeam.rules.drawing import LONGEST_WORD, draw_shape
 from hornbeam.runtime.arrays import Floats
@@ -34,7 +34,9 @@ def templates() -> Environment:
     return environment
 
 
-def render_page(contents: Contents, lists: dict[str, list[Row]], has_chances: bool, **context: Any) -> str:
+def render_page(
+    contents: Contents, lists: dict[str, list[PageRow]], has_chances: bool, **context: Any
+) -> str:
     style, script = (
         files("hornbeam.reporting").joinpath("templates", name).read_text("utf-8")
         for name in ("page.css", "page.js")

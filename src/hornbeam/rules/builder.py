@@ -8,7 +8,8 @@ from unicodedata import is_normalized
 
 from lark import Token
 
-from hornbeam.iris import normal_name
+from hornbeam.graph.iris import normal_name
+from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT, Value, number_text, tagged_value, typed_value
 from hornbeam.rules.printer import quoted
 from hornbeam.rules.syntax import (
     Attribute,
@@ -27,7 +28,6 @@ from hornbeam.rules.syntax import (
 )
 from hornbeam.rules.validation import find_flaw
 from hornbeam.runtime.errors import HornbeamError
-from hornbeam.values import BOOLEAN, NUMBER, TEXT, Value, number_text, tagged_value, typed_value
 
 _FLIPPED: dict[str, Operator] = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _TERMS = ("VARIABLE", "BARE", "QUOTED", "IRI", "PREFIXED")

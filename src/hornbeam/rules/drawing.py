@@ -1,6 +1,6 @@
 """A few facts as a small graph in SVG.
 
-A drawing depends only on the `Shape` of its facts, so a page can hold one for thousands of proofs and fill
+A drawing depends only on the shape of its facts, so a page can hold one for thousands of proofs and fill
 in the words. Its colours are attributes, which a style sheet overrides.
 """
 
@@ -39,7 +39,7 @@ class Arrow(NamedTuple):
     role: Role
 
 
-Shape = tuple[Arrow, ...]
+DrawingShape = tuple[Arrow, ...]
 
 
 def statements_of(literals: Sequence[Literal], role: Role) -> list[Statement]:
@@ -69,7 +69,7 @@ def statements_of(literals: Sequence[Literal], role: Role) -> list[Statement]:
     return [statement for literal in literals for statement in spelled(literal)]
 
 
-def shape_of(statements: Sequence[Statement]) -> Shape:
+def shape_of(statements: Sequence[Statement]) -> DrawingShape:
     """Empty if the facts are too many to draw well."""
     points: dict[tuple[str, str], int] = {}
     arrows = tuple(
@@ -89,7 +89,7 @@ def draw(statements: Sequence[Statement]) -> str:
     return draw_shape(shape_of(statements), [word for statement in statements for word in statement[:3]])
 
 
-def draw_shape(shape: Shape, words: Sequence[str] = ()) -> str:
+def draw_shape(shape: DrawingShape, words: Sequence[str] = ()) -> str:
     """Without `words`, each text is empty, and its `data-word` says which of the statements' it takes."""
     if not shape:
         return ""
@@ -139,7 +139,7 @@ def _clipped(word: str) -> str:
     )
 
 
-def _places(shape: Shape) -> dict[int, complex]:
+def _places(shape: DrawingShape) -> dict[int, complex]:
     """Points go up the left side and down the right, in the order of a walk from point 0 to point 1."""
     count = 1 + max(max(arrow[:2]) for arrow in shape)
     ring, pending = [], [*range(count - 1, -1, -1)]

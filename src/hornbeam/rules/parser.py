@@ -17,7 +17,7 @@ _builder = Builder()
 _turn = threading.Lock()
 
 
-def parse_rules(text: str, source: str = "<rules>") -> list[Rule]:
+def parse_program(text: str, source: str = "<rules>") -> list[Rule]:
     """Every rule of a program, checked. `source` names the text in messages and in `Rule.origin`."""
     return cast(list[Rule], _parse(text, "program", f"{source}, line"))
 

@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 from unicodedata import is_normalized
 
+from hornbeam.graph.values import BOOLEAN, NUMBER, TAGGED_TEXT, TEXT, UNKNOWN, Value
 from hornbeam.rules.syntax import (
     Attribute,
     Comparison,
@@ -18,7 +19,6 @@ from hornbeam.rules.syntax import (
     Same,
     Term,
 )
-from hornbeam.values import BOOLEAN, NUMBER, TAGGED_TEXT, TEXT, UNKNOWN, Value
 
 KEYWORDS = ("true", "false", "predicts")
 

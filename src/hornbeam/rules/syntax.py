@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal as OneOf
 
-from hornbeam.values import Value
+from hornbeam.graph.values import Value
 
 
 @dataclass(frozen=True, slots=True)

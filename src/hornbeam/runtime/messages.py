@@ -3,8 +3,9 @@
 import logging
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -77,3 +78,10 @@ def _start_bar(description: str, total: float | None) -> "Progress":
     bar.add_task(escape(description), total=total)
     bar.start()
     return bar
+
+
+def listing(heading: str, lines: Iterable[str], total: int, most: int = 10) -> str:
+    """The heading, the first lines indented below it, and how many more there are."""
+    shown = list(islice(lines, most))
+    more = [f"and {total - len(shown):,} more"] if total > len(shown) else []
+    return "\n  ".join([heading, *shown, *more])

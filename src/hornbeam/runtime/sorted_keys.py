@@ -32,7 +32,7 @@ def counts_in(ordered: Ids, wanted: Ids) -> Longs:
     return np.searchsorted(ordered, wanted, "right") - np.searchsorted(ordered, wanted)
 
 
-def are_among(ordered: Ids, wanted: Ids) -> Flags:
+def keys_among(ordered: Ids, wanted: Ids) -> Flags:
     """`np.isin` for a sorted array, several times quicker on wide keys."""
     return counts_in(ordered, wanted) > 0
 

@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from hornbeam.deduction.clauses import ASKED
 from hornbeam.deduction.distributed.fragment import QUESTION_SCHEMA, question_table
-from hornbeam.deduction.fact_sets import NO_ROWS
-from hornbeam.deduction.predictors import Predictions, TriplePredictor
-from hornbeam.graph import EDGE, FACT_COLUMNS, NO_FACTS, Graph
-from hornbeam.matching.store import Store
-from hornbeam.matching.vocabulary import PREDICTED, Predicate
+from hornbeam.deduction.program.clauses import ASKED
+from hornbeam.deduction.program.predictions import Predictions, TriplePredictor
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS
+from hornbeam.graph.graph import Graph
+from hornbeam.graph.rows import NO_ROWS
+from hornbeam.graph.vocabulary import PREDICTED, Predicate
+from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Ints, rows_of
-from hornbeam.scoring.predictor import Predictor
+from hornbeam.storage.fact_base import FactBase
 
 
 class _Unlisted:
@@ -29,13 +30,13 @@ class Asker:
 
     def __init__(self, rules: Sequence[Rule], predictors: Mapping[str, Predictor]) -> None:
         self._predictions = Predictions(rules, predictors)
-        self._store = Store(Graph.from_facts(NO_FACTS))
-        self._store.add(self._predictions.listed(self._store))
+        self._base = FactBase(Graph.from_facts(NO_FACTS))
+        self._base.add(self._predictions.listed(self._base))
         self.lazy = self._predictions.lazy
 
     def said(self) -> dict[str, pl.DataFrame]:
         """By predictor, the edges that it has listed or said yes to."""
-        rows = [self._store.rows(label) for label in self._store.vocabulary.labels_of(PREDICTED)]
+        rows = [self._base.rows(arc) for arc in self._base.vocabulary.arcs_of(PREDICTED)]
         yeses = self._named(np.concatenate([NO_ROWS, *rows])).with_columns(kind=pl.lit(EDGE))
         return {
             name: yeses.filter(predictor=name).select(FACT_COLUMNS) for name in self._predictions.predictors
@@ -43,15 +44,15 @@ class Asker:
 
     def answer(self, questions: pl.DataFrame) -> pl.DataFrame:
         """The questions that are new, and to which the answer is yes."""
-        store, parts = self._store, [NO_ROWS]
+        base, parts = self._base, [NO_ROWS]
         groups = questions.sort(QUESTION_SCHEMA.names()).group_by(
             "predictor", "relation", maintain_order=True
         )
         for (predictor, relation), group in groups:
-            ends = map(store.vocabulary.nodes.add_all, (group["subject"], group["object"]))
-            rows = rows_of(store.label(Predicate(ASKED, relation, predictor)), *ends, 0)
-            if len(rows := rows[store.add(rows)]):
-                parts.append(self._predictions.answer(store, rows))
+            ends = map(base.vocabulary.nodes.add_all, (group["subject"], group["object"]))
+            rows = rows_of(base.arc(Predicate(ASKED, relation, predictor)), *ends, 0)
+            if len(rows := rows[base.add(rows)]):
+                parts.append(self._predictions.answer(base, rows))
         return self._named(np.concatenate(parts))
 
     def remembered(self) -> dict[str, Predictor]:
@@ -60,5 +61,5 @@ class Asker:
         return {name: _Unlisted(said) if name in self.lazy else said for name, said in listings.items()}
 
     def _named(self, rows: Ints) -> pl.DataFrame:
-        vocabulary = self._store.vocabulary
+        vocabulary = self._base.vocabulary
         return question_table(vocabulary, rows, vocabulary.nodes.decode(rows[:, 1:3].T.ravel()))

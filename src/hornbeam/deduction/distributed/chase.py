@@ -10,28 +10,29 @@ from typing import Any
 import polars as pl
 
 from hornbeam.cluster.team import Team
-from hornbeam.deduction.chase import Chase
+from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.distributed import evidence
 from hornbeam.deduction.distributed.asking import Asker
 from hornbeam.deduction.distributed.fragment import QUESTION_SCHEMA, Fragment, Task
-from hornbeam.deduction.distributed.programs import Holder
 from hornbeam.deduction.distributed.revision import can_revise
 from hornbeam.deduction.distributed.shares import Share
+from hornbeam.deduction.distributed.worker import WorkerState
+from hornbeam.deduction.explain.why import Miss
 from hornbeam.deduction.spelling import copied_attributes, write_part
-from hornbeam.deduction.why import Miss
-from hornbeam.formats.scopes import blank_nodes
-from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, NO_FACTS, NODE, Graph, fact_rows
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_FACTS, NODE, fact_rows
+from hornbeam.graph.graph import Graph
+from hornbeam.graph.iris import BLANK
 from hornbeam.graph.names import Names
 from hornbeam.graph.notation import Notation, split_spellings
-from hornbeam.iris import BLANK
-from hornbeam.matching.unknown_names import warn_of_unknown_names
+from hornbeam.graph.values import UNKNOWN
+from hornbeam.io.graphs.scopes import blank_nodes
+from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.printer import format_literal
 from hornbeam.rules.syntax import Label, Literal, Predicts, Rule
+from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
-from hornbeam.scoring.predictor import Predictor
-from hornbeam.values import UNKNOWN
 
 
 class _Unexplained(Miss):
@@ -58,8 +59,8 @@ class TeamChase:
         self._asker = Asker(self.rules, predictors)
         task = Task(self.rules, self._asker.lazy, max_facts, partition)
         shares = replace(share, predicted=self._asker.said()).divided(team.size)
-        team.start(Holder.loaded, [(own, task) for own in shares])
-        self.notation = replace(notation or Notation(), spellings=pl.concat(team.run(Holder.spellings)))
+        team.start(WorkerState.loaded, [(own, task) for own in shares])
+        self.notation = replace(notation or Notation(), spellings=pl.concat(team.run(WorkerState.spellings)))
         self.resources = ExitStack()
         """What `close` lets go of, such as the workers that were started for this chase."""
         self._release = weakref.finalize(self, self.resources.close)
@@ -68,10 +69,10 @@ class TeamChase:
         self._settle()
 
     def _names(self) -> dict[str, list[str]]:
-        return dict(self.team.run(Holder.names)[0])
+        return dict(self.team.run(WorkerState.names)[0])
 
     def _on_fragments(self, program: Any, *arguments: Any) -> list[Any]:
-        return self.team.run(Holder.on_fragment, program, *arguments)
+        return self.team.run(WorkerState.on_fragment, program, *arguments)
 
     def _settle(self) -> None:
         yeses = pl.DataFrame(schema=QUESTION_SCHEMA)
@@ -83,7 +84,7 @@ class TeamChase:
             raise
 
     def count(self, relation: str) -> int:
-        return sum(self.team.run(Holder.count, relation))
+        return sum(self.team.run(WorkerState.count, relation))
 
     def close(self) -> None:
         self._release()
@@ -95,7 +96,7 @@ class TeamChase:
         )
 
     def _stored_where(self, condition: pl.Expr) -> pl.DataFrame:
-        parts: list[pl.DataFrame] = self.team.run(Holder.stored_where, condition)
+        parts: list[pl.DataFrame] = self.team.run(WorkerState.stored_where, condition)
         return pl.concat(parts)
 
     def blank_nodes(self) -> set[str]:
@@ -111,16 +112,16 @@ class TeamChase:
         return self._stored_where(pl.col("relation").is_in(attributes) & ~pl.col("kind").is_in([EDGE, LABEL]))
 
     def deduced(self) -> Iterator[pl.DataFrame]:
-        sizes = self.team.run(Holder.part_sizes)
+        sizes = self.team.run(WorkerState.part_sizes)
         if not any(sizes):
             yield NO_FACTS
         for member, parts in enumerate(sizes):
             for part in range(len(parts)):
-                yield self.team.run(Holder.part, member, part)[member]
+                yield self.team.run(WorkerState.part, member, part)[member]
 
     def write_parts(self, folder: Path, spellings: pl.DataFrame) -> int:
-        sizes = [size for parts in self.team.run(Holder.part_sizes) for size in parts]
-        self.team.run(Holder.write_parts, folder, spellings)
+        sizes = [size for parts in self.team.run(WorkerState.part_sizes) for size in parts]
+        self.team.run(WorkerState.write_parts, folder, spellings)
         require(
             len(list(folder.iterdir())) == len(sizes),
             "The workers' files are not in the folder. Every worker must see it under the same path.",
@@ -138,12 +139,12 @@ class TeamChase:
         remove = remove.unique(maintain_order=True).join(add, FACT_COLUMNS, "anti", maintain_order="left")
         in_place = self._on_fragments(can_revise, add)[0]
         said = None if in_place else self._asker.said()
-        removed = sum(self.team.run(Holder.begin_update, add, remove, said))
+        removed = sum(self.team.run(WorkerState.begin_update, add, remove, said))
         if absent := int((remove["kind"] != NODE).sum()) - removed:
             notice(f"Ignored {counted(absent, 'fact')} to remove that the graph does not store.")
         self._settle()
         self.notation = notation
-        changes: list[pl.DataFrame] = self.team.run(Holder.finish_update)
+        changes: list[pl.DataFrame] = self.team.run(WorkerState.finish_update)
         return pl.concat(changes).sort(FACT_COLUMNS)
 
     def behind_conflicts(self) -> Chase | None:

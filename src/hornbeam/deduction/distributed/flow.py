@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.cluster.team import Exchanges
+from hornbeam.deduction.chase.engine import Engine
+from hornbeam.deduction.chase.rounds import SMALL_ROUND
 from hornbeam.deduction.distributed.placement import Placement
 from hornbeam.deduction.distributed.routing import HERE
 from hornbeam.deduction.distributed.stages import Stages
-from hornbeam.deduction.engine import Engine
-from hornbeam.deduction.rounds import SMALL_ROUND
 from hornbeam.matching.cursor import FINISHED, STEP, Cursor, new_cursor
-from hornbeam.matching.facts import ABSENT_RANK
 from hornbeam.matching.matcher import match
 from hornbeam.matching.program import FIRST_PLAN, NOWHERE, Program
 from hornbeam.runtime.arrays import Ints, Longs, rows_of
 from hornbeam.runtime.workers import Workers
+from hornbeam.storage.facts import ABSENT_RANK
 
 DEDUCED = 1
 """The rank of a deduced fact. Proofs are rebuilt elsewhere, so ranks need no order."""
@@ -56,7 +56,7 @@ class Flow:
 
     def __init__(self, placement: Placement, engine: Engine, stages: Stages) -> None:
         self.placement, self.engine, self.stages = placement, engine, stages
-        self.store, self.seat = placement.store, placement.owners.seat
+        self.base, self.seat = placement.base, placement.owners.seat
         self.on_new: Callable[[Ints], None] = lambda rows: None
         """Is told of each new fact that this member owns."""
         self.on_exchange: Callable[[Longs], None] = lambda added: None
@@ -72,17 +72,17 @@ class Flow:
         self._outbox = [_Parcel() for _ in range(self.seat.size)]
         self._unsent = 0
         self._copy_places = np.full(stages.first_stage, HERE, np.int32)
-        for label in placement.copied:
-            self._copy_places[label] = placement.place(label ^ 1)
+        for arc in placement.copied:
+            self._copy_places[arc] = placement.place(arc ^ 1)
         self._wakes = np.append(np.diff(stages.programs[0].groups[:, FIRST_PLAN]) > 0, False)
-        engine.wanted = np.ones(len(self.store.facts.mirrored), np.bool_)
+        engine.wanted = np.ones(len(self.base.facts.mirrored), np.bool_)
 
     def open(self) -> None:
         """Have `settle` search from the facts that are there."""
         self._opening = list(self.stages.opening)
 
     def offer(self, facts: Ints) -> None:
-        """Send rows (label, source, target, rule) to their owners."""
+        """Send rows (arc, source, target, rule) to their owners."""
         self._dispatch(facts, 0)
 
     def wake(self, facts: Ints) -> None:
@@ -118,7 +118,7 @@ class Flow:
             copies = np.concatenate(parcel.copies)
             copies[:, 3] = DEDUCED
             self._guard_tables()
-            self.store.add(copies)
+            self.base.add(copies)
             self.wake(copies)
         if parcel.facts:
             self._add(np.concatenate(parcel.facts))
@@ -142,18 +142,18 @@ class Flow:
                 self._searches[depth] = _Search(seeds, new_cursor(program))
                 work += len(seeds)
             search, out = self._searches[depth], self._outs[depth]
-            found = match(self.store.facts, program, *search, out)
+            found = match(self.base.facts, program, *search, out)
             if search.cursor.place[FINISHED]:
                 del self._searches[depth]
             self._dispatch(out[:found], depth + 1)
             work += found + _CALL_WORK
 
     def _seed_opening(self) -> None:
-        label = self._opening.pop()
-        if label == self.stages.first_stage:
-            seeds = rows_of(label, 0, 0, 0)[: self.seat.number == 0]
+        arc = self._opening.pop()
+        if arc == self.stages.first_stage:
+            seeds = rows_of(arc, 0, 0, 0)[: self.seat.number == 0]
         else:
-            seeds = self.placement.own_rows(label)
+            seeds = self.placement.own_rows(arc)
             seeds = seeds.compress(seeds[:, 3] < self.stages.opening_limit, axis=0)
             seeds[:, 0] |= 1
         if len(seeds):
@@ -203,19 +203,19 @@ class Flow:
 
     def _add(self, facts: Ints) -> None:
         self._guard_tables()
-        for news in self.engine.add([facts], DEDUCED, self._workers):
-            self._place(news)
+        for delta in self.engine.add([facts], DEDUCED, self._workers):
+            self._place(delta)
 
-    def _place(self, news: Ints) -> None:
-        parts = self.placement.sort(news, self._copy_places, 2, self.stages.first_stage).facts
+    def _place(self, delta: Ints) -> None:
+        parts = self.placement.sort(delta, self._copy_places, 2, self.stages.first_stage).facts
         for member, parcel in enumerate(self._outbox):
             if member == self.seat.number:
                 self.wake(parts[member])
             elif len(parts[member]):
                 parcel.copies.append(parts[member].copy())
                 self._unsent += len(parts[member])
-        self.on_new(news)
+        self.on_new(delta)
 
     def _guard_tables(self) -> None:
         is_between_plans = all(search.cursor.place[STEP] == NOWHERE for search in self._searches.values())
-        self.store.facts.arena.recycling[0] = is_between_plans
+        self.base.facts.arena.recycling[0] = is_between_plans

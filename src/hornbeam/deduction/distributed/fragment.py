@@ -10,34 +10,34 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
-from hornbeam.deduction.classes import Classes
-from hornbeam.deduction.clauses import CELLS, Clause, Clauses
+from hornbeam.deduction.chase.classes import Classes
+from hornbeam.deduction.chase.engine import Engine
 from hornbeam.deduction.distributed.flow import DEDUCED, Flow
 from hornbeam.deduction.distributed.loading import LISTED, Loaded, load
 from hornbeam.deduction.distributed.merges import Merges
-from hornbeam.deduction.distributed.needs import Needs
 from hornbeam.deduction.distributed.placement import Pairs, Placement, joined_pairs
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.stages import StagePlanner, Stages
 from hornbeam.deduction.distributed.statistics import Statistics, shared_statistics
+from hornbeam.deduction.distributed.support import SupportMarking
 from hornbeam.deduction.distributed.value_keys import shared_ordering
-from hornbeam.deduction.engine import Engine
-from hornbeam.deduction.fact_sets import NO_ROWS
-from hornbeam.deduction.plans import ForwardPlans
-from hornbeam.deduction.predictors import place_of
-from hornbeam.graph import EDGE
+from hornbeam.deduction.program.clauses import CELLS, Clause, LogicProgram
+from hornbeam.deduction.program.forward import ForwardPlans
+from hornbeam.deduction.program.predictions import place_of
 from hornbeam.graph.adjacency import Adjacency, build_adjacency
-from hornbeam.matching.store import Store
-from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, Predicate, Vocabulary
+from hornbeam.graph.columns import EDGE
+from hornbeam.graph.rows import NO_ROWS
+from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, Predicate, Vocabulary
 from hornbeam.rules.syntax import Attribute, Comparison, Rule, terms_of
 from hornbeam.runtime.arrays import Ints, Longs, rows_of
 from hornbeam.runtime.errors import HornbeamError
 from hornbeam.runtime.machine import memory_limit
+from hornbeam.storage.fact_base import FactBase
 
 QUESTION_SCHEMA = pl.Schema(dict.fromkeys(["predictor", "relation", "subject", "object"], pl.String()))
 
 _REPLICATED_SHARE = 1 / 32
-"""How much of the graph every member may hold, in its smallest labels."""
+"""How much of the graph every member may hold, in its smallest arcs."""
 _BYTES_PER_FACT = 240
 """A deduced fact's share of the indexes at their sparsest, with its copy."""
 
@@ -51,25 +51,25 @@ class Task:
     partition: str | None
 
 
-class _FragmentStore(Store):
-    def rebase(self, base: Adjacency) -> None:
+class _FragmentBase(FactBase):
+    def rebase(self, adjacency: Adjacency) -> None:
         """Take in the stored facts. They come after planning, which decides the copies among them."""
-        self.graph = replace(self.graph, adjacency=base)
-        self._facts = self._facts._replace(base=base)
+        self.graph = replace(self.graph, adjacency=adjacency)
+        self._facts = self._facts._replace(adjacency=adjacency)
 
 
 class Fragment:
     def __init__(self, loaded: Loaded, task: Task, unknown: Iterable[Predicate]) -> None:
         """Compile the rules. `unknown` is the attributes that store unknown values."""
         self.loaded, self.task, self.seat = loaded, task, loaded.seat
-        self.store = store = _FragmentStore(loaded.outline)
-        self.placement = Placement(store, loaded.owners)
-        self.clauses = Clauses(store, task.rules, task.asked_lazily)
-        self.merges = Merges(loaded, self.placement, self.clauses, sorted(map(store.label, unknown)))
+        self.base = base = _FragmentBase(loaded.outline)
+        self.placement = Placement(base, loaded.owners)
+        self.clauses = LogicProgram(base, task.rules, task.asked_lazily)
+        self.merges = Merges(loaded, self.placement, self.clauses, sorted(map(base.arc, unknown)))
         self.forward = self.merges.heads + self.merges.copying + self.clauses.asking
-        self.needs = Needs(self.placement, self.clauses, self.merges)
+        self.marking = SupportMarking(self.placement, self.clauses, self.merges)
         no_classes = np.empty((1, 6), np.int32), np.zeros(1, np.int64), np.empty((0, 3), np.int32)
-        self.engine = Engine(store, Classes(*no_classes, store.label(CELLS)), len(task.rules) + 1, 2**62)
+        self.engine = Engine(base, Classes(*no_classes, base.arc(CELLS)), len(task.rules) + 1, 2**62)
         self.growing = self.clauses.derivable() | {
             row[0] for clause in self.forward for row in clause.outputs
         }
@@ -91,12 +91,12 @@ class Fragment:
         told = yield from seat.gather((unknown, exists))
         fragment = cls(loaded, task, set().union(*(unknown for unknown, _ in told)))
         fragment.existing = [name for at, name in enumerate(named) if any(e[at] for _, e in told)]
-        yield from fragment._index(fragment._by_label(facts))
+        yield from fragment._index(fragment._by_arc(facts))
         return fragment
 
-    def _by_label(self, facts: dict[Predicate, Pairs]) -> dict[int, Pairs]:
-        vocabulary = self.store.vocabulary
-        vocabulary.label(LISTED)
+    def _by_arc(self, facts: dict[Predicate, Pairs]) -> dict[int, Pairs]:
+        vocabulary = self.base.vocabulary
+        vocabulary.arc(LISTED)
         if ANY_EDGE in vocabulary:
             facts[ANY_EDGE] = joined_pairs([pairs for key, pairs in facts.items() if key.kind == EDGE])
         if ANY_NODE in vocabulary:
@@ -104,42 +104,42 @@ class Fragment:
             ids = np.array([vocabulary.nodes.add(str(t)) for head in heads for t in terms_of(head)], np.int32)
             ids = ids[self.loaded.owners.of_nodes[ids] == self.seat.number]
             facts[ANY_NODE] = joined_pairs([facts[ANY_NODE], (ids, np.zeros_like(ids))])
-        by_label = {vocabulary.label(key): pairs for key, pairs in facts.items() if key in vocabulary}
+        by_arc = {vocabulary.arc(key): pairs for key, pairs in facts.items() if key in vocabulary}
         facts.clear()
-        return by_label
+        return by_arc
 
     def _index(self, facts: dict[int, Pairs]) -> Exchanges[None]:
         """Plan, fetch the copies that the plans read, and make all of it the store's base."""
-        store, placement = self.store, self.placement
-        read = {link.label for clause in self.forward + self.needs.denials for link in clause.body.links}
-        labels = 2 * len(store.vocabulary.predicates)
-        statistics = yield from shared_statistics(self.seat, facts, read, labels)
+        base, placement = self.base, self.placement
+        read = {link.arc for clause in self.forward + self.marking.denials for link in clause.body.links}
+        arcs = 2 * len(base.vocabulary.predicates)
+        statistics = yield from shared_statistics(self.seat, facts, read, arcs)
         placement.replicated = _smallest(read - self.growing, statistics)
         self.planner = StagePlanner(placement, statistics)
         stages = self.planner.plan(self.forward, self.growing, DEDUCED)
-        self.denying = self.planner.plan(self.needs.denials)
+        self.denying = self.planner.plan(self.marking.denials)
         self.planner.may_copy = False
         yield from self._fetch_copies(facts)
-        store.rebase(build_adjacency([facts.pop(label, joined_pairs([])) for label in range(0, labels, 2)]))
+        base.rebase(build_adjacency([facts.pop(arc, joined_pairs([])) for arc in range(0, arcs, 2)]))
         memory = dict((yield from self.seat.gather((platform.node(), memory_limit()))))
         self._max_facts = self.task.max_facts or sum(memory.values()) // _BYTES_PER_FACT
-        if store.compares_values:
+        if base.compares_values:
             self.loaded.outline.values.order = yield from shared_ordering(self.seat, self.loaded.values)
         self.flow = self.deriving_flow(stages, self.growing)
         self.flow.open()
 
     def _fetch_copies(self, facts: dict[int, Pairs]) -> Exchanges[None]:
         placement, owners = self.placement, self.loaded.owners
-        for label in sorted(placement.copied | placement.replicated):
-            own = facts.get(label, joined_pairs([]))
-            if label in placement.replicated:
+        for arc in sorted(placement.copied | placement.replicated):
+            own = facts.get(arc, joined_pairs([]))
+            if arc in placement.replicated:
                 parcels = [own] * self.seat.size
             else:
-                members = owners.of(placement.place(label ^ 1), own[1])
+                members = owners.of(placement.place(arc ^ 1), own[1])
                 abroad = members != self.seat.number
                 parcels = owners.divided((own[0][abroad], own[1][abroad]), members[abroad])
                 parcels[self.seat.number] = own
-            facts[label] = joined_pairs((yield parcels))
+            facts[arc] = joined_pairs((yield parcels))
 
     def new_flow(self, stages: Stages) -> Flow:
         return Flow(self.placement, self.engine, stages)
@@ -147,7 +147,7 @@ class Fragment:
     def deriving_flow(self, stages: Stages, growing: Collection[int]) -> Flow:
         flow = self.new_flow(stages)
         flow.on_new, flow.on_exchange = self.take_note, self._watch
-        flow.shortcut = cache(lambda: ForwardPlans(self.store, self.forward).triggered(growing))
+        flow.shortcut = cache(lambda: ForwardPlans(self.base, self.forward).triggered(growing))
         return flow
 
     def run_once(self, clauses: Sequence[Clause], growing: Collection[int] = ()) -> Exchanges[None]:
@@ -156,10 +156,10 @@ class Fragment:
         flow.open()
         yield from flow.settle()
 
-    def take_note(self, news: Ints) -> None:
-        if self._asked and len(questions := news[np.isin(news[:, 0], self._asked)]):
+    def take_note(self, delta: Ints) -> None:
+        if self._asked and len(questions := delta[np.isin(delta[:, 0], self._asked)]):
             self._questions.append(questions)
-        for tokens in self.merges.own_tokens(news):
+        for tokens in self.merges.own_tokens(delta):
             self.flow.offer(self._by_no_rule(tokens))
 
     def _by_no_rule(self, rows: Ints) -> Ints:
@@ -179,8 +179,8 @@ class Fragment:
         if len(yeses):
             ends = yield from self.loaded.nodes.encode(pl.concat([yeses["subject"], yeses["object"]]))
             keys = yeses.select("relation", "predictor").iter_rows()
-            labels = np.array([self.store.label(Predicate(PREDICTED, *key)) for key in keys])
-            rows = self._by_no_rule(rows_of(labels, *ends.reshape(2, -1), 0))
+            arcs = np.array([self.base.arc(Predicate(PREDICTED, *key)) for key in keys])
+            rows = self._by_no_rule(rows_of(arcs, *ends.reshape(2, -1), 0))
             self.flow.offer(rows[self.loaded.owners.of_nodes[rows[:, 1]] == self.seat.number])
         yield from self.flow.settle()
         while self._equates and (yield from self._hand_out_tokens()):
@@ -189,11 +189,11 @@ class Fragment:
             return pl.DataFrame(schema=QUESTION_SCHEMA)
         rows, self._questions = np.concatenate([NO_ROWS, *self._questions]), []
         names = yield from self.loaded.nodes.decode(rows[:, 1:3].T.ravel())
-        return question_table(self.store.vocabulary, rows, names)
+        return question_table(self.base.vocabulary, rows, names)
 
     def _hand_out_tokens(self) -> Exchanges[bool]:
         """If there are new merges, let the cells of each class match as equal."""
-        merges = sum((yield from self.seat.gather(sum(map(self.store.size, self.merges.pairs.values())))))
+        merges = sum((yield from self.seat.gather(sum(map(self.base.size, self.merges.pairs.values())))))
         if merges == self._merges_seen:
             return False
         self._merges_seen = merges
@@ -215,7 +215,7 @@ def _equates_attributes(rule: Rule) -> bool:
     )
 
 
-def _smallest(labels: Iterable[int], statistics: Statistics) -> set[int]:
-    by_size = sorted(labels, key=lambda label: (statistics.size(label), label))
-    fits = np.cumsum([statistics.size(label) for label in by_size]) <= _REPLICATED_SHARE * statistics.total
+def _smallest(arcs: Iterable[int], statistics: Statistics) -> set[int]:
+    by_size = sorted(arcs, key=lambda arc: (statistics.size(arc), arc))
+    fits = np.cumsum([statistics.size(arc) for arc in by_size]) <= _REPLICATED_SHARE * statistics.total
     return set(by_size[: fits.sum()])

@@ -14,16 +14,16 @@ from hornbeam.deduction.distributed.placement import Owners, Pairs, joined_pairs
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.value_keys import UNKNOWN_KEY, keys_of, values_of
 from hornbeam.deduction.spelling import copied_attributes
-from hornbeam.graph import EDGE, LABEL, NODE
+from hornbeam.graph.columns import EDGE, LABEL, NODE
 from hornbeam.graph.datatypes import canonical, value_frame
 from hornbeam.graph.names import Names
 from hornbeam.graph.notation import Notation, split_spellings
 from hornbeam.graph.numbering import NumberedFacts, number_facts
-from hornbeam.matching.vocabulary import ANY_NODE, ATTRIBUTE, PREDICTED, Predicate, predicates_of
+from hornbeam.graph.values import TEXT, Value
+from hornbeam.graph.vocabulary import ANY_NODE, ATTRIBUTE, PREDICTED, Predicate, predicates_of
 from hornbeam.rules.syntax import Comparison, Rule, terms_of
 from hornbeam.runtime.arrays import Ints, run_starts
 from hornbeam.runtime.errors import did_you_mean, require
-from hornbeam.values import TEXT, Value
 
 LISTED = Predicate(NODE)
 """(node, 0) for each node that a `node` row names."""

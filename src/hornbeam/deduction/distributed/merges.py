@@ -10,42 +10,42 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from hornbeam.cluster.team import Exchanges
-from hornbeam.deduction.classes import FIRST_EFFECT, FIRST_TOKEN
-from hornbeam.deduction.clauses import Clause, Clauses, Output
+from hornbeam.deduction.chase.classes import FIRST_EFFECT, FIRST_TOKEN
 from hornbeam.deduction.distributed.loading import Loaded
 from hornbeam.deduction.distributed.placement import MERGED, STANDS_FOR, Pairs, Placement, joined_pairs
+from hornbeam.deduction.program.clauses import Clause, LogicProgram, Output
+from hornbeam.graph.vocabulary import Predicate
 from hornbeam.matching.pattern import BELOW, Link, Pattern, Test
-from hornbeam.matching.vocabulary import Predicate
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.errors import require
 
 TOUCHED = "touched"
 """The purpose of the marks (node, whether a head enforced `=`) on an attribute."""
 
-X, Y, VALUE, UNKNOWN_VALUE = ~0, ~1, ~2, ~3
+FIRST_NODE, SECOND_NODE, VALUE, UNKNOWN_VALUE = ~0, ~1, ~2, ~3
 
 
 class Merges:
     def __init__(
-        self, loaded: Loaded, placement: Placement, clauses: Clauses, unknown: Sequence[int]
+        self, loaded: Loaded, placement: Placement, clauses: LogicProgram, unknown: Sequence[int]
     ) -> None:
         """`unknown` is the attributes that store unknown values."""
-        self.placement, self.store, self.unknown = placement, placement.store, list(unknown)
+        self.placement, self.base, self.unknown = placement, placement.base, list(unknown)
         self._first_unknown, self._effects = loaded.first_unknown, list(clauses.effects)
-        touched = {label for effect in self._effects for label in effect[:2] if label >= 0} | set(unknown)
+        touched = {arc for effect in self._effects for arc in effect[:2] if arc >= 0} | set(unknown)
         # In this order, tokens sort as the rows of a result do.
-        self.attributes = sorted(touched, key=lambda label: self.store.vocabulary.predicate(label).name)
+        self.attributes = sorted(touched, key=lambda arc: self.base.vocabulary.predicate(arc).name)
         require(
             len(loaded.nodes) * len(touched) < FIRST_TOKEN - 1,
             f"On a cluster, the nodes times the attributes in heads must stay under {FIRST_TOKEN:,}.",
         )
-        self.touched = {label: placement.mark(TOUCHED, label) for label in self.attributes}
+        self.touched = {arc: placement.mark(TOUCHED, arc) for arc in self.attributes}
         self.pairs = {
-            (first, second): self.store.label(Predicate(MERGED, f"{first} {second}"))
+            (first, second): self.base.arc(Predicate(MERGED, f"{first} {second}"))
             for first, second, _ in self._effects
             if second >= 0
         }
-        self.stands_for = self.store.label(Predicate(STANDS_FOR))
+        self.stands_for = self.base.arc(Predicate(STANDS_FOR))
         self.is_unknown = (
             Test(BELOW, self._first_unknown - 1, UNKNOWN_VALUE),
             Test(BELOW, UNKNOWN_VALUE, FIRST_TOKEN),
@@ -56,26 +56,28 @@ class Merges:
 
     def _without_effects(self, clause: Clause) -> Clause:
         outputs: list[Output] = []
-        for label, source, target in clause.outputs:
-            if label < FIRST_EFFECT:
-                outputs.append((label, source, target))
+        for arc, source, target in clause.outputs:
+            if arc < FIRST_EFFECT:
+                outputs.append((arc, source, target))
                 continue
-            first, second, enforces = self._effects[label - FIRST_EFFECT]
+            first, second, enforces = self._effects[arc - FIRST_EFFECT]
             outputs.append((self.touched[first], source, int(enforces)))
             if second >= 0:
                 outputs += [(self.touched[second], target, 1), (self.pairs[first, second], source, target)]
         return clause._replace(outputs=tuple(dict.fromkeys(outputs)))
 
-    def _copying(self, clauses: Clauses) -> Iterator[Clause]:
+    def _copying(self, clauses: LogicProgram) -> Iterator[Clause]:
         known = (Test(BELOW, VALUE, self._first_unknown),)
         rules = {output[0]: clause.rule for clause in reversed(self.heads) for output in clause.outputs}
-        for (first, second), label in self.pairs.items():
-            ends = Link(first, X, VALUE), Link(second, Y, VALUE)
+        for (first, second), arc in self.pairs.items():
+            ends = Link(first, FIRST_NODE, VALUE), Link(second, SECOND_NODE, VALUE)
             for read, written in (ends, ends[::-1]):
-                yield Clause(rules[label], Pattern((Link(label, X, Y), read), known), (written[:3],))
+                yield Clause(
+                    rules[arc], Pattern((Link(arc, FIRST_NODE, SECOND_NODE), read), known), (written[:3],)
+                )
         stands_for = Link(self.stands_for, UNKNOWN_VALUE, VALUE)
-        for label in self.unknown:
-            stored, value = Link(label, X, UNKNOWN_VALUE), Link(label, X, VALUE)
+        for arc in self.unknown:
+            stored, value = Link(arc, FIRST_NODE, UNKNOWN_VALUE), Link(arc, FIRST_NODE, VALUE)
             no_rule = len(clauses.rules)
             yield Clause(no_rule, Pattern((stored, value), known + self.is_unknown), (stands_for[:3],))
             yield Clause(no_rule, Pattern((stands_for, stored)), (value[:3],))
@@ -88,10 +90,10 @@ class Merges:
         nodes, attributes = np.divmod(tokens - FIRST_TOKEN, max(len(self.attributes), 1))
         return np.array(self.attributes, np.int32)[attributes], nodes
 
-    def own_tokens(self, news: Ints) -> Iterator[Ints]:
+    def own_tokens(self, delta: Ints) -> Iterator[Ints]:
         """The facts that make the newly touched among these attributes exist."""
         for attribute, mark in self.touched.items():
-            if len(nodes := news[news[:, 0] == mark, 1]):
+            if len(nodes := delta[delta[:, 0] == mark, 1]):
                 yield rows_of(attribute, nodes, self.tokens(attribute, nodes), 0)
 
     def classes(self) -> Exchanges[Pairs]:
@@ -100,17 +102,15 @@ class Merges:
         Each member joins its own merges first, so that only the links across borders meet in one place.
         """
         owners, links, own = self.placement.owners, [], [np.empty(0, np.int32)]
-        for (first, second), label in self.pairs.items():
-            rows = self.placement.own_rows(label)
+        for (first, second), arc in self.pairs.items():
+            rows = self.placement.own_rows(arc)
             links.append((self.tokens(first, rows[:, 1]), self.tokens(second, rows[:, 2])))
         for attribute in self.unknown:
             rows = self.placement.own_rows(attribute)
             rows = rows[(rows[:, 2] >= self._first_unknown) & (rows[:, 3] == 0)]
             links.append((self.tokens(attribute, rows[:, 1]), rows[:, 2]))
             own.append(links[-1][0])
-        own += [
-            self.tokens(label, self.placement.own_rows(mark)[:, 1]) for label, mark in self.touched.items()
-        ]
+        own += [self.tokens(arc, self.placement.own_rows(mark)[:, 1]) for arc, mark in self.touched.items()]
         members, roots = local = components(*joined_pairs(links))
         homes = np.zeros(len(members), np.uint8)  # Stored unknown values meet on the first member.
         homes[members >= FIRST_TOKEN] = owners.of_nodes[self.cells(members[members >= FIRST_TOKEN])[1]]

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from hornbeam.graph import Graph
 from hornbeam.graph.adjacency import build_adjacency
+from hornbeam.graph.graph import Graph
 from hornbeam.graph.names import Names
 from hornbeam.graph.value_table import ValueTable
+from hornbeam.graph.values import Value
 from hornbeam.runtime.arrays import Ints
-from hornbeam.values import Value
 
 _NO_NAMES = pl.Series(dtype=pl.String)
 

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam.cluster.team import Seat
-from hornbeam.deduction.clauses import ASKED
 from hornbeam.deduction.distributed.routing import (
     AT_NODE,
     AT_VALUE,
@@ -17,11 +16,12 @@ from hornbeam.deduction.distributed.routing import (
     Addresses,
     sort_by_member,
 )
-from hornbeam.graph import EDGE
-from hornbeam.matching.facts import ABSENT_RANK
-from hornbeam.matching.store import Store
-from hornbeam.matching.vocabulary import ANY_EDGE_KIND, ATTRIBUTE, PREDICTED, Predicate
+from hornbeam.deduction.program.clauses import ASKED
+from hornbeam.graph.columns import EDGE
+from hornbeam.graph.vocabulary import ANY_EDGE_KIND, ATTRIBUTE, PREDICTED, Predicate
 from hornbeam.runtime.arrays import Flags, Ints, offsets_of
+from hornbeam.storage.fact_base import FactBase
+from hornbeam.storage.facts import ABSENT_RANK
 
 Pairs = tuple[Ints, Ints]
 
@@ -30,7 +30,7 @@ MERGED = "merged"
 STANDS_FOR = "stands for"
 """The kind of (stored unknown value, known value), for an attribute that has both."""
 MARK = "mark"
-"""The kind of a mark on a fact of another label. Its name is that label, and its predictor says why."""
+"""The kind of a mark on a fact of another arc. Its name is that arc, and its predictor says why."""
 
 _PLACES = {
     **dict.fromkeys([EDGE, ANY_EDGE_KIND, PREDICTED, ASKED, MERGED], (AT_NODE, AT_NODE)),
@@ -75,54 +75,54 @@ class Parcels(NamedTuple):
 
 @dataclass
 class Placement:
-    """A fact lies with the owner of its source, and under some labels in more places."""
+    """A fact lies with the owner of its source, and under some arcs in more places."""
 
-    store: Store
+    base: FactBase
     owners: Owners
     copied: set[int] = field(default_factory=set)
-    """Labels that plans follow backwards, whose facts also lie with the owners of their targets."""
+    """Arcs that plans follow backwards, whose facts also lie with the owners of their targets."""
     replicated: set[int] = field(default_factory=set)
-    """Small labels that no rule adds to, whose facts every member has."""
+    """Small arcs that no rule adds to, whose facts every member has."""
 
-    def place(self, label: int) -> int:
-        """What the sources of a directed label are. `EVERYWHERE` stands for ids that have no owner."""
-        predicate = self.store.vocabulary.predicate(label)
+    def place(self, arc: int) -> int:
+        """What the sources of an arc are. `EVERYWHERE` stands for ids that have no owner."""
+        predicate = self.base.vocabulary.predicate(arc)
         if predicate.kind == MARK:
-            return self.place(int(predicate.name) | label & 1)
-        return _PLACES.get(predicate.kind, (AT_NODE, EVERYWHERE))[label & 1]
+            return self.place(int(predicate.name) | arc & 1)
+        return _PLACES.get(predicate.kind, (AT_NODE, EVERYWHERE))[arc & 1]
 
-    def owns(self, label: int, sources: Ints) -> Flags:
-        return self.owners.of(self.place(label), sources) == self.owners.seat.number  # type: ignore[no-any-return]
+    def owns(self, arc: int, sources: Ints) -> Flags:
+        return self.owners.of(self.place(arc), sources) == self.owners.seat.number  # type: ignore[no-any-return]
 
-    def own_rows(self, label: int) -> Ints:
-        rows = self.store.rows(label)
-        is_own = self.owns(label, rows[:, 1])
+    def own_rows(self, arc: int) -> Ints:
+        rows = self.base.rows(arc)
+        is_own = self.owns(arc, rows[:, 1])
         return rows if is_own.all() else rows.compress(is_own, axis=0)
 
     def holds(self, rows: Ints) -> Flags:
         """Whether each fact belongs here, as this member's own or as a copy."""
         held = np.ones(len(rows), np.bool_)
-        for label in set(rows[:, 0].tolist()) - self.replicated:
-            chosen = rows[:, 0] == label
-            held[chosen] = self.owns(label, rows[chosen, 1])
-            if label in self.copied:
-                held[chosen] |= self.owns(label ^ 1, rows[chosen, 2])
+        for arc in set(rows[:, 0].tolist()) - self.replicated:
+            chosen = rows[:, 0] == arc
+            held[chosen] = self.owns(arc, rows[chosen, 1])
+            if arc in self.copied:
+                held[chosen] |= self.owns(arc ^ 1, rows[chosen, 2])
         return held
 
-    def mark(self, purpose: str, label: int) -> int:
-        """The label of marks on a label's facts. A mark lies with its fact."""
-        return self.store.label(Predicate(MARK, str(label), purpose))
+    def mark(self, purpose: str, arc: int) -> int:
+        """The arc of marks on an arc's facts. A mark lies with its fact."""
+        return self.base.arc(Predicate(MARK, str(arc), purpose))
 
     def marks(self, purpose: str) -> dict[int, int]:
-        """By the label that it marks, each label of this purpose."""
-        vocabulary = self.store.vocabulary
-        marks = ((vocabulary.predicate(label), label) for label in vocabulary.labels_of(MARK))
-        return {int(mark.name): label for mark, label in marks if mark.predictor == purpose}
+        """By the arc that it marks, each arc of this purpose."""
+        vocabulary = self.base.vocabulary
+        marks = ((vocabulary.predicate(arc), arc) for arc in vocabulary.arcs_of(MARK))
+        return {int(mark.name): arc for mark, arc in marks if mark.predictor == purpose}
 
     def clear_marks(self, purpose: str) -> None:
-        for label in self.marks(purpose).values():
-            if len(marks := self.store.rows(label)):
-                self.store.rerank(marks, ABSENT_RANK)
+        for arc in self.marks(purpose).values():
+            if len(marks := self.base.rows(arc)):
+                self.base.rerank(marks, ABSENT_RANK)
 
     def sort(self, rows: Ints, places: Ints, column: int, first_stage: int) -> Parcels:
         seat = self.owners.seat

@@ -7,18 +7,18 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges
-from hornbeam.deduction.cells import targets_of
-from hornbeam.deduction.classes import FIRST_TOKEN
+from hornbeam.deduction.chase.cells import find_targets
+from hornbeam.deduction.chase.classes import FIRST_TOKEN
+from hornbeam.deduction.chase.results import relation_names
 from hornbeam.deduction.distributed.directory import numbered
 from hornbeam.deduction.distributed.fragment import Fragment
-from hornbeam.deduction.distributed.naming import named
+from hornbeam.deduction.distributed.naming import decode_on_team
 from hornbeam.deduction.distributed.value_keys import values_of
-from hornbeam.deduction.fact_sets import NO_ROWS
-from hornbeam.deduction.facts_table import relation_names
-from hornbeam.graph import EDGE, FACT_COLUMNS, LABEL, fact_rows
-from hornbeam.matching.vocabulary import ATTRIBUTE
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, fact_rows
+from hornbeam.graph.rows import NO_ROWS
+from hornbeam.graph.values import UNKNOWN
+from hornbeam.graph.vocabulary import ATTRIBUTE
 from hornbeam.runtime.arrays import Ints, Longs, rows_of
-from hornbeam.values import UNKNOWN
 
 _FACTS_PER_PART = 1 << 17
 
@@ -29,7 +29,7 @@ class Assembly:
 
     fragment: Fragment
     parts: list[Ints]
-    """Rows (label, source, target, 0), and for an unknown value (label, source, place in `numbers`, 1)."""
+    """Rows (arc, source, target, 0), and for an unknown value (arc, source, place in `numbers`, 1)."""
     numbers: Longs
 
     def table(self, part: int | None) -> Exchanges[pl.DataFrame]:
@@ -37,11 +37,11 @@ class Assembly:
         fragment = self.fragment
         rows = self.parts[part] if part is not None and part < len(self.parts) else NO_ROWS
         unknown, rows = rows[rows[:, 3] == 1], rows.compress(rows[:, 3] == 0, axis=0)
-        relations = relation_names(fragment.store)
+        relations = relation_names(fragment.base)
         # Ids are in the order of their names, and sorting them is far quicker.
         keys = pl.DataFrame([rows[:, 1], relations.rank().to_numpy()[rows[:, 0] >> 1], rows[:, 2]])
         order = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
-        facts = yield from named(fragment, rows.take(order, axis=0))
+        facts = yield from decode_on_team(fragment, rows.take(order, axis=0))
         subjects = yield from fragment.loaded.nodes.decode(unknown[:, 1])
         if not len(unknown) and not len(fragment.loaded.nodes.added) and (facts["kind"] == EDGE).all():
             return facts
@@ -50,7 +50,7 @@ class Assembly:
         return pl.concat([facts, others]).sort(FACT_COLUMNS)
 
 
-def assemble(fragment: Fragment) -> Exchanges[Assembly]:
+def assemble_result(fragment: Fragment) -> Exchanges[Assembly]:
     nodes = fragment.loaded.nodes
     unknown, numbers = yield from _still_unknown(fragment)
     rows = np.concatenate([deduced_rows(fragment), unknown])
@@ -76,11 +76,11 @@ def _with_numbers(rows: Ints, numbers: Longs) -> tuple[Ints, Longs]:
 
 def deduced_rows(fragment: Fragment) -> Ints:
     """This member's deduced edges, labels and known values."""
-    store, parts = fragment.store, [NO_ROWS]
-    for label in store.vocabulary.labels_of(EDGE, LABEL, ATTRIBUTE):
-        rows = store.appended(label)
-        is_chosen = (rows[:, 3] > 0) & fragment.placement.owns(label, rows[:, 1])
-        if label in fragment.merges.touched:
+    base, parts = fragment.base, [NO_ROWS]
+    for arc in base.vocabulary.arcs_of(EDGE, LABEL, ATTRIBUTE):
+        rows = base.appended(arc)
+        is_chosen = (rows[:, 3] > 0) & fragment.placement.owns(arc, rows[:, 1])
+        if arc in fragment.merges.touched:
             is_chosen &= rows[:, 2] < fragment.loaded.first_unknown
         parts.append(rows.compress(is_chosen, axis=0))
         parts[-1][:, 3] = 0
@@ -89,13 +89,13 @@ def deduced_rows(fragment: Fragment) -> Ints:
 
 def _still_unknown(fragment: Fragment) -> Exchanges[tuple[Ints, Longs]]:
     """The attributes that a head created and that have no value, with their classes' numbers."""
-    loaded, store = fragment.loaded, fragment.store
+    loaded, base = fragment.loaded, fragment.base
     if not fragment.merges.attributes:
         return NO_ROWS, np.empty(0, np.int64)
     tokens, roots = yield from fragment.merges.classes()
     attributes, nodes = fragment.merges.cells(tokens)
-    cells, values = targets_of(store, attributes, nodes).T
-    is_stored = store.ranks(rows_of(attributes[cells], nodes[cells], values)) == 0
+    cells, values = find_targets(base, attributes, nodes).T
+    is_stored = base.ranks(rows_of(attributes[cells], nodes[cells], values)) == 0
     chosen = np.delete(np.arange(len(tokens)), cells[is_stored | (values < loaded.first_unknown)])
     roots = roots[chosen]
     # A class that holds one of the graph's own unknown values keeps that number.

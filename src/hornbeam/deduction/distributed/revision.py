@@ -6,18 +6,18 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges
-from hornbeam.deduction.clauses import Clause
 from hornbeam.deduction.distributed.fragment import Fragment
 from hornbeam.deduction.distributed.loading import LISTED
-from hornbeam.deduction.distributed.naming import named
+from hornbeam.deduction.distributed.naming import decode_on_team
 from hornbeam.deduction.distributed.value_keys import keys_of
-from hornbeam.deduction.fact_sets import NO_ROWS
-from hornbeam.graph import EDGE, LABEL, NODE
-from hornbeam.matching.facts import ABSENT_RANK
+from hornbeam.deduction.program.clauses import Clause
+from hornbeam.graph.columns import EDGE, LABEL, NODE
+from hornbeam.graph.rows import NO_ROWS
+from hornbeam.graph.values import UNKNOWN
+from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, TYPES, Predicate
 from hornbeam.matching.pattern import Link
-from hornbeam.matching.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, TYPES, Predicate
 from hornbeam.runtime.arrays import Ints, rows_of
-from hornbeam.values import UNKNOWN
+from hornbeam.storage.facts import ABSENT_RANK
 
 SUSPECT, DOOMED = "suspect", "doomed"
 """Marks on the heads of the matches that lose a fact, and on the facts that are taken out."""
@@ -25,7 +25,7 @@ SUSPECT, DOOMED = "suspect", "doomed"
 
 def can_revise(fragment: Fragment, add: pl.DataFrame) -> bool:
     """Classes would have to split, and a wildcard's or a predictor's fact may stand for another reason."""
-    vocabulary = fragment.store.vocabulary
+    vocabulary = fragment.base.vocabulary
     heads = {vocabulary.predicate(row[0]).kind for clause in fragment.merges.heads for row in clause.outputs}
     kinds = set(add["kind"].unique())
     return not (
@@ -34,13 +34,13 @@ def can_revise(fragment: Fragment, add: pl.DataFrame) -> bool:
         or ANY_EDGE in vocabulary
         or ANY_NODE in vocabulary
         or UNKNOWN in kinds
-        or (fragment.store.compares_values and kinds - {EDGE, LABEL, NODE})
+        or (fragment.base.compares_values and kinds - {EDGE, LABEL, NODE})
     )
 
 
 class Reviser:
     def __init__(self, fragment: Fragment) -> None:
-        self.fragment, self.placement, self.store = fragment, fragment.placement, fragment.store
+        self.fragment, self.placement, self.base = fragment, fragment.placement, fragment.base
         planner = fragment.planner
         doubting, rederiving = list(self._doubting()), list(self._rederiving())
         self._suspect, self._doomed = self.placement.marks(SUSPECT), self.placement.marks(DOOMED)
@@ -49,73 +49,73 @@ class Reviser:
         self._doubt.on_new = self._doom_deduced
         self._rederive = fragment.new_flow(planner.plan(rederiving, doomed, None))
         self._rederive.on_new = self._take_note
-        read = {link.label for clause in fragment.forward for link in clause.body.links}
+        read = {link.arc for clause in fragment.forward for link in clause.body.links}
         fragment.flow = fragment.deriving_flow(planner.plan(fragment.forward, read, None), read)
         fragment.flow.on_new = self._take_note
         self._lost: list[Ints] = []
-        self._news: list[Ints] = []
+        self._delta: list[Ints] = []
 
     def _doubting(self) -> Iterator[Clause]:
         mark, no_rule = self.placement.mark, len(self.fragment.task.rules)
         for clause in self.fragment.merges.heads:
-            outputs = tuple(
-                (mark(SUSPECT, label), source, target) for label, source, target in clause.outputs
-            )
+            outputs = tuple((mark(SUSPECT, arc), source, target) for arc, source, target in clause.outputs)
             for link in clause.body.links:
                 links = tuple(
-                    k._replace(label=mark(DOOMED, k.label)) if k == link else k for k in clause.body.links
+                    k._replace(arc=mark(DOOMED, k.arc)) if k == link else k for k in clause.body.links
                 )
                 yield Clause(no_rule, clause.body._replace(links=links), outputs)
 
     def _rederiving(self) -> Iterator[Clause]:
         for clause in self.fragment.merges.heads:
-            for label, source, target in clause.outputs:
-                doomed = Link(self.placement.mark(DOOMED, label), source, target)
-                yield Clause(clause.rule, clause.body.with_links(doomed), ((label, source, target),))
+            for arc, source, target in clause.outputs:
+                doomed = Link(self.placement.mark(DOOMED, arc), source, target)
+                yield Clause(clause.rule, clause.body.with_links(doomed), ((arc, source, target),))
 
-    def _doom_deduced(self, news: Ints) -> None:
-        for label, mark in self._suspect.items():
-            rows = rows_of(label, *news[news[:, 0] == mark, 1:3].T, 0)
-            self._lost.append(rows[self.store.ranks(rows) > 0])
+    def _doom_deduced(self, delta: Ints) -> None:
+        for arc, mark in self._suspect.items():
+            rows = rows_of(arc, *delta[delta[:, 0] == mark, 1:3].T, 0)
+            self._lost.append(rows[self.base.ranks(rows) > 0])
             self._doom(self._lost[-1])
 
     def _doom(self, rows: Ints) -> None:
-        for label, mark in self._doomed.items() if len(rows) else ():
-            ends = rows[rows[:, 0] == label, 1:3].T
+        for arc, mark in self._doomed.items() if len(rows) else ():
+            ends = rows[rows[:, 0] == arc, 1:3].T
             self._doubt.offer(rows_of(mark, *ends, len(self.fragment.task.rules)))
 
-    def _take_note(self, news: Ints) -> None:
-        self._news.append(news)
-        self.fragment.take_note(news)
+    def _take_note(self, delta: Ints) -> None:
+        self._delta.append(delta)
+        self.fragment.take_note(delta)
 
     def begin(self, add: pl.DataFrame, remove: pl.DataFrame) -> Exchanges[int]:
         """Change the stored facts, and return how many were removed here. The fragment then settles."""
-        store, placement, fragment = self.store, self.placement, self.fragment
+        base, placement, fragment = self.base, self.placement, self.fragment
         added, removed = (yield from self._encode(add, True)), (yield from self._encode(remove, False))
         removed = self._own(removed)
-        removed = removed[store.ranks(removed) == 0]
+        removed = removed[base.ranks(removed) == 0]
         self._doom(removed)
         yield from self._doubt.settle()
         gone = np.concatenate((yield from fragment.seat.gather(np.concatenate([removed, *self._lost]))))
-        ranks = store.ranks(own := self._own(added))
+        ranks = base.ranks(own := self._own(added))
         self._lost.append(own[(ranks > 0) & (ranks < ABSENT_RANK)])
-        store.rerank(gone, ABSENT_RANK)
-        is_new = store.ranks(own) == ABSENT_RANK
-        store.add(added[placement.holds(added)])
-        store.rerank(added[placement.holds(added)], 0)
+        base.rerank(gone, ABSENT_RANK)
+        is_new = base.ranks(own) == ABSENT_RANK
+        base.add(added[placement.holds(added)])
+        base.rerank(added[placement.holds(added)], 0)
         yield from fragment.seat.gather(None)  # Nobody searches before every member has its copies.
         self._rederive.wake(np.concatenate([NO_ROWS, *map(placement.own_rows, self._doomed.values())]))
         yield from self._rederive.settle()
         placement.clear_marks(SUSPECT)
         placement.clear_marks(DOOMED)
-        fragment.flow.wake(np.concatenate([own[is_new], *self._news]))
-        return int((removed[:, 0] != store.label(LISTED)).sum())
+        fragment.flow.wake(np.concatenate([own[is_new], *self._delta]))
+        return int((removed[:, 0] != base.arc(LISTED)).sum())
 
     def finish(self) -> Exchanges[tuple[pl.DataFrame, pl.DataFrame]]:
         """Deduced facts from before, and from now, that include all those that changed here."""
-        lost, news = (np.concatenate([NO_ROWS, *parts]) for parts in (self._lost, self._news))
-        self._lost, self._news = [], []
-        return (yield from named(self.fragment, lost)), (yield from named(self.fragment, news))
+        lost, delta = (np.concatenate([NO_ROWS, *parts]) for parts in (self._lost, self._delta))
+        self._lost, self._delta = [], []
+        return (yield from decode_on_team(self.fragment, lost)), (
+            yield from decode_on_team(self.fragment, delta)
+        )
 
     def _own(self, rows: Ints) -> Ints:
         owners = self.placement.owners
@@ -123,7 +123,7 @@ class Reviser:
 
     def _encode(self, facts: pl.DataFrame, add: bool) -> Exchanges[Ints]:
         """The rows of a table that every member is given. Without `add`, those that name nothing new."""
-        loaded, vocabulary = self.fragment.loaded, self.store.vocabulary
+        loaded, vocabulary = self.fragment.loaded, self.base.vocabulary
         is_edge, is_label, is_node = ((facts["kind"] == kind).to_numpy() for kind in (EDGE, LABEL, NODE))
         is_value = ~(is_edge | is_label | is_node)
         ids = yield from loaded.nodes.encode(
@@ -132,13 +132,13 @@ class Reviser:
         loaded.owners.adopt(len(loaded.nodes))
         rows = rows_of(0, ids[: len(facts)], 0, 0)
         rows[is_edge, 2] = ids[len(facts) :]
-        labels = vocabulary.labels
-        rows[is_label, 2] = (labels.add_all if add else labels.encode)(facts["object"].filter(is_label))
+        arcs = vocabulary.labels
+        rows[is_label, 2] = (arcs.add_all if add else arcs.encode)(facts["object"].filter(is_label))
         keys = keys_of(facts.filter(is_value).rename({"object": "text"}))
         rows[is_value, 2] = yield from loaded.values.encode(keys, add)
         groups = facts.with_row_index().group_by("kind", "relation", maintain_order=True).agg("index")
         for kind, name, chosen in groups.iter_rows():
             fixed = {EDGE: Predicate(EDGE, name), LABEL: TYPES, NODE: LISTED}
             predicate = fixed.get(kind, Predicate(ATTRIBUTE, name))
-            rows[chosen, 0] = vocabulary.label(predicate) if add or predicate in vocabulary else -1
+            rows[chosen, 0] = vocabulary.arc(predicate) if add or predicate in vocabulary else -1
         return rows.compress(rows.min(axis=1) >= 0, axis=0)

@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
-from hornbeam.formats.cleaning import FACTS_SCHEMA
-from hornbeam.formats.column_kinds import as_text
-from hornbeam.formats.read_options import ReadOptions
-from hornbeam.formats.reader import Reader
-from hornbeam.formats.sources import grid_of
-from hornbeam.formats.triples import table_facts
-from hornbeam.values import TEXT, UNKNOWN
+from hornbeam.graph.values import TEXT, UNKNOWN
+from hornbeam.io.graphs.cleaning import FACTS_SCHEMA
+from hornbeam.io.graphs.column_kinds import as_text
+from hornbeam.io.graphs.options import ReadOptions
+from hornbeam.io.graphs.reader import Reader
+from hornbeam.io.graphs.triples import table_facts
+from hornbeam.io.sources import grid_of
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.deduction.clauses import Clause
 from hornbeam.deduction.distributed.placement import Placement
 from hornbeam.deduction.distributed.routing import EVERYWHERE, HERE
 from hornbeam.deduction.distributed.statistics import Statistics
-from hornbeam.matching.pattern import ABSENT, NO_LIMIT, Link, Pattern, Test, variables_in
+from hornbeam.deduction.program.clauses import Clause
+from hornbeam.matching.pattern import NEGATED, NO_LIMIT, Link, Pattern, Test, variables_in
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import Plan, Program
 from hornbeam.matching.search import prepare
@@ -33,7 +33,7 @@ class _Stage:
 class Stages(NamedTuple):
     """A program for each depth. A row that one writes is a fact, or a seed of the next.
 
-    At depth 0 a seed is a fact: under its label if it is new, or under the inverse label for the opening.
+    At depth 0 a seed is a fact: under its arc if it is new, or under the inverse arc for the opening.
     Deeper seeds are (stage, the id whose owner runs it, other ids...).
     """
 
@@ -42,7 +42,7 @@ class Stages(NamedTuple):
     """By a row's first column, where it goes."""
     first_stage: int
     opening: list[int]
-    """The labels whose facts start the first search. `first_stage` stands for a single empty seed."""
+    """The arcs whose facts start the first search. `first_stage` stands for a single empty seed."""
     opening_limit: int
 
 
@@ -60,25 +60,25 @@ class StagePlanner:
         growing: Collection[int] = (),
         opening_limit: int | None = NO_LIMIT,
     ) -> Stages:
-        """Stages from new facts of the `growing` labels, and from all facts with a rank below the limit."""
-        store = self.placement.store
-        first_stage = 2 * len(store.vocabulary.predicates)
-        places = [self.placement.place(label) for label in range(first_stage)] + [HERE]
+        """Stages from new facts of the `growing` arcs, and from all facts with a rank below the limit."""
+        base = self.placement.base
+        first_stage = 2 * len(base.vocabulary.predicates)
+        places = [self.placement.place(arc) for arc in range(first_stage)] + [HERE]
         groups: list[dict[int, list[Plan]]] = [defaultdict(list)]
         opening = set()
         for clause in clauses:
             links = clause.body.links
             starts: list[tuple[int, Link | None, Pattern]] = []
-            starts += [(link.label, link, clause.body) for link in links if link.label in growing]
+            starts += [(link.arc, link, clause.body) for link in links if link.arc in growing]
             if opening_limit is not None:
                 body = clause.body.below(opening_limit)
                 link = self._opening_link(clause, body)
-                opening.add(first_stage if link is None else link.label)
-                starts.append((first_stage if link is None else link.label | 1, link, body))
+                opening.add(first_stage if link is None else link.arc)
+                starts.append((first_stage if link is None else link.arc | 1, link, body))
             for group, seed, body in starts:
                 self._lay_out(clause, body, seed, group, groups, places)
         programs = [
-            prepare(store, [plans.get(group, []) for group in range(max(plans, default=0) + 1)])
+            prepare(base, [plans.get(group, []) for group in range(max(plans, default=0) + 1)])
             for plans in groups
         ]
         return Stages(programs, np.array(places, np.int32), first_stage, sorted(opening), opening_limit or 0)
@@ -87,7 +87,7 @@ class StagePlanner:
         """The link whose facts seed the opening, or none if a named node is a narrower start."""
 
         def cost(seed: Link | None) -> float:
-            total = matches = 1.0 if seed is None else self.statistics.size(seed.label)
+            total = matches = 1.0 if seed is None else self.statistics.size(seed.arc)
             for _, growth in self._route(clause, body, seed):
                 matches *= growth
                 total += matches
@@ -116,17 +116,17 @@ class StagePlanner:
     def _options(self, pending: list[Link], bound: set[int]) -> Iterator[_Stage]:
         placement = self.placement
         for link in pending:
-            label, source, target = link[:3]
-            if label in placement.replicated:
+            arc, source, target = link[:3]
+            if arc in placement.replicated:
                 yield _Stage(HERE, 0, [link])
                 continue
-            beside = [k for k in pending if k.source == source and k.label not in placement.replicated]
+            beside = [k for k in pending if k.source == source and k.arc not in placement.replicated]
             if source >= 0 or source in bound:
-                yield _Stage(placement.place(label), source, beside)
+                yield _Stage(placement.place(arc), source, beside)
                 continue
-            has_owner = target in bound and target < 0 and placement.place(label ^ 1) != EVERYWHERE
-            if has_owner and (self.may_copy or label in placement.copied):
-                yield _Stage(placement.place(label ^ 1), target, [link])
+            has_owner = target in bound and target < 0 and placement.place(arc ^ 1) != EVERYWHERE
+            if has_owner and (self.may_copy or arc in placement.copied):
+                yield _Stage(placement.place(arc ^ 1), target, [link])
             else:
                 yield _Stage(EVERYWHERE, 0, [link])
 
@@ -136,9 +136,9 @@ class StagePlanner:
             free = [end for end in link[1:3] if end < 0 and end not in known]
             others = {end for other in pending if other != link for end in other[1:3]}
             if len(free) == 2:
-                factors.append(self.statistics.size(link.label) + 1.0)
+                factors.append(self.statistics.size(link.arc) + 1.0)
             elif free and (free[0] in wanted or free[0] in others):
-                factors.append(self.statistics.fanout(link.label ^ (free[0] == link.source)))
+                factors.append(self.statistics.fanout(link.arc ^ (free[0] == link.source)))
             else:
                 factors.append(_SURVIVAL)
             known.update(free)
@@ -148,7 +148,7 @@ class StagePlanner:
         stages = [_Stage(HERE, 0)]
         for stage, _ in self._route(clause, body, seed):
             if stage.place not in (HERE, EVERYWHERE):
-                self.placement.copied.update(k.label for k in stage.links if k.source != stage.term)
+                self.placement.copied.update(k.arc for k in stage.links if k.source != stage.term)
             last = stages[-1]
             if stage.place == HERE or (stage.place == last.place != EVERYWHERE and stage.term == last.term):
                 last.links += stage.links
@@ -183,10 +183,10 @@ class StagePlanner:
             if depth == len(groups):
                 groups.append(defaultdict(list))
             pattern = Pattern(tuple(stage.links), tuple(ready))
-            head = Link(*clause.outputs[0], sense=ABSENT)
+            head = Link(*clause.outputs[0], sense=NEGATED)
             if later and len(clause.outputs) == 1 and all(end >= 0 or end in bound for end in head[1:3]):
                 # A member that happens to have the head already can drop the match before it travels on.
                 pattern = pattern.with_links(head)
-            one_way = {head.label} - {k.label for k in body.links}
+            one_way = {head.arc} - {k.arc for k in body.links}
             groups[depth][group].append(plan(pattern, seed, outputs, self.statistics.fanout, one_way=one_way))
             group, seed = following, carried

@@ -1,4 +1,4 @@
-"""The sizes of a whole graph's labels, for planning."""
+"""The sizes of a whole graph's arcs, for planning."""
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
@@ -15,27 +15,27 @@ _TYPICAL_FANOUT = 4.0
 @dataclass(frozen=True)
 class Statistics:
     sums: Floats
-    """By directed label: its facts, and the sum of its sources' squared degrees on each member."""
+    """By arc: its facts, and the sum of its sources' squared degrees on each member."""
 
     @property
     def total(self) -> float:
         return float(self.sums[::2, 0].sum())
 
-    def size(self, label: int) -> float:
-        return float(self.sums[label, 0]) if label < len(self.sums) else 0
+    def size(self, arc: int) -> float:
+        return float(self.sums[arc, 0]) if arc < len(self.sums) else 0
 
-    def fanout(self, label: int) -> float:
+    def fanout(self, arc: int) -> float:
         """As `Store.fanout`."""
-        return float(self.sums[label, 1]) / self.size(label) if self.size(label) else _TYPICAL_FANOUT
+        return float(self.sums[arc, 1]) / self.size(arc) if self.size(arc) else _TYPICAL_FANOUT
 
 
 def shared_statistics(
-    seat: Seat, facts: Mapping[int, Pairs], joined: Container[int], labels: int
+    seat: Seat, facts: Mapping[int, Pairs], joined: Container[int], arcs: int
 ) -> Exchanges[Statistics]:
-    """Degrees are counted only for the labels that are `joined`."""
-    sums = np.zeros((labels, 2))
-    for label, pairs in facts.items():
+    """Degrees are counted only for the arcs that are `joined`."""
+    sums = np.zeros((arcs, 2))
+    for arc, pairs in facts.items():
         for side, ends in enumerate(pairs):
-            degrees = np.unique(ends, return_counts=True)[1] if label in joined else np.ones(1)
-            sums[label | side] = len(ends), np.square(degrees, dtype=np.float64).sum()
+            degrees = np.unique(ends, return_counts=True)[1] if arc in joined else np.ones(1)
+            sums[arc | side] = len(ends), np.square(degrees, dtype=np.float64).sum()
     return Statistics(np.sum((yield from seat.gather(sums)), axis=0))

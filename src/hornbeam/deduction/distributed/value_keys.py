@@ -6,8 +6,8 @@ import polars as pl
 from hornbeam.cluster.team import Exchanges, Seat
 from hornbeam.deduction.distributed.directory import Directory
 from hornbeam.graph.ordering import PLACE, SORTS_BY_TEXT, order_values
+from hornbeam.graph.values import TEXT, UNKNOWN
 from hornbeam.runtime.arrays import Ints
-from hornbeam.values import TEXT, UNKNOWN
 
 _KNOWN, UNKNOWN_KEY = "k", "u"
 _DIGITS = 20

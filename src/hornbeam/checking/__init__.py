@@ -1,0 +1,1 @@
+"""What is wrong in a graph: proposed constraints, their violations, and blame."""

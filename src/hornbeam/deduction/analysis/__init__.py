@@ -1,0 +1,1 @@
+"""Questions about rules themselves, whatever the graph."""

@@ -1,0 +1,1 @@
+"""Semi-naive evaluation to the fixpoint."""

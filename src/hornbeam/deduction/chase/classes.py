@@ -1,0 +1,155 @@
+"""Classes of attributes that rules made equal: a union-find, for use inside kernels.
+
+Values need no help from it, since clauses copy them along each match of a merge. It serves unknown values.
+A *cell* is one attribute of one node that a head has touched. It gets a *token*, an id above every value's,
+as one of its values. That makes the attribute exist, and cells that share a token match as equal.
+"""
+
+from typing import NamedTuple
+
+from hornbeam.runtime.arrays import Flags, Ints, Longs
+from hornbeam.runtime.kernels import inline, kernel, subroutine
+from hornbeam.storage.facts import (
+    ABSENT_RANK,
+    EVERY_SHARD,
+    NEW,
+    NO_ROOM,
+    FactArrays,
+    add_fact,
+    append,
+    rank_of,
+)
+
+FIRST_TOKEN = 2**30
+FIRST_EFFECT = 2**30
+"""In an output row, an effect's number from here on stands in the place of an arc."""
+
+# Columns of `Classes.cells`. `NEXT_MEMBER` links a class's members in a ring.
+CELL_NODE, CELL_ARC, PARENT, SIZE, NEXT_MEMBER, ENFORCED = range(6)
+# Columns of `Classes.effects`. `SECOND` is -1 unless the effect is a merge.
+FIRST, SECOND, ENFORCES = range(3)
+
+
+class Classes(NamedTuple):
+    cells: Ints
+    filled: Longs
+    effects: Ints
+    """What a head does to attributes: the arcs of one or two, and whether it enforces `=`."""
+    cell_arc: int
+    """The arc under which (node, attribute arc) has its cell's number in place of a rank."""
+
+
+class Delta(NamedTuple):
+    """Where a thread lists the facts that it adds, as seeds for the next round."""
+
+    rows: Ints
+    filled: Longs
+    wanted: Flags
+    """By arc, whether to list its facts."""
+    facts_by_rule: Longs
+    """By rule, how many facts it has added; -1 for a rule that is switched off."""
+
+
+@inline
+def add_to_delta(
+    facts: FactArrays, delta: Delta, shard: int, fact: tuple[int, int, int], rank: int, rule: int
+) -> bool:
+    """Add a fact and list it if it is new. False if there is no room; the call can then be made again."""
+    arc, source, target = fact
+    count = delta.filled[0]
+    if count == len(delta.rows):
+        return False
+    outcome = add_fact(facts, shard, arc, source, target, rank)
+    if outcome == NEW:
+        delta.facts_by_rule[rule] += 1
+        if delta.wanted[arc]:
+            delta.rows[count, 0], delta.rows[count, 1] = arc, source
+            delta.rows[count, 2], delta.rows[count, 3] = target, ABSENT_RANK
+            delta.filled[0] += 1
+    return outcome != NO_ROOM
+
+
+@inline
+def root_of(cells: Ints, cell: int) -> int:
+    while cells[cell, PARENT] != cell:
+        cells[cell, PARENT] = cells[cells[cell, PARENT], PARENT]
+        cell = cells[cell, PARENT]
+    return cell
+
+
+@subroutine
+def _give_token(
+    facts: FactArrays, cells: Ints, delta: Delta, cell: int, owner: int, rank: int, rule: int
+) -> bool:
+    fact = 0 + cells[cell, CELL_ARC], 0 + cells[cell, CELL_NODE], FIRST_TOKEN + owner
+    return add_to_delta(facts, delta, EVERY_SHARD, fact, rank, rule)
+
+
+@subroutine
+def _touch(
+    facts: FactArrays, classes: Classes, delta: Delta, arc: int, node: int, rank: int, rule: int
+) -> int:
+    """The cell of an attribute, which is made if need be; -1 if there is no room."""
+    cells, cell = classes.cells, rank_of(facts, classes.cell_arc, node, arc)
+    if cell == ABSENT_RANK:
+        cell = classes.filled[0]
+        if cell == len(cells):
+            return -1
+        cells[cell, CELL_NODE], cells[cell, CELL_ARC], cells[cell, SIZE] = node, arc, 0
+        cells[cell, PARENT], cells[cell, NEXT_MEMBER], cells[cell, ENFORCED] = cell, cell, 0
+        if append(facts, classes.cell_arc, node, arc, cell) == NO_ROOM:
+            return -1
+        classes.filled[0] += 1
+    if cells[cell, SIZE] == 0:
+        if not _give_token(facts, cells, delta, cell, cell, rank, rule):
+            return -1
+        cells[cell, SIZE] = 1
+    return cell
+
+
+@subroutine
+def apply_effect(facts: FactArrays, classes: Classes, delta: Delta, row: Ints, rank: int) -> bool:
+    """Apply a row (effect, node, other node, rule). False if there is no room; it can be applied again."""
+    cells, effect, rule = classes.cells, classes.effects[row[0] - FIRST_EFFECT], row[3]
+    first = _touch(facts, classes, delta, effect[FIRST], row[1], rank, rule)
+    second = (
+        first if effect[SECOND] < 0 else _touch(facts, classes, delta, effect[SECOND], row[2], rank, rule)
+    )
+    if first < 0 or second < 0:
+        return False
+    cells[first, ENFORCED] |= effect[ENFORCES]
+    cells[second, ENFORCED] |= effect[ENFORCES]
+    large, small = root_of(cells, first), root_of(cells, second)
+    if large == small:
+        return True
+    if cells[large, SIZE] < cells[small, SIZE]:
+        large, small = small, large
+    member = small
+    for _ in range(cells[small, SIZE]):
+        if not _give_token(facts, cells, delta, member, large, rank, rule):
+            return False
+        member = cells[member, NEXT_MEMBER]
+    cells[small, PARENT] = large
+    cells[large, SIZE] += cells[small, SIZE]
+    cells[large, NEXT_MEMBER], cells[small, NEXT_MEMBER] = (
+        cells[small, NEXT_MEMBER],
+        cells[large, NEXT_MEMBER],
+    )
+    return True
+
+
+@kernel
+def find_roots(cells: Ints, chosen: Ints, roots: Ints) -> None:
+    for position in range(len(chosen)):
+        roots[position] = root_of(cells, chosen[position])
+
+
+@kernel
+def list_members(cells: Ints, roots: Ints, members: Ints) -> None:
+    """Fill `members` with the cells of each class in turn."""
+    filled = 0
+    for root in roots:
+        member = root
+        for _ in range(cells[root, SIZE]):
+            members[filled], member = member, cells[member, NEXT_MEMBER]
+            filled += 1

@@ -1,0 +1,130 @@
+"""Deduced facts as a facts table: ids become names here."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from hornbeam.deduction.chase.cells import Cells, is_known
+from hornbeam.deduction.chase.chase import Chase
+from hornbeam.deduction.chase.classes import CELL_ARC, CELL_NODE, FIRST_TOKEN
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NO_FACTS, fact_rows
+from hornbeam.graph.values import UNKNOWN
+from hornbeam.graph.vocabulary import ATTRIBUTE
+from hornbeam.runtime.arrays import Ints, Longs, offsets_of, run_starts
+from hornbeam.runtime.sorted_keys import pair_keys
+from hornbeam.runtime.workers import Workers
+from hornbeam.storage.fact_base import FactBase
+
+_FACTS_PER_BATCH = 1 << 18
+
+
+def relation_names(base: FactBase) -> pl.Series:
+    """The `relation` cell of each predicate."""
+    return pl.Series([LABEL_RELATION if p.kind == LABEL else p.name for p in base.vocabulary.predicates])
+
+
+def named(base: FactBase, rows: Ints) -> pl.DataFrame:
+    """Edges, labels and values as rows of a facts table, in their order if all are of one kind."""
+    vocabulary, relations = base.vocabulary, relation_names(base)
+    kinds = np.array([predicate.kind for predicate in vocabulary.predicates])
+    parts = [NO_FACTS]
+    for kind in (EDGE, LABEL, ATTRIBUTE):
+        chosen = (kinds == kind)[rows[:, 0] >> 1]
+        if not chosen.any():
+            continue
+        arcs, subjects, targets = (rows if chosen.all() else rows[chosen]).T[:3]
+        if kind == ATTRIBUTE:
+            kinds_and_texts = vocabulary.values.decode(targets)
+            rest: tuple[pl.Series, pl.Series | str] = kinds_and_texts["text"], kinds_and_texts["kind"]
+        else:
+            rest = (vocabulary.nodes if kind == EDGE else vocabulary.labels).decode(targets), kind
+        parts.append(fact_rows(vocabulary.nodes.decode(subjects), relations.gather(arcs >> 1), *rest))
+    return pl.concat(parts)
+
+
+def still_unknown(chase: Chase, chosen: Ints | None = None) -> Ints:
+    """The cells, among all or the chosen, that a head created and that have no value."""
+    cells = Cells(chase)
+    chosen = cells.every() if chosen is None else chosen
+    contents = cells.contents(chosen)
+    return np.delete(chosen, contents[contents[:, 1] < FIRST_TOKEN, 0])
+
+
+def _unknown_rows(chase: Chase, places: Ints) -> tuple[Ints, pl.DataFrame]:
+    """The rows of unknown values, with their subjects' places. Classes are numbered as they first appear."""
+    base, cells = chase.base, Cells(chase)
+    unknown = still_unknown(chase)
+    if not len(unknown):
+        return unknown, NO_FACTS
+    nodes, attributes = cells.table[unknown, CELL_NODE], cells.table[unknown, CELL_ARC]
+    frame = pl.DataFrame(
+        {
+            "place": places[nodes],
+            "subject": base.vocabulary.nodes.decode(nodes),
+            "relation": relation_names(base).gather(attributes >> 1),
+            "root": cells.roots(unknown),
+        }
+    ).sort("place", "relation")
+    # A class that holds one of the graph's own unknown values keeps that number.
+    every = cells.every() if len(base.unknown_values) else unknown[:0]
+    contents = cells.contents(every)
+    contents = contents[np.isin(contents[:, 1], base.unknown_values)]
+    numbers = pl.col("text").str.slice(1).cast(pl.Int64, strict=False)
+    stored = base.graph.values.decode(contents[:, 1]).with_columns(root=cells.roots(every[contents[:, 0]]))
+    highest = base.graph.values.decode(base.unknown_values).select(numbers.max()).item() or 0
+    classes = frame.select(pl.col("root").unique(maintain_order=True))
+    classes = classes.join(
+        stored.group_by("root").agg(number=numbers.min()), "root", "left", maintain_order="left"
+    )
+    classes = classes.with_columns(pl.col("number").fill_null(highest + pl.col("number").is_null().cum_sum()))
+    frame = frame.join(classes, "root", "left", maintain_order="left")
+    rows = frame.select("subject", "relation", object=pl.format("#{}", "number"), kind=pl.lit(UNKNOWN))
+    return frame["place"].to_numpy(), rows
+
+
+def deduced_facts(chase: Chase, threads: int | None = 1) -> Iterator[pl.DataFrame]:
+    """What the input did not hold, sorted, in one batch or more."""
+    base, nodes = chase.base, chase.base.vocabulary.nodes
+    places = nodes.places(np.arange(len(nodes), dtype=np.int32))
+    arcs = [
+        arc for arc in base.vocabulary.arcs_of(EDGE, LABEL, ATTRIBUTE) if base.facts.directories[arc].any()
+    ]
+    tables = np.concatenate([np.empty((0, 4), np.int64), *map(base.tables, arcs)])
+    relation_places = relation_names(base).rank("ordinal").to_numpy()
+    tables = tables[np.argsort(pair_keys(places[tables[:, 1]], relation_places[tables[:, 0] >> 1]))]
+    table_places, sizes = places[tables[:, 1]], offsets_of(tables[:, 3])
+    unknown_places, unknown = _unknown_rows(chase, places)
+    only_edges = all(base.vocabulary.predicate(arc).kind == EDGE for arc in arcs)
+    cuts = table_places[
+        np.searchsorted(sizes, np.arange(_FACTS_PER_BATCH, sizes[-1], _FACTS_PER_BATCH), "right") - 1
+    ]
+    by_place = np.empty_like(places)
+    by_place[places] = np.arange(len(places))
+
+    def batches() -> Iterator[tuple[Ints, pl.DataFrame]]:
+        for bounds in pairwise([0, *np.unique(cuts).tolist(), len(places)]):
+            begin, end = np.searchsorted(table_places, np.array(bounds, np.int32))
+            yield base.facts_in(tables[begin:end]), unknown[slice(*np.searchsorted(unknown_places, bounds))]
+
+    def table(batch: tuple[Ints, pl.DataFrame]) -> pl.DataFrame:
+        rows, unknown_rows = batch
+        rows = rows if rows[:, 3].all() else rows[rows[:, 3] > 0]
+        if only_edges:
+            return named(base, _by_object(rows, places, by_place))
+        is_value = np.isin(rows[:, 0], base.vocabulary.arcs_of(ATTRIBUTE))
+        known = named(base, rows[~is_value | is_known(base, rows[:, 2])])
+        return pl.concat([known, unknown_rows]).sort(FACT_COLUMNS)
+
+    with Workers(threads) as workers:
+        yield from workers.stream(table, batches())
+
+
+def _by_object(rows: Ints, places: Ints, by_place: Ints) -> Ints:
+    """Sort the objects within each run of one label and subject, far quicker than sorting names."""
+    keys: Longs = np.cumsum(run_starts(rows[:, 0]) | run_starts(rows[:, 1])) << 32
+    keys |= places[rows[:, 2]]
+    keys.sort()
+    rows[:, 2] = by_place[keys & 0xFFFFFFFF]
+    return rows

@@ -1,0 +1,75 @@
+"""Clauses that mark every fact that some proof of a marked fact could use.
+
+A chase of the marked stored facts alone reaches the marked facts in the same rounds as a chase of the whole
+graph. So one machine can explain them. An attribute is marked whole, together with its class.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from hornbeam.deduction.distributed.merges import FIRST_NODE, SECOND_NODE, TOUCHED, UNKNOWN_VALUE, Merges
+from hornbeam.deduction.distributed.placement import MARK, Placement
+from hornbeam.deduction.program.clauses import Clause, LogicProgram, Output
+from hornbeam.graph.vocabulary import ATTRIBUTE
+from hornbeam.matching.pattern import DIFFERENT, Link, Pattern, Test
+from hornbeam.rules.syntax import Contradiction, Predicts, Same
+
+NEEDED = "needed"
+
+
+class SupportMarking:
+    def __init__(self, placement: Placement, clauses: LogicProgram, merges: Merges) -> None:
+        self.placement, self.clauses, self.merges = placement, clauses, merges
+        self._no_rule = len(clauses.rules)
+        bodies = list(_denied_bodies(clauses))
+        self.denials = self._needing(bodies)
+        """Clauses that mark the matches of `false`, and of broken keys."""
+        self.denies_outright = len(self.denials) < len(bodies)
+        """Whether a conflict may rest on no fact at all."""
+
+    def mark(self, arc: int, source: int, target: int = 0) -> Output:
+        predicate = self.placement.base.vocabulary.predicate(arc)
+        if predicate.kind == MARK and predicate.predictor == TOUCHED:
+            return self.mark(int(predicate.name), source)
+        return self.placement.mark(NEEDED, arc), source, 0 if predicate.kind == ATTRIBUTE else target
+
+    def _needing(self, bodies: Iterable[Pattern]) -> list[Clause]:
+        return [self._clause(body, body.links) for body in bodies if body.links]
+
+    def _clause(self, body: Pattern, needed: Iterable[Link]) -> Clause:
+        return Clause(self._no_rule, body, tuple(dict.fromkeys(self.mark(*link[:3]) for link in needed)))
+
+    def feedback(self) -> list[Clause]:
+        """Clauses that mark the matches of the heads that teach a predictor."""
+        teaching = (t for t in self.clauses.translations if any(isinstance(k, Predicts) for k in t.rule.head))
+        return self._needing(translation.body for translation in teaching)
+
+    def backward(self) -> Iterator[Clause]:
+        """Each has a mark as its first link."""
+        merges = self.merges
+        for clause in merges.heads:
+            body = clause.body
+            for mark in dict.fromkeys(self.mark(*output) for output in clause.outputs if body.links):
+                yield self._clause(body._replace(links=(Link(*mark), *body.links)), body.links)
+        for (first, second), arc in merges.pairs.items():
+            ends = Link(first, FIRST_NODE, 0), Link(second, SECOND_NODE, 0)
+            for known, other in (ends, ends[::-1]):
+                yield self._clause(
+                    Pattern((Link(*self.mark(*known[:3])), Link(arc, FIRST_NODE, SECOND_NODE))), [other]
+                )
+        shared = Link(merges.stands_for, UNKNOWN_VALUE, 0)
+        for arc in merges.unknown:
+            stored = Link(arc, FIRST_NODE, UNKNOWN_VALUE)
+            yield self._clause(
+                Pattern((Link(*self.mark(arc, FIRST_NODE)), stored), merges.is_unknown), [shared]
+            )
+            yield self._clause(Pattern((Link(*self.mark(*shared[:3])), stored)), [stored])
+
+
+def _denied_bodies(clauses: LogicProgram) -> Iterator[Pattern]:
+    for translation in clauses.translations:
+        for literal in translation.rule.head:
+            if isinstance(literal, Same):
+                differ = Test(DIFFERENT, translation.term(literal.left), translation.term(literal.right))
+                yield translation.body._replace(tests=(*translation.body.tests, differ))
+            elif isinstance(literal, Contradiction):
+                yield translation.body

@@ -1,0 +1,1 @@
+"""Provenance: proofs, nearest misses and conflicts."""

@@ -1,0 +1,168 @@
+"""Conflicts: a fired `false`, a broken key, or a class with several values on which a head enforced `=`.
+
+They feed no rule, so they are looked for once the fixpoint is reached.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from hornbeam.deduction.chase.cells import Cells, is_known
+from hornbeam.deduction.chase.chase import Chase
+from hornbeam.deduction.chase.classes import CELL_ARC, CELL_NODE, SIZE
+from hornbeam.deduction.explain.proof import Proof, format_names, named_proofs
+from hornbeam.deduction.explain.prover import CONFLICT, ENFORCEMENT, FACT, Goal, Prover
+from hornbeam.deduction.matches import all_matches, distinct_matches
+from hornbeam.deduction.program.clauses import Clause
+from hornbeam.deduction.program.predictions import title_of
+from hornbeam.deduction.program.symmetry import without_mirror_images
+from hornbeam.graph.values import Value
+from hornbeam.matching.groups import differing_pairs
+from hornbeam.matching.pattern import DIFFERENT, Pattern, Test
+from hornbeam.matching.search import has_match
+from hornbeam.matching.translate import Translation
+from hornbeam.rules.printer import format_literal, format_value
+from hornbeam.rules.syntax import Comparison, Contradiction, Literal, Same, terms_of
+from hornbeam.runtime.arrays import Ints, distinct_rows, offsets_of, run_starts
+
+NO_CONFLICTS = pl.DataFrame(schema=dict.fromkeys(["rule", "kind", "nodes", "values", "facts"], pl.String))
+
+
+class Conflict(NamedTuple):
+    kind: str
+    nodes: list[str]
+    values: list[Value]
+    proof: Proof
+
+    def row(self) -> tuple[str, ...]:
+        # A clash is put down to the rule that brought a value in, or else to one that enforced `=`.
+        rule = self.proof.rule or next(step.rule for step in reversed(self.proof.premises) if step.rule)
+        facts = "; ".join(sorted(set(map(format_literal, self.proof.leaves()))))
+        return (
+            title_of(rule),
+            self.kind,
+            format_names(self.nodes),
+            ", ".join(map(format_value, self.values)),
+            facts,
+        )
+
+
+class Denial(NamedTuple):
+    """A head that is a conflict whenever the clause's body matches."""
+
+    clause: Clause
+    literal: Literal
+    terms: list[int]
+    """What tells one conflict from another: a key's two nodes, or all the rule's variables."""
+
+
+def denied_pattern(translation: Translation, literal: Contradiction | Same) -> Pattern:
+    """What matches where a `false` fires, or a key is broken."""
+    body = translation.body
+    if isinstance(literal, Contradiction):
+        return body
+    return body._replace(tests=(*body.tests, Test(DIFFERENT, *map(translation.term, terms_of(literal)))))
+
+
+def denials(chase: Chase) -> Iterator[Denial]:
+    for number, translation in enumerate(chase.clauses.translations):
+        for literal in dict.fromkeys(translation.rule.head):
+            if isinstance(literal, Contradiction | Same):
+                terms = list(map(translation.term, terms_of(literal) or translation.rule.variables))
+                yield Denial(Clause(number, denied_pattern(translation, literal), ()), literal, terms)
+
+
+def clashing_cells(chase: Chase, among: Ints | None = None) -> Ints:
+    """The cells, of all or some, that a head enforced `=` on and that have several values."""
+    cells = Cells(chase)
+    among = cells.every() if among is None else among
+    enforced = among[cells.table[among, ENFORCEMENT] > 0]
+    return np.extract(cells.known_counts(enforced) > 1, enforced)
+
+
+def has_conflict(chase: Chase) -> bool:
+    return len(clashing_cells(chase)) > 0 or any(has_match(chase.base, d.clause.body) for d in denials(chase))
+
+
+def find_conflicts(chase: Chase) -> tuple[pl.DataFrame, list[Proof]]:
+    """The table of conflicts, sorted, and the proof of each row."""
+    prover = Prover(chase)
+    conflicts = [conflict for denial in denials(chase) for conflict in _denied(prover, denial)]
+    by_row = {conflict.row(): conflict.proof for conflict in reversed([*conflicts, *_clashes(prover)])}
+    rows = sorted(by_row)
+    return pl.DataFrame(rows, NO_CONFLICTS.schema, orient="row"), [by_row[row] for row in rows]
+
+
+def prove_broken_key(chase: Chase, same: Same) -> Proof | None:
+    """The conflict in which a key equates two nodes. In a large group, their pair may not be listed."""
+    prover, ids = (
+        Prover(chase),
+        [chase.base.vocabulary.nodes.find(str(end)) for end in (same.left, same.right)],
+    )
+    for clause, literal, terms in denials(chase) if min(ids) >= 0 else ():
+        if isinstance(literal, Same):
+            pairs = np.array(sorted([ids, ids[::-1]]), np.int32)
+            for pair, step in zip(
+                pairs, prover.shallowest(clause, terms, pairs, Goal(CONFLICT, 0, 0)), strict=True
+            ):
+                if step is not None:
+                    prover.finish()
+                    [proof] = named_proofs(chase, [step])
+                    proof.fact = Same(*chase.base.vocabulary.nodes.decode(pair))
+                    return proof
+    return None
+
+
+def _denied(prover: Prover, denial: Denial) -> Iterator[Conflict]:
+    chase, (clause, literal, terms) = prover.chase, denial
+    rule, is_key = chase.rules[clause.rule], isinstance(literal, Same)
+    # A conflict with its proof takes the memory of some twenty facts.
+    limit = chase.max_facts if chase.max_facts_is_set else chase.max_facts // 20
+    paired = differing_pairs(chase.base, clause.body, terms)
+    batches = [paired.rows] if paired else all_matches(chase.base, clause.body, terms)
+    matches = distinct_matches(batches, len(terms), rule, limit)
+    if is_key:
+        matches = matches[np.unique(np.sort(matches, axis=1), axis=0, return_index=True)[1]]
+    else:
+        matches = without_mirror_images(rule, matches)
+    if not len(matches):
+        return
+    steps = prover.shallowest(clause, terms, matches, Goal(CONFLICT, 0, 0))
+    prover.finish()
+    names = chase.base.vocabulary.nodes.decode(matches.ravel()).to_list()
+    for number, proof in enumerate(named_proofs(chase, [step for step in steps if step])):
+        nodes = names[number * len(terms) : (number + 1) * len(terms)]
+        proof.fact = Same(*nodes) if is_key else literal
+        facts = (premise.fact for premise in proof.premises)
+        values = [f.right for f in facts if isinstance(f, Comparison) and isinstance(f.right, Value)]
+        kind = "key" if is_key else "false"
+        yield Conflict(kind, sorted(nodes) if is_key else nodes, list(dict.fromkeys(values)), proof)
+
+
+def _clashes(prover: Prover) -> Iterator[Conflict]:
+    chase, cells = prover.chase, Cells(prover.chase)
+    clashing = clashing_cells(chase)
+    if not len(clashing):
+        return
+    # Each class is told from its first member. Cell numbers depend on the threads, and ids do not.
+    table, roots = cells.table[clashing], cells.roots(clashing)
+    order = np.lexsort((table[:, CELL_ARC], table[:, CELL_NODE], roots))
+    order = order[run_starts(roots[order])]
+    anchors, roots = table[order][:, [CELL_ARC, CELL_NODE]].tolist(), roots[order]
+    contents = cells.contents(clashing[order])
+    contents = distinct_rows(contents[is_known(chase.base, contents[:, 1])])
+    goals = [[Goal(ENFORCEMENT, *anchor)] for anchor in anchors]
+    for number, value in contents.tolist():
+        goals[number].append(Goal(FACT, anchors[number][0], anchors[number][1], value))
+    steps = [prover.step(goal) for group in goals for goal in group]
+    prover.finish()
+    proofs = iter(named_proofs(chase, steps))
+    members = chase.base.vocabulary.nodes.decode(cells.table[cells.members(roots), CELL_NODE]).to_list()
+    starts = offsets_of(cells.table[roots, SIZE])
+    for number, group in enumerate(goals):
+        premises = [next(proofs) for _ in group]
+        values = [chase.base.vocabulary.values[goal.target] for goal in group[1:]]
+        nodes = sorted(set(members[starts[number] : starts[number + 1]]))
+        yield Conflict("values", nodes, sorted(values), Proof(Contradiction(), "clash", premises=premises))

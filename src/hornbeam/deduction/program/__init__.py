@@ -1,0 +1,1 @@
+"""The logical layer: rules lowered to predicates, clauses, denials and plans."""

@@ -1,0 +1,114 @@
+"""Putting predictors' answers into a store."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from hornbeam.graph.rows import NO_ROWS
+from hornbeam.graph.vocabulary import PREDICTED, Predicate
+from hornbeam.prediction.predictor import ListingPredictor, Predictor
+from hornbeam.rules.syntax import Predicts, Rule
+from hornbeam.runtime.arrays import Ints, rows_of
+from hornbeam.runtime.errors import HornbeamError, did_you_mean
+from hornbeam.storage.fact_base import FactBase
+from hornbeam.storage.facts import ABSENT_RANK
+
+_QUESTIONS_AT_ONCE = 1 << 16
+
+
+def place_of(rule: Rule) -> str:
+    """How a message names a rule."""
+    return f"{rule.origin}: {title_of(rule)}" if rule.origin else title_of(rule)
+
+
+def title_of(rule: Rule) -> str:
+    """How a result names a rule."""
+    return rule.name or str(Rule(rule.head, rule.body))
+
+
+class TriplePredictor:
+    """Predicts the triples of a table `subject relation object`, and nothing else."""
+
+    def __init__(self, triples: pl.DataFrame) -> None:
+        self.triples = triples.select(pl.col("subject", "relation", "object").cast(pl.String))
+
+    def pairs(self, relation: str) -> list[tuple[str, str]]:
+        return self.triples.filter(relation=relation).select("subject", "object").rows()
+
+    def predicts(self, subjects: Sequence[str], relation: str, objects: Sequence[str]) -> list[bool]:
+        listed = set(self.pairs(relation))
+        return [pair in listed for pair in zip(subjects, objects, strict=True)]
+
+
+class Predictions:
+    """The predictors that some rules use. Each yes becomes a stored fact of the kind `PREDICTED`."""
+
+    def __init__(self, rules: Sequence[Rule], predictors: Mapping[str, Predictor]) -> None:
+        self.predictors = dict(predictors)
+        self.users: dict[Predicate, Rule] = {}
+        """The first rule to use each predictor on each relation."""
+        for rule in rules:
+            for literal in rule.body + rule.head:
+                if isinstance(literal, Predicts):
+                    if literal.predictor not in predictors:
+                        raise HornbeamError(
+                            f'{place_of(rule)}\nThere is no predictor "{literal.predictor}".'
+                            f"{did_you_mean(literal.predictor, predictors)} "
+                            f"Attach one with --predictor {literal.predictor}=PATH."
+                        )
+                    self.users.setdefault(
+                        Predicate(PREDICTED, literal.edge.relation or "", literal.predictor), rule
+                    )
+        self.lazy = {name for name, given in predictors.items() if not isinstance(given, ListingPredictor)}
+        """The predictors that have to be asked."""
+
+    def listed(self, base: FactBase) -> Ints:
+        """The facts of the predictors that list them."""
+        parts = [NO_ROWS]
+        for predicate in self.users:
+            if isinstance(predictor := self.predictors[predicate.predictor], ListingPredictor):
+                try:
+                    ends = pl.DataFrame(
+                        list(predictor.pairs(predicate.name)), {"s": pl.String, "o": pl.String}, orient="row"
+                    )
+                except Exception as error:
+                    raise self._failure(predicate, f"raised {type(error).__name__}: {error}") from error
+                rows = rows_of(base.arc(predicate), *map(base.vocabulary.nodes.add_all, ends.drop_nulls()), 0)
+                parts.append(rows)
+        return np.concatenate(parts)
+
+    def answer(self, base: FactBase, questions: Ints) -> Ints:
+        """Ask about rows (`ASKED` arc, subject, object); store the yeses, and return the new ones."""
+        questions = questions[np.lexsort(questions.T[2::-1])]
+        parts = [questions[:0]]
+        for group in np.split(questions, np.flatnonzero(np.diff(questions[:, 0])) + 1):
+            for start in range(0, len(group), _QUESTIONS_AT_ONCE):
+                rows = group[start : start + _QUESTIONS_AT_ONCE]
+                predicate = base.vocabulary.predicate(rows[0, 0])._replace(kind=PREDICTED)
+                subjects, objects = (base.vocabulary.nodes.decode(rows[:, end]).to_list() for end in (1, 2))
+                rows = rows[self._ask(predicate, subjects, objects)]
+                parts.append(rows_of(base.arc(predicate), rows[:, 1], rows[:, 2], 0))
+        yeses = np.concatenate(parts)
+        is_new = base.add(yeses)
+        if not is_new.all():  # A head had enforced these. They now stand whatever becomes of that head.
+            base.rerank(yeses[~is_new], 0)
+        yeses[:, 3] = ABSENT_RANK
+        return yeses[is_new]
+
+    def _ask(self, predicate: Predicate, subjects: list[str], objects: list[str]) -> Ints:
+        try:
+            given = self.predictors[predicate.predictor].predicts(subjects, predicate.name, objects)
+            answers = np.asarray(given if hasattr(given, "__len__") else list(given))
+        except Exception as error:
+            raise self._failure(predicate, f"raised {type(error).__name__}: {error}") from error
+        if answers.shape != (len(subjects),) or not np.isin(answers, (0, 1)).all():
+            raise self._failure(
+                predicate, f"must answer {len(subjects)} questions with as many True or False"
+            )
+        return np.flatnonzero(answers).astype(np.int32)
+
+    def _failure(self, predicate: Predicate, what: str) -> HornbeamError:
+        return HornbeamError(
+            f'{place_of(self.users[predicate])}\nThe predictor "{predicate.predictor}" {what}'
+        )

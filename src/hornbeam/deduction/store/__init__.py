@@ -1,0 +1,1 @@
+"""A deduction on disk."""

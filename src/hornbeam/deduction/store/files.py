@@ -1,0 +1,197 @@
+"""A chase as the files of a store: a snapshot, and a journal of the batches since."""
+
+from collections.abc import Container, Mapping
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from hornbeam.deduction.attaching import BoundModel, attached
+from hornbeam.deduction.chase.chase import Chase
+from hornbeam.deduction.program.predictions import TriplePredictor
+from hornbeam.deduction.store.folder import Entry, StoreFolder, check_destination
+from hornbeam.deduction.store.snapshot import (
+    Part,
+    graph_from,
+    graph_parts,
+    restore_state,
+    state_parts,
+    state_shards,
+)
+from hornbeam.deduction.updates.batches import Batch, folded_journal, journal_rows
+from hornbeam.deduction.updates.maintained import MaintainedChase
+from hornbeam.graph.graph import Graph
+from hornbeam.graph.notation import Notation
+from hornbeam.io.files import PathLike
+from hornbeam.io.graphs.options import ReadOptions
+from hornbeam.io.graphs.reader import Reader
+from hornbeam.prediction.predictor import Predictor
+from hornbeam.rules.parser import parse_rule
+from hornbeam.runtime.errors import require
+from hornbeam.runtime.workers import Workers
+
+Manifest = dict[str, Any]
+
+_FACTS_PER_BATCH = 2000
+"""Opening a batch of the journal costs as much as replaying this many facts."""
+_JOURNAL_SHARE = 0.1
+_SHORT_JOURNAL = 20_000
+
+
+def load_store(
+    folder: StoreFolder, manifest: Manifest, predictors: Mapping[str, Any], threads: int | None
+) -> tuple[MaintainedChase, bool]:
+    """The chase with the journal applied, and whether the snapshot had a state that this version can use."""
+    with folder.reading():
+        graph = _stored_graph(folder, manifest)
+        texts = folder.load(manifest["rules"])["name"]
+        rules = [parse_rule(text, f"{folder.path}, rule", number) for number, text in enumerate(texts, 1)]
+        given = {
+            name: _predictor(folder, name, kept, predictors, graph, threads)
+            for name, kept in manifest["predictors"].items()
+        }
+        state = _loaded(folder, manifest["state"])
+        journal = [folder.load(entry) for entry in manifest["journal"]]
+    with Workers(threads) as workers:
+        chase = Chase(graph, rules, given, manifest["max_facts"], state_shards(state) or workers.threads)
+        if not (is_restored := restore_state(chase, state)):
+            chase.run(workers)
+    live = MaintainedChase(chase, threads)
+    if journal:
+        live.update(*folded_journal(pl.concat(journal)), quiet=True)
+    return live, is_restored
+
+
+def _stored_graph(folder: StoreFolder, manifest: Manifest) -> Graph:
+    graph = graph_from(_loaded(folder, manifest["graph"]))
+    if manifest["hornbeam_store"] == 1:
+        # Format 1 kept a typed value, such as a time with a zone, as it was written.
+        return Graph.from_facts(Reader(ReadOptions()).read([graph]).facts)
+    spellings = folder.load(manifest["spellings"])
+    notation = Notation(
+        spellings,
+        frozenset(manifest["schemes"]),
+        manifest["id_spaces"],
+        manifest["base"],
+        frozenset(manifest["null_words"]),
+        manifest["declared_kinds"],
+    )
+    return replace(graph, notation=notation)
+
+
+def save_store(
+    live: MaintainedChase,
+    path: PathLike,
+    keep_going: bool,
+    is_updated: bool,
+    replaceable: Container[Manifest] | None,
+) -> Manifest:
+    """A store with updates is replaced only if it is `replaceable`, as any is if that is `None`."""
+    folder = StoreFolder(check_destination(path, replaceable))
+    folder.path.mkdir(exist_ok=True)
+    with folder.writing():
+        check_destination(path, replaceable)
+        settings = {"keep_going": keep_going, "updated": is_updated, "changes": None}
+        folder.commit(_snapshot(live, folder, {}) | _notation_keys(live) | settings)
+        return folder.manifest()
+
+
+def record_batch(
+    live: MaintainedChase,
+    folder: StoreFolder,
+    manifest: Manifest,
+    batch: Batch,
+    changes: pl.DataFrame,
+    renew: bool,
+) -> None:
+    """Commit a batch that `live` has taken: to the journal, or if that is long or `renew`, in a snapshot."""
+    cost = manifest["journal_cost"] + _FACTS_PER_BATCH + len(batch.add) + len(batch.remove) + len(changes)
+    if renew or cost > max(_JOURNAL_SHARE * manifest["facts"], _SHORT_JOURNAL):
+        files = _snapshot(live, folder, manifest["predictors"])
+    else:
+        files = {"journal": [*manifest["journal"], folder.put(journal_rows(batch))], "journal_cost": cost}
+    folder.commit(manifest | files | _notation_keys(live) | {"updated": True, "changes": folder.put(changes)})
+
+
+def _notation_keys(live: MaintainedChase) -> Manifest:
+    notation = live.notation
+    return {
+        "schemes": sorted(notation.schemes),
+        "id_spaces": dict(notation.id_spaces),
+        "base": notation.base,
+        "null_words": sorted(notation.null_words),
+        "declared_kinds": dict(notation.declared_kinds),
+    }
+
+
+def _snapshot(live: MaintainedChase, folder: StoreFolder, kept: Mapping[str, Any]) -> Manifest:
+    """`kept` is the predictors that the folder holds already."""
+    if not live.is_as_read:
+        live.reindex()
+    live.updater.prepare()  # So that opening never has to build an index.
+    chase = live.chase
+    graph = _put(folder, graph_parts(chase.base.graph))
+    predictors = {
+        name: kept.get(name) or _put_predictor(folder, predictor, chase.base.graph, graph)
+        for name, predictor in chase.predictions.predictors.items()
+    }
+    return {
+        "max_facts": chase.max_facts if chase.max_facts_is_set else None,
+        "facts": len(chase.base.graph) + int(chase.engine.added.sum()),
+        "graph": graph,
+        "spellings": folder.put(live.notation.spellings),
+        "rules": folder.put(pl.DataFrame({"name": list(map(str, chase.rules))}, {"name": pl.String})),
+        "predictors": predictors,
+        "state": _put(folder, state_parts(chase), growing=("words", "cells")),
+        "journal": [],
+        "journal_cost": 0,
+    }
+
+
+def _put(folder: StoreFolder, parts: Mapping[str, Part], growing: tuple[str, ...] = ()) -> dict[str, Entry]:
+    return {
+        name: folder.put(part.to_frame("name"))
+        if isinstance(part, pl.Series)
+        else folder.put(part, spare_rows=len(part) // 2 + 256 if name in growing else 0)
+        for name, part in parts.items()
+    }
+
+
+def _loaded(folder: StoreFolder, entries: Mapping[str, Entry]) -> dict[str, Any]:
+    parts = {name: folder.load(entry) for name, entry in entries.items()}
+    return {
+        name: part.to_series() if isinstance(part, pl.DataFrame) else part for name, part in parts.items()
+    }
+
+
+def _put_predictor(
+    folder: StoreFolder, predictor: Predictor, graph: Graph, entries: Mapping[str, Entry]
+) -> dict[str, Any]:
+    if isinstance(predictor, TriplePredictor):
+        return {"kind": "triples", "triples": folder.put(predictor.triples)}
+    if isinstance(predictor, BoundModel):
+        walked = entries if predictor.graph is graph else _put(folder, graph_parts(predictor.graph))
+        return {"kind": "model", "model": folder.put_model(predictor.model.save), "graph": walked}
+    return {"kind": "object"}
+
+
+def _predictor(
+    folder: StoreFolder,
+    name: str,
+    kept: Mapping[str, Any],
+    given: Mapping[str, Any],
+    graph: Graph,
+    threads: int | None,
+) -> Predictor:
+    if kept["kind"] == "triples":
+        return TriplePredictor(folder.load(kept["triples"]))
+    if kept["kind"] == "model":
+        return attached(
+            {name: folder.load(kept["model"])}, graph_from(_loaded(folder, kept["graph"])), threads
+        )[name]
+    require(
+        name in given,
+        f'The predictor "{name}" of {folder.path} is a Python object, which a store cannot keep. '
+        f'Pass it again: open_store(path, predictors={{"{name}": ...}}).',
+    )
+    return attached({name: given[name]}, graph, threads)[name]

@@ -1,0 +1,1 @@
+"""Keeping a chase current as its base facts change."""

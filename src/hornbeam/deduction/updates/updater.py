@@ -1,0 +1,164 @@
+"""Keeping a chase current while its stored facts change."""
+
+from copy import copy
+
+import numpy as np
+import polars as pl
+
+from hornbeam.deduction.chase.cells import Cells, is_known
+from hornbeam.deduction.chase.chase import Chase
+from hornbeam.deduction.chase.classes import CELL_ARC, CELL_NODE
+from hornbeam.deduction.chase.results import named, relation_names, still_unknown
+from hornbeam.deduction.program.clauses import ASKED, CELLS
+from hornbeam.deduction.updates.base_facts import BaseFacts, EncodedBatch, make_stored
+from hornbeam.deduction.updates.changes import change_table, edge_changes
+from hornbeam.deduction.updates.retraction import Retraction
+from hornbeam.graph.columns import NO_FACTS, fact_rows
+from hornbeam.graph.rows import NO_ROWS, distinct_facts, facts_among, where
+from hornbeam.graph.values import UNKNOWN
+from hornbeam.graph.vocabulary import ATTRIBUTE
+from hornbeam.runtime.arrays import Flags, Ints, rows_of
+from hornbeam.runtime.workers import Workers
+from hornbeam.storage.fact_base import FactBase
+from hornbeam.storage.facts import ABSENT_RANK
+
+_RERUN_SHARE = 0.08
+"""Once this share of all facts is removed or added, a new chase costs less than mending the old one."""
+_FACTS_MOVED = 3
+"""About how many facts come or go in the end, for each one of a batch or a wave."""
+_FACTS_PER_WAVE = 300
+"""A wave of removals costs as much as this many facts, however small it is."""
+_ALWAYS_MEND = 20_000
+
+
+class Updater:
+    """Applies batches to a chase that has run."""
+
+    def __init__(self, chase: Chase) -> None:
+        self.chase, self.base = chase, chase.base
+        self.stored = BaseFacts(chase)
+        self._retraction: Retraction | None = None
+        self.is_stale = False
+        """Whether a batch failed midway. The stored facts are then as before it, and `rerun` is due."""
+        self._size = len(self.base.graph) + int(chase.engine.added.sum())
+        self._unknown = self._unknown_among(None)
+
+    def prepare(self) -> Retraction:
+        """Make the plans and indexes for mending. A rerun goes without them."""
+        if self._retraction is None:
+            self.chase.follow(range(0, 2 * len(self.base.vocabulary.predicates), 2), every_fact=True)
+            self._retraction = Retraction(self.chase)
+        return self._retraction
+
+    def apply(self, batch: EncodedBatch, workers: Workers) -> pl.DataFrame:
+        """Change the stored facts, and return the changes to the deduced ones."""
+        added, removed = self.stored.accept(batch)
+        self.chase.engine.facts_by_rule[:] = 0
+        try:
+            with self.chase.working():
+                suspected, derived = self._mend(added, removed, workers)
+        except BaseException:
+            self.is_stale = True
+            self.stored.accept(batch.inverse())
+            self.base.rerank(added, ABSENT_RANK)
+            make_stored(self.base, removed)
+            raise
+        before, after = distinct_facts(*suspected), distinct_facts(*derived)
+        gone, new = where(before, ~self._are_deduced(before)), where(after, ~facts_among(after, before))
+        self._size += len(added) + len(new) - len(removed) - len(gone)
+        return self._changes(new, gone, [added, removed, new, before])
+
+    def _mend(self, added: Ints, removed: Ints, workers: Workers) -> tuple[list[Ints], list[Ints]]:
+        """Return the deduced facts that may have gone, and the facts that were deduced on the way."""
+        chase, budget = self.chase, max(_RERUN_SHARE * self._size, _ALWAYS_MEND)
+        before, lost = [where(added, self._are_deduced(added))], [NO_ROWS]
+        is_large = _FACTS_MOVED * (len(removed) + len(added)) > budget
+        for wave in () if is_large else self.prepare().waves(removed, workers):
+            if is_large := _FACTS_MOVED * len(wave) > budget:
+                break
+            lost.append(wave)
+            budget -= len(wave) + _FACTS_PER_WAVE
+        before += [where(wave, wave[:, 3] > 0) for wave in lost]
+        if is_large:
+            gone, new = self._start_again(added, removed, workers)
+            return before + gone, new
+        delta = [where(added, make_stored(self.base, added))] if len(added) else []
+        for rows in delta:
+            rows[:, 3] = ABSENT_RANK
+        after = self.prepare().rederive(np.concatenate(lost), workers) if len(removed) else []
+        chase.round += 1
+        # The added facts have the rank 0, and what was derived again has that of the round just ended.
+        chase.settle(delta + after, workers, log=after)
+        return before, after
+
+    def _start_again(self, added: Ints, removed: Ints, workers: Workers) -> tuple[list[Ints], list[Ints]]:
+        """Apply a batch by a new chase. Return the facts that only the old one deduced, and only the new."""
+        old, arcs = copy(self.base), self._arcs_in_use()
+        self.rerun(workers, added, removed)
+        tasks = [(old, k, self.base) for k in arcs] + [(self.base, k, old) for k in self._arcs_in_use()]
+        found = workers.share(lambda task: FactBase.deduced_only_here(*task), tasks)
+        return found[: len(arcs)], found[len(arcs) :]
+
+    def rerun(self, workers: Workers, added: Ints = NO_ROWS, removed: Ints = NO_ROWS) -> None:
+        """Forget what was deduced, change the stored facts, and chase them from the start."""
+        base = self.base
+        # After a failure, some questions that were put down as asked may have had no answer.
+        arcs = set(self._arcs_in_use()) - set(base.vocabulary.arcs_of(ASKED) if self.is_stale else ())
+        kept = np.concatenate([NO_ROWS, *(base.appended(arc, limit=1) for arc in arcs)])
+        self._retraction = None
+        self.chase.forget()
+        self.chase.follow(self.chase.clauses.derivable())
+        base.add(kept)
+        base.rerank(removed, ABSENT_RANK)
+        make_stored(base, added)
+        self.chase.run(workers)
+        self.is_stale = False
+
+    def _arcs_in_use(self) -> list[int]:
+        used = 2 * np.flatnonzero(self.base.facts.directories[::2].any(axis=1))
+        return [arc for arc in used.tolist() if arc != self.base.arc(CELLS)]
+
+    def _changes(self, new: Ints, gone: Ints, touched: list[Ints]) -> pl.DataFrame:
+        if not self.chase.clauses.effects and (table := edge_changes(self.base, new, gone)) is not None:
+            return table
+        new_unknown, gone_unknown = self._track_unknown(touched)
+        return change_table(self._table(new, new_unknown), self._table(gone, gone_unknown))
+
+    def _are_deduced(self, rows: Ints) -> Flags:
+        ranks = self.base.ranks(rows)
+        return (ranks > 0) & (ranks < ABSENT_RANK)
+
+    def _unknown_among(self, chosen: Ints | None) -> set[tuple[int, int]]:
+        cells = still_unknown(self.chase, chosen)
+        return set(map(tuple, Cells(self.chase).table[cells][:, [CELL_ARC, CELL_NODE]].tolist()))
+
+    def _track_unknown(self, facts: list[Ints]) -> tuple[set[tuple[int, int]], set[tuple[int, int]]]:
+        """The attributes, among those that some facts are about, that became and ceased to be unknown."""
+        if not self.chase.clauses.effects:
+            return set(), set()
+        touched = np.concatenate(facts)
+        touched = touched[np.isin(touched[:, 0], self.base.vocabulary.arcs_of(ATTRIBUTE))]
+        touched = distinct_facts(rows_of(touched[:, 0], touched[:, 1], 0, 0))
+        cells = Cells(self.chase).find(touched[:, 0], touched[:, 1])
+        now, then = (
+            self._unknown_among(cells[cells >= 0]),
+            self._unknown.intersection(map(tuple, touched[:, :2].tolist())),
+        )
+        self._unknown -= then
+        self._unknown |= now
+        return now - then, then - now
+
+    def _table(self, rows: Ints, unknown: set[tuple[int, int]]) -> pl.DataFrame:
+        base = self.base
+        is_value = (
+            np.isin(rows[:, 0], base.vocabulary.arcs_of(ATTRIBUTE)) if self.chase.clauses.effects else None
+        )
+        rows = rows if is_value is None else rows[~is_value | is_known(base, rows[:, 2])]
+        table = named(base, rows) if len(rows) else NO_FACTS
+        if not unknown:
+            return table
+        arcs, nodes = np.array(list(unknown)).T
+        unknowns = fact_rows(
+            base.vocabulary.nodes.decode(nodes), relation_names(base).gather(arcs >> 1), "#", UNKNOWN
+        )
+        return pl.concat([table, unknowns])

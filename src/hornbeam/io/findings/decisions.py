@@ -1,0 +1,123 @@
+"""Suggestions that came back from review, with `accept` or `reject` in the column `decision`."""
+
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from hornbeam.graph.columns import TRIPLE
+from hornbeam.graph.graph import Graph
+from hornbeam.io.findings.ids import ID, restored_names
+from hornbeam.io.graphs.cleaning import clean_names
+from hornbeam.io.overwriting import MISPLACED
+from hornbeam.io.sources import grid_of
+from hornbeam.io.tables.bad_rows import BadRows, shown
+from hornbeam.io.tables.formats import columns_under
+from hornbeam.io.tables.grid import Grid, Row
+from hornbeam.runtime.errors import HornbeamError
+from hornbeam.runtime.messages import counted, listing, notice
+
+DECISION = "decision"
+
+_NEEDED = [*TRIPLE, DECISION]
+WRITTEN = [*TRIPLE, "score", "reason", "rule", DECISION, ID]
+_MEANINGS = {
+    **dict.fromkeys(["accept", "accepted", "yes", "y", "true", "1", "1.0"], True),
+    **dict.fromkeys(["reject", "rejected", "no", "n", "false", "0", "0.0"], False),
+}
+LINE = " line"
+"""No header cell starts with a space."""
+
+
+class Decisions(NamedTuple):
+    rows: pl.DataFrame
+    """`line subject relation object accepted`, for the rows with a decision, and any `id` and `reason`."""
+    source: str
+    unit: str
+
+    def on_graph(self, graph: Graph) -> "Decisions":
+        """With the names that the rows were written with, and each fact once."""
+        bad = BadRows(self.source, self.unit)
+        rows = restored_names(self.rows, graph, bad)
+        disputed = pl.col("accepted").n_unique().over(TRIPLE) > 1
+        rows = bad.remove(rows, disputed, "this fact is both accepted and rejected")
+        bad.settle(skip=False, remedy="Nothing was changed. Correct these rows.")
+        return self._replace(rows=rows.unique(TRIPLE, keep="first", maintain_order=True))
+
+    def describe(self, rows: pl.DataFrame, what: str) -> str:
+        """A message that names some of the rows."""
+        lines = (
+            f"{self.unit} {line}: {relation}({subject}, {target})"
+            for line, subject, relation, target in rows.sort("line").select("line", *TRIPLE).iter_rows()
+        )
+        return listing(f"{self.source}: {counted(len(rows), 'decision')} {what}", lines, len(rows))
+
+
+def read_decisions(source: Any) -> Decisions:
+    """Read a file or a frame. A row that cannot be understood is an error, since it may hold a decision."""
+    grid = open_review(source)
+    header = review_header(grid)
+    if header is None:
+        raise HornbeamError(
+            f"{grid.source} has no header with the columns {', '.join(_NEEDED)}. "
+            "Keep the header that `complete` wrote, in any order."
+        )
+    cells = review_cells(grid, header)
+    _check_misplaced(cells, grid)
+    rows = cells.select(*_NEEDED, *{ID, "reason"}.intersection(cells.columns), line=LINE)
+    written = [name for name in header.cells if name in WRITTEN]
+    if written != sorted(written, key=WRITTEN.index):
+        notice(f"{grid.place(header.line)}: the columns are in another order, and were read by their names.")
+    word = pl.col(DECISION).str.strip_chars().str.to_lowercase()
+    rows = rows.filter(word != "").with_columns(
+        accepted=word.replace_strict(_MEANINGS, default=None, return_dtype=pl.Boolean)
+    )
+    unknown = pl.format("the decision {} is neither accept nor reject", shown(pl.col(DECISION)))
+    rows = grid.bad.remove(rows, pl.col("accepted").is_null(), unknown)
+    rows = clean_names(rows, TRIPLE, grid.bad).cast(dict.fromkeys(TRIPLE, pl.String))
+    grid.bad.settle(
+        skip=False, remedy="Nothing was changed. Write accept or reject, or leave a decision empty for later."
+    )
+    if rows.is_empty():
+        notice(f"{grid.source} has nothing in its column {DECISION} yet.")
+    return Decisions(rows.drop(DECISION), grid.source, grid.bad.unit)
+
+
+def _check_misplaced(cells: pl.DataFrame, grid: Grid) -> None:
+    """A decision in one of our other columns would be written over. One in the reviewer's own would stay."""
+    undecided = cells.filter(pl.col(DECISION).str.strip_chars() == "")
+    words = [word for word in _MEANINGS if word.isalpha()]
+    for column in undecided.drop(LINE, *_NEEDED):
+        place = f'in the column "{column.name}", not in {DECISION}'
+        if column.name in WRITTEN:
+            for line in undecided[LINE].filter(column.str.strip_chars().str.to_lowercase().is_in(words)):
+                grid.bad.add(line, f"the decision is {place}")
+        elif len(lines := undecided[LINE].filter(column.str.contains(MISPLACED))):
+            heading = f"{grid.source}: {counted(len(lines), 'decision')} left unused, {place}:"
+            notice(listing(heading, (f"{grid.bad.unit} {line}" for line in lines), len(lines)))
+
+
+def open_review(source: Any) -> Grid:
+    """Suggestions are written in UTF-8 whatever the encoding of the graph, so `--encoding` is no remedy."""
+    try:
+        return grid_of(source, "utf-8")
+    except HornbeamError as error:
+        if "--encoding" not in str(error):
+            raise
+        raise HornbeamError(f"{source} is not UTF-8 text. Save it as CSV UTF-8, or as .xlsx.") from None
+
+
+def review_header(grid: Grid) -> Row | None:
+    """The header, with Hornbeam's own columns in lower case. Title rows may stand above it."""
+    for line, cells in grid.possible_headers:
+        names = [cell.strip().lower() if cell.strip().lower() in WRITTEN else cell.strip() for cell in cells]
+        if set(_NEEDED) <= set(names):
+            return Row(line, names)
+    return None
+
+
+def review_cells(grid: Grid, header: Row) -> pl.DataFrame:
+    """A column without a heading may hold misplaced decisions, so it gets one unless it is empty."""
+    names = [name or f"column {number}" for number, name in enumerate(header.cells, 1)]
+    table = columns_under(grid, header, names).rename(lambda key: LINE if key == "line" else names[int(key)])
+    unnamed = (name for name in names if name not in header.cells)
+    return table.drop(name for name in unnamed if (table[name] == "").all())

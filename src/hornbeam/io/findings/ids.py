@@ -1,0 +1,117 @@
+"""The `id` of a suggestion, which ties its row to its fact even after a spreadsheet has respelled a name.
+
+An id is a short hash of each of the three names, so the name behind a changed cell can be found in the graph.
+"""
+
+import base64
+import hashlib
+import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import polars as pl
+
+from hornbeam.graph.columns import TRIPLE
+from hornbeam.graph.graph import Graph
+from hornbeam.graph.iris import normal_name
+from hornbeam.graph.values import NUMERAL
+from hornbeam.io.tables.bad_rows import BadRows
+from hornbeam.rules.printer import format_literal
+from hornbeam.rules.syntax import Edge
+from hornbeam.runtime.errors import HornbeamError
+
+ID = "id"
+
+_ID = re.compile(r"add-([a-z2-7]{8})-([a-z2-7]{8})-([a-z2-7]{8})")
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_DATE_OR_NUMBER = re.compile(rf"(?i)(?:[-+\d\s.,:/%$€£'()e]|[ap]m|t|z|(?:{_MONTH})[a-z]*)+")
+
+
+def _hash(name: str) -> str:
+    return base64.b32encode(hashlib.blake2b(name.encode(), digest_size=5).digest()).decode().lower()
+
+
+def with_ids(table: pl.DataFrame) -> pl.DataFrame:
+    """The table with the id of each row's `subject relation object`."""
+    names = pl.concat([table[column].alias("name") for column in TRIPLE]).unique()
+    hashes = pl.Series([_hash(name) for name in names], dtype=pl.String)
+    parts = (pl.col(column).replace_strict(names, hashes, return_dtype=pl.String) for column in TRIPLE)
+    return table.with_columns(pl.concat_str(pl.lit("add"), *parts, separator="-").alias(ID))
+
+
+def could_become(name: str, cell: str) -> bool:
+    """Whether a spreadsheet could make this cell of this name, as it makes 7 of 007, or 1-Mar of MARCH1."""
+    if name.casefold().strip("'\"") == cell.casefold().strip("'\""):
+        return True
+    numbers = [text.replace(",", ".") for text in (name, cell)]
+    if all(re.fullmatch(NUMERAL, number) for number in numbers):
+        # A spreadsheet keeps 15 digits, and shows a long number as 1.23E+17.
+        return math.isclose(*map(float, numbers), rel_tol=0.01 if "e+" in cell.lower() else 1e-14)
+    if re.sub(r"\d", "0", name) == re.sub(r"\d", "0", cell):
+        return False  # Other digits in the same layout are a correction.
+    if not name.isascii():  # Another encoding keeps the ASCII, and garbles the rest.
+        is_garbled = re.search(r"[?\ufffd]|[\xc2-\xf4][^ -~]", cell)
+        return bool(is_garbled) and re.sub(r"[^ ->@-~]", "", name) == re.sub(r"[^ ->@-~]", "", cell)
+    is_computed = cell.startswith("#") or _DATE_OR_NUMBER.fullmatch(cell)
+    return bool(name.startswith(tuple("=+-@")) and is_computed) or all(
+        _DATE_OR_NUMBER.fullmatch(text) and re.search(r"\d", text) for text in (name, cell)
+    )
+
+
+def restored_names(rows: pl.DataFrame, graph: Graph, bad: BadRows, line: str = "line") -> pl.DataFrame:
+    """Reviewed rows with the names that they were written with. Rows that cannot be trusted go to `bad`."""
+
+    @cache
+    def by_hash() -> dict[str, str]:
+        return {_hash(name): name for names in (graph.nodes, graph.relations) for name in names}
+
+    def restored(row: dict[str, Any]) -> list[str]:
+        cells = [normal_name(row[column].strip()) for column in TRIPLE]
+        if not (found := _ID.fullmatch(row.get(ID, "").strip().lower())):
+            return _checked_against_reason(cells, row.get("reason", ""), graph, row[line], bad)
+        pairs = list(zip(cells, found.groups(), strict=True))
+        names = [cell if _hash(cell) == code else by_hash().get(code) for cell, code in pairs]
+        for name, cell in zip(names, cells, strict=True):
+            if name is None and not _DATE_OR_NUMBER.fullmatch(cell) and cell not in graph.nodes:
+                continue  # The node has left the graph, and the row will be reported as stale.
+            if name is None or not could_become(name, cell):
+                written = "a name that the graph no longer has" if name is None else f'"{name}"'
+                bad.add(
+                    row[line], f'the id stands for {written}, not "{cell}"; to decide this fact, empty the id'
+                )
+        return [name or cell for name, cell in zip(names, cells, strict=True)]
+
+    names = pl.DataFrame(
+        map(restored, rows.iter_rows(named=True)), dict.fromkeys(TRIPLE, pl.String), orient="row"
+    )
+    return rows.with_columns(names)
+
+
+def _checked_against_reason(
+    cells: list[str], reason: str, graph: Graph, line: int, bad: BadRows
+) -> list[str]:
+    # Without its id, a table is read with the apostrophes that guard formulas.
+    cells = [
+        cell[1:] if cell.startswith("'") and cell not in graph.nodes and cell[1:] in graph.nodes else cell
+        for cell in cells
+    ]
+    if reason and not reason.startswith(format_literal(Edge(cells[1], cells[0], cells[2]))):
+        for name, cell in zip(_names_in(reason), cells, strict=False):
+            if name != cell and could_become(name, cell):
+                bad.add(
+                    line,
+                    f'a spreadsheet may have made "{cell}" of "{name}", which the reason has',
+                )
+    return cells
+
+
+def _names_in(reason: str) -> Iterable[str]:
+    from hornbeam.rules.parser import parse_rule
+
+    with suppress(HornbeamError):
+        if isinstance(head := parse_rule(reason).head[0], Edge):
+            return map(str, (head.subject, head.relation, head.object))
+    return ()

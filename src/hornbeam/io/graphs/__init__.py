@@ -1,0 +1,1 @@
+"""Graphs from tables, RDF and NetworkX, and back."""

@@ -1,0 +1,118 @@
+"""A table of nodes: its ids, its labels, and the cells of its attributes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from hornbeam.graph.columns import LABEL, LABEL_RELATION, NODE
+from hornbeam.graph.values import TEXT
+from hornbeam.io.graphs.cleaning import clean_facts, clean_names
+from hornbeam.io.graphs.column_kinds import AttributeColumn
+from hornbeam.io.graphs.marked_headers import IGNORED, LABELS, NODE_ID, Heading, parse_heading
+from hornbeam.io.graphs.totals import without_totals
+from hornbeam.io.tables.grid import Grid, Row
+from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.runtime.messages import notice
+
+_OBJECT = pl.col("object")
+_ROWS_TO_SHOW_NAMES, _ROWS_TO_DOUBT_LABELS = 20, 4
+
+
+class NodeTable(NamedTuple):
+    """The kinds of its attributes are decided later, together with those of the graph's other tables."""
+
+    grid: Grid
+    id_space: str | None
+    listing: pl.DataFrame
+    """A `node` row for each id, and then the labels, each with its `line`."""
+    attributes: list[AttributeColumn]
+
+    def facts(self, kinds: dict[str, str]) -> pl.DataFrame:
+        """Bad rows are left in `grid.bad`."""
+        values = (_facts(column.cells, column.name, kinds[column.name]) for column in self.attributes)
+        return clean_facts(pl.concat([self.listing, *values]), self.grid.bad)
+
+
+def read_node_table(grid: Grid, null_words: Sequence[str]) -> NodeTable:
+    header, id_position = _find_header(grid)
+    require(
+        not grid.holds_lists(id_position), f"{grid.source}: the id column holds lists. Give a row one id."
+    )
+    ids = parse_heading(header.cells[id_position])
+    headings = {
+        position: heading
+        for position, cell in enumerate(header.cells)
+        if cell and position != id_position and (heading := parse_heading(cell)).role != IGNORED
+    }
+    rows = grid.below(header, {"id": id_position} | {str(position): position for position in headings})
+    rows = without_totals(clean_names(rows, ["id"], grid.bad), grid)
+    listing = [_facts(rows.select("line", "id", object=pl.lit("")), "", NODE)]
+    if ids.label:
+        listing.append(_facts(rows.select("line", "id", object=pl.lit(ids.label)), LABEL_RELATION, LABEL))
+    has_marked_labels = bool(ids.label) or any(heading.role == LABELS for heading in headings.values())
+    attributes = []
+    for position, heading in headings.items():
+        filled = _filled_cells(rows.select("line", "id", object=str(position)), heading)
+        cells = filled.remove(_OBJECT.str.strip_chars().is_in(null_words)) if null_words else filled
+        may_be_labels = header.cells[position].lower() == "label" and not has_marked_labels
+        if may_be_labels and _are_names(grid, header, heading.name, cells):
+            attributes.append(AttributeColumn("name", cells, grid, None, TEXT))
+        elif may_be_labels or heading.role == LABELS:
+            listing.append(_facts(cells, LABEL_RELATION, LABEL))
+        else:
+            stored = grid.kind_of(position, cells["line"])
+            # Words for nothing make a column of numbers text in any format, so then the cells decide.
+            stored = None if stored == TEXT and len(cells) < len(filled) else stored
+            name = heading.name if heading.role is None else header.cells[position]
+            attributes.append(AttributeColumn(name, cells, grid, heading.kind, stored))
+    return NodeTable(grid, ids.id_space, pl.concat(listing), attributes)
+
+
+def _facts(cells: pl.DataFrame, relation: str, kind: str) -> pl.DataFrame:
+    return cells.select("line", subject="id", relation=pl.lit(relation), object="object", kind=pl.lit(kind))
+
+
+def _find_header(grid: Grid) -> tuple[Row, int]:
+    if grid.names is None:
+        grid.first_row()
+    rows = grid.possible_headers
+    for row in rows:
+        headings = list(map(parse_heading, row.cells))
+        ids = [at for at, heading in enumerate(headings) if heading.role == NODE_ID]
+        ids = ids or [at for at, cell in enumerate(row.cells) if cell.lower().partition(":")[0] == "id"]
+        require(len(ids) < 2, f"{grid.place(row.line)}: two columns could be the id. Rename one.")
+        if ids:
+            return row, ids[0]
+    raise HornbeamError(
+        f"{grid.place(rows[0].line)}: a table of nodes needs a header with a column named id, ~id or :ID, "
+        f"and this has: {', '.join(rows[0].cells)[:200]}. Rename the column of the nodes' names."
+    )
+
+
+def _filled_cells(cells: pl.DataFrame, heading: Heading) -> pl.DataFrame:
+    if cells["object"].dtype == pl.List:
+        cells = cells.explode("object")
+    if heading.is_array or heading.role == LABELS:
+        items = _OBJECT.str.extract_all(r"(?:\\;|[^;])+")
+        cells = cells.with_columns(items).explode("object").with_columns(_OBJECT.str.replace_all(r"\\;", ";"))
+    return cells.filter(_OBJECT.str.strip_chars() != "")
+
+
+def _are_names(grid: Grid, header: Row, heading: str, cells: pl.DataFrame) -> bool:
+    """Whether a `label` column gives each node a caption, as Gephi's does. A few rows cannot show that."""
+    pairs = cells.select("id", "object").unique()
+    nodes = pairs["id"].n_unique()
+    if nodes < _ROWS_TO_DOUBT_LABELS or len(pairs) >= 1.1 * nodes or pairs["object"].n_unique() < 0.9 * nodes:
+        return False
+    is_gephis = (
+        header.cells[:2] == ["Id", "Label"] and pairs["id"].cast(pl.String).str.contains(r"^\d+$").all()
+    )
+    are_names = nodes >= _ROWS_TO_SHOW_NAMES or (is_gephis and "name" not in map(str.lower, header.cells))
+    reading = (
+        "so the column is read as the attribute name. If they are labels, rename it :LABEL"
+        if are_names
+        else "and they are read as labels. If they are captions, rename the column name"
+    )
+    notice(f'{grid.source}: nearly every "{heading}" is different, {reading}.')
+    return are_names

@@ -1,0 +1,92 @@
+"""Writing facts as RDF."""
+
+import re
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+import polars as pl
+import pyoxigraph as ox
+
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NODE
+from hornbeam.graph.iris import BLANK, EVIDENT_IRI, RDF_TYPE
+from hornbeam.graph.values import TAGGED_TEXT, UNKNOWN, Value, datatype_of
+from hornbeam.io.files import RDF_FORMATS, PathLike, ending_of
+from hornbeam.io.streams import output_stream
+from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.runtime.messages import counted, notice
+
+
+def checked_base(base: str | None) -> str | None:
+    require(base is None or _iri(base) is not None, f"--base {base} is not an IRI like http://example.org/.")
+    return base
+
+
+def write_rdf(facts: pl.DataFrame, path: PathLike, base: str | None, schemes: Collection[str]) -> None:
+    """`schemes` are those of names that are known to be IRIs, though they may not look it."""
+    base = checked_base(base)
+    prefix = base if base is None or base.endswith(("/", "#", ":", "=", "_")) else base + "/"
+    held = facts.select(FACT_COLUMNS).filter(~pl.col("kind").is_in([NODE, UNKNOWN]))
+    doubtful: list[str] = []
+
+    @cache
+    def term(name: str, may_be_blank: bool = True) -> Any:
+        if may_be_blank and name.startswith(BLANK) and (blank := _blank_node(name)) is not None:
+            return blank
+        is_meant = re.match(EVIDENT_IRI, name) or name.partition(":")[0] in schemes
+        # Without a base, the whole graph must consist of IRIs, so such a name is likely one too.
+        if (is_meant or base is None) and (iri := _iri(name)) is not None:
+            if not is_meant:
+                doubtful.append(name)
+            return iri
+        remedy = "Give the IRI to put before such names, as in --base http://example.org/"
+        require(prefix is not None, f'{path}: RDF names are IRIs, and "{name[:80]}" is not one. {remedy}')
+        return ox.NamedNode(f"{prefix}{quote(name, safe='')}")
+
+    def triple(subject: str, relation: str, target: str, kind: str) -> ox.Triple:
+        predicate = term(RDF_TYPE if kind == LABEL else relation, False)
+        return ox.Triple(
+            term(subject), predicate, term(target) if kind in (EDGE, LABEL) else _literal(target, kind)
+        )
+
+    with output_stream(path) as stream:
+        syntax = getattr(ox.RdfFormat, RDF_FORMATS[ending_of(path)])
+        ox.serialize((triple(*row) for row in held.iter_rows()), stream, syntax)
+    if doubtful:
+        notice(
+            f'{path}: took {counted(len(doubtful), "name")} such as "{doubtful[0][:80]}" for IRIs. '
+            "With --base, they are written under it."
+        )
+    for kind, what in ((NODE, "node"), (UNKNOWN, "unknown value")):
+        if count := int((facts["kind"] == kind).sum()):
+            reason = " with no fact" if kind == NODE else ""
+            notice(f"{path}: left out {counted(count, what)}{reason}, which RDF cannot hold. A table can.")
+
+
+def _iri(name: str) -> ox.NamedNode | None:
+    try:
+        return ox.NamedNode(name)
+    except ValueError:
+        return None
+
+
+def _blank_node(name: str) -> ox.BlankNode | None:
+    try:
+        return ox.BlankNode(name.removeprefix(BLANK))
+    except ValueError:
+        return None
+
+
+def _literal(text: str, kind: str) -> ox.Literal:
+    try:
+        if kind.startswith(TAGGED_TEXT):
+            language, _, direction = kind.removeprefix(TAGGED_TEXT).partition("--")
+            return ox.Literal(
+                text, language=language, direction=ox.BaseDirection(direction) if direction else None
+            )
+        return ox.Literal(text, datatype=ox.NamedNode(datatype_of(Value(kind, text))))
+    except ValueError as error:
+        raise HornbeamError(
+            f'RDF has no values of the kind "{kind}" ({error}). Write a table instead.'
+        ) from None

@@ -1,0 +1,19 @@
+"""Writing facts, as a table or as RDF."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from hornbeam.io.files import FACT_ENDINGS, RDF_FORMATS, PathLike, check_output, ending_of
+from hornbeam.io.tables.formats import Table, parts_of, write_table
+
+
+def write_facts(table: Table, path: PathLike, base: str | None = None, schemes: Collection[str] = ()) -> None:
+    """Write a facts table atomically. In RDF, `base` goes before each name that is not an IRI."""
+    check_output(path, FACT_ENDINGS)
+    if ending_of(path) in RDF_FORMATS:
+        from hornbeam.io.graphs.rdf_output import write_rdf
+
+        write_rdf(pl.concat(parts_of(table)), path, base, schemes)
+    else:
+        write_table(table, path)

@@ -1,0 +1,142 @@
+"""Refusing to write over what a person added to an earlier result."""
+
+import json
+import re
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+
+from hornbeam.io.files import TABLE_ENDINGS, PathLike, ending_of
+from hornbeam.io.rules.checksums import is_edited_table, is_edited_text
+from hornbeam.io.streams import input_stream, read_text
+from hornbeam.io.tables.formats import columns_under, open_grid
+from hornbeam.io.tables.grid import TOP_ROWS, Grid, Row
+from hornbeam.io.tables.result_headers import added_columns, is_facts_header
+from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.runtime.messages import counted, notices_muted
+
+MISPLACED = r"(?i)^\s*(?:accept|reject)(?:ed)?\s*$"
+"""What can only be a decision, whichever column it is in."""
+
+_PEEKED_BYTES = 1 << 16
+# LibreOffice saves a typed TRUE or FALSE as a formula.
+_FORMULA_OR_LINK = re.compile(rb"<(?:\w+:)?(?:hyperlink |f(?: [^>]*)?>(?!TRUE\(\)|FALSE\(\)))")
+
+
+def check_replaceable(path: PathLike | None, force: bool, keeps_cells: bool = False) -> None:
+    """`keeps_cells` says that the new table will carry over the decisions and the added columns."""
+    if force or path is None or not (file := Path(path).expanduser()).is_file() or not file.stat().st_size:
+        return
+    with notices_muted():
+        work = _beside_the_table(file) or ("" if keeps_cells else _added_work(file))
+    reviewing = (
+        f"Add --decisions {path} to `complete` to use and keep them, write" if "decision" in work else "Write"
+    )
+    require(
+        not work,
+        f"{path} holds {work}, which writing would destroy. {reviewing} to another file, or pass --force.",
+    )
+
+
+def _beside_the_table(file: Path) -> str:
+    if ending_of(file) != ".xlsx" or not zipfile.is_zipfile(file):
+        return ""
+    with zipfile.ZipFile(file) as book:
+        parts = book.namelist()
+        sheets = [name for name in parts if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)]
+        filled, has_formulas = 0, False
+        for name in sheets:
+            is_filled = False
+            with book.open(name) as sheet:
+                while block := sheet.read(_PEEKED_BYTES * 64):
+                    has_formulas |= bool(_FORMULA_OR_LINK.search(block))
+                    is_filled = is_filled or bool(re.search(rb"<(?:\w+:)?(?:v|is)>", block))
+            filled += is_filled
+    if filled > 1:
+        return counted(filled, "sheet")
+    if has_formulas:
+        return "formulas or links"
+    return (
+        "comments on its cells" if any(re.match(r"xl/(threadedC|c)omments", name) for name in parts) else ""
+    )
+
+
+def _added_work(file: Path) -> str:
+    try:
+        if ending_of(file) not in TABLE_ENDINGS:
+            is_proposed = "# " in _peek(file) and ending_of(file) not in (".nt", ".ttl")
+            return (
+                "rules that were edited"
+                if is_proposed and is_edited_text(read_text(file, _encoding(file)))
+                else ""
+            )
+        headers = _possible_headers(file)
+    except (HornbeamError, pl.exceptions.PolarsError):
+        return ""  # It is no result of ours, or is damaged past any use.
+    for cells in headers:
+        if (added := added_columns(cells)) is None:
+            continue
+        # A table of facts may be very large, and nobody reviews it row by row.
+        is_plain = is_facts_header(cells) and not {"rule", "decision"} & {cell.lower() for cell in cells}
+        work = "" if is_plain else _work_in_rows(file)
+        return work or (f'the added column "{added[0]}"' if added else "")
+    return ""
+
+
+def _peek(file: Path) -> str:
+    """The first of a text, as far as ASCII goes, in any usual encoding."""
+    with input_stream(file) as stream:
+        return stream.read(_PEEKED_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
+
+
+def _encoding(file: Path) -> str:
+    """Excel saves "Unicode Text" as UTF-16, and CSV in a code page, for which Latin-1 can stand."""
+    with input_stream(file) as stream:
+        if stream.read(2) in (b"\xff\xfe", b"\xfe\xff"):
+            return "utf-16"
+    with suppress(HornbeamError):
+        read_text(file, "utf-8")
+        return "utf-8"
+    return "latin-1"
+
+
+def _possible_headers(file: Path) -> list[list[str]]:
+    """Without reading the whole of a large file."""
+    if ending_of(file) == ".parquet":
+        return [list(pl.read_parquet_schema(file))]
+    if ending_of(file) == ".xlsx":
+        return [row.cells for row in open_grid(file, "utf-8").possible_headers]
+    lines = _peek(file).splitlines()[: 2 * TOP_ROWS]
+    if ending_of(file) == ".jsonl":
+        with suppress(ValueError, TypeError, IndexError):
+            return [list(map(str, json.loads(lines[0])))]
+    return [[cell.strip('" ') for cell in re.split(r"[\t,;|]", line)] for line in lines]
+
+
+def _work_in_rows(file: Path) -> str:
+    try:
+        grid = open_grid(file, _encoding(file) if ending_of(file) in (".tsv", ".csv") else "utf-8")
+        header = next(row for row in grid.possible_headers if added_columns(row.cells) is not None)
+        added = added_columns(header.cells)
+        return _work_under(grid, header) or (f'the added column "{added[0]}"' if added else "")
+    except (HornbeamError, StopIteration):
+        return "a result that cannot be read, and may have decisions or notes"
+
+
+def _work_under(grid: Grid, header: Row) -> str:
+    names = [cell.lower() or f" {position}" for position, cell in enumerate([*header.cells, "", "", ""])]
+    cells = columns_under(grid, header._replace(cells=[*header.cells, "", "", ""]), names)
+    cells = cells.drop("line").rename(lambda position: names[int(position)]).cast(pl.String)
+    grid.bad.settle(skip=False)
+    is_decided = pl.any_horizontal(
+        pl.col(name).str.contains(r"\S" if name == "decision" else MISPLACED)
+        for name in names
+        if name not in ("subject", "relation", "object", "replacement") and not name.startswith("?")
+    )
+    if decisions := len(cells.filter(is_decided)):
+        return counted(decisions, "decision")
+    if any(cells[name].str.contains(r"\S").any() for name in names if name.startswith(" ")):
+        return "notes in a column without a heading"
+    return "rules that were edited" if is_edited_table(cells) else ""

@@ -1,0 +1,75 @@
+"""Everything that a graph can be read from."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from hornbeam.graph.graph import Graph
+from hornbeam.io.files import check_input
+from hornbeam.io.tables.bad_rows import BadRows
+from hornbeam.io.tables.formats import open_grid
+from hornbeam.io.tables.frames import frame_grid, pandas_grid, triples_grid
+from hornbeam.io.tables.grid import Grid
+from hornbeam.runtime.errors import HornbeamError
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def is_folder(source: Any) -> bool:
+    return is_path(source) and Path(source).expanduser().is_dir()
+
+
+def is_network(source: object) -> bool:
+    return _is_instance(source, "networkx", "Graph")
+
+
+def _is_instance(source: object, module: str, name: str) -> bool:
+    """Without importing the module: if the user has such an object, it is loaded already."""
+    return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))
+
+
+def is_frame(source: object) -> bool:
+    return isinstance(source, pl.DataFrame | pl.LazyFrame) or _is_instance(source, "pandas", "DataFrame")
+
+
+def _is_whole(source: object) -> bool:
+    is_graph = isinstance(source, Graph) or is_network(source)
+    return is_graph or is_path(source) or is_frame(source)
+
+
+def flatten(sources: Iterable[Any]) -> Iterator[Any]:
+    """Open up lists of sources. Any other iterable is one source, of triples."""
+    for source in sources:
+        if _is_whole(source):
+            yield source
+            continue
+        if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping) or hasattr(source, "read"):
+            raise HornbeamError(
+                f"A graph cannot be read from a {type(source).__name__}. Pass a path, a Polars or "
+                "pandas frame, a NetworkX graph, or an iterable of triples."
+            )
+        items = iter(source)
+        for first in items:
+            whole = chain([first], items)
+            yield from flatten(whole) if _is_whole(first) else [whole]
+            break
+
+
+def node_tables(nodes: Any) -> list[Any]:
+    return [] if nodes is None else list(flatten([nodes]))
+
+
+def grid_of(source: Any, encoding: str, triples: bool = False) -> Grid:
+    if is_path(source):
+        return open_grid(check_input(source), encoding, triples)
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        frame = source.collect() if isinstance(source, pl.LazyFrame) else source
+        return frame_grid(frame.get_columns(), frame.columns, BadRows("the Polars frame", "row"))
+    return pandas_grid(source) if _is_instance(source, "pandas", "DataFrame") else triples_grid(source)

@@ -1,0 +1,1 @@
+"""Tables in every format, as rows of text."""

@@ -1,0 +1,48 @@
+"""Malformed rows: one error that lists them, or a notice if the user chose to go on."""
+
+import polars as pl
+
+from hornbeam.runtime.errors import HornbeamError
+from hornbeam.runtime.messages import counted, listing, notice
+
+_LISTED_IN_NOTICE = 100
+
+
+class BadRows:
+    """The bad rows of one source, gathered so that the user sees them together."""
+
+    def __init__(self, source: str, unit: str = "line") -> None:
+        self.source, self.unit = source, unit
+        self._count = 0
+        self._first: dict[int, str] = {}
+
+    def add(self, line: int, cause: str) -> None:
+        self._count += line not in self._first
+        if len(self._first) < 10 * _LISTED_IN_NOTICE:
+            self._first.setdefault(line, cause)
+
+    def remove(self, rows: pl.DataFrame, bad: pl.Expr | pl.Series, cause: pl.Expr | str) -> pl.DataFrame:
+        """Note the `bad` ones among rows that have a `line` column, and return the others."""
+        flags = rows.select(bad).to_series().fill_null(False)
+        if not flags.any():
+            return rows
+        found = rows.filter(flags)
+        listed = found.head(_LISTED_IN_NOTICE)
+        for line, why in listed.select("line", why=pl.lit(cause) if isinstance(cause, str) else cause).rows():
+            self.add(line, why)
+        self._count += len(found) - len(listed)
+        return rows.filter(~flags)
+
+    def settle(self, skip: bool, remedy: str = "Correct the file, or pass --skip-bad-rows.") -> None:
+        if not self._count:
+            return
+        lines = (f"{self.unit} {line}: {cause}" for line, cause in sorted(self._first.items()))
+        rows = counted(self._count, "bad row")
+        if not skip:
+            raise HornbeamError(listing(f"{self.source} has {rows}:", lines, self._count) + f"\n{remedy}")
+        notice(listing(f"{self.source}: skipped {rows}:", lines, self._count, _LISTED_IN_NOTICE))
+
+
+def shown(cell: pl.Expr) -> pl.Expr:
+    """A cell as a message quotes it."""
+    return pl.format('"{}"', cell.cast(pl.String).fill_null("").str.head(60))

@@ -1,0 +1,231 @@
+"""TSV and CSV: the separator, quoting and escapes."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from hornbeam.graph.values import NUMERAL
+from hornbeam.io.files import ending_of
+from hornbeam.io.streams import checked_encoding, input_stream, read_lines
+from hornbeam.io.tables.bad_rows import BadRows
+from hornbeam.io.tables.formulas import unguarded
+from hornbeam.io.tables.grid import TOP_ROWS, Grid
+from hornbeam.io.tables.result_headers import has_guarded_formulas, is_facts_header, is_result_header
+from hornbeam.runtime.errors import HornbeamError, require
+
+_SEPARATORS = "\t,;|"
+_ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"}
+_QUOTED = r'"(?:[^"]|"")*"'
+MAX_SEPARATORS = 1_000_000
+_ROWS_PER_WRITE = 200_000
+_PLAIN_FROM_BYTES, _PLAIN_BLOCK, _PLAIN_COLUMNS = 1 << 20, 1 << 20, 32
+_TEXT = pl.col("text")
+
+
+def write_tsv(frame: pl.DataFrame, stream: IO[bytes], header: bool = True) -> None:
+    """Write a table. A result table escapes tabs, line ends and backslashes."""
+    escaped = is_result_header(frame.columns)
+    texts = pl.col(pl.String)
+    frame = frame.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
+    plain = escaped or not any(
+        frame.select(texts.str.contains_any(["\t", "\n", "\r"]).any()).max_horizontal()
+    )
+    for offset in range(0, len(frame) or 1, _ROWS_PER_WRITE):
+        part, headed = frame.slice(offset, _ROWS_PER_WRITE), header and not offset
+        text = _tsv_bytes(part, headed, quoted=not plain)
+        # Escapes are rare, and counting the control bytes is far quicker than searching each cell.
+        controls = np.count_nonzero(np.frombuffer(text, np.uint8) <= ord("\r"))
+        if escaped and (b"\\" in text or controls != (len(part) + headed) * part.width):
+            text = _tsv_bytes(part.with_columns(texts.str.replace_many(_ESCAPES)), headed, quoted=False)
+        stream.write(text)
+
+
+def _tsv_bytes(frame: pl.DataFrame, header: bool, quoted: bool) -> bytes:
+    """Written to memory first, so that a closed pipe or a full disk raises Python's own error."""
+    buffer = BytesIO()
+    frame.write_csv(
+        buffer, separator="\t", include_header=header, quote_style="always" if quoted else "never"
+    )
+    return buffer.getvalue()
+
+
+def read_delimited(path: Path, encoding: str, triples: bool) -> Grid:
+    """`triples` allows the dot that AMIE's graph files have after a row's final `>`."""
+    if triples and codecs.lookup(checked_encoding(encoding)).name == "utf-8" and (grid := _plain_grid(path)):
+        return grid
+    lines = read_lines(path, encoding).to_frame().with_row_index("line", 1)
+    if declared := re.fullmatch(
+        rf'"?sep=([{_SEPARATORS}])"?[{_SEPARATORS}\s]*', lines["text"][0], re.IGNORECASE
+    ):
+        lines = lines.slice(1)
+    _refuse_wide(path, lines)
+    top = _top_lines(lines["text"])
+    separator = declared[1] if declared else _separator(path, top)
+    split_top = [line.split(separator) for line in top]
+    bad = BadRows(str(path))
+    quoted = lines["text"].str.contains('"', literal=True).any()
+    if quoted and separator == "\t":
+        quoted = not any(map(is_facts_header, split_top)) and _saved_with_quotes(lines, top)
+    if quoted:
+        rows = _quoted_cells(lines, separator, bad)
+        split_top = [[cell.strip('"') for cell in cells] for cells in split_top]
+    else:
+        text = _TEXT.str.strip_suffix("\r")
+        ours = any(map(is_result_header, split_top))
+        if triples and not ours and lines["text"].str.contains(r">\s*\.\s*$").any():
+            text = text.str.replace(r">\s*\.\s*$", ">")
+        rows = lines.lazy().select("line", cells=text.str.split(separator))
+    if separator != "\t" and top and all(_is_spaced(line, separator) for line in top):
+        rows = rows.with_columns(pl.col("cells").list.eval(pl.element().str.strip_prefix(" ")))
+    escaped = separator == "\t" and any(map(is_result_header, split_top))
+    if escaped and lines["text"].str.contains("\\", literal=True).any():
+        unescaped = pl.element().str.replace_many(list(_ESCAPES.values()), list(_ESCAPES))
+        rows = rows.with_columns(pl.col("cells").list.eval(unescaped))
+    if any(map(has_guarded_formulas, split_top)):
+        rows = rows.with_columns(pl.col("cells").list.eval(unguarded(pl.element())))
+    return Grid(rows, bad)
+
+
+def _refuse_wide(path: Path, lines: pl.DataFrame) -> None:
+    """Each cell of a header becomes a column, and an empty cell costs far more memory than its one byte."""
+    long = lines.filter(_TEXT.str.len_bytes() > MAX_SEPARATORS)
+    for separator in _SEPARATORS:
+        wide = long.filter(_TEXT.str.count_matches(separator, literal=True) > MAX_SEPARATORS)["line"]
+        if len(wide):
+            raise HornbeamError(
+                f"{path}, line {wide[0]} has over {MAX_SEPARATORS:,} separators, which is the limit. "
+                "Check that the file is a table."
+            )
+
+
+def _plain_grid(path: Path) -> Grid | None:
+    """The same cells many times faster, for the usual large file: no quotes, escapes or overlong rows."""
+    if not path.is_file() or path.stat().st_size < _PLAIN_FROM_BYTES:
+        return None
+    with input_stream(path) as stream:
+        blocks = _whole_lines(stream)
+        first = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+        sample = first[: 1 << 16].decode(errors="replace").split("\n")[:-1]
+        top = _top_lines(sample)
+        if b'"' in first or b"\0" in first or not top or top[0] != sample[0].removesuffix("\r"):
+            return None
+        separator = _separator(path, top)
+        width = top[0].count(separator) + 1
+        if not 3 <= width <= _PLAIN_COLUMNS or top[0].lower().startswith("sep="):
+            return None
+        if separator != "\t" and all(_is_spaced(line, separator) for line in top):
+            return None
+        from hornbeam.io.tables.plain_cells import plain_cells
+
+        if (found := plain_cells(chain([first], blocks), separator, width)) is None:
+            return None
+    names, columns = found
+    is_ours = any(is_result_header(line.split(separator)) for line in top)
+    is_guarded = "'" in names and any(has_guarded_formulas(line.split(separator)) for line in top)
+    if is_guarded or any(special in names for special in '"\0\r' + "\\" * is_ours):
+        return None
+    if not is_ours and pl.Series([names]).str.contains(r"(?m)(?:^|>)\s*\.\s*$")[0]:
+        return None
+    cells = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
+    return Grid(cells.with_row_index("line", 1).lazy(), BadRows(str(path)))
+
+
+def _whole_lines(stream: IO[bytes]) -> Iterator[bytes]:
+    """A line that may be past the limit ends the blocks with a NUL, which leaves the file to `read_lines`."""
+    while block := stream.read(_PLAIN_BLOCK):
+        block += (rest := stream.readline(_PLAIN_BLOCK))
+        if len(rest) == _PLAIN_BLOCK:
+            yield b"\0\n"
+            return
+        yield block if block.endswith(b"\n") else block + b"\n"
+
+
+def _is_spaced(line: str, separator: str) -> bool:
+    """Whether a space follows every separator, and so is not part of a value."""
+    return separator in line and not re.search(f"[{separator}][^ ]", line)
+
+
+def _top_lines(lines: Iterable[str]) -> list[str]:
+    filled = (line.removesuffix("\r") for line in lines if re.search(rf"[^\s{_SEPARATORS}]", line))
+    return list(islice(filled, TOP_ROWS))
+
+
+def _separator(path: Path, top: list[str]) -> str:
+    """The one that cuts the most of the first lines into equally many cells."""
+    usual = "," if ending_of(path) == ".csv" else "\t"
+    one_column = bool(top) and top[0].strip('" ').lower() in ("rule", "id", "~id", ":id")
+    if one_column or (usual == "\t" and sum("\t" in line for line in top) * 3 > len(top)):
+        return usual
+    starts_cell = rf'(?:^|(?<=[{_SEPARATORS}]))[ ]*"(?:[^"]++|"")*+(?:"|\Z)'
+    bare = re.sub(starts_cell, "_", "\n".join(top), flags=re.MULTILINE).split("\n")
+
+    def regularity(separator: str) -> tuple[int, bool]:
+        counts = Counter(line.count(separator) for line in bare if separator in line)
+        return max(((lines, cuts > 1) for cuts, lines in counts.items()), default=(0, False))
+
+    best = max(_SEPARATORS, key=regularity)
+    if not regularity(best)[0]:
+        return usual
+    if best == "," and regularity(",") == regularity(";"):
+        # As in `Smith, Jo` and `1,5`.
+        commas_are_text = not any(re.search(r",(?! )(?!(?<=\d,)\d)", line) for line in bare)
+        message = "both commas and semicolons could separate the cells. Add a first line `sep=,` or `sep=;`."
+        require(commas_are_text, f"{path}: {message}")
+        return ";"
+    return best
+
+
+def _saved_with_quotes(lines: pl.DataFrame, top: list[str]) -> bool:
+    """Whether a TSV's quotes are quoting: all its text is in them, or some are doubled and none is stray."""
+    records = _records(lines, "\t")["text"].str.strip_suffix("\r")
+
+    def all_cells_are(cell: str) -> bool:
+        return bool(records.str.contains(rf"^(?:{cell})(?:\t(?:{cell}))*$").all())
+
+    if not all_cells_are(rf'{_QUOTED}|[^"\t]*'):
+        return False
+    if records.str.contains(r'(?:^|\t)"(?:[^"\t]*"")+[^"\t]*"(?:\t|$)').any():
+        return True
+    return top[0].endswith('"') and all_cells_are(rf"{_QUOTED}|{NUMERAL}|NA|TRUE|FALSE|")
+
+
+def _cell_pattern(separator: str) -> str:
+    """A quote opens a cell only at its start. What follows the closing quote is caught later."""
+    return rf'(?: *"(?:[^"]|"")*(?:"|\z))?[^{separator}\n]*'
+
+
+def _records(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
+    """The lines, joined where a quoted cell runs over several."""
+    closed = rf'(?: *{_QUOTED}(?:[^"{separator}][^{separator}]*)?| *(?:[^" {separator}][^{separator}]*)?)'
+    if lines["text"].str.contains(rf"^{closed}(?:[{separator}]{closed})*$").all():
+        return lines
+    cell = _cell_pattern(separator)
+    whole = lines["text"].str.join("\n") + "\n"
+    records: pl.DataFrame = whole.str.extract_all(rf"{cell}(?:[{separator}]{cell})*(?:\n|\z)")[0].to_frame(
+        "text"
+    )
+    spanned = _TEXT.str.count_matches("\n", literal=True)
+    return records.select(
+        line=spanned.cum_sum() - spanned + lines["line"][0], text=_TEXT.str.strip_suffix("\n")
+    )
+
+
+def _quoted_cells(lines: pl.DataFrame, separator: str, bad: BadRows) -> pl.LazyFrame:
+    records = _records(lines, separator).with_columns(_TEXT.str.strip_suffix("\r"))
+    cell = rf'(?: *{_QUOTED} *| *(?:[^" {separator}][^{separator}]*)?)'
+    cause = 'a quote is never closed, or text follows it; inside quotes, a quote is written ""'
+    records = bad.remove(records, ~_TEXT.str.contains(rf"^{cell}(?:[{separator}]{cell})*$"), cause)
+    found = (_TEXT + separator).str.extract_all(rf"{cell}[{separator}]")
+    raw = pl.element().str.strip_suffix(separator)
+    trimmed = raw.str.strip_chars(" ")
+    inner = trimmed.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"', literal=True)
+    unquoted = pl.when(trimmed.str.starts_with('"')).then(inner).otherwise(raw)
+    return records.lazy().select("line", cells=found.list.eval(unquoted))

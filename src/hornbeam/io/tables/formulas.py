@@ -1,0 +1,17 @@
+"""Keeping a cell such as `=1+1` text in a spreadsheet, with an apostrophe that reading takes off again."""
+
+import polars as pl
+
+from hornbeam.graph.values import NUMERAL
+
+# A spreadsheet strips the quotes from a TSV's cell before it looks for a formula.
+_FORMULA = r"""['"\s]*[=+\-@]"""
+
+
+def guarded(cell: pl.Expr) -> pl.Expr:
+    is_negative_number = cell.str.starts_with("-") & cell.str.contains(f"^{NUMERAL}$")
+    return pl.when(cell.str.contains(f"^{_FORMULA}") & ~is_negative_number).then("'" + cell).otherwise(cell)
+
+
+def unguarded(cell: pl.Expr) -> pl.Expr:
+    return cell.str.replace(f"^'({_FORMULA})", "$1")

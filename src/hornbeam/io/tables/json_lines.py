@@ -1,0 +1,84 @@
+"""JSON Lines: an object or an array on each line."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT
+from hornbeam.io.streams import read_lines
+from hornbeam.io.tables.bad_rows import BadRows
+from hornbeam.io.tables.grid import Grid
+
+_ROWS_PER_BATCH = 100_000
+
+
+class _Numeral(str):
+    """A number as it was written. Polars' reader would turn the name `7.50` into `7.5`."""
+
+
+_KINDS = {_Numeral: NUMBER, bool: BOOLEAN}
+_decode = json.JSONDecoder(parse_int=_Numeral, parse_float=_Numeral, parse_constant=lambda _: None).decode
+
+
+def read_json_lines(path: Path, encoding: str) -> Grid:
+    lines, bad = read_lines(path, encoding), BadRows(str(path))
+    positions: dict[str | int, int] = {}
+    kinds: dict[int, set[str]] = defaultdict(set)
+    batches = []
+    shape: type | None = None
+    for offset in range(0, len(lines), _ROWS_PER_BATCH):
+        records = {}
+        for line, text in enumerate(lines.slice(offset, _ROWS_PER_BATCH).to_list(), offset + 1):
+            if (record := _record(text, line, shape, bad)) is not None:
+                shape = type(record)
+                records[line] = record if isinstance(record, dict) else dict(enumerate(record))
+        columns = {"line": pl.Series(list(records), dtype=pl.UInt32)}
+        for key in dict.fromkeys(key for record in records.values() for key in record):
+            position = positions.setdefault(key, len(positions))
+            columns[str(position)] = _column(
+                [record.get(key) for record in records.values()], kinds[position]
+            )
+        batches.append(pl.DataFrame(columns))
+    if not positions:
+        bad.settle(skip=False, remedy="JSON Lines has one whole object or array on each line.")
+    rows = pl.concat(
+        [*batches, pl.DataFrame(schema={"line": pl.UInt32, "0": pl.String})], how="diagonal_relaxed"
+    )
+    if shape is not dict:
+        return Grid(rows.lazy(), bad)
+    settled = {position: found.pop() if len(found) == 1 else TEXT for position, found in kinds.items()}
+    return Grid(rows.lazy(), bad, [str(key) for key in positions], settled)
+
+
+def _record(text: str, line: int, shape: type | None, bad: BadRows) -> Any:
+    if not text.strip():
+        return None
+    try:
+        record = _decode(text)
+        if "\\u" in text:
+            json.dumps(record, ensure_ascii=False).encode()
+    except (ValueError, RecursionError) as error:
+        bad.add(line, f"this is not JSON ({getattr(error, 'msg', 'it cannot be decoded')})")
+        return None
+    if not isinstance(record, shape or (dict, list)):
+        bad.add(line, "every line must be an object, or every line an array")
+        return None
+    return record
+
+
+def _column(cells: list[Any], kinds: set[str]) -> pl.Series:
+    """The cells as text, or as lists of text. Their kinds are added to `kinds`."""
+
+    def text(cell: Any) -> str | None:
+        if cell is None:
+            return None
+        kinds.add(_KINDS.get(type(cell), TEXT))
+        return cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
+
+    if list not in set(map(type, cells)):
+        return pl.Series([text(cell) for cell in cells], dtype=pl.String)
+    lists = [[text(item) for item in (cell if isinstance(cell, list) else [cell])] for cell in cells]
+    return pl.Series(lists, dtype=pl.List(pl.String))

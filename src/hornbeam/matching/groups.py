@@ -1,0 +1,204 @@
+"""Matches that pair the members of a group, as a key's do, listed without trying every pair.
+
+Many rules join two sides that must not differ, through something that both share: two nodes with one code,
+or two cities for one postcode. Each side is matched by itself, and rows are paired afterwards. A small
+group gives all its pairs. A large one gives enough of them to name every member and to connect them all.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from hornbeam.deduction.chase.cells import find_targets
+from hornbeam.deduction.matches import all_matches
+from hornbeam.graph.ordering import INSTANT, PLACE, SCALE
+from hornbeam.matching.pattern import DIFFERENT, UNEQUAL, Link, Pattern, Test, variables_in
+from hornbeam.matching.search import has_match
+from hornbeam.runtime.arrays import Ints, Longs, rows_of, run_starts
+from hornbeam.runtime.sorted_keys import counts_in, pair_keys, spread
+from hornbeam.storage.fact_base import FactBase
+
+SMALL_GROUP = 5
+"""The most members on a side of a group whose pairs are all listed."""
+
+_Marks = Callable[[Ints, Ints], tuple[Ints, Ints] | None]
+"""From the ids that two sides compare, a mark for each: two rows make a match if their marks differ."""
+
+
+class Sides(NamedTuple):
+    """The variables of a pattern that lie nearer to one of two compared variables, and those between."""
+
+    left: list[int]
+    right: list[int]
+    shared: list[int]
+    compares_values: bool = True
+    """False if the two sides only have to be different nodes, as a key's do."""
+
+
+class Paired(NamedTuple):
+    rows: Ints
+    """(0, *terms), as `all_matches` gives them."""
+    sides: Sides
+
+
+def differing_pairs(base: FactBase, pattern: Pattern, terms: Sequence[int]) -> Paired | None:
+    """The matches of a pattern with a `!=` between two sides. `None` if it has no such form."""
+    for operator, left, right in sorted(pattern.tests, key=lambda test: test.operator != UNEQUAL):
+        if operator not in (UNEQUAL, DIFFERENT):
+            continue
+        others = tuple(test for test in pattern.tests if (test[0], {*test[1:]}) != (operator, {left, right}))
+        rest = pattern._replace(tests=others)
+        if (sides := _sides(rest, left, right)) is None:
+            continue
+        if operator == UNEQUAL:
+            return _paired(base, rest, sides, terms, lambda *values: _places(base, *values))
+        sides = sides._replace(compares_values=False)
+        if not has_match(base, pattern):  # Far quicker than grouping, and the usual case.
+            return Paired(np.empty((0, 1 + len(terms)), np.int32), sides)
+        return _paired(base, rest, sides, terms, lambda *nodes: nodes)
+    return None
+
+
+def disagreeing_pairs(
+    base: FactBase, body: Pattern, ends: Sequence[Link], terms: Sequence[int]
+) -> Paired | None:
+    """The matches of a body under which two attributes share no value. `None` if it has no two sides."""
+    if (sides := _sides(body, ends[0].source, ends[1].source)) is None:
+        return None
+    are_apart = any(
+        test.operator == DIFFERENT and {*test[1:]} == {sides.left[0], sides.right[0]} for test in body.tests
+    )
+
+    def values(*nodes: Ints) -> tuple[Ints, Ints] | None:
+        marks = []
+        for side, (end, ids) in enumerate(zip(ends, nodes, strict=True)):
+            # An absent attribute agrees with nothing, not even with itself unless the nodes must differ.
+            marks.append(-1 - ids if are_apart else np.full(len(ids), -1 - side, np.int32))
+            rows, found = find_targets(base, end.arc, ids).T
+            if not run_starts(rows).all():
+                return None
+            marks[-1][rows] = found
+        return marks[0], marks[1]
+
+    return _paired(base, body, sides, terms, values)
+
+
+def _places(base: FactBase, left: Ints, right: Ints) -> tuple[Ints, Ints] | None:
+    """Marks for values, if every two of them can be compared."""
+    ordering, values = base.facts.ordering, np.concatenate([left, right])
+    if values.max(initial=0) >= len(ordering) or len(np.unique(ordering[values, SCALE])) > 1:
+        return None
+    column = next((column for column in (PLACE, INSTANT) if (ordering[values, column] >= 0).all()), None)
+    return None if column is None else (ordering[left, column], ordering[right, column])
+
+
+def _distances(pattern: Pattern, start: int) -> dict[int, int]:
+    distances, reached = {start: 0}, [start]
+    for variable in reached:
+        for link in pattern.links:
+            for other in variables_in(link[1:3]) if variable in link[1:3] else ():
+                if other not in distances:
+                    distances[other] = distances[variable] + 1
+                    reached.append(other)
+    return distances
+
+
+def _sides(pattern: Pattern, left: int, right: int) -> Sides | None:
+    """Each side starts with its compared variable. Only `!=` between nodes may join the two directly."""
+    if left == right or not {left, right} <= set(pattern.variables):
+        return None
+    from_left, from_right, far = _distances(pattern, left), _distances(pattern, right), len(pattern.links) + 1
+    variables = variables_in([left, right, *pattern.variables])
+    lean = {
+        variable: np.sign(from_left.get(variable, far) - from_right.get(variable, far))
+        for variable in variables
+    }
+    nearer = {way: [variable for variable in variables if lean[variable] == way] for way in (-1, 1, 0)}
+    sides = Sides(nearer[-1], nearer[1], nearer[0])
+    joins = [
+        *(link[1:3] for link in pattern.links),
+        *(test[1:] for test in pattern.tests if test[0] != DIFFERENT),
+    ]
+    return None if any(_crosses(sides, ends) for ends in joins) else sides
+
+
+def _crosses(sides: Sides, ends: Sequence[int]) -> bool:
+    return not (set(ends).isdisjoint(sides.left) or set(ends).isdisjoint(sides.right))
+
+
+def _side_rows(base: FactBase, pattern: Pattern, other: list[int], wanted: list[int]) -> pl.DataFrame:
+    """The distinct matches of one side, with a column for each of its `wanted` variables."""
+    links = tuple(link for link in pattern.links if set(link[1:3]).isdisjoint(other))
+    tests = tuple(test for test in pattern.tests if set(test[1:]).isdisjoint(other))
+    variables = [variable for variable in wanted if variable not in other]
+    schema = dict.fromkeys(map(str, variables), pl.Int32)
+    batches = all_matches(base, Pattern(links, tests), variables)
+    frames = (pl.DataFrame(rows[:, 1:].copy(), schema, orient="row") for rows in batches)
+    return pl.concat(frames).unique().sort(list(schema))
+
+
+def _paired(
+    base: FactBase, pattern: Pattern, sides: Sides, terms: Sequence[int], marks_of: _Marks
+) -> Paired | None:
+    crossing = [test for test in pattern.tests if _crosses(sides, test[1:])]
+    wanted = variables_in(
+        [*sides.shared, sides.left[0], sides.right[0], *terms, *(t for test in crossing for t in test[1:])]
+    )
+    left = _side_rows(base, pattern, sides.right, wanted)
+    right = _side_rows(base, pattern, sides.left, wanted)
+    if left.is_empty() or right.is_empty():
+        return Paired(np.empty((0, 1 + len(terms)), np.int32), sides)
+    marks = marks_of(left[str(sides.left[0])].to_numpy(), right[str(sides.right[0])].to_numpy())
+    if marks is None or not all(_is_implied(test, left, right, marks) for test in crossing):
+        return None
+    shared = list(map(str, sides.shared))
+    groups = np.zeros(len(left) + len(right), np.int64)
+    if shared:
+        groups = (
+            pl.concat([left[shared], right[shared]])
+            .select(pl.struct(shared).rank("dense"))
+            .to_series()
+            .to_numpy()
+        )
+    keys = pair_keys(groups, np.unique(np.concatenate(marks), return_inverse=True)[1])
+    lefts, rights = _pairs(keys[: len(left)], keys[len(left) :])
+
+    def column(term: int) -> Ints | int:
+        frame, rows = (right, rights) if term in sides.right else (left, lefts)
+        return term if term >= 0 else frame[str(term)].to_numpy()[rows]
+
+    return Paired(rows_of(np.zeros(len(lefts), np.int32), *map(column, terms)), sides)
+
+
+def _is_implied(different: Test, left: pl.DataFrame, right: pl.DataFrame, marks: tuple[Ints, Ints]) -> bool:
+    """Whether rows with different marks always have different nodes for a `!=`: each node has one mark."""
+    nodes = [
+        frame[name] for frame in (left, right) for name in map(str, different[1:]) if name in frame.columns
+    ]
+    marked = pl.DataFrame(
+        {"node": pl.concat([nodes[0].alias(""), nodes[1].alias("")]), "mark": np.concatenate(marks)}
+    )
+    return marked.n_unique() == marked["node"].n_unique()
+
+
+def _pairs(left: Longs, right: Longs) -> tuple[Longs, Longs]:
+    """Positions of rows to pair, from each row's key (group, mark)."""
+    orders = [np.argsort(keys, kind="stable") for keys in (left, right)]
+    left, right = left[orders[0]], right[orders[1]]
+    (lefts, partners), (rights, others) = _partners(left, right), _partners(right, left)
+    return orders[0][np.concatenate([lefts, others])], orders[1][np.concatenate([partners, rights])]
+
+
+def _partners(own: Longs, other: Longs) -> tuple[Longs, Longs]:
+    """For sorted keys, pairs of a row and a row of the other side with the same group and another mark."""
+    begin = np.searchsorted(other >> 32, own >> 32)
+    size, after = counts_in(other >> 32, own >> 32), np.searchsorted(other, own, "right")
+    choices = size - counts_in(other, own)
+    # In a large group, the n-th row with a mark takes the n-th of the rows that follow that mark, round the
+    # group. If it shares its mark it also takes the next, which connects it to its neighbour.
+    is_small = np.maximum(size, counts_in(own >> 32, own >> 32)) <= SMALL_GROUP
+    taken = np.where(is_small, choices, np.minimum(choices, counts_in(own, own).clip(max=2)))
+    rows, steps = spread(np.arange(len(own)) - np.searchsorted(own, own), taken)
+    return rows, begin[rows] + (after[rows] - begin[rows] + steps % choices[rows]) % size[rows]

@@ -1,0 +1,1 @@
+"""Counting the matches of rules, and the confidences that follow."""

@@ -1,0 +1,95 @@
+"""Rules that differ only in their names share one join plan, and are rows of one table."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.matching.pattern import NO_LIMIT, POSITIVE, Link, Pattern
+from hornbeam.matching.translate import Translation
+from hornbeam.rules.syntax import Edge, Predicts, Rule
+from hornbeam.runtime.arrays import Ints
+from hornbeam.storage.fact_base import FactBase
+
+HEAD_ARC = ~0
+"""Every family's first parameter."""
+
+
+class Family(NamedTuple):
+    """`head :- body`, where the variables `~0` to `~(parameters - 1)` stand for one rule's arcs and ids."""
+
+    head: Link
+    body: Pattern
+    parameters: int
+
+    @property
+    def seed(self) -> list[int]:
+        return [~number for number in range(self.parameters)]
+
+    def is_parameter(self, term: int) -> bool:
+        return term >= -self.parameters
+
+    def chain_from(self, start: int, end: int) -> Ints | None:
+        """If the body is a plain path from `start` to `end`, a row (parameter, inverse) for each hop."""
+        pending, hops, visited = list(self.body.links), [], [start]
+        while pending:
+            onward = [link for link in pending if visited[-1] in (link.source, link.target)]
+            if len(onward) != 1 or onward[0].sense != POSITIVE or onward[0].limit != NO_LIMIT:
+                return None
+            pending.remove(onward[0])
+            link = onward[0] if onward[0].source == visited[-1] else onward[0].turned()
+            hops.append((~link.arc, link.inverse))
+            visited.append(link.target)
+        is_path = visited[-1] == end and len(set(visited)) == len(visited) and not self.body.tests
+        return np.array(hops, np.int32) if is_path and not any(map(self.is_parameter, visited)) else None
+
+
+class Members(NamedTuple):
+    """The rules of one family."""
+
+    family: Family
+    rows: Ints
+    """The parameters of each rule."""
+    positions: Ints
+    """Where each rule stood among those given."""
+    variables: list[int]
+    """The family's term for each of a rule's `variables`."""
+
+
+def predicts_an_edge(rule: Rule) -> bool:
+    """Whether a rule is of the kind that has a confidence: one edge follows from facts of the graph."""
+    has_predictor = any(isinstance(literal, Predicts) for literal in rule.body)
+    return len(rule.head) == 1 and isinstance(rule.head[0], Edge) and not has_predictor and not rule.is_prior
+
+
+def group_in_families(base: FactBase, rules: Iterable[tuple[int, Rule]]) -> list[Members]:
+    """Group numbered rules, each of which `predicts_an_edge`."""
+    groups: dict[tuple[Family, int], list[list[int]]] = defaultdict(list)
+    for position, rule in rules:
+        translation = Translation(base, rule)
+        head = translation.literal(rule.head[0]).links[0]
+        family, row = _abstracted(head, translation.body)
+        groups[family, len(translation.variables)].append([position, *row])
+    members = []
+    for (family, variables), listed in groups.items():
+        table = np.array(listed, np.int32)
+        terms = [~(family.parameters + number) for number in range(variables)]
+        members.append(Members(family, np.ascontiguousarray(table[:, 1:]), table[:, 0], terms))
+    return members
+
+
+def _abstracted(head: Link, body: Pattern) -> tuple[Family, list[int]]:
+    whole = Pattern((head, *body.links), body.tests)
+    terms = [term for link in whole.links for term in link[:3]] + [t for test in body.tests for t in test[1:]]
+    parameters = sum(term >= 0 for term in terms)
+    row: list[int] = []
+
+    def rename(term: int) -> int:
+        if term < 0:
+            return term - parameters
+        row.append(term)
+        return ~(len(row) - 1)
+
+    links, tests = whole.renamed(rename)
+    return Family(links[0], Pattern(links[1:], tests), parameters), row

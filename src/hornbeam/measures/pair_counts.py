@@ -1,0 +1,58 @@
+"""Counting the distinct pairs of any body, with the matcher."""
+
+from typing import NamedTuple
+
+from hornbeam.graph.lookup import has_neighbours
+from hornbeam.matching.cursor import FINISHED, Cursor, rewind
+from hornbeam.matching.matcher import find_matches
+from hornbeam.matching.program import Program
+from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.intrinsics import stopped
+from hornbeam.runtime.kernels import kernel
+from hornbeam.storage.facts import FactArrays
+
+# Columns of a table of counts. The first and second ends of a pair are "old" if the head's arc already
+# leads from and to them.
+PAIRS, FIRSTS, OLD_FIRSTS, SECONDS, OLD_SECONDS = range(5)
+
+
+class CountingJob(NamedTuple):
+    """Rules to count for, and their results."""
+
+    seeds: Ints
+    """A row (0, the head's forward arc, the other parameters...) for each rule."""
+    backwards: int
+    """1 if the first end of a pair is the head's object."""
+    limits: Longs
+    """Counting stops once a rule has more pairs than this."""
+    counts: Longs
+    stop: Longs
+
+
+@kernel
+def count_matches(
+    facts: FactArrays, program: Program, cursor: Cursor, census: CountingJob, seen: Longs, out: Ints
+) -> None:
+    """Count the outputs (first, second) of a plan that groups them by the first.
+
+    `seen` has a cell for each node, and a last one for the clock that stamps the others.
+    """
+    clock = seen[-1]
+    for rule in range(len(census.seeds)):
+        head, counts = census.seeds[rule, 1] ^ census.backwards, census.counts[rule]
+        rule_began, first, pairs = clock, -1, 0
+        rewind(cursor)
+        while not cursor.place[FINISHED] and pairs <= census.limits[rule] and not stopped(census.stop):
+            for row in range(find_matches(facts, program, census.seeds[rule : rule + 1], cursor, out)):
+                if out[row, 0] != first:
+                    first, clock = out[row, 0], clock + 1
+                    counts[FIRSTS] += 1
+                    counts[OLD_FIRSTS] += has_neighbours(facts.adjacency, head, first)
+                second = out[row, 1]
+                if seen[second] <= rule_began:
+                    counts[SECONDS] += 1
+                    counts[OLD_SECONDS] += has_neighbours(facts.adjacency, head ^ 1, second)
+                pairs += seen[second] != clock
+                seen[second] = clock
+        counts[PAIRS] = pairs
+    seen[-1] = clock

@@ -1,0 +1,150 @@
+"""The model object, whichever method made it."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Literal
+
+import polars as pl
+
+from hornbeam.api.graphs import read
+from hornbeam.graph.graph import Graph
+from hornbeam.graph.names import ABSENT, Names
+from hornbeam.io.files import PathLike
+from hornbeam.io.rules.rule_set import RuleSet
+from hornbeam.io.sources import is_path
+from hornbeam.models import suggesting
+from hornbeam.models.file import load_trained, save_trained
+from hornbeam.models.predictor import ModelPredictor
+from hornbeam.models.trained import Trained
+from hornbeam.prediction.answering import explain_answer
+from hornbeam.prediction.explanation import Explanation
+from hornbeam.prediction.inputs import check_names
+from hornbeam.prediction.predictor import Predictor
+from hornbeam.prediction.query_graph import QueryGraph
+from hornbeam.prediction.ranker import Ranker
+from hornbeam.prediction.scorer import ModelScorer, Scorer
+from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.runtime.messages import counted, notice
+from hornbeam.runtime.workers import Workers
+
+
+class Model(Ranker):
+    """A trained model. It holds names and no graph, so each method takes the graph to walk.
+
+    Pass the same `Graph` object again, and the model reuses what it worked out about it.
+    """
+
+    def __init__(self, trained: Trained) -> None:
+        self.trained, self.relations = trained, trained.relations
+        self._last: ModelScorer | None = None
+
+    @property
+    def method(self) -> str:
+        return self.trained.method
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What training chose, such as the length of paths."""
+        return dict(self.trained.settings)
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether a time limit reduced the training."""
+        return self.trained.cut_short
+
+    @cached_property
+    def rules(self) -> RuleSet:
+        """The rules by falling `weight`. An embedding has none."""
+        return RuleSet(self.trained.book.rules() if self.trained.book else [], cut_short=self.cut_short)
+
+    def __repr__(self) -> str:
+        vectors = self.trained.vectors
+        mixed = f" with {vectors.family}" if vectors and self.trained.book else ""
+        return f"<Model: {self.method}{mixed}, for {counted(len(self.relations), 'relation')}>"
+
+    def save(self, path: PathLike) -> None:
+        """Write the whole model to one file, atomically."""
+        save_trained(self.trained, path)
+
+    def _bound(self, graph: Graph) -> ModelScorer:
+        scorer = self._last
+        if scorer is None or scorer.query_graph.graph is not graph:
+            scorer = self._last = self.trained.scorer(QueryGraph(graph, relations=self.relations))
+            self._notice_strangers(graph)
+        return scorer
+
+    def _notice_strangers(self, graph: Graph) -> None:
+        if new := sorted(set(graph.relations) - set(self.relations)):
+            notice(f'The model never saw {counted(len(new), "relation")} of the graph, such as "{new[0]}".')
+        if self.trained.vectors:
+            notice_missing_vectors(self.trained.vectors.nodes, graph.nodes, "node")
+
+    def _scorer(self, graph: Graph, triples: pl.DataFrame) -> Scorer:
+        scorer = self._bound(graph)
+        return (
+            scorer
+            if scorer.query_graph.has(triples)
+            else self.trained.scorer(QueryGraph.naming(graph, triples, self.relations))
+        )
+
+    def explain(
+        self,
+        graph: Any,
+        subject: str,
+        relation: str,
+        object: str,
+        *,
+        asked: Literal["object", "subject"] = "object",
+    ) -> Explanation:
+        """Split a fact's score into rules, priors and the embedding. `asked` is the answer's end."""
+        graph = read(graph)
+        require(asked in ("object", "subject"), f'asked must be "object" or "subject", not {asked!r}.')
+        check_names(graph, self.relations, relation, subject, object)
+        return explain_answer(self._bound(graph), subject, relation, object, asked == "subject")
+
+    def bind(self, graph: Any, *, threads: int | None = None) -> Predictor:
+        """A predictor for `deduce`, which walks this graph and no later one."""
+        return ModelPredictor(self.trained, self._bound(read(graph)), threads)
+
+    def suggest(
+        self,
+        graph: Any,
+        top: int = 1000,
+        relations: str | Iterable[str] | None = None,
+        threads: int | None = None,
+    ) -> pl.DataFrame:
+        """The best facts that the graph lacks: `subject relation object score reason`.
+
+        Scores lie between 0 and 1, and compare across questions and relations.
+        """
+        require(top >= 1, "--top must be at least 1.")
+        graph = read(graph)
+        names = (
+            self.relations if relations is None else [relations] if isinstance(relations, str) else relations
+        )
+        chosen = sorted(set(names))
+        for name in chosen:
+            check_names(graph, self.relations, name)
+        with Workers(threads) as workers:
+            predictor = ModelPredictor(self.trained, self._bound(graph))
+            return suggesting.suggest(
+                predictor, [name for name in chosen if name in graph.relations], top, workers
+            )
+
+
+def notice_missing_vectors(embedded: Names, names: Names, kind: str) -> None:
+    if len(missing := names.series.filter(embedded.encode(names.series) == ABSENT)):
+        lacks = counted(len(missing), kind)
+        notice(f'The embedding has no vector for {lacks} of the graph, such as "{missing[0]}".')
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a model that `Model.save` or `hornbeam train` wrote."""
+    return Model(load_trained(path))
+
+
+def as_model(model: Any) -> Model:
+    """A `Model` from itself or from its path."""
+    if not (isinstance(model, Model) or is_path(model)):
+        raise HornbeamError(f"Expected a model or its path, not {type(model).__name__}.")
+    return model if isinstance(model, Model) else load_model(model)

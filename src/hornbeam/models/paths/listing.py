@@ -1,0 +1,63 @@
+"""What a fitted model shows a reader: one weight for each rule, and its best rules with constants."""
+
+import inspect
+
+import numpy as np
+
+from hornbeam.graph.names import Names
+from hornbeam.models.walks.layout import HAS, LIKE_SOURCE, Examples
+from hornbeam.models.walks.pools import pool_measures
+from hornbeam.models.walks.sampler import ExampleSampler
+from hornbeam.models.walks.terms import Terms
+from hornbeam.models.walks.traces import constants_for
+from hornbeam.runtime.arrays import Floats, Ints, Singles
+
+ConstantRule = tuple[int, str, int, str, float, float]
+"""A row of `rule_book.CONSTANT_RULES`."""
+
+_QUESTIONS = 100
+_FAMILIES, _FACTS, _RULES = 4, 40, 20
+_pool_measures = inspect.unwrap(pool_measures)
+
+
+def _alone(terms: Terms, values: Floats) -> Floats:
+    """What each rule adds to a score when it has these values, and no other of its kind applies."""
+    pools = terms.weights[np.maximum(terms.pools, 0)]
+    pooled = np.array([_pool_measures(part) for part in terms.pooled_parts(slice(None), values).tolist()])
+    added: Floats = (terms.weights * values + pools * pooled * (terms.kinds >= LIKE_SOURCE)[:, None]).sum(
+        axis=1
+    )
+    return added
+
+
+def strengths(terms: Terms, examples: Examples) -> Singles:
+    """What each rule adds by itself, at its mean values. One that seldom applies is marked down."""
+    rows = slice(examples.evidence_ends[: _QUESTIONS + 1][-1])
+    found, values = examples.evidence.terms[rows], examples.evidence.values[rows]
+    counts = np.bincount(found, minlength=len(terms))
+    means = np.column_stack(
+        [np.bincount(found, column, len(terms)) / np.maximum(counts, 1) for column in values.T]
+    )
+    return (_alone(terms, means) * counts / (counts + 2)).astype(np.float32)
+
+
+def constant_rules(sampler: ExampleSampler, terms: Terms, facts: Ints, names: Names) -> list[ConstantRule]:
+    """The best rules behind some facts. Those with a constant source are the inverse arc's own."""
+    families = np.flatnonzero((terms.kinds == LIKE_SOURCE) & (terms.strength > 0))
+    best: dict[tuple[str, int, str], tuple[float, float]] = {}
+    for term in families[np.argsort(-terms.strength[families], kind="stable")[:_FAMILIES]]:
+        body = int(terms.arcs[term, 0])
+        for fact in facts[:_FACTS]:
+            found = constants_for(
+                sampler.index, (sampler.arc, LIKE_SOURCE, body), sampler.scratch, fact[None], fact[1]
+            )
+            for constant, confidence, support in found[:1]:
+                if support > 1:
+                    best[names[fact[1]], body, names[constant]] = confidence, _weight(terms, term, confidence)
+    rules = [(sampler.arc, *rule, *measures) for rule, measures in best.items()]
+    return sorted(rules, key=lambda rule: -rule[-1])[:_RULES]
+
+
+def _weight(terms: Terms, family: int, confidence: float) -> float:
+    values = np.tile([confidence, confidence**0.25, confidence], (HAS + 1, 1))
+    return float(_alone(terms[[*range(HAS), family]], values)[-1])

@@ -1,0 +1,113 @@
+"""Training a model of any method."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import cast, get_args
+
+import numpy as np
+
+from hornbeam.models.calibration import ModelCalibration, calibrate
+from hornbeam.models.embeddings.vectors import EmbeddingFamily, Vectors, VectorScorer
+from hornbeam.models.neural import torch_device
+from hornbeam.models.paths.blending import blend
+from hornbeam.models.paths.fitting import Fitted
+from hornbeam.models.trained import RULE_METHODS, Method, Trained, weighted_index
+from hornbeam.models.training_run import TrainingRun
+from hornbeam.models.walks.layout import MAX_LENGTH
+from hornbeam.models.walks.rule_book import RuleBook
+from hornbeam.models.walks.sampler import affordable_length
+from hornbeam.runtime.errors import did_you_mean, require
+
+_ALPHA = 0.9
+_UNSET = ModelCalibration.plain(np.zeros(0, np.int32))
+
+Fit = Callable[[TrainingRun, Iterable[int], int], Fitted]
+"""`fit_relations`, or a function that has it done elsewhere."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A method and its options. `None` leaves a choice to the method."""
+
+    method: Method = "paths"
+    embedding: Vectors | None = None
+    max_length: int | None = None
+    alpha: float | None = None
+    rank: int | None = None
+    epochs: int | None = None
+    device: str = "cpu"
+
+    def check(self) -> None:
+        method, methods = self.method, get_args(Method)
+        require(
+            method in methods, f"--method must be one of {', '.join(methods)}.{did_you_mean(method, methods)}"
+        )
+        for option, given, users in (
+            ("--embeddings", self.embedding, ("paths", "lnn-mp")),
+            ("--max-length", self.max_length, RULE_METHODS),
+            ("--alpha", self.alpha, ("lnn-cm",)),
+            ("--rank", self.rank, get_args(EmbeddingFamily)),
+            ("--epochs", self.epochs, get_args(EmbeddingFamily)),
+            ("--device", None if self.device == "cpu" else self.device, methods[1:]),
+        ):
+            require(
+                given is None or method in users, f"{option} is for {', '.join(users)}; not for {method}."
+            )
+        for option, number, most in (
+            ("--max-length", self.max_length, MAX_LENGTH),
+            ("--rank", self.rank, 4096),
+            ("--epochs", self.epochs, 100_000),
+        ):
+            require(number is None or 1 <= number <= most, f"{option} must be from 1 to {most:,}.")
+        if method != "paths":
+            torch_device(self.device)
+
+
+def train_model(run: TrainingRun, recipe: Recipe, validated: bool, fit: Fit) -> Trained:
+    """`validated` says that the held-out facts came from the user, and stand for what will be asked."""
+    embedding = None if recipe.embedding is None else VectorScorer(recipe.embedding, run.query_graph)
+    if recipe.method == "paths":
+        model = _train_paths(run, recipe, embedding, validated, fit)
+    elif recipe.method in RULE_METHODS:
+        model = _train_lnn(run, recipe, embedding)
+    else:
+        model = _train_embedding(run, recipe)
+    calibration = calibrate(model.scorer(run.query_graph), run)
+    return replace(model, calibration=calibration, cut_short=model.cut_short or run.workers.cut_short)
+
+
+def _train_paths(
+    run: TrainingRun, recipe: Recipe, embedding: VectorScorer | None, validated: bool, fit: Fit
+) -> Trained:
+    length = recipe.max_length or affordable_length(run.query_graph.index)
+    learned, hurried = fit(run, run.relations, length)
+    terms, constants = zip(*(learned[arc] for arc in run.arcs), strict=True)
+    book = RuleBook.of(run.query_graph.graph.relations, terms, (rule for some in constants for rule in some))
+    if validated or embedding is not None:
+        book = blend(book, run, embedding)
+    return Trained("paths", book, recipe.embedding, _UNSET, {"max_length": length}, hurried)
+
+
+def _train_lnn(run: TrainingRun, recipe: Recipe, embedding: VectorScorer | None) -> Trained:
+    from hornbeam.models.lnn.training import Trainer
+
+    alpha = None if recipe.method == "lnn-mp" else _ALPHA if recipe.alpha is None else recipe.alpha
+    index = weighted_index(run.query_graph, embedding)
+    require(
+        embedding is None or index.strengths.mean() > 0,
+        "The graph's edges lie beyond the embedding's margin, so paths would count against their answers. "
+        "Import the vectors with the --margin that they were trained with.",
+    )
+    trainer = Trainer(run, index, embedding, alpha, torch_device(recipe.device))
+    book, setting, hurried = trainer.train(recipe.max_length)
+    return Trained(recipe.method, book, recipe.embedding, _UNSET, setting._asdict(), hurried)
+
+
+def _train_embedding(run: TrainingRun, recipe: Recipe) -> Trained:
+    from hornbeam.models.embeddings.training import train_vectors
+
+    family, device = cast(EmbeddingFamily, recipe.method), torch_device(recipe.device)
+    vectors, settings, hurried = train_vectors(run, family, recipe.rank, recipe.epochs, device)
+    return Trained(
+        family, None, vectors, _UNSET, settings, hurried, run.query_graph.decode(run.held_out.rows)
+    )

@@ -1,0 +1,62 @@
+"""What every method trains on: a graph, facts held out from it, and facts known to be false."""
+
+from dataclasses import dataclass
+from time import monotonic
+
+import numpy as np
+
+from hornbeam.prediction.query_graph import FactSet, QueryGraph, oriented, pairs_among
+from hornbeam.runtime.arrays import Ints, rows_of
+from hornbeam.runtime.workers import Workers
+
+_HELD_OUT_SHARE = 0.05
+_HELD_OUT_PER_RELATION = 200
+
+
+@dataclass(frozen=True)
+class TrainingRun:
+    query_graph: QueryGraph
+    held_out: FactSet
+    """No weight is fitted to these. Those that the graph has may still be walked for other questions."""
+    rejected: FactSet
+    seed: int
+    workers: Workers
+    deadline: float = np.inf
+    """When fitting must end, by `time.monotonic`."""
+
+    @property
+    def relations(self) -> range:
+        return range(len(self.query_graph.graph.relations))
+
+    @property
+    def arcs(self) -> range:
+        return range(self.query_graph.graph.type_arc)
+
+    @property
+    def seconds_left(self) -> float:
+        return 0.0 if self.workers.cut_short else self.deadline - monotonic()
+
+    def random(self, *purpose: int) -> np.random.Generator:
+        """A generator of its own for each purpose, so that the order of work changes nothing."""
+        return np.random.default_rng([self.seed, *purpose])
+
+    def facts(self, arc: int) -> Ints:
+        """The rows of source and answer to train on, shuffled in the same way for both directions."""
+        pairs = self.query_graph.facts(arc & ~1)
+        pairs = self.random(arc >> 1).permutation(pairs[~pairs_among(pairs, self.held_out.of(arc & ~1))])
+        return np.ascontiguousarray(oriented(pairs, arc))
+
+    def walkable_facts(self, arc: int) -> Ints:
+        """`facts`, without those whose answer has no other edge: hiding one leaves a telltale bare node."""
+        facts, starts = self.facts(arc), self.query_graph.index.starts
+        return facts[starts[facts[:, 1] + 1] - starts[facts[:, 1]] > 1]
+
+
+def hold_out(query_graph: QueryGraph, seed: int) -> FactSet:
+    """A small random share of each relation's facts."""
+    rows = [np.zeros((0, 3), np.int32)]
+    for relation in range(len(query_graph.graph.relations)):
+        pairs = query_graph.facts(2 * relation)
+        size = min(int(_HELD_OUT_SHARE * len(pairs)), _HELD_OUT_PER_RELATION)
+        rows.append(rows_of(relation, *np.random.default_rng([seed, relation]).permutation(pairs)[:size].T))
+    return FactSet(np.concatenate(rows))

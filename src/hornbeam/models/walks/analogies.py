@@ -1,0 +1,167 @@
+"""Rules with constants, whose confidence is counted in the graph when a question needs it.
+
+For the question `h(u, ?)` and an arc `b` there are two families:
+
+- like the source, `h(?x, c) :- b(?x, d)`: the other nodes that share `d` with `u` tend to have `c`;
+- like an answer, `h(u, ?y) :- b(?y, d)`: the known answers tend to have `d`.
+
+Counting on demand, without the hidden fact, keeps a rule from vouching for the fact that suggested it.
+Long lists of neighbours are sampled at even spaces, which bounds the work at hubs.
+"""
+
+from math import sqrt
+
+import numpy as np
+
+from hornbeam.models.walks.layout import (
+    KIND,
+    LIKE_SOURCE,
+    MAX_BRANCHING,
+    TERM,
+    TERM_ARC,
+    NodeSums,
+    Question,
+    WalkIndex,
+    WalkPlan,
+    WalkScratch,
+)
+from hornbeam.models.walks.steps import (
+    clear,
+    drain,
+    edge_at,
+    record,
+    sampled_target,
+    steps,
+    take,
+    touch,
+    unsigned,
+)
+from hornbeam.runtime.kernels import inline, subroutine
+
+CONSTANTS = 32
+PEERS = 128
+DOUBT = 3.0
+"""Added to the number of a rule's cases, so that a rule with few is trusted less."""
+LEAST_CONFIDENCE = 0.005
+
+
+@inline
+def vote(votes: NodeSums, index: WalkIndex, span: tuple[int, int, int], limit: int) -> int:
+    for number in range(min(span[1], limit)):
+        node = sampled_target(index, span, number, limit)
+        touch(votes, node)
+        votes.sums[node, 0] += 1
+    return min(span[1], limit)
+
+
+@inline
+def poll_peers(
+    index: WalkIndex, question: Question, arc: int, constant: int, votes: NodeSums
+) -> tuple[int, int]:
+    """Vote for the answers of the source's peers at a constant. Returns the voters, and the work."""
+    peers = steps(index, question, arc ^ 1, constant)
+    voters = work = 0
+    for number in range(min(peers[1], PEERS)):
+        peer = sampled_target(index, peers, number, PEERS)
+        if peer != question.source and work < MAX_BRANCHING:
+            cast = vote(votes, index, steps(index, question, question.arc, peer), PEERS)
+            voters += cast > 0
+            work += 1 + cast
+    return voters, work
+
+
+@inline
+def poll_answers(index: WalkIndex, question: Question, arc: int, votes: NodeSums) -> tuple[int, int]:
+    """Vote for the constants of the known answers. Returns the number of known answers, and the work."""
+    answers = steps(index, question, question.arc, question.source)
+    work = 0
+    for number in range(min(answers[1], PEERS)):
+        answer = sampled_target(index, answers, number, PEERS)
+        work += 1 + vote(votes, index, steps(index, question, arc, answer), CONSTANTS)
+    return answers[1], work
+
+
+@inline
+def answer_confidence(support: float, answers: int, members: int) -> float:
+    """Of `h(u, ?y) :- b(?y, d)`, from the sampled answers that have `d` and all the nodes that do."""
+    confidence = min(support * max(answers / PEERS, 1.0), members - 1) / (members - 1 + DOUBT)
+    return confidence if confidence >= LEAST_CONFIDENCE and members <= MAX_BRANCHING else 0.0
+
+
+@inline
+def _credit(tally: NodeSums, node: int, confidence: float, emphasis: float) -> None:
+    touch(tally, node)
+    sums = tally.sums[unsigned(node)]
+    sums[0] += np.float32(confidence)
+    sums[1] = max(sums[1], np.float32(confidence))
+    sums[2] += np.float32(confidence * emphasis)
+
+
+@inline
+def _like_source(index: WalkIndex, question: Question, arc: int, scratch: WalkScratch) -> int:
+    constants = steps(index, question, arc, question.source)
+    work = 0
+    for number in range(min(constants[1], CONSTANTS)):
+        constant = sampled_target(index, constants, number, CONSTANTS)
+        voters, cost = poll_peers(index, question, arc, constant, scratch.votes)
+        work += cost
+        for voted in range(drain(scratch.votes)):
+            answer, support, _, _ = take(scratch.votes, voted)
+            confidence = support / (voters + DOUBT)
+            _credit(scratch.tally, answer, confidence, confidence)
+    return work
+
+
+@inline
+def _like_answer(index: WalkIndex, question: Question, arc: int, scratch: WalkScratch) -> int:
+    answers, work = poll_answers(index, question, arc, scratch.votes)
+    for voted in range(drain(scratch.votes)):
+        constant, support, _, _ = take(scratch.votes, voted)
+        members = steps(index, question, arc ^ 1, constant)
+        confidence = answer_confidence(support, answers, members[1])
+        if confidence > 0:
+            work += members[1]
+            share = support / min(answers, PEERS)
+            for number in range(members[1]):
+                _credit(scratch.tally, index.adjacency.targets[edge_at(members, number)], confidence, share)
+    return work
+
+
+@subroutine
+def list_constants(
+    index: WalkIndex, question: Question, kind: int, arc: int, answer: int, scratch: WalkScratch
+) -> None:
+    """Record a row for each rule of a family that gives an answer: its constant, confidence and support."""
+    if kind == LIKE_SOURCE:
+        constants = steps(index, question, arc, question.source)
+        for number in range(min(constants[1], CONSTANTS)):
+            constant = sampled_target(index, constants, number, CONSTANTS)
+            voters = poll_peers(index, question, arc, constant, scratch.votes)[0]
+            support = scratch.votes.sums[answer, 0]
+            if support > 0:
+                record(scratch.evidence, constant, 0, (support / (voters + DOUBT), 0.0 + support, 0.0))
+            clear(scratch.votes)
+    else:
+        answers = poll_answers(index, question, arc, scratch.votes)[0]
+        constants = steps(index, question, arc, answer)
+        for number in range(constants[1]):
+            constant = index.adjacency.targets[edge_at(constants, number)]
+            support, members = scratch.votes.sums[constant, 0], steps(index, question, arc ^ 1, constant)[1]
+            confidence = answer_confidence(support, answers, members)
+            if confidence > 0:
+                record(scratch.evidence, constant, 0, (confidence, 0.0 + support, 0.0))
+        clear(scratch.votes)
+
+
+@subroutine
+def draw_analogies(index: WalkIndex, plan: WalkPlan, question: Question, scratch: WalkScratch) -> None:
+    """Record the evidence of each family of rules with constants."""
+    for row in range(len(plan.analogies)):
+        term, arc = plan.analogies[row, TERM], plan.analogies[row, TERM_ARC]
+        if plan.analogies[row, KIND] == LIKE_SOURCE:
+            scratch.work[term] += _like_source(index, question, arc, scratch)
+        else:
+            scratch.work[term] += _like_answer(index, question, arc, scratch)
+        for number in range(drain(scratch.tally)):
+            node, total, best, stressed = take(scratch.tally, number)
+            record(scratch.evidence, node, term, (best, sqrt(sqrt(total)), sqrt(stressed)))

@@ -1,0 +1,125 @@
+"""The arrays that the walking kernels read and write.
+
+A model scores the answers of one arc as a sum of *terms*. A term that applies to an answer has
+`TERM_FEATURES` values there, and the model has a weight for each.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.graph.adjacency import Adjacency
+from hornbeam.runtime.arrays import Floats, Ints, Longs, Singles
+
+TERM_FEATURES = 3
+MAX_LENGTH = 8
+
+MAX_BRANCHING = 4096
+"""A path is followed only while the product of the choices at its steps is at most this."""
+
+NOBODY = -1
+"""In place of a node: no answer is hidden."""
+
+# The kinds of term. Those before HAS need no arc, and are a `paths` model's first terms, in this order.
+LOOP, LINKED, DEGREE, TAKEN, CHAIN_POOL, SOURCE_POOL, ANSWER_POOL = range(7)
+HAS, LIKE_SOURCE, LIKE_ANSWER, CHAIN = range(7, 11)
+
+# Columns of `WalkPlan.trie`. `priors` and `analogies` have the first two, and the latter has KIND.
+TERM, TERM_ARC, DEPTH, AFTER = range(4)
+KIND = 2
+
+
+class WalkIndex(NamedTuple):
+    """A graph's edges by arc, and again by node."""
+
+    adjacency: Adjacency
+    arrivals: Singles
+    """For each edge of `adjacency`, how many edges of its arc reach its target."""
+    strengths: Singles
+    """For each edge of `adjacency`, an embedding's belief in it. Empty without an embedding."""
+    starts: Longs
+    """Where each node's edges begin in `edges` and `arcs`."""
+    edges: Ints
+    arcs: Ints
+
+
+class Question(NamedTuple):
+    """`arc(source, ?)`, asked of the graph without the fact `arc(source, hidden)` and its inverse.
+
+    `hidden` is `NOBODY`, or an answer that the graph has.
+    """
+
+    arc: int
+    source: int
+    hidden: int
+
+
+class WalkPlan(NamedTuple):
+    """The terms of one arc, in a graph's own arc numbers."""
+
+    arc: int
+    counts_only: bool
+    """Whether a chain's one measure is its number of paths, as in an LNN, and there are no other terms."""
+    trie: Ints
+    """A row for each prefix of a chain, in preorder. TERM is -1 for a bare one; AFTER skips its subtree."""
+    analogies: Ints
+    priors: Ints
+    pools: Ints
+    """For each term, the pool term that it feeds, which for a pool is itself; or -1."""
+    trust: Singles
+    """For each term, its share in its pool."""
+
+
+class Trail(NamedTuple):
+    """The paths that follow the current prefix and each shorter one: a row for each length."""
+
+    sizes: Longs
+    nodes: Ints
+    parents: Ints
+    marks: Longs
+    """A bit for each node on the path, which rules out most repeats at once."""
+    forward: Singles
+    """The chance that a random walk along the prefix takes this path."""
+    backward: Singles
+    """The same for a walk from the far end; or, if only counts matter, the sum of the edges' strengths."""
+
+
+class NodeSums(NamedTuple):
+    """Sums for each node, which are all zero between uses, and the nodes whose first sum is not."""
+
+    sums: Singles
+    touched: Ints
+    size: Longs
+
+
+class Evidence(NamedTuple):
+    """A row for each term and each answer that it applies to. Rows beyond the capacity are dropped."""
+
+    nodes: Ints
+    terms: Ints
+    values: Singles
+    size: Longs
+
+
+class WalkScratch(NamedTuple):
+    """One thread's working memory."""
+
+    trail: Trail
+    tally: NodeSums
+    votes: NodeSums
+    evidence: Evidence
+    work: Floats
+    """The steps that each term has cost so far."""
+
+
+class Examples(NamedTuple):
+    """Training questions, each with its true answer first and then a sample of the wrong ones."""
+
+    evidence: Evidence
+    """Its `nodes` are positions among the question's candidates."""
+    evidence_ends: Longs
+    candidate_ends: Longs
+    offsets: Singles
+    """The log of the number of wrong answers that each candidate stands for."""
+    candidates: Ints = np.zeros(0, np.int32)
+    """The node of each candidate. Only `collect_examples` fills it in."""

@@ -1,0 +1,174 @@
+"""What training asks of a graph: the promising terms of an arc, and examples to weigh them on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from hornbeam.models.walks import search
+from hornbeam.models.walks.answers import collect_examples
+from hornbeam.models.walks.evidence import all_priors
+from hornbeam.models.walks.layout import (
+    CHAIN,
+    NOBODY,
+    TERM_FEATURES,
+    Evidence,
+    Examples,
+    WalkIndex,
+    WalkScratch,
+)
+from hornbeam.models.walks.memory import MAX_EVIDENCE, new_evidence, new_scratch
+from hornbeam.models.walks.terms import Terms
+from hornbeam.models.walks.traces import evidence_for
+from hornbeam.runtime.arrays import Floats, Ints, Longs, offsets_of, rows_of
+from hornbeam.runtime.sorted_keys import counts_in
+from hornbeam.runtime.workers import Workers
+
+_BATCH = 16
+_CATALOGUE_SLOTS = 2**18
+_EXAMPLE_ROWS = 2**23
+_STRANGERS = 6
+_MOST_CONTRASTS, _TRIAL_FACTS = 500, 16
+_SHORT = 2
+"""Paths up to this length come first. Longer ones are so many that they would crowd them out."""
+_LONGEST = 6
+_WALKS_IN_REACH = 3e7
+
+
+def affordable_length(index: WalkIndex) -> int:
+    """The longest paths worth searching for: short on a dense graph, and long on a sparse one."""
+    sources, targets = (
+        ends[: len(index.edges)] for ends in (index.adjacency.sources, index.adjacency.targets)
+    )
+    walks = np.ones(len(index.starts) - 1)
+    for length in range(1, _LONGEST + 1):
+        walks = np.bincount(sources, walks[targets], len(walks)).astype(np.float64)
+        if length > 3 and np.median(walks[sources]) > _WALKS_IN_REACH:
+            return length - 1
+    return _LONGEST
+
+
+def candidate_numbers(examples: Examples) -> Longs:
+    """For each row of evidence, its candidate's number among those of all the questions."""
+    firsts = np.repeat(examples.candidate_ends[:-1], np.diff(examples.evidence_ends))
+    return firsts + examples.evidence.nodes[: len(firsts)]
+
+
+@dataclass(frozen=True)
+class ExampleSampler:
+    """Works on one arc, in one of the workers' threads. Facts are rows of source and answer."""
+
+    index: WalkIndex
+    arc: int
+    workers: Workers
+    random: np.random.Generator
+
+    @property
+    def scratch(self) -> WalkScratch:
+        return self.workers.scratch("desk", lambda: new_scratch(self.index))
+
+    @property
+    def nodes(self) -> int:
+        return len(self.index.starts) - 1
+
+    def _batches(self, facts: Ints) -> Iterator[tuple[int, Ints]]:
+        for first in range(0, len(facts), _BATCH):
+            if self.workers.cut_short:
+                return
+            yield first, facts[first : first + _BATCH]
+
+    def find_chains(self, facts: Ints, length: int, most: int) -> Terms:
+        """The relation paths that best lead from source to answer, best first. Their trust is their merit."""
+        facts = facts[:0] if self.workers.cut_short else facts
+        forest = search.SearchTrees(
+            np.empty((2 * search.BRANCHES, 5), np.int32),
+            np.empty(2 * search.BRANCHES),
+            self.workers.scratch("first_at", lambda: np.full(self.nodes, -1, np.int32)),
+            np.empty(length, np.int32),
+        )
+        slots = min(_CATALOGUE_SLOTS, 1 << (len(facts) * 1024).bit_length())
+        catalogue = search.Catalogue(
+            np.full((slots, length), -1, np.int32), np.zeros((slots, 4)), np.zeros(1, np.int64)
+        )
+        for first, batch in self._batches(facts):
+            search.search_paths(self.index, self.arc, batch, first + 1, forest, catalogue)
+        found = np.flatnonzero(catalogue.statistics[:, search.SUPPORT] >= min(2, max(len(facts), 1)))
+        paths, (support, merit) = catalogue.paths[found], catalogue.statistics[found, :2].T
+        # One fact's worth of merit is luck, and a longer path had more chances to be lucky.
+        lengths = np.count_nonzero(paths >= 0, axis=1)
+        merit = merit * (support - 0.9) / support * 0.7**lengths
+        best = np.lexsort((-merit, lengths > _SHORT))[:most]
+        return Terms.of(CHAIN, paths[best], merit[best] / max(len(facts), 1))
+
+    def affordable(self, terms: Terms, facts: Ints, work: int) -> Terms:
+        """Drop the chains with the least trust for their cost, until a question takes this many steps."""
+        trial = facts[: min(_TRIAL_FACTS, len(facts) // 8 + 2)]
+        self.examples(terms, trial, 1)
+        cost = self.scratch.work[: len(terms)] / max(len(trial), 1)
+        chains = np.flatnonzero(terms.lengths > 1)
+        chains = chains[
+            np.lexsort((-terms.trust[chains] / (cost[chains] + 20), terms.lengths[chains] > _SHORT))
+        ]
+        return terms[np.delete(np.arange(len(terms)), chains[np.cumsum(cost[chains]) > work])]
+
+    def common_arcs(self, nodes: Ints, share: float) -> Longs:
+        """The arcs that leave more than this share of the nodes, commonest first."""
+        starts, arcs = self.index.starts, self.index.arcs
+        distinct, repeats = np.unique(nodes, return_counts=True)
+        counts = np.zeros(len(self.index.adjacency.spans))
+        for node, times in zip(distinct, repeats, strict=True):
+            counts[arcs[starts[node] : starts[node + 1]]] += times
+        return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > share * len(nodes))]
+
+    def examples(self, terms: Terms, facts: Ints, rivals: int) -> Examples:
+        """An example for each fact while memory lasts. It is overwritten by the thread's next call."""
+        plan, scratch = terms.plan(self.arc), self.scratch
+        priors = all_priors(self.index, plan, terms.weights, scratch)
+        evidence = self.workers.scratch("examples", lambda: new_evidence(_EXAMPLE_ROWS + MAX_EVIDENCE))
+        evidence.size[0] = filed = 0
+        scratch.work[:] = 0
+        ends = np.zeros((2, len(facts) + 1), np.int64)
+        offsets = np.empty(len(facts) * (rivals + _STRANGERS + 2), np.float32)
+        candidates = np.empty(len(offsets), np.int32)
+        examples = Examples(evidence, ends[0], ends[1], offsets, candidates)
+        draws = (self.random.random(len(facts)), *self._strangers(len(facts)))
+        for first, batch in self._batches(facts):
+            rows = slice(first, first + len(batch))
+            drawn = (rivals, draws[0][rows], draws[1][rows], draws[2][rows])
+            collect_examples(
+                self.index, plan, (terms.weights, priors), scratch, batch, drawn, examples, first
+            )
+            filed = rows.stop
+            if evidence.size[0] > _EXAMPLE_ROWS:
+                break
+        # A question that filled the last row may have lost some.
+        filed = min(filed, int(np.count_nonzero(ends[0, 1 : filed + 1] < len(evidence.nodes))))
+        used = slice(ends[1, filed])
+        return Examples(evidence, ends[0, : filed + 1], ends[1, : filed + 1], offsets[used], candidates[used])
+
+    def contrasts(self, terms: Terms, facts: Ints, rejected: Ints) -> Examples:
+        """An example for each rejected fact, which is the one rival of a true fact."""
+        rejected = rejected[: _MOST_CONTRASTS if len(facts) else 0]
+        plan, parts = (
+            terms.plan(self.arc),
+            [(np.zeros(0, np.int32), np.zeros((0, TERM_FEATURES), np.float32))],
+        )
+        for number, (source, wrong) in enumerate(rejected.tolist()):
+            own = facts[facts[:, 0] == source]
+            true = own[:1] if len(own) else facts[[number % len(facts)]]
+            for question, answer in ((true, true[0, 1]), (rows_of(source, NOBODY), wrong)):
+                parts.append(evidence_for(self.index, plan, self.scratch, question, answer))
+        ends = offsets_of(np.array([len(found) for found, _ in parts[1:]]))
+        places = np.repeat(np.arange(2 * len(rejected), dtype=np.int32) % 2, np.diff(ends))
+        found, values = map(np.concatenate, zip(*parts, strict=True))
+        evidence = Evidence(places, found, values, ends[-1:])
+        offsets = np.zeros(2 * len(rejected), np.float32)
+        return Examples(evidence, ends[::2].copy(), 2 * np.arange(len(rejected) + 1), offsets)
+
+    def _strangers(self, questions: int) -> tuple[Ints, Floats]:
+        """Random nodes, half of them answers to other questions, and how many nodes each stands for."""
+        answers, shape = self.index.adjacency.pairs(self.arc ^ 1)[0], (questions, _STRANGERS // 2)
+        drawn = np.hstack([self.random.choice(answers, shape), self.random.integers(self.nodes, size=shape)])
+        drawn = drawn.astype(np.int32)
+        facts = counts_in(answers, drawn)
+        return drawn, 1 / (shape[1] * (facts / len(answers) + 1 / self.nodes))

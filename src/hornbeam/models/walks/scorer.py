@@ -1,0 +1,164 @@
+"""Applying a book of weighted rules to a graph."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.models.embeddings.vectors import VectorScorer
+from hornbeam.models.walks.answers import gather_evidence, score_all, shortlist
+from hornbeam.models.walks.evidence import all_priors
+from hornbeam.models.walks.explainer import Explainer
+from hornbeam.models.walks.layout import CHAIN, LIKE_SOURCE, NOBODY, WalkIndex, WalkPlan, WalkScratch
+from hornbeam.models.walks.memory import new_scratch
+from hornbeam.models.walks.rule_book import RuleBook
+from hornbeam.models.walks.terms import Terms
+from hornbeam.prediction.explanation import Contribution
+from hornbeam.prediction.query_graph import QueryGraph, open_questions
+from hornbeam.prediction.scorer import SHORTLIST, ModelScorer, Shortlist
+from hornbeam.runtime.arrays import Ints, Singles
+
+_PRIORS_KEPT = 2**23
+_SCREENING_TERMS = {CHAIN: 8, LIKE_SOURCE: 1}
+
+
+class _Head(NamedTuple):
+    terms: Terms
+    plan: WalkPlan
+    priors: Singles
+    by_prior: Ints
+    embedding_weight: float
+
+
+class WalkScorer(ModelScorer):
+    """The scene must have every relation of the book. `index` may add edge strengths to the scene's own."""
+
+    def __init__(
+        self,
+        book: RuleBook,
+        query_graph: QueryGraph,
+        index: WalkIndex | None = None,
+        embedding: VectorScorer | None = None,
+    ) -> None:
+        self.book, self.query_graph, self.index, self.embedding = (
+            book,
+            query_graph,
+            index or query_graph.index,
+            embedding,
+        )
+        self._relations = list(query_graph.relations)
+        ids = {name: number for number, name in enumerate(self._relations)}
+        self._arcs = np.array([2 * ids[name] + side for name in book.relations for side in (0, 1)], np.int32)
+        self._book_arcs = {arc: number for number, arc in enumerate(self._arcs.tolist())}
+        self._free_scratch: list[WalkScratch] = []
+        self._head = lru_cache(max(8, _PRIORS_KEPT // max(len(query_graph.nodes), 1)))(self._prepare)
+
+    @contextmanager
+    def _scratch(self) -> Iterator[WalkScratch]:
+        """Desks outlive threads: making one costs more than answering a question."""
+        try:
+            scratch = self._free_scratch.pop()
+        except IndexError:
+            scratch = new_scratch(self.index)
+        yield scratch
+        self._free_scratch.append(scratch)
+
+    def _prepare(self, arc: int) -> _Head:
+        own = self._book_arcs.get(arc)
+        terms = self.book.terms[:0] if own is None else self.book.terms_of(own).renumbered(self._arcs)
+        plan = terms.plan(arc)
+        with self._scratch() as scratch:
+            priors = all_priors(self.index, plan, terms.weights, scratch)
+        by_prior = np.argsort(-priors[: len(self.query_graph.graph.nodes)], kind="stable").astype(np.int32)
+        return _Head(terms, plan, priors, by_prior, 0 if own is None else self.book.embedding_weights[own])
+
+    def scores(self, arc: int, batch: Ints) -> Singles:
+        with self._scratch() as scratch:
+            return self._scores(arc, batch, scratch)
+
+    def _scores(self, arc: int, batch: Ints, scratch: WalkScratch) -> Singles:
+        head = self._head(arc)
+        scores = np.tile(head.priors, (len(batch), 1))
+        score_all(self.index, head.plan, head.terms.weights, head.priors, scratch, batch, scores)
+        if self.embedding is not None:
+            scores += head.embedding_weight * self.embedding.scores(arc, batch)
+        return scores
+
+    def best(self, arc: int, batch: Ints, top: int) -> tuple[Ints, Singles]:
+        with self._scratch() as scratch:
+            return self._best(arc, batch, top, scratch)
+
+    def _best(self, arc: int, batch: Ints, top: int, scratch: WalkScratch) -> tuple[Ints, Singles]:
+        if self.embedding is not None or top > SHORTLIST:
+            return self.best_of(self._scores(arc, batch, scratch), arc, batch, top)
+        return self._shortlist(self._head(arc), batch, top, scratch)
+
+    def _shortlist(self, head: _Head, batch: Ints, top: int, scratch: WalkScratch) -> tuple[Ints, Singles]:
+        shape = len(batch), min(top, len(head.by_prior))
+        lists = np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32)
+        shortlist(
+            self.index, head.plan, (head.terms.weights, head.priors, head.by_prior), scratch, batch, lists
+        )
+        return lists
+
+    def screen(self, arc: int) -> Callable[[Ints], Singles]:
+        """The best new score from the priors and a few of the strongest rules."""
+        head = self._head(arc)
+        kinds, kept = head.terms.kinds, head.terms.kinds < LIKE_SOURCE
+        for kind, most in _SCREENING_TERMS.items():
+            own = np.flatnonzero(kinds == kind)
+            kept[own[np.argsort(-head.terms.strength[own], kind="stable")[:most]]] = True
+        few = head._replace(terms=head.terms[kept], plan=head.terms[kept].plan(arc))
+
+        def promise(sources: Ints) -> Singles:
+            with self._scratch() as scratch:
+                return self._shortlist(few, open_questions(sources), 1, scratch)[1][:, 0]
+
+        return promise
+
+    @contextmanager
+    def _explainer(self, arc: int, question: Ints) -> Iterator[Explainer]:
+        head = self._head(arc)
+        with self._scratch() as scratch:
+            yield Explainer(
+                self.index, head.plan, head.terms, scratch, question, self.query_graph.nodes, self._relations
+            )
+
+    def contributions(self, arc: int, question: Ints, answer: int) -> list[Contribution]:
+        with self._explainer(arc, question) as explainer:
+            parts = explainer.contributions(answer)
+        if self.embedding is not None:
+            (part,) = self.embedding.contributions(arc, question, answer)
+            parts.append(
+                Contribution(part.kind, part.name, float(self._head(arc).embedding_weight) * part.value)
+            )
+        return parts
+
+    def _reasons(self, explainer: Explainer, answers: Ints) -> list[str]:
+        otherwise = "no rule applies" if explainer.plan.counts_only else "prior"
+        if self.embedding is not None:
+            otherwise = f"embedding: {self.embedding.vectors.family}"
+        return [reason or otherwise for reason in explainer.reasons(answers)]
+
+    def reasons(self, arc: int, source: int, answers: Ints) -> list[str]:
+        with self._explainer(arc, open_questions(np.array([source]))) as explainer:
+            gather_evidence(self.index, explainer.plan, explainer.scratch, explainer.question, NOBODY)
+            return self._reasons(explainer, answers)
+
+    def answer(self, arc: int, sources: Ints, top: int) -> Iterator[Shortlist]:
+        """One walk serves both the scores and the reasons."""
+        for question in open_questions(sources)[:, None]:
+            with self._explainer(arc, question) as explainer:
+                nodes, scores = self._best(arc, question, top, explainer.scratch)
+                nodes, scores = nodes[np.isfinite(scores)], scores[np.isfinite(scores)]
+                reasons = self._reasons(explainer, nodes)
+            yield nodes, scores, reasons
+
+
+class CountScorer(WalkScorer):
+    """An LNN's scores are weighted counts, which span many orders of size."""
+
+    def logits(self, scores: Singles) -> Singles:
+        return np.where(np.isfinite(scores), np.log(np.maximum(scores, 0) + np.float32(1e-7)), scores)

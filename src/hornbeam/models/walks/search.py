@@ -1,0 +1,161 @@
+"""Finding the relation paths that join the two ends of facts, by growing a tree from each end."""
+
+from math import sqrt
+from typing import NamedTuple
+
+from hornbeam.models.walks.chains import LEAST_CHANCE
+from hornbeam.models.walks.layout import Question, WalkIndex
+from hornbeam.models.walks.steps import hidden_target, question_at, steps
+from hornbeam.runtime.arrays import Floats, Ints, Longs
+from hornbeam.runtime.kernels import inline, kernel, subroutine
+
+# Columns of `SearchTrees.branches`. NEXT links the answer's branches that end at one node.
+BRANCH_NODE, BRANCH_PARENT, BRANCH_ARC, LENGTH, NEXT_AT_NODE = range(5)
+# Columns of `Catalogue.statistics`.
+SUPPORT, MERIT, LAST_FACT, LAST_CHANCE = range(4)
+
+BRANCHES = 8192
+_MEETINGS = 8192
+
+
+class SearchTrees(NamedTuple):
+    """The paths from a fact's answer, and then those from its source."""
+
+    branches: Ints
+    chances: Floats
+    """The chance that a random walk towards the answer takes the branch."""
+    first_at: Ints
+    """For each node, a branch from the answer that ends there, or -1."""
+    path: Ints
+
+
+class Catalogue(NamedTuple):
+    """A hash table of relation paths, padded with -1. Once half full, it takes no new ones."""
+
+    paths: Ints
+    statistics: Floats
+    size: Longs
+
+
+@inline
+def _passes(branches: Ints, branch: int, node: int) -> bool:
+    while branch >= 0 and branches[branch, BRANCH_NODE] != node:
+        branch = branches[branch, BRANCH_PARENT]
+    return branch >= 0
+
+
+@subroutine
+def _grow(index: WalkIndex, question: Question, forest: SearchTrees, root: int, length: int) -> int:
+    """Grow a tree breadth first from the branch `root`, and return where it ends. Hubs are not expanded."""
+    branches, from_source = forest.branches, root > 0
+    branches[root, BRANCH_NODE] = question.source if from_source else question.hidden
+    branches[root, BRANCH_PARENT], branches[root, LENGTH], forest.chances[root] = -1, 0, 1
+    far_end = question.hidden if from_source else question.source
+    branch, end = root, root + 1
+    while branch < end and branches[branch, LENGTH] < length:
+        node = branches[branch, BRANCH_NODE]
+        low, high = index.starts[node], index.starts[node + 1]
+        room = root + BRANCHES - end
+        if node != far_end and (branch == root or high - low <= room // 4):
+            arc, choices = -1, 1
+            for at in range(low, high, 1 + (high - low) // room):
+                edge, step = index.edges[at], index.arcs[at]
+                target = index.adjacency.targets[edge]
+                if target == hidden_target(question, step, node) or _passes(branches, branch, target):
+                    continue
+                if step != arc:
+                    arc, choices = step, steps(index, question, step, node)[1]
+                chance = forest.chances[branch] / (choices if from_source else index.arrivals[edge])
+                if chance >= LEAST_CHANCE and end < root + BRANCHES:
+                    branches[end, BRANCH_NODE], branches[end, BRANCH_PARENT] = target, branch
+                    branches[end, BRANCH_ARC] = step if from_source else step ^ 1
+                    branches[end, LENGTH], forest.chances[end] = branches[branch, LENGTH] + 1, chance
+                    end += 1
+        branch += 1
+    return end
+
+
+@inline
+def _spell(forest: SearchTrees, near: int, far: int) -> bool:
+    """Write the arcs of two branches that meet into `forest.path`. False if they share another node."""
+    branches, path = forest.branches, forest.path
+    at = branches[near, LENGTH]
+    while branches[far, BRANCH_PARENT] >= 0:
+        path[at], far = branches[far, BRANCH_ARC], branches[far, BRANCH_PARENT]
+        at += 1
+        if _passes(branches, near, branches[far, BRANCH_NODE]):
+            return False
+    for rest in range(at, len(path)):
+        path[rest] = -1
+    while branches[near, BRANCH_PARENT] >= 0:
+        path[branches[near, LENGTH] - 1], near = branches[near, BRANCH_ARC], branches[near, BRANCH_PARENT]
+    return True
+
+
+@inline
+def _slot(catalogue: Catalogue, path: Ints) -> int:
+    """The path's row, which is claimed if it is new; -1 if there is no room."""
+    code, mask = 0, len(catalogue.paths) - 1
+    for arc in path:
+        code = (code * 1000003 + arc + 1) & 0xFFFFFFFF
+    slot = (code * 1640531527 >> 13) & mask
+    while catalogue.paths[slot, 0] >= 0:
+        same = True
+        for at in range(len(path)):
+            same &= catalogue.paths[slot, at] == path[at]
+        if same:
+            return slot
+        slot = (slot + 1) & mask
+    if 2 * catalogue.size[0] > mask:
+        return -1
+    catalogue.size[0] += 1
+    for at in range(len(path)):
+        catalogue.paths[slot, at] = path[at]
+    return slot
+
+
+@inline
+def _credit(statistics: Floats, slot: int, fact: int, chance: float) -> None:
+    """A path's merit sums, over facts, the root of the chance that a walk along it finds the answer."""
+    if statistics[slot, LAST_FACT] != fact:
+        statistics[slot, LAST_FACT], statistics[slot, LAST_CHANCE] = fact, 0
+        statistics[slot, SUPPORT] += 1
+    before = statistics[slot, LAST_CHANCE]
+    statistics[slot, LAST_CHANCE] = min(before + chance, 1.0)
+    statistics[slot, MERIT] += sqrt(statistics[slot, LAST_CHANCE]) - sqrt(before)
+
+
+@inline
+def _meet(forest: SearchTrees, end: int, catalogue: Catalogue, fact: int, answers: int) -> None:
+    """Credit each path once: where its first half, or the longer half, ends."""
+    branches, meetings = forest.branches, 0
+    for near in range(BRANCHES + 1, end):
+        far = forest.first_at[branches[near, BRANCH_NODE]]
+        while far >= 0 and branches[far, LENGTH] <= branches[near, LENGTH] and meetings < _MEETINGS:
+            chance = forest.chances[near] * forest.chances[far]
+            if branches[far, LENGTH] >= branches[near, LENGTH] - 1 and chance >= LEAST_CHANCE:
+                meetings += 1
+                slot = _slot(catalogue, forest.path) if _spell(forest, near, far) else -1
+                if slot >= 0:
+                    _credit(catalogue.statistics, slot, fact, chance * answers)
+            far = branches[far, NEXT_AT_NODE]
+
+
+@kernel
+def search_paths(
+    index: WalkIndex, arc: int, facts: Ints, first: int, forest: SearchTrees, catalogue: Catalogue
+) -> None:
+    """Add the paths between the ends of each fact to the catalogue. `first` numbers the facts, from 1."""
+    branches, length = forest.branches, len(forest.path)
+    for number in range(len(facts)):
+        question = question_at(arc, facts, number)
+        if question.source == question.hidden:
+            continue
+        far_branches = _grow(index, question, forest, 0, length // 2)
+        for far in range(far_branches - 1, -1, -1):
+            branches[far, NEXT_AT_NODE] = forest.first_at[branches[far, BRANCH_NODE]]
+            forest.first_at[branches[far, BRANCH_NODE]] = far
+        end = _grow(index, question, forest, BRANCHES, length - length // 2)
+        _meet(forest, end, catalogue, first + number, steps(index, question, arc, question.source)[1] + 1)
+        for far in range(far_branches):
+            forest.first_at[branches[far, BRANCH_NODE]] = -1

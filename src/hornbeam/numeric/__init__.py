@@ -1,0 +1,1 @@
+"""One optimiser, one logistic regression and one sigmoid."""

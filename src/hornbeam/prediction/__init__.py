@@ -1,0 +1,1 @@
+"""Scoring facts, by rules or by a model: answers, suggestions and evaluation."""

@@ -1,1 +1,0 @@
-"""Measuring rules and applying them."""

@@ -1,0 +1,1 @@
+"""The fact base: a graph that can gain and lose facts."""

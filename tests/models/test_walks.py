@@ -1,0 +1,284 @@
+"""The walking kernels against slow, obvious versions."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import product
+from math import log1p, sqrt
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import hornbeam as hb
+from hornbeam.models.paths.softmax import SCRATCH_COLUMNS, Parameters, add_curvature, softmax_loss
+from hornbeam.models.walks import analogies, layout
+from hornbeam.models.walks.answers import gather_evidence
+from hornbeam.models.walks.layout import CHAIN, HAS, LIKE_ANSWER, LIKE_SOURCE, NOBODY
+from hornbeam.models.walks.memory import new_scratch
+from hornbeam.models.walks.rule_book import RuleBook
+from hornbeam.models.walks.sampler import ExampleSampler
+from hornbeam.models.walks.scorer import WalkScorer
+from hornbeam.models.walks.terms import Terms
+from hornbeam.models.walks.traces import evidence_for, paths_to
+from hornbeam.prediction.query_graph import QueryGraph
+from hornbeam.prediction.scorer import Scorer
+from hornbeam.runtime.arrays import rows_of
+from hornbeam.runtime.workers import Workers
+from tests.naive import graph_of
+
+NODES, LABELS = 6, 4
+PATHS = [path for length in (1, 2, 3) for path in product(range(LABELS), repeat=length)]
+# Two facts apart from the rest keep every name, and so every id, in each graph.
+FRAME = [(f"n{node}", "", "", "node") for node in range(NODES)] + [("y", r, "z", "edge") for r in "pq"]
+
+facts = st.sets(st.tuples(st.integers(0, 5), st.integers(0, 1), st.integers(0, 5)), min_size=4, max_size=30)
+few = settings(max_examples=40)
+
+
+def scene_of(triples):
+    return QueryGraph(graph_of(FRAME + [(f"n{s}", "pq"[r], f"n{o}", "edge") for s, r, o in triples]))
+
+
+def targets(triples, arc, node):
+    ends = ((o, s) if arc & 1 else (s, o) for s, r, o in triples if r == arc >> 1)
+    return sorted(target for source, target in ends if source == node)
+
+
+def walks(triples, path, source):
+    found = [[source]]
+    for arc in path:
+        found = [
+            [*walk, node] for walk in found for node in targets(triples, arc, walk[-1]) if node not in walk
+        ]
+    return found
+
+
+def chance(triples, path, nodes):
+    return np.prod([1 / len(targets(triples, arc, node)) for arc, node in zip(path, nodes, strict=False)])
+
+
+def chains(paths):
+    return Terms.of(CHAIN, np.array([path + (-1,) * (3 - len(path)) for path in paths]), 0.3)
+
+
+def every_term(paths=PATHS):
+    arcs = np.arange(LABELS)[:, None]
+    singles = (Terms.of(kind, arcs) for kind in (HAS, LIKE_SOURCE, LIKE_ANSWER))
+    terms = Terms.join(Terms.of(np.arange(HAS), np.zeros((HAS, 0))), *singles, chains(paths))
+    return terms.weighted(np.random.default_rng(0).normal(size=terms.weights.shape) / 3)
+
+
+def gathered(query_graph, terms, arc, source, hidden=NOBODY, index=None):
+    scratch = new_scratch(query_graph.index)
+    gather_evidence(index or query_graph.index, terms.plan(arc), scratch, rows_of(source, hidden), NOBODY)
+    nodes, found, values = (column[: scratch.evidence.size[0]].tolist() for column in scratch.evidence[:3])
+    return dict(zip(zip(found, nodes, strict=True), values, strict=True))
+
+
+def scorer_of(query_graph, terms):
+    return WalkScorer(RuleBook.of("pq", [terms] * LABELS), query_graph)
+
+
+def loss_and_gradient(examples, terms):
+    gradient, table = np.zeros((len(terms), 4), np.float32), np.empty((200, SCRATCH_COLUMNS), np.float32)
+    return softmax_loss(
+        examples, Parameters(terms.weights, terms.trust, terms.pools), table, gradient
+    ), gradient
+
+
+def assert_close(found, expected):
+    assert found.keys() == expected.keys()
+    np.testing.assert_allclose([found[key] for key in expected], list(expected.values()), rtol=1e-4)
+
+
+@few
+@given(facts, st.lists(st.sampled_from(PATHS), min_size=1, max_size=40, unique=True), st.integers(0, 5))
+def test_chains_count_the_paths_that_repeat_no_node(triples, paths, source):
+    query_graph, terms = scene_of(triples), every_term(paths)
+    first, sums = len(terms) - len(paths), defaultdict(lambda: np.zeros(3))
+    for term, path in enumerate(paths, first):
+        for walk in walks(triples, path, source):
+            back = chance(triples, [arc ^ 1 for arc in path[::-1]], walk[::-1])
+            sums[term, walk[-1]] += 1, chance(triples, path, walk), back
+    found = {
+        key: values for key, values in gathered(query_graph, terms, 0, source).items() if key[0] >= first
+    }
+    assert_close(found, {key: [log1p(n), sqrt(ahead), sqrt(back)] for key, (n, ahead, back) in sums.items()})
+
+
+@few
+@given(facts, st.integers(0, 5), st.booleans())
+def test_an_lnn_counts_each_path_as_one_or_as_its_mean_strength(triples, source, weighted):
+    query_graph = scene_of(triples)
+
+    def strength(arc, start, end):
+        return (1 + arc + 2 * start + 3 * end) / 40 if weighted else 1
+
+    edges = [strength(arc, *pair) for arc in range(LABELS) for pair in query_graph.facts(arc)]
+    index = query_graph.index._replace(strengths=np.array(edges, np.float32)) if weighted else None
+    expected = Counter()
+    for term, path in enumerate(PATHS):
+        for walk in walks(triples, path, source):
+            expected[term, walk[-1]] += np.mean(list(map(strength, path, walk, walk[1:])))
+    found = gathered(query_graph, chains(PATHS), 0, source, index=index)
+    assert_close({key: values[0] for key, values in found.items()}, expected)
+
+
+@few
+@given(facts, st.integers(0, 3), st.integers(0, 5))
+def test_rules_with_constants_have_their_counted_confidence(triples, head, source):
+    terms, confidences = every_term(PATHS[:1]), defaultdict(list)
+    known = targets(triples, head, source)
+    for term in np.flatnonzero((terms.kinds == LIKE_SOURCE) | (terms.kinds == LIKE_ANSWER)):
+        body = terms.arcs[term, 0]
+        for constant, answer in product(range(NODES), repeat=2):
+            members = targets(triples, body ^ 1, constant)
+            if terms.kinds[term] == LIKE_SOURCE:
+                peers = [own for peer in members if peer != source and (own := targets(triples, head, peer))]
+                support, cases = sum(answer in own for own in peers) * (source in members), len(peers)
+            else:
+                cases = len(members) - 1
+                support = min(len(set(known) & set(members)), cases) * (answer in members)
+            if support > 0:
+                confidences[term, answer].append(support / (cases + analogies.DOUBT))
+    found = gathered(scene_of(triples), terms, head, source)
+    found = {
+        key: values[:2] for key, values in found.items() if terms.kinds[key[0]] in (LIKE_SOURCE, LIKE_ANSWER)
+    }
+    assert_close(found, {key: [max(some), sum(some) ** 0.25] for key, some in confidences.items()})
+
+
+@few
+@given(facts, st.integers(0, 100), st.booleans())
+def test_hiding_a_fact_scores_every_answer_as_removing_it_does(triples, pick, backwards):
+    subject, relation, target = fact = sorted(triples)[pick % len(triples)]
+    arc, (source, hidden) = 2 * relation + backwards, (target, subject) if backwards else (subject, target)
+    with_it = scorer_of(scene_of(triples), every_term()).scores(arc, rows_of(source, hidden))
+    without = scorer_of(scene_of(triples - {fact}), every_term()).scores(arc, rows_of(source, NOBODY))
+    np.testing.assert_allclose(with_it, without, atol=1e-5)
+
+
+@few
+@given(facts, st.integers(0, 3), st.integers(1, 9), st.booleans())
+def test_the_shortlist_is_the_top_of_all_scores(triples, arc, top, with_ties):
+    terms = chains(PATHS).weighted(np.ones((len(PATHS), 3))) if with_ties else every_term()
+    scorer, batch = scorer_of(scene_of(triples), terms), rows_of(np.arange(NODES), NOBODY)
+    (nodes, scores), (slow_nodes, slow_scores) = (
+        scorer.best(arc, batch, top),
+        Scorer.best(scorer, arc, batch, top),
+    )
+    np.testing.assert_array_equal(scores, slow_scores)
+    np.testing.assert_array_equal(nodes[np.isfinite(scores)], slow_nodes[np.isfinite(scores)])
+
+
+@few
+@given(facts, st.integers(0, 3), st.integers(0, 5), st.integers(0, 5))
+def test_contributions_add_up_to_the_score(triples, arc, source, answer):
+    scorer, question = scorer_of(scene_of(triples), every_term()), rows_of(source, NOBODY)
+    total = sum(part.value for part in scorer.contributions(arc, question, answer))
+    assert total == pytest.approx(scorer.scores(arc, question)[0, answer], abs=1e-4)
+
+
+@few
+@given(facts, st.sampled_from(PATHS), st.integers(0, 5), st.integers(0, 5))
+def test_traced_paths_are_the_real_ones(triples, path, source, answer):
+    index = scene_of(triples).index
+    found = paths_to(
+        index, chains([path]).plan(0), new_scratch(index), rows_of(source, NOBODY), list(path), answer
+    )
+    assert sorted(found.tolist()) == [walk for walk in walks(triples, path, source) if walk[-1] == answer]
+
+
+@few
+@given(facts, st.integers(1, 4))
+def test_the_search_finds_each_path_that_explains_two_facts(triples, length):
+    query_graph, support = scene_of(triples), Counter()
+    pairs = query_graph.facts(0)
+    for (source, answer), size in product(pairs.tolist(), range(1, length + 1)):
+        rest = (triples | {(6, 0, 7), (6, 1, 7)}) - {(source, 0, answer)}
+        for path in product(range(LABELS), repeat=size):
+            support[path] += any(walk[-1] == answer for walk in walks(rest, path, source))
+    with Workers(1) as workers:
+        found = ExampleSampler(query_graph.index, 0, workers, np.random.default_rng(0)).find_chains(
+            pairs, length, 1000
+        )
+    paths = {tuple(row[row >= 0]) for row in found.arcs}
+    assert paths == {path for path, count in support.items() if count >= min(2, len(pairs))}
+
+
+@few
+@given(facts)
+def test_examples_hold_the_true_answer_first_and_give_the_full_softmax(triples):
+    query_graph, terms = scene_of(triples), every_term()
+    pairs, scorer = query_graph.facts(0), scorer_of(query_graph, terms)
+    with Workers(1) as workers:
+        sampler = ExampleSampler(query_graph.index, 0, workers, np.random.default_rng(0))
+        losses = []
+        for _ in range(60):  # Nodes that no rule reaches are sampled, so the sum is right on average.
+            examples = sampler.examples(terms, pairs[:1], 100)
+            loss = loss_and_gradient(examples, terms)[0]
+            losses.append(np.exp(loss))
+    scores = scorer.scores(0, pairs[:1])[0].astype(float)
+    others = np.setdiff1d(query_graph.answers(0, pairs[0, 0]), pairs[0, 1])
+    true, *wrong = examples.candidates
+    assert true == pairs[0, 1]
+    assert len(set(wrong) - {true, *others}) == len(wrong)
+    expected = np.delete(np.exp(scores - scores[pairs[0, 1]]), others).sum()
+    assert np.mean(losses) == pytest.approx(expected, rel=1e-4, abs=5 * np.std(losses) / sqrt(len(losses)))
+
+
+@few
+@given(facts)
+def test_the_softmax_has_the_gradient_and_curvature_of_its_formula(triples):
+    query_graph, terms = scene_of(triples), every_term()
+    with Workers(1) as workers:
+        examples = ExampleSampler(query_graph.index, 0, workers, np.random.default_rng(0)).examples(
+            terms, query_graph.facts(0), 3
+        )
+    loss, gradient, curvature = 0, np.zeros(terms.weights.shape), np.zeros(terms.weights.shape)
+    for question in range(len(examples.evidence_ends) - 1):
+        offsets = examples.offsets[slice(*examples.candidate_ends[question : question + 2])]
+        rows, table = (
+            slice(*examples.evidence_ends[question : question + 2]),
+            np.zeros((len(offsets), *gradient.shape)),
+        )
+        table[examples.evidence.nodes[rows], examples.evidence.terms[rows]] = examples.evidence.values[rows]
+        odds = np.exp((table * terms.weights).sum(axis=(1, 2)) + offsets)
+        chances = odds / odds.sum()
+        loss -= np.log(chances[0])
+        gradient += np.tensordot(chances, table, 1) - table[0]
+        curvature += np.tensordot(chances * (1 - chances), table**2, 1)
+    (value, fast), bent = loss_and_gradient(examples, terms), terms.weights * 0
+    add_curvature(
+        examples,
+        Parameters(terms.weights, terms.trust, terms.pools),
+        np.empty((20, SCRATCH_COLUMNS), np.float32),
+        bent,
+    )
+    assert value == pytest.approx(loss, abs=1e-3)
+    np.testing.assert_allclose([fast[:, :3], bent], [gradient, curvature], atol=1e-3)
+    turn = terms.trust * np.random.default_rng(1).choice([-0.01, 0.01], len(terms)).astype(np.float32)
+    up, down = (loss_and_gradient(examples, replace(terms, trust=terms.trust + t))[0] for t in (turn, -turn))
+    assert fast[:, 3] @ turn == pytest.approx((up - down) / 2, abs=1e-4)
+
+
+@pytest.mark.parametrize("spokes", [layout.MAX_BRANCHING, layout.MAX_BRANCHING + 1])
+def test_a_path_ends_at_too_large_a_hub(spokes):
+    query_graph = QueryGraph(hb.read((f"s{spoke}", "p", "hub") for spoke in range(spokes)))
+    reached = gathered(query_graph, chains([(0, 1)]), 0, query_graph.nodes.find("s0"))
+    assert len(reached) == (spokes - 1 if spokes == layout.MAX_BRANCHING else 0)
+
+
+def test_hiding_equals_removing_where_neighbours_are_sampled():
+    random = np.random.default_rng(0)
+    triples = {(f"a{s}", "pq"[r], f"b{o}") for s, r, o in random.integers([900, 2, 4], size=(3000, 3))}
+    triples |= {(f"a{s}", r, "b0") for s, r in [(0, "p"), (0, "q")]}
+    terms, found = every_term(), []
+    for graph, hide in ((hb.read(triples), True), (hb.read(triples - {("a0", "p", "b0")}), False)):
+        index, ends = QueryGraph(graph).index, (graph.nodes.find("b0"), graph.nodes.find("a0"))
+        question = rows_of(ends[0], ends[1] if hide else NOBODY)
+        found.append(evidence_for(index, terms.plan(1), new_scratch(index), question, ends[1]))
+    assert len(found[0][0]) > 5
+    np.testing.assert_array_equal(found[0][0], found[1][0])
+    np.testing.assert_array_equal(found[0][1], found[1][1])
