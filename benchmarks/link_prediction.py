@@ -18,7 +18,7 @@ import time
 import hornbeam as hb
 from benchmarks import anyburl
 from benchmarks.harness import HORNBEAM, OUT, data, print_table, run
-from hornbeam.rules.printer import format_name
+from hornbeam.rules.syntax import format_name
 
 GRAPHS = ["kinship", "umls", "wn18rr", "fb15k-237"]
 INDUCTIVE = ["grail-wn18rr-v1", "grail-fb237-v1"]

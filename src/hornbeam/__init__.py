@@ -11,12 +11,10 @@ if TYPE_CHECKING:
     from hornbeam.api.checking import check as check
     from hornbeam.api.completion import complete as complete
     from hornbeam.api.constraints import constraints as constraints
-    from hornbeam.api.deduction import Deduction as Deduction
     from hornbeam.api.deduction import deduce as deduce
+    from hornbeam.api.deduction import open_store as open_store
     from hornbeam.api.example import example_graph as example_graph
     from hornbeam.api.graphs import info as info
-    from hornbeam.api.graphs import read as read
-    from hornbeam.api.graphs import read_facts as read_facts
     from hornbeam.api.graphs import to_networkx as to_networkx
     from hornbeam.api.graphs import write as write
     from hornbeam.api.mining import mine as mine
@@ -24,13 +22,15 @@ if TYPE_CHECKING:
     from hornbeam.api.prediction import evaluate as evaluate
     from hornbeam.api.prediction import predict as predict
     from hornbeam.api.reporting import report as report
-    from hornbeam.api.stores import ConflictError as ConflictError
-    from hornbeam.api.stores import open_store as open_store
     from hornbeam.api.training import import_vectors as import_vectors
     from hornbeam.api.training import train as train
     from hornbeam.deduction.distributed.starting import ParquetFolder as ParquetFolder
     from hornbeam.deduction.explain.proof import Proof as Proof
+    from hornbeam.deduction.result import ConflictError as ConflictError
+    from hornbeam.deduction.result import Deduction as Deduction
     from hornbeam.graph.graph import Graph as Graph
+    from hornbeam.io.graphs.reading import read as read
+    from hornbeam.io.graphs.reading import read_facts as read_facts
     from hornbeam.io.rules.rule_set import RuleSet as RuleSet
     from hornbeam.io.rules.rule_set import parse_rules as parse_rules
     from hornbeam.io.rules.rule_set import read_rules as read_rules
@@ -44,8 +44,8 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `hornbeam --help` imports neither Polars nor Numba.
 _HOMES = {
-    "ConflictError": "api.stores",
-    "Deduction": "api.deduction",
+    "ConflictError": "deduction.result",
+    "Deduction": "deduction.result",
     "Graph": "graph.graph",
     "HornbeamError": "runtime.errors",
     "Model": "models.model",
@@ -68,11 +68,11 @@ _HOMES = {
     "load_model": "models.model",
     "mine": "api.mining",
     "minimize": "api.analysis",
-    "open_store": "api.stores",
+    "open_store": "api.deduction",
     "parse_rules": "io.rules.rule_set",
     "predict": "api.prediction",
-    "read": "api.graphs",
-    "read_facts": "api.graphs",
+    "read": "io.graphs.reading",
+    "read_facts": "io.graphs.reading",
     "read_rules": "io.rules.rule_set",
     "report": "api.reporting",
     "score": "api.mining",

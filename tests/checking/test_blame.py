@@ -67,7 +67,8 @@ def test_the_blamed_fact_takes_part_in_its_violation(facts, rule):
 @given(strategies.edge_graphs)
 def test_paths_are_the_naive_ones(facts):
     graph = naive.graph_of(facts)
-    subjects, relations, objects = graph.edges()
+    arcs, subjects, objects = graph.edges().T
+    relations = arcs >> 1
     edges = np.column_stack([2 * relations, subjects, objects])
     steps = [step for r, s, o in edges.tolist() for step in [(r, s, o), (r + 1, o, s)]]
 
@@ -83,7 +84,9 @@ def test_paths_are_the_naive_ones(facts):
         if (start, end, met) == (subject, target, middle) and middle not in (subject, target)
     )
     assert (
-        dict(zip(zip(paths.rows, paths.names >> 3, strict=True), np.round(2**paths.values - 1), strict=True))
+        dict(
+            zip(zip(paths.rows, paths.columns >> 3, strict=True), np.round(2**paths.values - 1), strict=True)
+        )
         == expected
     )
 

@@ -7,7 +7,6 @@ import pytest
 import hornbeam as hb
 from hornbeam.completion.gaps import GapCounts
 from hornbeam.completion.profiles import Profiles
-from hornbeam.graph.edges import edge_rows, without_edges
 from tests.completion.worlds import TRIPLE, are_in, split, truth
 
 
@@ -84,7 +83,7 @@ def test_a_stated_missing_share_scales_the_scores(known, found, caplog):
 
     assert lower.is_empty()
     assert found["score"][50] > 0.8
-    assert "below --min-score 0.9" in caplog.text
+    assert "below `min_score=0.9`" in caplog.text
 
 
 def test_a_weak_given_rule_is_not_taken_for_a_certain_one():
@@ -113,11 +112,11 @@ def test_a_tiny_graph_says_that_there_is_too_little_data(cases, caplog):
 
 def test_hiding_edges_keeps_ids_and_everything_else():
     graph = hb.example_graph()
-    hidden = edge_rows(graph)[::7]
+    hidden = graph.edges()[::7]
 
-    rest = without_edges(graph, hidden)
+    rest = graph.without(hidden)
 
-    assert set(map(tuple, edge_rows(rest))) == set(map(tuple, edge_rows(graph))) - set(map(tuple, hidden))
+    assert set(map(tuple, rest.edges())) == set(map(tuple, graph.edges())) - set(map(tuple, hidden))
     assert (rest.label_count, rest.value_count) == (graph.label_count, graph.value_count)
 
 

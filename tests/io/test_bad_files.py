@@ -49,7 +49,7 @@ def test_encodings(file):
     path = file("a.tsv", "a\tb\tc\né\tb\tc\n".encode("utf-16"))
     assert "é" in hb.read(path, encoding="utf-16").nodes
     for encoding in ("utf-8", "no-such", "hex"):
-        with pytest.raises(hb.HornbeamError, match="--encoding"):
+        with pytest.raises(hb.HornbeamError, match="`encoding="):
             hb.read(path, encoding=encoding)
     with pytest.raises(hb.HornbeamError, match="line 20001"):
         hb.read(file("a.tsv", b"a\tb\tc\n" * 20_000 + b"\xe9\tb\tc\n"))

@@ -85,7 +85,7 @@ def test_a_space_after_every_comma_is_not_part_of_a_value(file):
 def test_a_guessed_column_gets_a_notice(caplog):
     hb.read(pl.DataFrame({"source": ["a"], "target": ["b"], "edge_type": ["r"]}))
     assert '"edge_type" as the relation' in caplog.text
-    with pytest.raises(hb.HornbeamError, match="--default-relation"):
+    with pytest.raises(hb.HornbeamError, match="`default_relation="):
         hb.read(pl.DataFrame({"source": ["a"], "target": ["b"], "weight": [2]}))
 
 

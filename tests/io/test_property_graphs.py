@@ -167,7 +167,7 @@ def test_stored_fractions_never_turn_into_text(file):
     result = hb.deduce(hb.read(nodes=file("a.csv", "id,lat\na,1.50\n")), "North(?x) :- ?x.lat > 0.")
     dirty = file("b.csv", "id,lat\nb,n/a\nc,2\n")
 
-    with pytest.raises(hb.HornbeamError, match="--null"):
+    with pytest.raises(hb.HornbeamError, match="`null="):
         result.update(nodes=dirty)
     assert result.update(nodes=dirty, null="n/a")["subject"].to_list() == ["c"]
 

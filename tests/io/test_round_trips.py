@@ -14,8 +14,7 @@ from hornbeam.io.files import TABLE_ENDINGS
 from hornbeam.io.tables import workbooks
 from hornbeam.io.tables.delimited import write_tsv
 from hornbeam.io.tables.formats import read_table, write_table
-from hornbeam.rules.printer import format_literal
-from hornbeam.rules.syntax import Edge
+from hornbeam.rules.syntax import Edge, format_literal
 
 awkward = st.sampled_from(["007", "NA", "=1+1", "<a>.", '"a""b"', "<r>&</r>", "_x000D_", "a\r\nb"])
 texts = st.text(max_size=8) | st.text('ab \t\n\r\\",;|tn.>#', max_size=6) | awkward

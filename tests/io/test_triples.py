@@ -126,7 +126,7 @@ def test_names_stay_as_written(file, name, content, row):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ("Source,Target,Type,Label\na,b,Directed,knows\n", "--columns"),
+        ("Source,Target,Type,Label\na,b,Directed,knows\n", "`columns="),
         ("source,target\na,b\n", "a relation"),
         ("a b c\n", "1 cell"),
         ('a,b,"c\nd"\n\ne,f,g,h\ni,j,k\n', "line 4: there are 4 cells"),
@@ -134,7 +134,7 @@ def test_names_stay_as_written(file, name, content, row):
         ('a,b,c\nd,e,"f\ng,h,i\n', "line 2: a quote is never closed"),
         ('a,b,c\nd,e,"f" g\n', "line 2: a quote"),
         ("a,b,c;d;e\n", "sep="),
-        ("a,b,c\nfrom,type,to\nd,e,f\n", "--header"),
+        ("a,b,c\nfrom,type,to\nd,e,f\n", "`header="),
         ("from,type,to\na,b,c\nFrom,To,Type\nd,f,e\n", "line 3 repeats the header .* another order"),
         ("from,type,to,w\na,b,c,1\nw,from,type,to\n2,d,e,f\n", "line 3 repeats the header"),
         ("a,b," + "c" * 70_000 + "\n", "limit"),
@@ -162,7 +162,7 @@ def test_header_options(file, caplog):
     assert len(hb.read(path)) == 10
     assert "looks like a header" in caplog.text
     for columns in ("who,how", "who,how,whim", "1,2,4", "0,1,2", "who,1,2"):
-        with pytest.raises(hb.HornbeamError, match="--columns"):
+        with pytest.raises(hb.HornbeamError, match="`columns="):
             hb.read(path, columns=columns)
 
 

@@ -158,9 +158,9 @@ def test_a_time_limit_keeps_exact_rules_and_says_so(caplog):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"min_support": 5000}, "--min-support 5000"),
-        ({"min_rc": 1, "relation": "pairsWith", "max_atoms": 2}, "--min-rc 1"),
-        ({"min_pca": 1, "relation": "pairsWith", "max_atoms": 2}, "--min-pca 1"),
+        ({"min_support": 5000}, "min_support=5000"),
+        ({"min_rc": 1, "relation": "pairsWith", "max_atoms": 2}, "min_rc=1"),
+        ({"min_pca": 1, "relation": "pairsWith", "max_atoms": 2}, "min_pca=1"),
     ],
 )
 def test_an_empty_result_names_its_threshold(options, cause, caplog):

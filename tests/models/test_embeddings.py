@@ -62,7 +62,7 @@ def test_imported_vectors_score_by_their_formula_in_both_directions(family, norm
 @pytest.mark.parametrize(
     ("family", "nodes", "relations", "message"),
     [
-        ("cp", {"a": [1, 2]}, {"r": [1]}, "--inverses"),
+        ("cp", {"a": [1, 2]}, {"r": [1]}, "`inverses="),
         ("complex", {"a": [1, 2, 3]}, {"r": [1, 2, 3]}, "even number"),
         ("transe", {"a": [1, 2]}, {"r": [1]}, "needs 2, not 1"),
         ("transe", {"a": [1, 2], "b": [1]}, {"r": [1, 2]}, "same length"),
@@ -81,7 +81,7 @@ def test_paths_weighs_imported_vectors_on_validation_facts(world):
     graph, left_out = world
     random = np.random.default_rng(0)
     junk = [{name: random.normal(size=4) for name in names} for names in (graph.nodes, graph.relations)]
-    with pytest.raises(hb.HornbeamError, match="--valid"):
+    with pytest.raises(hb.HornbeamError, match="`valid="):
         hb.train(graph, embeddings=hb.import_vectors("transe", *junk, norm=2))
     calibrated = hb.import_vectors("transe", *junk, norm=2, graph=graph, valid=left_out[::2])
     assert (
@@ -95,7 +95,7 @@ def test_paths_weighs_imported_vectors_on_validation_facts(world):
 def test_lnn_refuses_a_margin_that_would_count_paths_against_their_answers():
     pytest.importorskip("torch")
     vectors = {"a": [0.0], "b": [1.0]}, {"r": [0.5]}
-    with pytest.raises(hb.HornbeamError, match="--margin"):
+    with pytest.raises(hb.HornbeamError, match="`margin="):
         hb.train([("a", "r", "b")], method="lnn-mp", embeddings=hb.import_vectors("transe", *vectors))
     hb.train([("a", "r", "b")], method="lnn-mp", embeddings=hb.import_vectors("transe", *vectors, margin=1))
 
@@ -120,7 +120,7 @@ def test_what_vectors_do_not_show_is_asked_for(family):
     expected = scores(lambda rows: rows)
     assert scores(lambda rows: rows.view(np.float64), layout="interleaved").equals(expected)
     assert scores(lambda rows: np.hstack([rows.real, rows.imag]), layout="halves").equals(expected)
-    with pytest.raises(hb.HornbeamError, match="--layout"):
+    with pytest.raises(hb.HornbeamError, match="`layout="):
         scores(lambda rows: rows.view(np.float64))
-    with pytest.raises(hb.HornbeamError, match="--norm"):
+    with pytest.raises(hb.HornbeamError, match="`norm="):
         hb.import_vectors("transe", (NAMES, nodes.real), (["r"], relation.real))

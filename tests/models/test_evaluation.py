@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hornbeam as hb
-from hornbeam.api import prediction
 from hornbeam.models.calibration import best_threshold
 from hornbeam.numeric.lbfgs import minimise
+from hornbeam.prediction import ranker
 
 RULES = """
 @confidence(0.5) p(?x, ?y) :- q(?x, ?y).
@@ -107,9 +107,9 @@ def test_a_rule_from_any_file_counts_with_its_own_confidence_unless_a_measure_is
 
 
 def test_only_the_rules_of_the_asked_relations_are_measured(monkeypatch):
-    measure, measured = prediction.plain_confidences, []
+    measure, measured = ranker.plain_confidences, []
     monkeypatch.setattr(
-        prediction, "plain_confidences", lambda *given: measured.extend(given[1]) or measure(*given)
+        ranker, "plain_confidences", lambda *given: measured.extend(given[1]) or measure(*given)
     )
     rules = hb.parse_rules("p(?x, ?y) :- q(?x, ?y). q(?x, ?y) :- p(?x, ?y).")
     graph = [("a", "q", "b"), ("a", "p", "b"), ("c", "q", "d")]

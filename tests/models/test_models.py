@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import hornbeam as hb
-from hornbeam.models import suggesting
+from hornbeam.models.scorer import ModelScorer
 from hornbeam.rules.parser import parse_rule
 from tests.models.conftest import METHODS, train
 from tests.models.worlds import noise, towns
@@ -161,7 +161,7 @@ def test_the_best_suggestions_are_the_facts_that_were_left_out(trained, world):
 
 def test_too_many_questions_are_screened_for_the_promising_ones(trained, world, monkeypatch, caplog):
     everything = trained("paths").suggest(world[0], 20, "livesIn")
-    monkeypatch.setattr(suggesting, "QUESTIONS", 1)
+    monkeypatch.setattr(ModelScorer, "most_questions", 1)
     assert trained("paths").suggest(world[0], 20, "livesIn").equals(everything)
     assert "most promising 100 of" in caplog.text
 

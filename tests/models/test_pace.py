@@ -3,8 +3,7 @@
 import pytest
 
 import hornbeam as hb
-from hornbeam.models import pacing as pace
-from hornbeam.models import training_run as run
+from hornbeam.models import pacing, training_run
 from hornbeam.prediction.query_graph import QueryGraph
 from hornbeam.runtime.workers import Workers
 
@@ -19,11 +18,11 @@ def test_every_relation_gets_its_turn_before_the_deadline(monkeypatch, seconds, 
         now += (quota + 50) / 200
         return label, quota
 
-    for module in (run, pace):
+    for module in (training_run, pacing):
         monkeypatch.setattr(module, "monotonic", lambda: now)
     with Workers(1) as workers:
-        timed = run.Lesson(QueryGraph(graph), None, None, 0, workers, seconds)
-        learned, said = pace.learn_labels(timed, learn, range(40))
+        timed = training_run.TrainingRun(QueryGraph(graph), None, None, 0, workers, seconds)
+        learned, said = pacing.learn_labels(timed, learn, range(40))
     labels, quotas = zip(*(learned[label] for label in range(80)), strict=True)
     assert (labels, said) == (tuple(range(80)), hurried)
     assert 55 < now < 61 if hurried else set(quotas) == {300}

@@ -17,7 +17,7 @@ def file(trained, tmp_path):
     return tmp_path / "model"
 
 
-def rewrite(file, arrays, version=storage.VERSION):
+def rewrite(file, arrays, version=storage.MODEL_FORMAT):
     save_file(
         arrays, file, {"hornbeam-model": json.dumps({"version": version, "sha256": storage._digest(arrays)})}
     )
@@ -34,7 +34,7 @@ def test_any_damage_is_a_clear_error(file):
 
 
 def test_a_newer_format_asks_for_an_upgrade(file):
-    rewrite(file, load_file(file), storage.VERSION + 1)
+    rewrite(file, load_file(file), storage.MODEL_FORMAT + 1)
     with pytest.raises(hb.HornbeamError, match=r"newer model.*Upgrade"):
         hb.load_model(file)
 

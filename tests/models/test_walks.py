@@ -14,14 +14,14 @@ import hornbeam as hb
 from hornbeam.models.paths.softmax import SCRATCH_COLUMNS, Parameters, add_curvature, softmax_loss
 from hornbeam.models.walks import analogies, layout
 from hornbeam.models.walks.answers import gather_evidence
-from hornbeam.models.walks.layout import CHAIN, HAS, LIKE_ANSWER, LIKE_SOURCE, NOBODY
+from hornbeam.models.walks.layout import CHAIN, HAS, LIKE_ANSWER, LIKE_SOURCE
 from hornbeam.models.walks.memory import new_scratch
 from hornbeam.models.walks.rule_book import RuleBook
 from hornbeam.models.walks.sampler import ExampleSampler
 from hornbeam.models.walks.scorer import WalkScorer
 from hornbeam.models.walks.terms import Terms
 from hornbeam.models.walks.traces import evidence_for, paths_to
-from hornbeam.prediction.query_graph import QueryGraph
+from hornbeam.prediction.query_graph import NOBODY, QueryGraph
 from hornbeam.prediction.scorer import Scorer
 from hornbeam.runtime.arrays import rows_of
 from hornbeam.runtime.workers import Workers

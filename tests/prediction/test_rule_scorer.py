@@ -8,11 +8,19 @@ from hypothesis import strategies as st
 
 from hornbeam.measures.families import group_in_families
 from hornbeam.prediction import rule_scorer as apply
+from hornbeam.prediction.query_graph import NOBODY, QueryGraph
 from hornbeam.prediction.rule_scorer import RuleScorer
 from hornbeam.prediction.triggers import Triggers
 from hornbeam.rules.parser import parse_program
+from hornbeam.runtime.arrays import rows_of
 from hornbeam.storage.fact_base import FactBase
 from tests import naive, strategies
+
+
+def scores_of(scorer, arcs, nodes):
+    return np.array(
+        [scorer.scores(arc, rows_of(node, NOBODY))[0] for arc, node in zip(arcs, nodes, strict=True)]
+    )
 
 
 @given(
@@ -22,13 +30,15 @@ from tests import naive, strategies
 )
 def test_scores_in_both_directions_equal_the_naive_ones(facts, weighted, combine):
     graph, world = naive.graph_of(facts), naive.World(facts)
-    scorer = RuleScorer(graph, [rule for rule, _ in weighted], np.array([c for _, c in weighted]), combine)
+    scorer = RuleScorer(
+        QueryGraph(graph), [rule for rule, _ in weighted], np.array([c for _, c in weighted]), combine
+    )
     labels, nodes = np.indices((graph.type_arc, len(graph.nodes)), np.int32).reshape(2, -1)
     predicted = [
         (rule.head[0].relation, world.predictions(rule), confidence) for rule, confidence in weighted
     ]
 
-    for label, node, scores in zip(labels, nodes, scorer.scores(labels, nodes), strict=True):
+    for label, node, scores in zip(labels, nodes, scores_of(scorer, labels, nodes), strict=True):
         for answer, score in zip(graph.nodes, scores, strict=True):
             pair = (graph.nodes[node], answer)[:: -1 if label & 1 else 1]
             votes = np.array(
@@ -41,9 +51,9 @@ def test_scores_in_both_directions_equal_the_naive_ones(facts, weighted, combine
 
 def test_a_prior_scores_its_answer_for_every_subject():
     graph = naive.graph_of(naive.edge_facts([("a", "speaks", "b"), ("c", "speaks", "a")]))
-    scorer = RuleScorer(graph, parse_program("speaks(?x, b)."), np.array([0.25]))
+    scorer = RuleScorer(QueryGraph(graph), parse_program("speaks(?x, b)."), np.array([0.25]))
 
-    scores = scorer.scores(np.array([0, 1, 1, 0], np.int32), np.array([2, 1, 0, -1], np.int32))
+    scores = scores_of(scorer, np.array([0, 1, 1, 0]), np.array([2, 1, 0, -1]))
 
     assert scores == pytest.approx(np.array([[0, 0.25, 0], [0.25] * 3, [0] * 3, [0] * 3]))
 
@@ -63,7 +73,9 @@ def test_rules_with_constants_reach_every_question_that_they_answer(triples, cla
     labels, nodes = np.indices((4, 3), np.int32).reshape(2, -1)
 
     with patch.object(apply, "_SEEDS_AT_ONCE", 7):
-        scores = RuleScorer(graph, rules, np.full(len(rules), 0.5)).scores(labels, nodes).reshape(2, 2, 3, 3)
+        scores = scores_of(
+            RuleScorer(QueryGraph(graph), rules, np.full(len(rules), 0.5)), labels, nodes
+        ).reshape(2, 2, 3, 3)
 
     votes = np.zeros((2, 3, 3))
     for rule in rules:

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from hornbeam import HornbeamError
 from hornbeam.graph.values import Value
 from hornbeam.rules.parser import parse_literal, parse_program, parse_query, parse_rule
-from hornbeam.rules.printer import format_literal, format_rule
 from hornbeam.rules.syntax import (
     Attribute,
     Comparison,
@@ -21,6 +20,8 @@ from hornbeam.rules.syntax import (
     Rule,
     Same,
     Variable,
+    format_literal,
+    format_rule,
 )
 from hornbeam.rules.validation import MAX_LITERALS, check_rule
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from hornbeam.api.deduction import chosen_rules
 from hornbeam.deduction.analysis.questions import cover, is_forbidden_pattern, is_implied, satisfiable
-from hornbeam.io.rules.rule_set import RuleSet, as_rule_set
+from hornbeam.io.rules.rule_set import RuleSet, as_rule_set, chosen_rules
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.workers import Workers
 

@@ -6,18 +6,16 @@ from typing import Any, get_args
 
 import polars as pl
 
-from hornbeam.api.graphs import read
-from hornbeam.api.mining import chosen_relations
 from hornbeam.completion.assumptions import Assumptions
 from hornbeam.completion.completer import Completer
-from hornbeam.completion.decisions import apply_decisions, as_decisions, notice_broken_constraints
+from hornbeam.completion.decisions import apply_decisions
 from hornbeam.completion.selection import Selection
 from hornbeam.completion.trees import require_lightgbm
-from hornbeam.graph.graph import Graph
 from hornbeam.io.findings.ids import with_ids
-from hornbeam.io.rules.rule_set import RuleSet, as_rule_set, without_priors
+from hornbeam.io.graphs.reading import read
+from hornbeam.io.rules.rule_set import as_rule_set, without_priors
 from hornbeam.measures.confidences import Beta, check_beta
-from hornbeam.prediction.rule_choice import Confidence, applicable_rules, head_relation, rules_for
+from hornbeam.prediction.rule_choice import Confidence
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.workers import Workers
@@ -63,7 +61,9 @@ def complete(
         seed: Picks the facts that are hidden to measure the scores.
         mining: Options for `mine`, such as `max_atoms`.
     """
-    require(missing is None or (confidence is None and model is None), "--missing is for the default scores.")
+    require(
+        missing is None or (confidence is None and model is None), "`missing=` is for the default scores."
+    )
     measures = get_args(Confidence)
     require(
         confidence in (None, *measures),
@@ -82,30 +82,17 @@ def complete(
     relation = relation if relation is None or isinstance(relation, str) else list(relation)
     checked = () if constraints is None else without_priors(as_rule_set(constraints))
     selection, assumptions = Selection(top, min_score, checked), Assumptions(types, seed, missing)
-    review = apply_decisions(read(graph), as_decisions(decisions))
-    graph = review.graph
-    warn_of_unknown_names(graph, checked)
-    notice_broken_constraints(review, checked, threads)
+    review = apply_decisions(read(graph), decisions, checked, threads)
+    warn_of_unknown_names(review.graph, checked)
     if model is not None:
         from hornbeam.models.model import as_model
 
-        supply = partial(as_model(model).suggest, graph, relations=relation, threads=threads)
-        found = selection.pick(supply, graph, review.decided, threads)
-        return with_ids(found.with_columns(rule=_EMPTY, decision=_EMPTY))
-    given, chosen = (
-        (None, chosen_relations(relation, graph.relations))
-        if rules is None
-        else _given(graph, rules, relation)
-    )
-    with Workers(threads) as workers:
-        completer = Completer(review, given, mining, chosen, confidence, beta, assumptions, workers)
-        return with_ids(completer.suggestions(selection).with_columns(decision=_EMPTY))
-
-
-def _given(
-    graph: Graph, rules: Any, relation: str | Iterable[str] | None
-) -> tuple[RuleSet, frozenset[str] | None]:
-    applicable = applicable_rules(as_rule_set(rules))
-    chosen = chosen_relations(relation, [*graph.relations, *filter(None, map(head_relation, applicable))])
-    warn_of_unknown_names(graph, rules_for(applicable, chosen))
-    return applicable, chosen
+        supply = partial(as_model(model).suggest, review.graph, relations=relation, threads=threads)
+        found = selection.pick(supply, review.graph, review.decided, threads).with_columns(rule=_EMPTY)
+    else:
+        given = None if rules is None else as_rule_set(rules)
+        with Workers(threads) as workers:
+            found = Completer(
+                review, assumptions, workers, given, mining, relation, confidence, beta
+            ).suggestions(selection)
+    return with_ids(found.with_columns(decision=_EMPTY))

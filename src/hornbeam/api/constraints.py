@@ -1,58 +1,11 @@
 """Constraints that a graph nearly always obeys."""
 
-from collections.abc import Iterable
-from itertools import chain
 from typing import Any
 
-import polars as pl
-
-from hornbeam.api.graphs import read
-from hornbeam.checking.proposals.attributes import of_attribute
-from hornbeam.checking.proposals.equalities import equalities_along
-from hornbeam.checking.proposals.proposal import Proposal, Thresholds
-from hornbeam.checking.proposals.relations import of_relation
-from hornbeam.io.rules.checksums import signed_table, signed_text
-from hornbeam.io.rules.rule_set import RuleSet
+from hornbeam.checking.proposals.proposal import Thresholds
+from hornbeam.checking.proposals.search import Constraints, propose
+from hornbeam.io.graphs.reading import read
 from hornbeam.runtime.errors import require
-from hornbeam.runtime.messages import counted, notice
-from hornbeam.runtime.workers import Workers
-
-_COUNTS = pl.Schema({"exceptions": pl.Int64(), "cases": pl.Int64(), "unit": pl.String()})
-_PREFACE = (
-    "# What nearly always holds in the graph. Delete each rule that need not hold, and add your own.\n"
-    "# Then: hornbeam check GRAPH --rules THIS_FILE\n"
-)
-
-
-class Constraints(RuleSet):
-    """Proposed rules. Their `measures` also hold `exceptions`, out of `cases`, each of which is a `unit`."""
-
-    def take(self, positions: Iterable[int]) -> "Constraints":
-        taken = super().take(positions)
-        return Constraints(taken, taken.measures)
-
-    def to_frame(self) -> pl.DataFrame:
-        """`rule name confidence exceptions cases unit`."""
-        annotations = {
-            "name": pl.Series([rule.name for rule in self], dtype=pl.String),
-            "confidence": pl.Series([rule.confidence for rule in self], dtype=pl.Float64),
-        }
-        return super().to_frame().with_columns(**annotations).select("rule", *annotations, *_COUNTS)
-
-    def to_text(self, format: str = "rules", *, exact: bool = False) -> str:
-        """In a rule file, a comment above each rule counts its exceptions."""
-        if format != "rules":
-            return super().to_text(format, exact=exact)
-        rules = "".join(
-            f"\n# {counted(exceptions, 'exception')} among {counted(cases, unit)}.\n{rule}\n"
-            for rule, (exceptions, cases, unit) in zip(
-                self, self.measures[_COUNTS.names()].rows(), strict=True
-            )
-        )
-        return signed_text(_PREFACE, rules)
-
-    def _saved_table(self) -> pl.DataFrame:
-        return signed_table(self.to_frame())
 
 
 def constraints(
@@ -69,24 +22,6 @@ def constraints(
         min_confidence: The least share of its cases in which a rule holds.
         min_support: The fewest cases in which it holds.
     """
-    require(0.5 <= min_confidence <= 1, "--min-confidence must be from 0.5 to 1.")
-    require(min_support >= 1, "--min-support must be at least 1.")
-    graph, thresholds = read(graph), Thresholds(min_confidence, min_support)
-
-    def admitted(proposals: Iterable[Proposal]) -> list[Proposal]:
-        return [proposal for proposal in proposals if thresholds.admit(proposal.cases, proposal.exceptions)]
-
-    searches = [
-        search(graph, relation, thresholds)
-        for relation in range(len(graph.relations))
-        for search in (of_relation, equalities_along)
-    ] + [of_attribute(graph, attribute) for attribute in range(len(graph.attributes))]
-    with Workers(threads) as workers:
-        found = list(chain(*workers.map(admitted, searches)))  # Each search runs as it is read.
-    if not found:
-        notice(
-            f"No constraints: none reaches both --min-confidence {min_confidence:g} "
-            f"and --min-support {min_support}."
-        )
-    counts = pl.DataFrame([(p.exceptions, p.cases, p.unit) for p in found], _COUNTS, orient="row")
-    return Constraints((proposal.rule for proposal in found), counts)
+    require(0.5 <= min_confidence <= 1, "`min_confidence=` must be from 0.5 to 1.")
+    require(min_support >= 1, "`min_support=` must be at least 1.")
+    return propose(read(graph), Thresholds(min_confidence, min_support), threads)

@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
-from hornbeam.api.graphs import read
 from hornbeam.graph.graph import Graph
 from hornbeam.io.files import PathLike
+from hornbeam.io.graphs.reading import read
 from hornbeam.runtime.errors import require
 
 _EDGES, _NODES = (

@@ -4,21 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-import polars as pl
-
-from hornbeam.api.graphs import read
 from hornbeam.cluster.connection import Cluster
-from hornbeam.completion.rule_sources import measured_on
+from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import RuleSet, as_rule_set
-from hornbeam.measures.confidences import Beta, check_beta
-from hornbeam.mining.distributed import mine_on_cluster
-from hornbeam.mining.search import mine_rules
-from hornbeam.mining.settings import MiningSettings
-from hornbeam.rules.syntax import Rule
-from hornbeam.rules.unknown_names import warn_of_unknown_names
-from hornbeam.runtime.errors import HornbeamError, did_you_mean
-from hornbeam.runtime.messages import counted, notice
-from hornbeam.runtime.workers import Workers
+from hornbeam.measures.confidences import Beta, check_beta, score_rules
+from hornbeam.mining.miner import mine_rule_set
+from hornbeam.mining.settings import MiningSettings, chosen_relations
 
 
 def mine(
@@ -60,20 +51,7 @@ def mine(
     )
     graph = read(graph)
     settings = replace(settings, heads=chosen_relations(relation, graph.relations))
-    with Workers(threads, time_limit) as pool:
-        if cluster:
-            mined, cut_short = mine_on_cluster(cluster, graph, settings, beta, threads, time_limit)
-        else:
-            mined, cut_short = mine_rules(graph, settings, beta, pool), pool.cut_short
-    rules, measures, why_empty = mined
-    if cut_short:
-        notice(f"The search was cut short by the time limit of {time_limit:g} s. Shorter rules came first.")
-    if not rules:
-        notice(f"No rules: {why_empty}.")
-    keys = measures.select("rc_confidence", "support", rule=pl.Series(list(map(str, rules)), dtype=pl.String))
-    order = keys.select(pl.arg_sort_by(keys.columns, descending=[True, True, False])).to_series()
-    found = RuleSet(with_confidence(rules, measures), measures, cut_short=cut_short)
-    return found.take(order)
+    return mine_rule_set(graph, settings, beta, threads, time_limit, cluster)
 
 
 def score(graph: Any, rules: Any, *, beta: Beta = "rule", threads: int | None = None) -> RuleSet:
@@ -84,31 +62,4 @@ def score(graph: Any, rules: Any, *, beta: Beta = "rule", threads: int | None = 
             edge, that has no body, or that uses a predictor, has no measures.
     """
     check_beta(beta)
-    graph, rules = read(graph), list(as_rule_set(rules))
-    warn_of_unknown_names(graph, rules)
-    measures = measured_on(graph, rules, beta, threads).measures
-    if skipped := measures["support"].null_count():
-        notice(
-            f"{counted(skipped, 'rule')} left without measures: "
-            "a rule needs one edge as its head, a body, and no predictor."
-        )
-    return RuleSet(with_confidence(rules, measures), measures)
-
-
-def with_confidence(rules: list[Rule], measures: pl.DataFrame) -> list[Rule]:
-    return [
-        rule
-        if confidence is None
-        else Rule(rule.head, rule.body, rule.name, confidence, rule.weight, rule.origin, rule.optional)
-        for rule, confidence in zip(rules, measures["rc_confidence"].to_list(), strict=True)
-    ]
-
-
-def chosen_relations(relation: str | Iterable[str] | None, known: Iterable[str]) -> frozenset[str] | None:
-    """The relations that a `relation=` argument chooses; `None` for all."""
-    if relation is None:
-        return None
-    chosen, known = frozenset([relation] if isinstance(relation, str) else relation), set(known)
-    for name in sorted(chosen - known):
-        raise HornbeamError(f'There is no relation "{name}".{did_you_mean(name, sorted(known))}')
-    return chosen
+    return score_rules(read(graph), as_rule_set(rules), beta, threads)

@@ -6,15 +6,15 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from hornbeam.checking.blame_support import chance, log_odds
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, fact_rows
+from hornbeam.checking.blame_support import log_odds
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.joins import flags_at, have_label, shared_values, targets_of
 from hornbeam.graph.names import ABSENT
 from hornbeam.graph.notation import respelled
 from hornbeam.graph.values import Value
-from hornbeam.rules.printer import format_literal
-from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Rule, Term
+from hornbeam.numeric.logistic import sigmoid
+from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Rule, Term, format_literal
 from hornbeam.runtime.arrays import Ints, distinct_rows, offsets_of, rows_of, run_starts
 from hornbeam.runtime.sorted_keys import Ids
 from hornbeam.runtime.workers import Workers
@@ -54,7 +54,7 @@ def blame_facts(
     order = np.lexsort((numbers, standing[numbers], cases))
     cases, numbers = cases[order], numbers[order]
     is_blamed = run_starts(cases)
-    support = np.round(chance(odds), 4)[numbers]
+    support = np.round(sigmoid(odds), 4)[numbers]
     next_support = np.where(np.roll(is_blamed, -1), np.nan, np.roll(support, -1))
     blamed_rows = np.cumsum(is_blamed) - 1
     is_tied = ~is_blamed & (standing[numbers] == standing[numbers[is_blamed]][blamed_rows])
@@ -172,17 +172,6 @@ def _attributes(literal: Attribute | Comparison) -> list[Attribute]:
 
 
 def _named(graph: Graph, facts: Ints) -> pl.DataFrame:
-    """Rows (arc, source, target) as a facts table, in their order."""
-    kinds = np.sign(facts[:, 0] - graph.type_arc)
-    edges, arcs, valued = (facts[kinds == kind] for kind in (-1, 0, 1))
-    name, values = graph.nodes.decode, graph.values.decode(valued[:, 2])
-    attributes = graph.attributes.decode((valued[:, 0] - graph.attribute_arc(0)) >> 1)
-    parts = [
-        fact_rows(name(edges[:, 1]), graph.relations.decode(edges[:, 0] >> 1), name(edges[:, 2]), EDGE),
-        fact_rows(name(arcs[:, 1]), LABEL_RELATION, graph.labels.decode(arcs[:, 2]), LABEL),
-        respelled(
-            fact_rows(name(valued[:, 1]), attributes, values["text"], values["kind"]),
-            graph.notation.spellings.unique(FACT_COLUMNS, keep="first"),
-        ),
-    ]
-    return pl.concat(parts)[np.argsort(np.argsort(kinds, kind="stable"))]
+    return respelled(
+        graph.vocabulary.decode(facts), graph.notation.spellings.unique(FACT_COLUMNS, keep="first")
+    )

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.rows import ARC, SOURCE, TARGET
+from hornbeam.numeric.logistic import Design, fit_logistic
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.sorted_keys import Ids, groups_of, keys_among, occurrences, pair_keys, spread
 from hornbeam.runtime.workers import Workers
@@ -18,16 +20,8 @@ _FACTS_SAMPLED, _FEWEST_COPIES = 400, 200
 _MOST_NEIGHBOURS = 200
 """Paths are looked for among this many of the neighbours of the end that has fewer."""
 _FACTS_AT_ONCE = 5000
-_STEPS, _STEP_SIZE, _PENALTY = 60, 0.5, 1.0
+_PENALTY = 1.0
 _BIAS, _DIRECT, _PATH, _SOURCE_ROLE, _TARGET_ROLE = range(5)
-
-
-class _Features(NamedTuple):
-    """A sparse table with a row for each fact."""
-
-    rows: Longs
-    names: Longs
-    values: Floats
 
 
 class _Sample(NamedTuple):
@@ -51,11 +45,11 @@ def log_odds(graph: Graph, facts: Ints, seed: int, workers: Workers) -> Floats:
         odds = []
         for part in np.split(judged, range(_FACTS_AT_ONCE, len(judged), _FACTS_AT_ONCE)):
             features = surroundings.features(part, np.ones((len(part), 2), np.bool_))
-            known, places = occurrences(names, features.names)
+            known, places = occurrences(names, features.columns)
             odds.append(
-                np.bincount(features.rows[known], features.values[known] * weights[places], len(part))
+                Design(features.rows[known], places, features.values[known]).times(weights, len(part))
             )
-        return np.concatenate(odds).astype(np.float64)
+        return np.concatenate(odds)
 
     odds = np.empty(len(facts))
     odds[np.concatenate(groups)] = np.concatenate(workers.map(judge, range(len(groups))))
@@ -64,12 +58,12 @@ def log_odds(graph: Graph, facts: Ints, seed: int, workers: Workers) -> Floats:
 
 def _roles_at_sources(graph: Graph, facts: Ints) -> Longs:
     """A node's role in a fact is the arc, except that each label of nodes is a role of its own."""
-    arcs = facts[:, 0].astype(np.int64)
-    return np.where(arcs == graph.type_arc, len(graph.adjacency.spans) + facts[:, 2], arcs)
+    arcs = facts[:, ARC].astype(np.int64)
+    return np.where(arcs == graph.type_arc, len(graph.adjacency.spans) + facts[:, TARGET], arcs)
 
 
 def _sample(graph: Graph, suspects: Ints, seed: int) -> _Sample:
-    arc, first_target = int(suspects[0, 0]), int(suspects[0, 2])
+    arc, first_target = int(suspects[0, ARC]), int(suspects[0, TARGET])
     sources, targets = graph.adjacency.pairs(arc)
     is_label = arc == graph.type_arc
     if is_label:
@@ -85,7 +79,7 @@ def _sample(graph: Graph, suspects: Ints, seed: int) -> _Sample:
     copies, donors = true[np.arange(count) % len(true)], random.integers(len(stored), size=count)
     at_source, from_anywhere = (random.random((2, count)) < 0.5) | is_label
     anywhere = random.integers(len(graph.nodes), size=count)
-    copies[at_source, 1] = np.where(from_anywhere, anywhere, sources[donors])[at_source]
+    copies[at_source, SOURCE] = np.where(from_anywhere, anywhere, sources[donors])[at_source]
     from_anywhere &= arc < graph.type_arc
     copies[~at_source, 2] = np.where(from_anywhere, anywhere, targets[donors])[~at_source]
     is_false = ~keys_among(stored, pair_keys(*copies.T[1:]))
@@ -123,9 +117,9 @@ class _Surroundings:
         arcs, sources, targets = facts.T
         return sources + self._first_target[arcs ^ 1], targets + self._first_target[arcs]
 
-    def features(self, facts: Ints, is_own: Flags) -> _Features:
+    def features(self, facts: Ints, is_own: Flags) -> Design:
         """Of facts that all have one relation, attribute or label."""
-        arc, role = int(facts[0, 0]), int(_roles_at_sources(self.graph, facts[:1])[0])
+        arc, role = int(facts[0, ARC]), int(_roles_at_sources(self.graph, facts[:1])[0])
         sources, targets = self._ends(facts)
         rows, places = occurrences(self._keys, pair_keys(sources, targets))
         is_other = self._arcs[places] != arc
@@ -137,9 +131,9 @@ class _Surroundings:
         ]
         if arc != self.graph.type_arc:
             parts.append(self._roles_of(_TARGET_ROLE, targets, arc ^ 1, is_own[:, 1]))
-        return _Features(*map(np.concatenate, zip(*parts, strict=True)))
+        return Design(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _paths(self, sources: Longs, targets: Longs) -> _Features:
+    def _paths(self, sources: Longs, targets: Longs) -> Design:
         ends = np.stack([sources, targets])
         begins = np.searchsorted(self._keys, ends << 32)
         degrees = np.searchsorted(self._keys, (ends + 1) << 32) - begins
@@ -157,38 +151,29 @@ class _Surroundings:
         is_apart = (middles != sources[rows]) & (middles != targets[rows])
         return _counted(_PATH, rows[is_apart], (at_source * len(self._first_target) + at_target)[is_apart])
 
-    def _roles_of(self, kind: int, points: Longs, own_role: int, is_own: Flags) -> _Features:
+    def _roles_of(self, kind: int, points: Longs, own_role: int, is_own: Flags) -> Design:
         rows, places = occurrences(self._role_points, points)
         roles = self._roles[places]
         uses = self._role_uses[places] - ((roles == own_role) & is_own[rows])
         # A wrong label has often replaced the right one, so a lack of other labels says nothing for it.
         kept = (uses > 0) & (np.minimum(roles, own_role) < len(self._first_target))
         rows, roles, uses = rows[kept], roles[kept], uses[kept]
-        return _Features(rows, roles << 3 | kind, np.where(roles == own_role, np.log1p(uses), 0.5))
+        return Design(rows, roles << 3 | kind, np.where(roles == own_role, np.log1p(uses), 0.5))
 
 
-def _counted(kind: int, rows: Ids, names: Ids) -> _Features:
+def _counted(kind: int, rows: Ids, names: Ids) -> Design:
     order = np.lexsort((names, rows))
     rows, names = rows[order].astype(np.int64), names[order].astype(np.int64)
     starts = np.flatnonzero(run_starts(rows) | run_starts(names))
-    return _Features(rows[starts], names[starts] << 3 | kind, np.log2(1 + np.diff(starts, append=len(rows))))
+    return Design(rows[starts], names[starts] << 3 | kind, np.log2(1 + np.diff(starts, append=len(rows))))
 
 
-def _fit(features: _Features, is_true: Flags) -> tuple[Longs, Floats]:
-    """The sorted names of the features and their weights, by AdaGrad. Both classes count equally."""
-    names, columns = np.unique(features.names, return_inverse=True)
-    weights, squares = np.zeros(len(names)), np.full(len(names), 1.0)
+def _fit(features: Design, is_true: Flags) -> tuple[Ids, Floats]:
+    """The sorted names of the features, and their weights. Both classes count equally."""
+    names, columns = np.unique(features.columns, return_inverse=True)
     if is_true.all():  # Every pair is a fact, so there is nothing to tell apart.
-        return names, weights
+        return names, np.zeros(len(names))
     importance = np.where(is_true, 1, is_true.sum() / (~is_true).sum())
-    for _ in range(_STEPS):
-        odds = np.bincount(features.rows, features.values * weights[columns], len(is_true))
-        errors = (chance(odds.astype(np.float64)) - is_true) * importance
-        slopes = np.bincount(columns, features.values * errors[features.rows]) + _PENALTY * weights
-        squares += slopes**2
-        weights -= _STEP_SIZE * slopes / np.sqrt(squares)
-    return names, weights
-
-
-def chance(log_odds: Floats) -> Floats:
-    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
+    return names, fit_logistic(
+        features._replace(columns=columns), is_true, np.full(len(names), _PENALTY), importance
+    )

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.explain.conflicts import denied_pattern
-from hornbeam.deduction.matches import all_matches, distinct_matches
+from hornbeam.deduction.program.clauses import denied_pattern
 from hornbeam.deduction.program.symmetry import without_mirror_images
 from hornbeam.graph.graph import Graph
 from hornbeam.matching.groups import Paired, Sides, differing_pairs, disagreeing_pairs
-from hornbeam.matching.pattern import NEGATED
+from hornbeam.matching.matches import all_matches, distinct_matches
+from hornbeam.matching.pattern import NEGATED, fresh_variable
 from hornbeam.matching.search import has_match, query, search_all
 from hornbeam.matching.translate import Translation
 from hornbeam.prediction.predictor import Predictor
@@ -23,7 +23,7 @@ from hornbeam.runtime.messages import progress
 from hornbeam.runtime.workers import Workers
 from hornbeam.storage.fact_base import FactBase
 
-_ROW = -(2**29)
+_ROW = fresh_variable()
 
 
 class Checked(NamedTuple):

@@ -6,6 +6,8 @@ Command modules import the library inside their functions, so that `--help` stay
 import gc
 import logging
 import os
+import re
+import shlex
 import signal
 import socket
 import sys
@@ -15,20 +17,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from hornbeam.cli.output import ANSWER_IS_NO, BAD_INPUT, FAILED, INTERRUPTED, Answer, say
 from hornbeam.runtime.errors import HornbeamError
 from hornbeam.runtime.messages import log
 
-ANSWER_IS_NO, BAD_INPUT, ANSWER_UNKNOWN, FAILED, INTERRUPTED = 1, 2, 3, 4, 130
-
 _SECONDS_TO_HANDLE = 1.0
 _M_ARENA_MAX = -8
-
-
-class Answer(Exception):
-    """Ends a command whose answer is no, or unknown. Typer's own exit also uses 1 for its failures."""
-
-    def __init__(self, status: int) -> None:
-        self.status = status
+_PARAMETER = re.compile(r'`([a-z_]+)=(|True|False|[-+.e0-9]+|"[^`]*")`')
+"""How the library's messages name a parameter: `top=`, `force=True` or `encoding="cp1252"`."""
 
 
 def main() -> NoReturn:
@@ -118,8 +114,13 @@ def _fail(message: str, status: int = BAD_INPUT) -> int:
     return status
 
 
+def _as_flag(parameter: re.Match[str]) -> str:
+    flag, value = parameter[1].replace("predictors", "predictor").replace("_", "-"), parameter[2]
+    if value in ("", "True", "False"):
+        return f"--no-{flag}" if value == "False" else f"--{flag}"
+    return f"--{flag} " + shlex.quote(value.removeprefix('"').removesuffix('"'))
+
+
 class _StandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from hornbeam.cli.output import say
-
-        say(record.getMessage())
+        say(_PARAMETER.sub(_as_flag, record.getMessage()))

@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hornbeam.cli import ANSWER_IS_NO, ANSWER_UNKNOWN, Answer
 from hornbeam.cli.options import Destination, option_groups
-from hornbeam.cli.output import say
-from hornbeam.cli.plain_text import write_text
+from hornbeam.cli.output import ANSWER_IS_NO, ANSWER_UNKNOWN, Answer, say, write_text
 from hornbeam.cli.rules import RulesArgument
 from hornbeam.io.files import RULE_ENDINGS
 from hornbeam.runtime.messages import counted

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hornbeam.cli import ANSWER_IS_NO, ANSWER_UNKNOWN, Answer
 from hornbeam.cli.deduction import Enforcing
 from hornbeam.cli.mining import deliver_rules
 from hornbeam.cli.options import (
@@ -17,7 +16,7 @@ from hornbeam.cli.options import (
     Threads,
     option_groups,
 )
-from hornbeam.cli.output import say
+from hornbeam.cli.output import ANSWER_IS_NO, ANSWER_UNKNOWN, Answer, say
 from hornbeam.io.files import RULE_ENDINGS
 from hornbeam.runtime.messages import counted
 
@@ -60,7 +59,7 @@ def check_command(
     """List the matches that break a rule in the graph as it stands, and the fact to blame for each."""
     out.check([*files.inputs, rules, baseline, *enforcing.predictors().values()])
     arguments = enforcing.arguments(files, rules)
-    from hornbeam.api.checking import check_outcome
+    from hornbeam.checking.outcome import check_outcome
 
     violations, unchecked, known = check_outcome(**arguments, baseline=baseline, blame=blame, seed=seed)
     is_on_screen = blame and out.output is None and sys.stdout.isatty()

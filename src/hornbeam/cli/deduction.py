@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hornbeam.cli import ANSWER_IS_NO, Answer
 from hornbeam.cli.cluster import Fragmenting
 from hornbeam.cli.graphs import deliver_graph
 from hornbeam.cli.options import (
@@ -18,8 +17,7 @@ from hornbeam.cli.options import (
     Threads,
     option_groups,
 )
-from hornbeam.cli.output import deliver, say
-from hornbeam.cli.plain_text import write_text
+from hornbeam.cli.output import ANSWER_IS_NO, Answer, deliver, say, write_text
 from hornbeam.io.files import FACT_ENDINGS
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted
@@ -27,7 +25,7 @@ from hornbeam.runtime.messages import counted
 if TYPE_CHECKING:
     import polars as pl
 
-    from hornbeam.api.deduction import Deduction
+    from hornbeam.deduction.result import Deduction
 
 
 @dataclass(frozen=True)
@@ -177,10 +175,11 @@ def why_command(
 ) -> None:
     """Prove a fact down to stored ones, or say why it does not follow."""
     from hornbeam.api import deduction
+    from hornbeam.deduction.explain.why import as_fact
     from hornbeam.rules.syntax import Contradiction, Edge
 
     require((rules is None) != (model is None), "Give either --rules or --model.")
-    literal = deduction.as_fact(fact)
+    literal = as_fact(fact)
     answers: list[Any] = []
     if rules is not None:
         result = deduction.deduce(**enforcing.arguments(files, rules))

@@ -8,9 +8,8 @@ from typing import Annotated
 
 import typer
 
-from hornbeam.cli import Answer
 from hornbeam.cli.options import Threads
-from hornbeam.cli.output import say, show
+from hornbeam.cli.output import Answer, say, show
 from hornbeam.runtime.messages import log
 
 _GRAPH = ["company.tsv", "--nodes", "company-nodes.tsv"]

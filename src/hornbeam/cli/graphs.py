@@ -3,8 +3,7 @@
 from typing import TYPE_CHECKING
 
 from hornbeam.cli.options import Destination, GraphFiles, option_groups
-from hornbeam.cli.output import say
-from hornbeam.cli.plain_text import write_text
+from hornbeam.cli.output import say, write_text
 from hornbeam.io.files import FACT_ENDINGS
 from hornbeam.runtime.messages import counted
 

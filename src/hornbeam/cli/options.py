@@ -122,7 +122,7 @@ class GraphFiles:
         return [*self.paths, *(self.nodes or [])]
 
     def read(self) -> "Graph":
-        from hornbeam.api.graphs import read
+        from hornbeam.io.graphs.reading import read
 
         return read(*self.paths, **self.options)
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from hornbeam.io.tables.formats import Table
 
+ANSWER_IS_NO, BAD_INPUT, ANSWER_UNKNOWN, FAILED, INTERRUPTED = 1, 2, 3, 4, 130
 _ROWS_ON_SCREEN = 20
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -76,3 +77,20 @@ def show(frame: "pl.DataFrame", further_rows: int = 0, for_all: str = "") -> Non
 
 def _cell(value: object) -> str:
     return f"{value:.3f}" if isinstance(value, float) else printable("" if value is None else str(value))
+
+
+class Answer(Exception):
+    """Ends a command whose answer is no, or unknown. Typer's own exit also uses 1 for its failures."""
+
+    def __init__(self, status: int) -> None:
+        self.status = status
+
+
+def write_text(text: str) -> None:
+    """A pipe gets the exact text in UTF-8, and a terminal gets what it can safely show."""
+    shown = sys.stdout.isatty()
+    data = printable(text).encode(sys.stdout.encoding, "backslashreplace") if shown else text.encode()
+    with suppress(BrokenPipeError):  # The reader, such as `head`, has what it wanted.
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.flush()

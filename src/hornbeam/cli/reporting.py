@@ -32,8 +32,9 @@ def report_command(
     """Write one page to read and share: suggestions with proofs, conflicts, and rules with examples."""
     from hornbeam.api import reporting
     from hornbeam.io.rules import rule_set as rule_sets
+    from hornbeam.reporting.report import PAGE_ENDINGS
 
-    check_output(output, reporting.PAGE_ENDINGS, [*files.inputs, rules, constraints, *(decisions or [])])
+    check_output(output, PAGE_ENDINGS, [*files.inputs, rules, constraints, *(decisions or [])])
     given, required = (path and rule_sets.read_rules(path, files.encoding) for path in (rules, constraints))
     page = reporting.report(
         files.read(),

@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from hornbeam.cli.options import RULES_HELP, Force, OutputOption
-from hornbeam.cli.output import say
-from hornbeam.cli.plain_text import write_text
+from hornbeam.cli.output import say, write_text
 from hornbeam.runtime.messages import counted
 
 rules_app = typer.Typer(help="Work on a file of rules.", no_args_is_help=True)

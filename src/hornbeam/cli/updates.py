@@ -53,7 +53,8 @@ def update_command(
     inputs = [*files.inputs, *(add or []), *(remove or [])]
     out.check(inputs)
     check_outputs(inputs, out, conflicts)
-    from hornbeam.api.stores import ConflictError, open_store
+    from hornbeam.api.deduction import open_store
+    from hornbeam.deduction.result import ConflictError
 
     def write(changes: "pl.DataFrame") -> None:
         deliver(
@@ -87,12 +88,13 @@ def export_command(
     threads: Threads = None,
 ) -> None:
     """Write a store's deduced facts, as `deduce` would."""
-    from hornbeam.api.stores import last_changes, open_store
+    from hornbeam.api.deduction import open_store
+    from hornbeam.deduction.store.folder import StoreFolder
 
     check_outputs([], out, conflicts)
     if changes:
         require(not with_input and conflicts is None, "--changes writes only the changes.")
-        out.deliver(last_changes(store))
+        out.deliver(StoreFolder(store).last_changes())
         return
     result = open_store(store, threads=threads)
     report_result(result, out, conflicts, result.keep_going, base, with_input)

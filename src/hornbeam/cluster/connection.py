@@ -31,10 +31,10 @@ class Cluster:
     """An address, or a `Client`."""
 
     def __post_init__(self) -> None:
-        require(None in (self.workers, self.scheduler), "Give --workers or --scheduler, not both.")
+        require(None in (self.workers, self.scheduler), "Give `workers=` or `scheduler=`, not both.")
         require(
             self.workers is None or 1 <= self.workers <= MAX_MEMBERS,
-            f"--workers must be from 1 to {MAX_MEMBERS}.",
+            f"`workers=` must be from 1 to {MAX_MEMBERS}.",
         )
         require(
             not self or find_spec("distributed") is not None,
@@ -123,7 +123,7 @@ def _joined(address: Any) -> "Client":
     # Given no address, Dask would start a cluster of its own with the default dashboard.
     require(
         isinstance(address, str) and bool(address.strip()),
-        "--scheduler takes an address such as tcp://10.0.0.5:8786, or from Python a dask Client.",
+        "`scheduler=` takes an address such as tcp://10.0.0.5:8786, or from Python a dask Client.",
     )
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

@@ -20,9 +20,9 @@ class Assumptions:
     """The relations whose every edge is stored both ways. Only the way from the lower id is a candidate."""
 
     def __post_init__(self) -> None:
-        require(self.seed >= 0, "--seed must be at least 0.")
+        require(self.seed >= 0, "`seed=` must be at least 0.")
         is_share = self.missing is None or 0 < self.missing < 1
-        require(is_share, "--missing must be a share above 0 and below 1, such as 0.1.")
+        require(is_share, "`missing=` must be a share above 0 and below 1, such as 0.1.")
 
     def symmetric_arcs(self, graph: Graph) -> Ints:
         return np.array([2 * graph.relations.find(name) for name in self.symmetric], np.int32)

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from hornbeam.completion.gaps import GapCounts
 from hornbeam.completion.trials import PARTS, Trials
+from hornbeam.graph.graph import Graph
 from hornbeam.runtime.arrays import Flags, Floats, Ints
 
 HIGHEST_SCORE = 0.98
@@ -81,7 +82,7 @@ class ProbabilityCalibration(NamedTuple):
         odds_in_whole: Floats,
         missing: float | None,
         most_missing: float,
-        census: GapCounts,
+        graph: Graph,
     ) -> Self:
         """Fit to the odds of the trials' candidates. `missing` is estimated if it is not given."""
         # Some false candidates owe their odds to a hidden fact, such as the true value that they would
@@ -106,7 +107,7 @@ class ProbabilityCalibration(NamedTuple):
             return cls(curve, missing, np.ones(len(limits)))
         # Still, the more of a graph is whole, the less likely that the rest lacks much.
         ceiling = min(most_missing, _MOST_MISSING * recovered / confirmed.sum())
-        estimate = min(census.sharpened(float(_missing_share(np.exp(curve.level)))), ceiling)
+        estimate = min(GapCounts.of(graph).sharpened(float(_missing_share(np.exp(curve.level)))), ceiling)
         return cls(curve, max(estimate, _LEAST_MISSING), limits)
 
     def of(self, odds: Floats, relations: Ints) -> Floats:

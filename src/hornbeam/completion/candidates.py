@@ -10,7 +10,6 @@ from threadpoolctl import threadpool_limits
 
 from hornbeam.completion.assumptions import Assumptions
 from hornbeam.completion.profiles import Profiles
-from hornbeam.graph.edges import among, edge_rows
 from hornbeam.graph.graph import Graph
 from hornbeam.prediction.admission import Admission
 from hornbeam.prediction.rule_scorer import RuleScorer
@@ -67,11 +66,10 @@ def find_candidates(
 
     The scorer's graph may be a part of `whole`, which alone says what is usual for a relation.
     """
-    graph, admission, most = scorer.graph, Admission(scorer.base, assumptions.types), quotas(whole)
+    graph, admission, most = scorer.graph, Admission(scorer.graph, assumptions.types), quotas(whole)
     relations = np.flatnonzero(scorer.rule_counts[: len(graph.relations)]).tolist()
-    parts = [best_facts(scorer, admission, [], 1, workers)]
-    parts += [best_facts(scorer, admission, [relation], most[relation], workers) for relation in relations]
-    rows, sums = (np.concatenate(column) for column in zip(*parts, strict=True))
+    parts = [best_facts(scorer, admission, [2 * number], most[number], workers) for number in relations]
+    rows, sums = map(np.concatenate, zip(scorer.no_candidates, *parts, strict=True))
     names, columns = [], []
     # On one thread sums have one order, so the result is the same on any number of cores.
     with threadpool_limits(1, "blas"):
@@ -99,12 +97,12 @@ def _features(
     yield "mean_confidence", sums[:, 0] / rule_counts
     yield "rule_share", sums[:, 0] / np.maximum(scorer.rule_counts[arcs >> 1], 1)
 
-    edges = edge_rows(graph)
+    edges = graph.edges()
     degrees = np.bincount(edges[:, 1:].ravel(), minlength=len(scorer.base.vocabulary.nodes))
     pairs = np.sort(pair_keys(edges[:, 1], edges[:, 2]))
     yield "links_forward", counts_in(pairs, pair_keys(subjects, objects))
     yield "links_backward", counts_in(pairs, pair_keys(objects, subjects))
-    yield "reverse_is_known", among(rows_of(arcs, objects, subjects), edges)
+    yield "reverse_is_known", graph.has(rows_of(arcs, objects, subjects))
     yield "is_loop", subjects == objects
 
     ends = {"subject": (arcs, subjects, objects), "object": (arcs ^ 1, objects, subjects)}

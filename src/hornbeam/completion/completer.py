@@ -1,30 +1,41 @@
 """The two ways in which `complete` scores what rules predict: measured chances, and plain noisy-or."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hornbeam.api.mining import mine
 from hornbeam.completion.assumptions import Assumptions
 from hornbeam.completion.calibration import HIGHEST_SCORE, most_missing_by
 from hornbeam.completion.decisions import Review, review_of
 from hornbeam.completion.estimate import Estimator
 from hornbeam.completion.review import reviewed
-from hornbeam.completion.rule_sources import measured_again, measured_on, mined_again
+from hornbeam.completion.rule_sources import measured_again, mined_again
 from hornbeam.completion.selection import Selection, Supply
-from hornbeam.completion.trials import FEWEST_CONFIRMED, Measured, run_trials
+from hornbeam.completion.trials import FEWEST_CONFIRMED, run_trials
 from hornbeam.completion.twins import Folding, find_twins
 from hornbeam.graph.columns import TRIPLE
-from hornbeam.graph.edges import without_edges
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.rows import ARC
 from hornbeam.io.rules.rule_set import RuleSet
-from hornbeam.measures.confidences import Beta
-from hornbeam.mining.settings import MiningSettings
-from hornbeam.prediction.rule_choice import Confidence, head_relation, plain_confidences, rules_for
+from hornbeam.measures.confidences import Beta, measured_on
+from hornbeam.mining.miner import mine_rule_set
+from hornbeam.mining.settings import MiningSettings, chosen_relations
+from hornbeam.prediction.admission import Admission
+from hornbeam.prediction.query_graph import QueryGraph
+from hornbeam.prediction.rule_choice import (
+    Confidence,
+    applicable_rules,
+    head_relation,
+    plain_confidences,
+    rules_for,
+)
 from hornbeam.prediction.rule_scorer import RuleScorer
-from hornbeam.prediction.suggesting import Ranking, rank_by_noisy_or
+from hornbeam.prediction.suggesting import Ranking, suggest
+from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.arrays import distinct_rows
 from hornbeam.runtime.messages import counted, listing, notice
 from hornbeam.runtime.workers import Workers
@@ -39,18 +50,30 @@ class Completer:
     def __init__(
         self,
         review: Review,
-        rules: RuleSet | None,
-        search: dict[str, Any],
-        relations: frozenset[str] | None,
-        confidence: Confidence | None,
-        beta: Beta,
         assumptions: Assumptions,
         workers: Workers,
+        rules: RuleSet | None = None,
+        search: Mapping[str, Any] | None = None,
+        relation: str | Iterable[str] | None = None,
+        confidence: Confidence | None = None,
+        beta: Beta = "rule",
     ) -> None:
-        """`search` has the options for mining, and `relations` limits what is suggested."""
+        """`search` has the options for mining, and `relation` limits what is suggested."""
+        rules = rules and applicable_rules(rules)
+        relations = chosen_relations(
+            relation, [*review.graph.relations, *filter(None, map(head_relation, rules or ()))]
+        )
+        if rules:
+            warn_of_unknown_names(review.graph, rules_for(rules, relations))
+        options = dict(search or {})
+        time_limit = options.pop("time_limit", None)
         self._whole, self._wanted, self._confidence = review, relations, confidence
         self._review, self._relations, self._assumptions = review, relations, assumptions
-        self._search, self._beta, self._workers = search if rules is None else None, beta, workers
+        self._search, self._beta, self._workers = (
+            MiningSettings(**options) if rules is None else None,
+            beta,
+            workers,
+        )
         self._folding = None if confidence else Folding(review.graph, find_twins(review.original))
         if (folding := self._folding) and folding.graph is not review.graph:
             self._review = review_of(folding.graph, folding.folded(review.decided), review.original)
@@ -61,8 +84,8 @@ class Completer:
             rules = rules and RuleSet(dict.fromkeys(map(folding.folded_rule, rules)))
         if rules is None:
             # Trials learn from every relation, whichever is asked for.
-            heads = relations if confidence else None
-            rules = mine(self._review.graph, relation=heads, beta=beta, threads=workers.threads, **search)
+            settings = MiningSettings(**options, heads=relations if confidence else None)
+            rules = mine_rule_set(self._review.graph, settings, beta, workers.threads, time_limit)
         self.rules = rules
         self._unreviewed = self._without_accepted()
         self._estimator = None if confidence else self._estimate()
@@ -106,19 +129,23 @@ class Completer:
         if not rules_for(self.rules, self._relations):
             return "no rule predicts an edge" + (" of that relation" if self._relations else "")
         is_typed = self._assumptions.types and self._review.graph.label_count > 0
-        unfit = ", or does not fit its relation's types (--no-types)" if is_typed else ""
+        unfit = ", or does not fit its relation's types (`types=False`)" if is_typed else ""
         return f"all that the rules predict is known or decided already, or has a confidence of 0{unfit}"
 
     def _plain(self, confidence: Confidence) -> Supply:
         scorer = self._plain_scorer(self._review.graph, self.rules, confidence)
-        return lambda top: rank_by_noisy_or(scorer, self._assumptions.types, top, self._workers).table(top)
+        return lambda top: self._rank(scorer, top).table(top, self._workers)
+
+    def _rank(self, scorer: RuleScorer, top: int) -> Ranking:
+        arcs = (2 * np.flatnonzero(scorer.rule_counts)).tolist()
+        return suggest(scorer, Admission(scorer.graph, self._assumptions.types), arcs, top, self._workers)
 
     def _plain_scorer(self, graph: Graph, rules: RuleSet, confidence: Confidence) -> RuleScorer:
         rules = rules_for(rules, self._relations)
         # Mined rules were measured with this beta already.
         beta = self._beta if self._search is None else "rule"
         confidences = plain_confidences(self._review.graph, rules, confidence, beta, self._workers.threads)
-        return RuleScorer(graph, rules, confidences)
+        return RuleScorer(QueryGraph(graph), rules, confidences)
 
     def _measured(self) -> Supply:
         graph, estimator = self._review.graph, self._estimator
@@ -130,55 +157,50 @@ class Completer:
             ranking = reviewed(ranking, before, self._review.accepted, self._review.rejected)
         if self._relations is not None:
             chosen = [2 * graph.relations.find(name) for name in self._relations]
-            ranking = ranking.take(np.isin(ranking.rows[:, 0], chosen))
+            ranking = ranking.take(np.isin(ranking.rows[:, ARC], chosen))
         # No trial can hide a fact of a relation that only rules name.
         new = rules_for(self.rules, set(map(head_relation, self.rules)) - set(graph.relations))
         if not rules_for(new, self._relations):
-            return ranking.table
+            return partial(ranking.table, workers=self._workers)
         notice(f"Too little data for {counted(len(new), 'rule')} of relations without facts: plain noisy-or.")
         others = self._uncalibrated(new)
-        return lambda top: _best([ranking.table(top), others(top)], top)
+        return lambda top: _best([ranking.table(top, self._workers), others(top)], top)
 
     def _uncalibrated(self, rules: RuleSet) -> Supply:
         """Noisy-or, as decisions correct it."""
         graph, decided, accepted, rejected, _ = self._review
         scorer = self._plain_scorer(graph, rules, "stated")
 
-        def rank(scorer: RuleScorer, top: int) -> Ranking:
-            return rank_by_noisy_or(scorer, self._assumptions.types, top, self._workers)
-
         if decided.is_empty():
-            return lambda top: rank(scorer, top).table(top)
-        before = rank(self._plain_scorer(self._unreviewed, rules, "stated"), _RANKED_FOR_REVIEW)
+            return lambda top: self._rank(scorer, top).table(top, self._workers)
+        before = self._rank(self._plain_scorer(self._unreviewed, rules, "stated"), _RANKED_FOR_REVIEW)
         return lambda top: reviewed(
-            rank(scorer, max(top, _RANKED_FOR_REVIEW)), before, accepted, rejected
-        ).table(top)
+            self._rank(scorer, max(top, _RANKED_FOR_REVIEW)), before, accepted, rejected
+        ).table(top, self._workers)
 
     def _without_accepted(self) -> Graph:
         """Accepted facts are the easiest of the missing ones, so with them the rest are no random sample."""
         graph, accepted = self._review.graph, self._review.accepted
-        is_symmetric = np.isin(accepted[:, 0], self._assumptions.symmetric_arcs(graph))
+        is_symmetric = np.isin(accepted[:, ARC], self._assumptions.symmetric_arcs(graph))
         accepted = distinct_rows(np.concatenate([accepted, accepted[is_symmetric][:, [0, 2, 1]]]))
-        counts = np.bincount(accepted[:, 0], minlength=graph.type_arc)
+        counts = np.bincount(accepted[:, ARC], minlength=graph.type_arc)
         # A relation keeps its facts if it has no others.
-        hidden = accepted[(counts < graph.adjacency.sizes[: graph.type_arc])[accepted[:, 0]]]
-        return without_edges(graph, hidden) if len(hidden) else graph
+        hidden = accepted[(counts < graph.adjacency.sizes[: graph.type_arc])[accepted[:, ARC]]]
+        return graph.without(hidden) if len(hidden) else graph
 
     def _estimate(self) -> Estimator | None:
         graph, assumptions, workers = self._unreviewed, self._assumptions, self._workers
         if not rules_for(self.rules, self._relations):
             return None
         if graph.edge_count >= FEWEST_CONFIRMED:
-            options = {name: value for name, value in (self._search or {}).items() if name != "time_limit"}
-            source = mined_again(MiningSettings(**options), self._beta, workers.threads)
-            whole = Measured(self.rules, self.rules.measures)
+            source = mined_again(self._search or MiningSettings(), self._beta, workers.threads)
+            whole = self.rules
             if self._search is None or self.rules.cut_short:
                 whole = measured_on(graph, self.rules, self._beta, workers.threads)
                 # Given rules may include none that is certain, and would then make the graph seem emptier.
                 usual = mined_again(MiningSettings(), self._beta, workers.threads)(graph)
                 is_telling = [
-                    len(rule.body) > 1 or head_relation(rule) not in assumptions.symmetric
-                    for rule in usual.rules
+                    len(rule.body) > 1 or head_relation(rule) not in assumptions.symmetric for rule in usual
                 ]
                 telling = usual.measures.filter(pl.Series(is_telling, dtype=pl.Boolean))
                 assumptions = replace(assumptions, most_missing=most_missing_by(telling))
@@ -208,7 +230,7 @@ class Completer:
             for relation, size, median, likely in relations.iter_rows()
         )
         trials, missing = counted(estimator.trials.count, "trial"), estimator.chances.missing
-        basis = "as --missing says" if self._assumptions.missing else "an estimate that --missing replaces"
+        basis = "as `missing=` says" if self._assumptions.missing else "an estimate that `missing=` replaces"
         heading = (
             f"Scores were measured in {trials} that hid a tenth of the edges.\n"
             f"They assume that {missing:.0%} of the true facts are missing at random, {basis}."

@@ -8,7 +8,6 @@ import polars as pl
 from hornbeam.checking.blame import facts_involved
 from hornbeam.checking.violations import find_violations
 from hornbeam.graph.columns import EDGE, TRIPLE
-from hornbeam.graph.edges import with_edges
 from hornbeam.graph.graph import Graph
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Flags
@@ -45,7 +44,7 @@ def extend_consistently(
 
 def _survivors(graph: Graph, constraints: Sequence[Rule], rows: pl.DataFrame, threads: int | None) -> Flags:
     """Going down the rows, drop each that completes a violation with the graph and the rows kept above it."""
-    joined = with_edges(graph, rows)
+    joined = graph.changed(rows)
     with Workers(threads) as workers:
         violations = find_violations(joined, constraints, {}, None, workers).violations
     numbered = rows.select(*TRIPLE, kind=pl.lit(EDGE)).with_row_index("row")

@@ -7,13 +7,12 @@ import polars as pl
 
 from hornbeam.checking.blame import fact_text, facts_involved
 from hornbeam.checking.violations import find_violations
-from hornbeam.deduction.program.predictions import title_of
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, TRIPLE
-from hornbeam.graph.edges import among, edge_rows, encode_edges, with_edges
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.rows import RANK, SOURCE
 from hornbeam.io.findings.decisions import Decisions, read_decisions
 from hornbeam.io.sources import is_frame, is_path
-from hornbeam.rules.syntax import Rule
+from hornbeam.rules.syntax import Rule, title_of
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import listing, notice
@@ -31,7 +30,7 @@ class Review(NamedTuple):
     """Without the accepted facts."""
 
 
-def as_decisions(decisions: Any) -> list[Decisions]:
+def _as_decisions(decisions: Any) -> list[Decisions]:
     """From nothing, a path, a frame, what `read_decisions` gave, or a list of these."""
     if decisions is None:
         return []
@@ -43,13 +42,13 @@ def as_decisions(decisions: Any) -> list[Decisions]:
         isinstance(decisions, list | tuple),
         f"decisions must be a path, a frame or a list of them, not {type(decisions).__name__}.",
     )
-    return [file for source in decisions for file in as_decisions(source)]
+    return [file for source in decisions for file in _as_decisions(source)]
 
 
-def apply_decisions(graph: Graph, files: list[Decisions]) -> Review:
+def apply_decisions(graph: Graph, decisions: Any, constraints: Sequence[Rule], threads: int | None) -> Review:
     """Of two files that differ on a fact, the later one counts."""
     decided = pl.DataFrame(schema={**dict.fromkeys(TRIPLE, pl.String), "accepted": pl.Boolean})
-    for file in (file.on_graph(graph) for file in files):
+    for file in (file.on_graph(graph) for file in _as_decisions(decisions)):
         _notice_stale(graph, file)
         changed = file.rows.join(decided, TRIPLE).filter(pl.col("accepted") != pl.col("accepted_right"))
         if len(changed):
@@ -57,23 +56,25 @@ def apply_decisions(graph: Graph, files: list[Decisions]) -> Review:
         decided = pl.concat([decided, file.rows[decided.columns]]).unique(
             TRIPLE, keep="last", maintain_order=True
         )
-    return review_of(with_edges(graph, _usable(graph, decided).filter("accepted")), decided, graph)
+    review = review_of(graph.changed(_usable(graph, decided).filter("accepted")), decided, graph)
+    _notice_broken_constraints(review, constraints, threads)
+    return review
 
 
 def _usable(graph: Graph, decided: pl.DataFrame) -> pl.DataFrame:
-    return decided.filter(pl.Series(encode_edges(graph, decided)[:, 1:].min(axis=1) >= 0))
+    return decided.filter(pl.Series(graph.vocabulary.encode(decided)[:, SOURCE:RANK].min(axis=1) >= 0))
 
 
 def review_of(graph: Graph, decided: pl.DataFrame, original: Graph) -> Review:
     """For a graph that has the accepted facts already."""
     usable = _usable(graph, decided).unique(TRIPLE, keep="last", maintain_order=True)
-    rows, is_accepted = encode_edges(graph, usable), usable["accepted"].to_numpy()
+    rows, is_accepted = graph.vocabulary.encode(usable)[:, :RANK], usable["accepted"].to_numpy()
     return Review(graph, decided, rows[is_accepted], rows[~is_accepted], original)
 
 
 def _notice_stale(graph: Graph, file: Decisions) -> None:
-    rows, is_accepted = encode_edges(graph, file.rows), file.rows["accepted"].to_numpy()
-    is_known, has_nodes = among(rows, edge_rows(graph)), rows[:, 1:].min(axis=1) >= 0
+    rows, is_accepted = graph.vocabulary.encode(file.rows)[:, :RANK], file.rows["accepted"].to_numpy()
+    is_known, has_nodes = graph.has(rows), rows[:, 1:].min(axis=1) >= 0
     for flags, what in (
         (
             ~has_nodes,
@@ -87,7 +88,7 @@ def _notice_stale(graph: Graph, file: Decisions) -> None:
             notice(file.describe(file.rows.filter(flags), what))
 
 
-def notice_broken_constraints(review: Review, constraints: Sequence[Rule], threads: int | None) -> None:
+def _notice_broken_constraints(review: Review, constraints: Sequence[Rule], threads: int | None) -> None:
     """Name each accepted fact that takes part in a violation, and the facts that it clashes with."""
     accepted = review.decided.filter("accepted").select(*TRIPLE, kind=pl.lit(EDGE), is_accepted=True)
     if accepted.is_empty() or not constraints:

@@ -8,11 +8,11 @@ import numpy as np
 from hornbeam.completion.assumptions import Assumptions
 from hornbeam.completion.calibration import ProbabilityCalibration
 from hornbeam.completion.candidates import find_candidates
-from hornbeam.completion.gaps import GapCounts
 from hornbeam.completion.trees import BoostedTrees
 from hornbeam.completion.trials import Trials
-from hornbeam.graph.edges import positions_in
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.rows import positions_in
+from hornbeam.prediction.query_graph import QueryGraph
 from hornbeam.prediction.rule_scorer import RuleScorer
 from hornbeam.prediction.suggesting import Ranking
 from hornbeam.rules.syntax import Rule
@@ -44,11 +44,11 @@ class Estimator:
             in_whole,
             assumptions.missing,
             assumptions.most_missing,
-            GapCounts.of(graph),
+            graph,
         )
 
     def _judge(self, graph: Graph) -> _Judged:
-        scorer = RuleScorer(graph, self.rules, self.trials.confidences)
+        scorer = RuleScorer(QueryGraph(graph), self.rules, self.trials.confidences)
         found = find_candidates(scorer, self.graph, self.assumptions, self.workers)
         return _Judged(scorer, found.rows, self.forest.log_odds(found))
 

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hornbeam.graph.graph import Graph
+from hornbeam.numeric.logistic import sigmoid
 from hornbeam.runtime.arrays import Floats, run_starts
 
 _SINGLE_VALUED = 0.98
@@ -49,4 +50,4 @@ class GapCounts(NamedTuple):
         estimate = np.log(missing / (1 - missing))
         agrees = np.abs(self.odds - estimate) < _AGREEMENT
         weights = np.append(self.errors[agrees], _ERROR_OF_TRIALS) ** -2
-        return float(1 / (1 + np.exp(-np.average(np.append(self.odds[agrees], estimate), weights=weights))))
+        return float(sigmoid(np.average(np.append(self.odds[agrees], estimate), weights=weights)))

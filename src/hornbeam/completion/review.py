@@ -1,11 +1,12 @@
 """What a reviewer's decisions say about the suggestions that are still open."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from hornbeam.graph.edges import positions_in
+from hornbeam.graph.rows import ARC, positions_in
+from hornbeam.numeric.logistic import Design, fit_logistic, logit, sigmoid
+from hornbeam.prediction.rule_scorer import BEST_RULE
 from hornbeam.prediction.suggesting import Ranking
-from hornbeam.runtime.arrays import Floats, Ints
+from hornbeam.runtime.arrays import Ints
 
 _RELATION_VARIANCE, _RULE_VARIANCE = 0.5, 1.0
 """How far decisions are expected to move the log odds of a relation, and of one rule within it."""
@@ -19,31 +20,20 @@ def reviewed(ranking: Ranking, before: Ranking, accepted: Ints, rejected: Ints) 
     """
     places = positions_in(np.concatenate([accepted, rejected]), before.rows)
     is_true = (np.arange(len(places)) < len(accepted))[places >= 0]
-    judged, rules = before.take(places[places >= 0]), len(before.scorer.rules)
+    judged = before.take(places[places >= 0])
     if not len(is_true):
         return ranking
-    from scipy.optimize import minimize
-    from scipy.special import expit, logit
+    # There is a shift for each rule that is someone's best, and then one for each relation.
+    rules, relations = np.concatenate([ranking.rows, judged.rows])[:, [BEST_RULE, ARC]].max(axis=0) + 1
+    penalty = 1 / np.repeat([_RULE_VARIANCE, _RELATION_VARIANCE], [rules, relations])
 
-    size = rules + len(before.scorer.rule_counts)
-    variances = np.where(np.arange(size) < rules, _RULE_VARIANCE, _RELATION_VARIANCE)
+    def design(rows: Ints) -> Design:
+        columns = np.concatenate([rows[:, BEST_RULE], rules + rows[:, ARC]])
+        return Design(np.tile(np.arange(len(rows)), 2), columns, np.ones(len(columns)))
 
-    def terms(rows: Ints) -> Ints:
-        return np.stack([rows[:, 3], rules + (rows[:, 0] >> 1)])
-
-    def shifted(some: Ranking, shifts: Floats) -> Floats:
-        odds: Floats = logit(some.scores.clip(max=_SUREST)) + shifts[terms(some.rows)].sum(axis=0)
-        return odds
-
-    def loss(shifts: Floats) -> tuple[float, Floats]:
-        odds = shifted(judged, shifts).clip(-50, 50)
-        slopes = np.bincount(terms(judged.rows).ravel(), np.tile(expit(odds) - is_true, 2), size)
-        misfit = (np.logaddexp(0, odds) - is_true * odds).sum()
-        return misfit + (shifts**2 / variances).sum() / 2, slopes + shifts / variances
-
-    with threadpool_limits(1, "blas"):
-        shifts = minimize(loss, np.zeros(size), jac=True, method="L-BFGS-B").x
-    is_moved = shifts[terms(ranking.rows)].any(axis=0)
-    return ranking._replace(
-        scores=np.where(is_moved, expit(shifted(ranking, shifts)), ranking.scores)
-    ).by_score()
+    offsets = logit(judged.scores.clip(1 - _SUREST, _SUREST))
+    shifts = design(ranking.rows).times(
+        fit_logistic(design(judged.rows), is_true, penalty, offsets=offsets), len(ranking.rows)
+    )
+    shifted = sigmoid(logit(ranking.scores.clip(max=_SUREST)) + shifts)
+    return ranking._replace(scores=np.where(shifts != 0, shifted, ranking.scores)).by_score()

@@ -24,12 +24,12 @@ class Selection:
     constraints: Sequence[Rule] = ()
 
     def __post_init__(self) -> None:
-        require(self.top >= 1, "--top must be at least 1.")
-        require(0 <= self.min_score <= 1, "--min-score must be from 0 to 1.")
+        require(self.top >= 1, "`top=` must be at least 1.")
+        require(0 <= self.min_score <= 1, "`min_score=` must be from 0 to 1.")
         literals = (literal for rule in self.constraints for literal in (*rule.head, *rule.body))
         require(
             not any(isinstance(literal, Predicts) for literal in literals),
-            "--constraints cannot use `predicts`. Leave those rules to `check`.",
+            "`constraints=` cannot use `predicts`. Leave those rules to `check`.",
         )
 
     def pick(
@@ -45,7 +45,7 @@ class Selection:
             if kept is None and offered.is_empty():
                 if len(fresh):
                     best = fresh["score"][0]
-                    why_none = f"the best score is {best:.3f}, below --min-score {self.min_score:g}"
+                    why_none = f"the best score is {best:.3f}, below `min_score={self.min_score:g}`"
                 if why_none:
                     notice(f"No suggestions: {why_none}.")
                 return offered

@@ -1,18 +1,17 @@
 """Trials: hide a tenth of the edges, find rules and candidates without them, and see which come back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from hornbeam.completion.assumptions import Assumptions
 from hornbeam.completion.candidates import Candidates, confidence_table, find_candidates
-from hornbeam.graph.edges import among, edge_rows, positions_in, without_edges
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.rows import ARC, SOURCE, TARGET, among, positions_in
+from hornbeam.io.rules.rule_set import RuleSet
+from hornbeam.prediction.query_graph import QueryGraph
 from hornbeam.prediction.rule_scorer import RuleScorer
-from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.workers import Workers
@@ -29,14 +28,7 @@ _PREDICTIONS_PER_RULE = 1000
 """What finding and planning a rule costs, in predictions."""
 
 
-class Measured(NamedTuple):
-    """Rules, with their measures on one graph."""
-
-    rules: Sequence[Rule]
-    measures: pl.DataFrame
-
-
-RuleSource = Callable[[Graph], Measured]
+RuleSource = Callable[[Graph], RuleSet]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +45,13 @@ class Trials:
 
 
 def run_trials(
-    graph: Graph, whole: Measured, source: RuleSource, assumptions: Assumptions, workers: Workers
+    graph: Graph, whole: RuleSet, source: RuleSource, assumptions: Assumptions, workers: Workers
 ) -> Trials | None:
     """`None` if there is too little data."""
-    edges = edge_rows(graph)
+    edges = graph.edges()
     facts = _with_one_direction(edges, assumptions.symmetric_arcs(graph))
     parts, count = _deal(edges, facts, assumptions.seed), _affordable(edges, facts, whole)
-    positions = {(rule.head, rule.body): position for position, rule in enumerate(whole.rules)}
+    positions = {(rule.head, rule.body): position for position, rule in enumerate(whole)}
     # Hiding lowers every confidence, so those of the whole graph would mislead what the trials teach.
     on_whole = confidence_table(whole.measures)
     sums, seen = np.zeros_like(on_whole), np.zeros((len(on_whole), 1))
@@ -67,12 +59,14 @@ def run_trials(
     with progress("Recovering hidden facts", count) as advance:
         for part in range(count):
             hidden = edges[parts == part]
-            rest = without_edges(graph, hidden)
-            rules, measures = source(rest)
+            rest = graph.without(hidden)
+            rules = source(rest)
             if not rules:
                 continue
-            table = confidence_table(measures)
-            found.append(find_candidates(RuleScorer(rest, rules, table), graph, assumptions, workers))
+            table = confidence_table(rules.measures)
+            found.append(
+                find_candidates(RuleScorer(QueryGraph(rest), rules, table), graph, assumptions, workers)
+            )
             confirmed.append(among(found[-1].rows, hidden))
             places = np.array([positions.get((rule.head, rule.body), -1) for rule in rules], np.int64)
             np.add.at(sums, places[places >= 0], table[places >= 0])
@@ -98,7 +92,7 @@ def run_trials(
 def _with_one_direction(edges: Ints, symmetric: Ints) -> Longs:
     """For each edge, its own position, or in a symmetric relation that of its direction from the lower id."""
     facts = np.arange(len(edges))
-    backward = np.flatnonzero(np.isin(edges[:, 0], symmetric) & (edges[:, 1] > edges[:, 2]))
+    backward = np.flatnonzero(np.isin(edges[:, ARC], symmetric) & (edges[:, SOURCE] > edges[:, TARGET]))
     reverses = positions_in(edges[backward][:, [0, 2, 1]], edges)
     facts[backward[reverses >= 0]] = reverses[reverses >= 0]
     return facts
@@ -107,7 +101,7 @@ def _with_one_direction(edges: Ints, symmetric: Ints) -> Longs:
 def _deal(edges: Ints, facts: Longs, seed: int) -> Longs:
     """Each edge's part. A relation's facts are spread evenly over the parts, and a lone one is in none."""
     firsts = np.unique(facts)
-    arcs = edges[firsts, 0]
+    arcs = edges[firsts, ARC]
     order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), arcs))
     parts = np.empty(len(edges), np.int64)
     parts[firsts[order]] = np.arange(len(firsts)) % PARTS
@@ -115,9 +109,9 @@ def _deal(edges: Ints, facts: Longs, seed: int) -> Longs:
     return parts[facts]
 
 
-def _affordable(edges: Ints, facts: Longs, whole: Measured) -> int:
+def _affordable(edges: Ints, facts: Longs, whole: RuleSet) -> int:
     """A small graph needs every trial, and a large one has enough hidden facts after one or two."""
-    predictions = int(whole.measures["body_size"].sum()) + _PREDICTIONS_PER_RULE * len(whole.rules)
+    predictions = int(whole.measures["body_size"].sum()) + _PREDICTIONS_PER_RULE * len(whole)
     wanted = min(_EDGES_IN_ALL_TRIALS / max(len(edges), 1), _PREDICTIONS_IN_ALL_TRIALS / max(predictions, 1))
     wanted *= len(edges) / max(len(np.unique(facts)), 1)  # An edge and its reverse are one hidden fact.
     return int(np.clip(round(wanted), 1, PARTS))

@@ -14,12 +14,11 @@ import numpy as np
 import polars as pl
 
 from hornbeam.graph.columns import EDGE, NODE, TRIPLE, fact_rows
-from hornbeam.graph.edges import edge_rows
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.rows import ARC, SOURCE, TARGET
 from hornbeam.prediction.suggesting import NO_SUGGESTIONS
 from hornbeam.rules.parser import parse_rule
-from hornbeam.rules.printer import format_literal
-from hornbeam.rules.syntax import Edge, Rule, Variable
+from hornbeam.rules.syntax import Edge, Rule, Variable, format_literal
 from hornbeam.runtime.sorted_keys import occurrences, pair_keys
 
 _TWINNED_SHARE = 0.95
@@ -50,17 +49,17 @@ class Twin(NamedTuple):
 
 def find_twins(graph: Graph) -> list[Twin]:
     """Each pair of twin relations once, from the earlier name to the later."""
-    edges = edge_rows(graph)
-    edges = edges[edges[:, 1] != edges[:, 2]]
+    edges = graph.edges()
+    edges = edges[edges[:, SOURCE] != edges[:, TARGET]]
     keys = pair_keys(edges[:, 1:].min(axis=1), edges[:, 1:].max(axis=1))
     order = np.argsort(keys, kind="stable")
     own, other = (order[places] for places in occurrences(keys[order], keys[order]))
-    is_pair = (own != other) & (edges[own, 0] <= edges[other, 0])
+    is_pair = (own != other) & (edges[own, ARC] <= edges[other, ARC])
     own, other = edges[own[is_pair]], edges[other[is_pair]]
     pairs, counts = np.unique(
         pair_keys(own[:, 0], other[:, 0] ^ (own[:, 1] != other[:, 1])), return_counts=True
     )
-    arcs, twins, sizes = pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(edges[:, 0])
+    arcs, twins, sizes = pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(edges[:, ARC])
     shares = counts / np.maximum(sizes[arcs], sizes[twins & ~1])
     return [
         Twin(graph.relations[arcs[at] >> 1], graph.relations[twins[at] >> 1], bool(twins[at] & 1), shares[at])

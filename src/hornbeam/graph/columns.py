@@ -7,6 +7,7 @@ TRIPLE = list(FACT_COLUMNS[:3])
 EDGE, LABEL, NODE = "edge", "label", "node"
 LABEL_RELATION = "type"
 NO_FACTS = pl.DataFrame(schema=dict.fromkeys(FACT_COLUMNS, pl.String))
+NO_TRIPLES = NO_FACTS[TRIPLE]
 
 
 def fact_rows(subjects: pl.Series, *rest: pl.Series | str) -> pl.DataFrame:

@@ -1,18 +1,29 @@
 """The graph that every method works on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from hornbeam.graph.adjacency import Adjacency, build_adjacency
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE, fact_rows
+from hornbeam.graph.columns import (
+    EDGE,
+    FACT_COLUMNS,
+    NO_FACTS,
+    NODE,
+    TRIPLE,
+    fact_rows,
+)
 from hornbeam.graph.names import Names
 from hornbeam.graph.notation import Notation, respelled, split_spellings
 from hornbeam.graph.numbering import number_facts
+from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, among, where
 from hornbeam.graph.value_table import ValueTable
-from hornbeam.runtime.arrays import Ints
+from hornbeam.graph.vocabulary import Vocabulary, predicates_of
+from hornbeam.runtime.arrays import Flags, Ints, rows_of
 from hornbeam.runtime.messages import counted
 
 
@@ -75,36 +86,54 @@ class Graph:
         parts |= {"label": self.label_count, "attribute value": self.value_count}
         return f"<Graph: {', '.join(counted(number, noun) for noun, number in parts.items())}>"
 
-    def edges(self) -> tuple[Ints, Ints, Ints]:
-        """The subject, relation and object ids of every edge, sorted by relation, subject and object."""
-        return self._triples(0, len(self.relations))
-
-    def _triples(self, first_arc: int, predicates: int) -> tuple[Ints, Ints, Ints]:
-        sizes = self.adjacency.sizes[first_arc : first_arc + 2 * predicates]
-        labels = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        begin = int(self.adjacency.sizes[:first_arc].sum())
-        span, forward = slice(begin, begin + len(labels)), (labels & 1) == 0
-        return (
-            self.adjacency.sources[span][forward],
-            labels[forward] >> 1,
-            self.adjacency.targets[span][forward],
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(
+            self.nodes, self.labels, self.values, predicates_of(self.relations, self.attributes)
         )
+
+    def rows(self, arcs: Iterable[int]) -> Ints:
+        """The facts of these arcs, one arc after another, each sorted."""
+        return np.concatenate(
+            [NO_ROWS[:, :RANK], *(rows_of(arc, *self.adjacency.pairs(arc)) for arc in arcs)]
+        )
+
+    def edges(self) -> Ints:
+        return self.rows(range(0, self.type_arc, 2))
+
+    def has(self, rows: Ints) -> Flags:
+        """Whether the graph stores each fact. Ids beyond its own have no facts."""
+        from hornbeam.graph.lookup import find_facts
+
+        found = np.zeros(len(rows), np.bool_)
+        find_facts(self.adjacency, np.ascontiguousarray(rows), found)
+        return found
+
+    def without(self, rows: Ints) -> Self:
+        """The graph less these facts. Every id stays, so rows of the two graphs compare."""
+        facts = self.rows(arcs := range(0, len(self.adjacency.spans), 2))
+        kept = where(facts, ~among(facts, rows))
+        parts = np.split(kept, np.searchsorted(kept[:, ARC], arcs[1:]))
+        return replace(
+            self, adjacency=build_adjacency([(part[:, SOURCE], part[:, TARGET]) for part in parts])
+        )
+
+    def changed(self, add: pl.DataFrame, remove: pl.DataFrame = NO_FACTS) -> Self:
+        """The graph with some triples as edges, and then without others. Ids may change."""
+        if add.is_empty() and remove.is_empty():
+            return self
+        added, removed = (triples.select(*TRIPLE, kind=pl.lit(EDGE)) for triples in (add, remove))
+        return self.from_facts(pl.concat([self.to_frame(), added]).join(removed, FACT_COLUMNS, "anti"))
 
     def to_frame(self) -> pl.DataFrame:
         """The facts table, `subject relation object kind`, sorted. Reading it gives this graph again."""
-        subjects, relations, objects = self.edges()
-        typed, labels = self.adjacency.pairs(self.type_arc)
-        owners, attributes, value_ids = self._triples(self.attribute_arc(0), len(self.attributes))
-        values = self.values.decode(value_ids)
-        bare = np.ones(len(self.nodes), np.bool_)
-        for used in (subjects, objects, typed, owners):
-            bare[used] = False
-        name = self.nodes.decode
-        valued = fact_rows(name(owners), self.attributes.decode(attributes), values["text"], values["kind"])
+        edges, others = self.edges(), self.rows(range(self.type_arc, len(self.adjacency.spans), 2))
+        is_bare = np.ones(len(self.nodes), np.bool_)
+        for used in (edges[:, SOURCE], edges[:, TARGET], others[:, SOURCE]):
+            is_bare[used] = False
         parts = [
-            fact_rows(name(subjects), self.relations.decode(relations), name(objects), EDGE),
-            fact_rows(name(typed), LABEL_RELATION, self.labels.decode(labels), LABEL),
-            respelled(valued, self.notation.spellings),
-            fact_rows(name(np.flatnonzero(bare)), "", "", NODE),
+            self.vocabulary.decode(edges),
+            respelled(self.vocabulary.decode(others), self.notation.spellings),
+            fact_rows(self.nodes.decode(np.flatnonzero(is_bare)), "", "", NODE),
         ]
         return pl.concat(parts).sort(FACT_COLUMNS)

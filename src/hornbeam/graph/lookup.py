@@ -1,9 +1,10 @@
 """Searches of an `Adjacency`, for use inside kernels."""
 
 from hornbeam.graph.adjacency import BUCKETS, DIRECTORY, LOWEST, SHIFT, Adjacency
-from hornbeam.runtime.arrays import Ints
+from hornbeam.graph.rows import ARC, SOURCE, TARGET
+from hornbeam.runtime.arrays import Flags, Ints
 from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, lowest_bit
-from hornbeam.runtime.kernels import inline
+from hornbeam.runtime.kernels import inline, kernel
 
 _LANES = VECTOR_BITS // 32
 
@@ -76,3 +77,10 @@ def has_neighbours(adjacency: Adjacency, arc: int, source: int) -> bool:
 def has_fact(adjacency: Adjacency, arc: int, source: int, target: int) -> bool:
     low, high = neighbours(adjacency, arc, source)
     return position_of(adjacency.targets, low, high, target) >= 0
+
+
+@kernel
+def find_facts(adjacency: Adjacency, rows: Ints, found: Flags) -> None:
+    for row in range(len(rows)):
+        arc, source, target = rows[row, ARC], rows[row, SOURCE], rows[row, TARGET]
+        found[row] = arc >= 0 and has_fact(adjacency, arc, source, target)

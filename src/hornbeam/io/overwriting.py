@@ -8,13 +8,13 @@ from pathlib import Path
 
 import polars as pl
 
+from hornbeam.io.checksums import is_edited_table, is_edited_text
 from hornbeam.io.files import TABLE_ENDINGS, PathLike, ending_of
-from hornbeam.io.rules.checksums import is_edited_table, is_edited_text
 from hornbeam.io.streams import input_stream, read_text
 from hornbeam.io.tables.formats import columns_under, open_grid
 from hornbeam.io.tables.grid import TOP_ROWS, Grid, Row
 from hornbeam.io.tables.result_headers import added_columns, is_facts_header
-from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.runtime.errors import HornbeamError
 from hornbeam.runtime.messages import counted, notices_muted
 
 MISPLACED = r"(?i)^\s*(?:accept|reject)(?:ed)?\s*$"
@@ -31,13 +31,17 @@ def check_replaceable(path: PathLike | None, force: bool, keeps_cells: bool = Fa
         return
     with notices_muted():
         work = _beside_the_table(file) or ("" if keeps_cells else _added_work(file))
-    reviewing = (
-        f"Add --decisions {path} to `complete` to use and keep them, write" if "decision" in work else "Write"
-    )
-    require(
-        not work,
-        f"{path} holds {work}, which writing would destroy. {reviewing} to another file, or pass --force.",
-    )
+    if work:
+        advice = (
+            f'Add `decisions="{path}"` to `complete` to use and keep them, write'
+            if isinstance(work, int)
+            else "Write"
+        )
+        held = counted(work, "decision") if isinstance(work, int) else work
+        raise HornbeamError(
+            f"{path} holds {held}, which writing would destroy. {advice} to another file, "
+            "or pass `force=True`."
+        )
 
 
 def _beside_the_table(file: Path) -> str:
@@ -63,7 +67,8 @@ def _beside_the_table(file: Path) -> str:
     )
 
 
-def _added_work(file: Path) -> str:
+def _added_work(file: Path) -> str | int:
+    """A number of decisions, or else words for any other work."""
     try:
         if ending_of(file) not in TABLE_ENDINGS:
             is_proposed = "# " in _peek(file) and ending_of(file) not in (".nt", ".ttl")
@@ -115,7 +120,7 @@ def _possible_headers(file: Path) -> list[list[str]]:
     return [[cell.strip('" ') for cell in re.split(r"[\t,;|]", line)] for line in lines]
 
 
-def _work_in_rows(file: Path) -> str:
+def _work_in_rows(file: Path) -> str | int:
     try:
         grid = open_grid(file, _encoding(file) if ending_of(file) in (".tsv", ".csv") else "utf-8")
         header = next(row for row in grid.possible_headers if added_columns(row.cells) is not None)
@@ -125,7 +130,7 @@ def _work_in_rows(file: Path) -> str:
         return "a result that cannot be read, and may have decisions or notes"
 
 
-def _work_under(grid: Grid, header: Row) -> str:
+def _work_under(grid: Grid, header: Row) -> str | int:
     names = [cell.lower() or f" {position}" for position, cell in enumerate([*header.cells, "", "", ""])]
     cells = columns_under(grid, header._replace(cells=[*header.cells, "", "", ""]), names)
     cells = cells.drop("line").rename(lambda position: names[int(position)]).cast(pl.String)
@@ -136,7 +141,7 @@ def _work_under(grid: Grid, header: Row) -> str:
         if name not in ("subject", "relation", "object", "replacement") and not name.startswith("?")
     )
     if decisions := len(cells.filter(is_decided)):
-        return counted(decisions, "decision")
+        return decisions
     if any(cells[name].str.contains(r"\S").any() for name in names if name.startswith(" ")):
         return "notes in a column without a heading"
     return "rules that were edited" if is_edited_table(cells) else ""

@@ -43,14 +43,14 @@ def checked_encoding(encoding: str) -> str:
     try:
         "x".encode(encoding)
     except (LookupError, UnicodeError):
-        raise HornbeamError(f"--encoding {encoding} is unknown. Try cp1252, latin-1 or utf-16.") from None
+        raise HornbeamError(f'`encoding="{encoding}"` is unknown. Try cp1252, latin-1 or utf-16.') from None
     return encoding
 
 
 def text_blocks(path: Path, encoding: str) -> Iterator[str]:
     """The file's text without a BOM, in pieces. Line ends stay as they are, unless they are all bare CRs."""
     decoder = codecs.getincrementaldecoder(checked_encoding(encoding))()
-    advice = "If it is text, name its encoding, as in --encoding cp1252 or --encoding utf-16."
+    advice = 'If it is text, name its encoding, as in `encoding="cp1252"` or `encoding="utf-16"`.'
     bare_returns, blank, offset = False, True, 0
     with input_stream(path) as stream:
         while True:
@@ -60,7 +60,7 @@ def text_blocks(path: Path, encoding: str) -> Iterator[str]:
             except UnicodeError as error:
                 line = _line_at(path, offset + getattr(error, "start", 0))
                 cause = "is binary, or is not" if data else "is cut short, or is not"
-                raise HornbeamError(
+                raise EncodingError(
                     f"{path}, line {line}: the file {cause} {encoding} text. {advice}"
                 ) from None
             if not data:
@@ -68,9 +68,10 @@ def text_blocks(path: Path, encoding: str) -> Iterator[str]:
             if not offset:
                 text = text.removeprefix("\ufeff")
                 binary = "\0" in text[:4096].partition("\n")[0]
-                require(
-                    not binary, f"{path}, line 1: the file is binary, or is not {encoding} text. {advice}"
-                )
+                if binary:
+                    raise EncodingError(
+                        f"{path}, line 1: the file is binary, or is not {encoding} text. {advice}"
+                    )
                 bare_returns = "\n" not in text and not text.endswith("\r", _BLOCK - 1)
             offset += len(data)
             blank = blank and not text.strip()
@@ -118,3 +119,7 @@ def read_lines(path: Path, encoding: str) -> pl.Series:
         unfinished = lines[-1]
         parts.append(lines.head(-1))
     return pl.concat([*parts, pl.Series([unfinished] if unfinished else [], dtype=pl.String)]).rename("text")
+
+
+class EncodingError(HornbeamError):
+    """A file is not text in the encoding that it was read with."""

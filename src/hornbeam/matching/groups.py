@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from hornbeam.deduction.chase.cells import find_targets
-from hornbeam.deduction.matches import all_matches
 from hornbeam.graph.ordering import INSTANT, PLACE, SCALE
+from hornbeam.matching.matches import all_matches
 from hornbeam.matching.pattern import DIFFERENT, UNEQUAL, Link, Pattern, Test, variables_in
-from hornbeam.matching.search import has_match
+from hornbeam.matching.search import find_targets, has_match
 from hornbeam.runtime.arrays import Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.sorted_keys import counts_in, pair_keys, spread
 from hornbeam.storage.fact_base import FactBase

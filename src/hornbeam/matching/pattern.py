@@ -4,6 +4,7 @@ A term is an int. One that is 0 or more is an id; the variable numbered `k` is `
 """
 
 from collections.abc import Callable, Iterable
+from itertools import count
 from typing import NamedTuple, Self
 
 from hornbeam.storage.facts import ABSENT_RANK
@@ -21,6 +22,14 @@ NO_LIMIT = ABSENT_RANK
 EARLIER, SO_FAR = -(2**30), -(2**30) - 1
 
 
+_FRESH = count(-(2**29), -1)
+
+
+def fresh_variable() -> int:
+    """A variable that no rule has, and that no other call gives. Seeds use these for their own columns."""
+    return next(_FRESH)
+
+
 class Link(NamedTuple):
     """The fact (arc, source, target), with a rank below `limit`. Any of the four may be a variable.
 
@@ -33,6 +42,10 @@ class Link(NamedTuple):
     limit: int = NO_LIMIT
     sense: int = POSITIVE
     inverse: bool = False
+
+    def below(self, limit: int) -> "Link":
+        """A negated link takes no limit: a fact that is absent must be absent at every rank."""
+        return self if self.sense == NEGATED else self._replace(limit=limit)
 
     def turned(self) -> "Link":
         """The same fact, from its other end."""
@@ -58,7 +71,7 @@ class Pattern(NamedTuple):
 
     def below(self, limit: int) -> Self:
         """The pattern over the facts whose rank is below `limit`."""
-        return self._replace(links=tuple(link._replace(limit=limit) for link in self.links))
+        return self._replace(links=tuple(link.below(limit) for link in self.links))
 
     def renamed(self, rename: Callable[[int], int]) -> "Pattern":
         links = (Link(rename(k.arc), rename(k.source), rename(k.target), *k[3:]) for k in self.links)

@@ -6,7 +6,7 @@ import numpy as np
 
 from hornbeam.matching.cursor import FINISHED, new_cursor
 from hornbeam.matching.matcher import match
-from hornbeam.matching.pattern import NO_LIMIT, Pattern
+from hornbeam.matching.pattern import NO_LIMIT, Link, Pattern
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import (
     EARLIER_REGISTER,
@@ -79,3 +79,9 @@ def query(base: FactBase, pattern: Pattern, seed: Sequence[int], output: Sequenc
 
 def has_match(base: FactBase, pattern: Pattern) -> bool:
     return any(len(batch) for batch in search(base, query(base, pattern, [], [0]), rows_of(0)))
+
+
+def find_targets(base: FactBase, arcs: Ints | int, sources: Ints) -> Ints:
+    """A row (position, target) for each fact of each arc and source."""
+    program = query(base, Pattern((Link(~1, ~2, ~3),)), [~0, ~1, ~2], [~0, ~3])
+    return search_all(base, program, rows_of(0, np.arange(len(sources)), arcs, sources))

@@ -1,19 +1,21 @@
 """From counts to confidences. `docs/mining.md` defines each measure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, get_args
 
 import numpy as np
 import polars as pl
 
 from hornbeam.graph.graph import Graph
+from hornbeam.io.rules.rule_set import RuleSet
 from hornbeam.io.rules.tables import MEASURES
 from hornbeam.measures.counter import Counter
 from hornbeam.measures.families import Members, group_in_families, predicts_an_edge
 from hornbeam.rules.syntax import Rule
+from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.arrays import Floats, Ints, Longs
 from hornbeam.runtime.errors import require
-from hornbeam.runtime.messages import progress
+from hornbeam.runtime.messages import counted, notice, progress
 from hornbeam.runtime.workers import Workers
 from hornbeam.storage.fact_base import FactBase
 
@@ -76,3 +78,28 @@ def measure_rules(graph: Graph, rules: Sequence[Rule], beta: Beta, workers: Work
     measured = pl.concat([pl.DataFrame(schema={**MEASURES, "position": pl.Int32}), *parts])
     every = pl.DataFrame({"position": np.arange(len(rules), dtype=np.int32)})
     return every.join(measured, "position", "left", maintain_order="left").drop("position")
+
+
+def with_confidence(rules: Iterable[Rule], measures: pl.DataFrame) -> list[Rule]:
+    return [
+        rule
+        if confidence is None
+        else Rule(rule.head, rule.body, rule.name, confidence, rule.weight, rule.origin, rule.optional)
+        for rule, confidence in zip(rules, measures["rc_confidence"].to_list(), strict=True)
+    ]
+
+
+def measured_on(graph: Graph, rules: Sequence[Rule], beta: Beta, threads: int | None) -> RuleSet:
+    with Workers(threads) as workers:
+        return RuleSet(rules, measure_rules(graph, rules, beta, workers))
+
+
+def score_rules(graph: Graph, rules: Sequence[Rule], beta: Beta, threads: int | None) -> RuleSet:
+    warn_of_unknown_names(graph, rules)
+    measures = measured_on(graph, rules, beta, threads).measures
+    if skipped := measures["support"].null_count():
+        notice(
+            f"{counted(skipped, 'rule')} left without measures: "
+            "a rule needs one edge as its head, a body, and no predictor."
+        )
+    return RuleSet(with_confidence(rules, measures), measures)

@@ -100,8 +100,8 @@ class CandidateSearch:
             require(
                 size * _BYTES_PER_BODY * self.workers.threads <= 2 * memory_limit(),
                 f'Rules for "{self.graph.relations[target.columns[0] >> 1]}" have over {size // 4:,} bodies '
-                "of one shape, which is more than memory holds. Lower --max-atoms, "
-                "raise --min-head-coverage, or leave out --constants.",
+                "of one shape, which is more than memory holds. Lower `max_atoms=`, "
+                "raise `min_head_coverage=`, or leave out `constants=`.",
             )
             tallies.append(new_support_table(size))
         for end, nodes in weighed.items():

@@ -1,6 +1,7 @@
 """The search: for each shape, count support, then PCA confidence, and only then the whole body."""
 
 from collections.abc import Callable, Iterator
+from enum import IntEnum
 from functools import partial
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.graph.graph import Graph
+from hornbeam.io.rules.rule_set import RuleSet
 from hornbeam.io.rules.tables import MEASURES
 from hornbeam.measures.confidences import Beta, measures
 from hornbeam.measures.counter import UNLIMITED, Counter
@@ -29,11 +31,10 @@ _RULES_PER_BATCH = 1 << 15
 _BYTES_PER_RULE = 2500
 
 
-class Mined(NamedTuple):
-    rules: list[Rule]
-    measures: pl.DataFrame
-    why_empty: str
-    """The threshold that left no rule, if none is left."""
+class Hurdle(IntEnum):
+    """How far the best rule of a search got."""
+
+    EDGES, SUPPORT, PCA, RC, TIME = range(5)
 
 
 class _Found(NamedTuple):
@@ -41,7 +42,9 @@ class _Found(NamedTuple):
     measures: pl.DataFrame
 
 
-def mine_rules(graph: Graph, settings: MiningSettings, beta: Beta, workers: Workers) -> Mined:
+def mine_rules(
+    graph: Graph, settings: MiningSettings, beta: Beta, workers: Workers
+) -> tuple[RuleSet, Hurdle]:
     """The rules that meet the settings, in no order. Shorter rules are searched first."""
     search = _Search(graph, settings, beta, workers)
     rules: list[Rule] = []
@@ -64,7 +67,7 @@ def mine_rules(graph: Graph, settings: MiningSettings, beta: Beta, workers: Work
                 confident = frame["rc_confidence"] >= settings.min_rc
                 rules += spell_rules(graph, shape, rows[confident.to_numpy()])
                 frames.append(frame.filter(confident))
-    return Mined(rules, pl.concat(frames), "" if rules else search.why_empty())
+    return RuleSet(rules, pl.concat(frames), cut_short=workers.cut_short), search.last_hurdle()
 
 
 def _effort(shape: Shape, targets: list[Target]) -> int:
@@ -108,7 +111,7 @@ class _Search:
             require(
                 sum(self.kept) * _BYTES_PER_RULE <= memory_limit(),
                 f"Over {sum(self.kept):,} rules meet the thresholds, which is more than memory holds. "
-                "Raise --min-head-coverage, --min-support or --min-pca, or lower --max-atoms.",
+                "Raise `min_head_coverage=`, `min_support=` or `min_pca=`, or lower `max_atoms=`.",
             )
         self.advance(_effort(shape, targets))
         return found
@@ -156,17 +159,9 @@ class _Search:
                 best = np.maximum(best, matched["confidence"].fill_null(0).to_numpy())
         return best
 
-    def why_empty(self) -> str:
-        settings = self.settings
+    def last_hurdle(self) -> Hurdle:
         if self.workers.cut_short:
-            return "the time limit came first"
-        if not self.graph.edge_count:
-            return "the graph has no edges"
-        if sum(self.kept):
-            return f"none reaches --min-rc {settings.min_rc:g}"
+            return Hurdle.TIME
         if self.any_supported:
-            return f"none of those with enough support reaches --min-pca {settings.min_pca:g}"
-        return (
-            f"none reaches both --min-support {settings.min_support} "
-            f"and --min-head-coverage {settings.min_head_coverage:g}"
-        )
+            return Hurdle.RC if sum(self.kept) else Hurdle.PCA
+        return Hurdle.SUPPORT if self.graph.edge_count else Hurdle.EDGES

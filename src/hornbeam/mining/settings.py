@@ -1,8 +1,9 @@
 """What to search for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from hornbeam.runtime.errors import require
+from hornbeam.runtime.errors import HornbeamError, did_you_mean, require
 
 MAX_ATOMS = 5
 MOST_USES_OF_A_RELATION = 3
@@ -25,8 +26,18 @@ class MiningSettings:
     def __post_init__(self) -> None:
         require(
             2 <= self.max_atoms <= MAX_ATOMS,
-            f"--max-atoms counts the head, and must be from 2 to {MAX_ATOMS}.",
+            f"`max_atoms=` counts the head, and must be from 2 to {MAX_ATOMS}.",
         )
-        require(self.min_support >= 1, "--min-support must be at least 1.")
+        require(self.min_support >= 1, "`min_support=` must be at least 1.")
         for name in ("min_head_coverage", "min_pca", "min_rc"):
-            require(0 <= getattr(self, name) <= 1, f"--{name.replace('_', '-')} must be from 0 to 1.")
+            require(0 <= getattr(self, name) <= 1, f"`{name}=` must be from 0 to 1.")
+
+
+def chosen_relations(relation: str | Iterable[str] | None, known: Iterable[str]) -> frozenset[str] | None:
+    """The relations that a `relation=` argument chooses; `None` for all."""
+    if relation is None:
+        return None
+    chosen, known = frozenset([relation] if isinstance(relation, str) else relation), set(known)
+    for name in sorted(chosen - known):
+        raise HornbeamError(f'There is no relation "{name}".{did_you_mean(name, sorted(known))}')
+    return chosen

@@ -4,20 +4,23 @@ A model ranks the answers of one question. A logistic regression then tells the 
 answers that the model gives to questions at large, most of which have no missing answer.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.models.scorer import (
+    CALIBRATION_FEATURES,
+    PRIOR_COEFFICIENTS,
+    ModelCalibration,
+    ModelScorer,
+    likely_sources,
+)
 from hornbeam.models.training_run import TrainingRun
-from hornbeam.numeric.lbfgs import minimise
-from hornbeam.prediction.query_graph import QueryGraph, batches, open_questions, pairs_among
-from hornbeam.prediction.scorer import SHORTLIST, Scorer
-from hornbeam.runtime.arrays import Flags, Floats, Ints, rows_of
+from hornbeam.numeric.logistic import Design, fit_logistic
+from hornbeam.prediction.query_graph import QueryGraph, batches, open_questions
+from hornbeam.runtime.arrays import Flags, Floats
 from hornbeam.runtime.messages import progress
 
-CALIBRATION_FEATURES = 5
-_BEFORE_DATA = np.array([-1.0, 1.0, 0.0, 0.0, 0.0])
 _MISSING_SHARE = 0.25
 """The assumed number of missing facts for each known one. It shifts all scores alike."""
 _QUESTIONS = 6000
@@ -25,7 +28,7 @@ _FITTED_ANSWERS = 16
 _FEWEST_FOR_THRESHOLD = 5
 
 
-def asked_arc(query_graph: QueryGraph, relation: int) -> int:
+def _better_direction(query_graph: QueryGraph, relation: int) -> int:
     """A relation is asked from the end with more distinct nodes, where a question has fewer answers."""
     if 2 * relation >= query_graph.graph.type_arc:
         return 2 * relation
@@ -33,60 +36,6 @@ def asked_arc(query_graph: QueryGraph, relation: int) -> int:
         len(query_graph.graph.adjacency.distinct_sources(2 * relation + side)) for side in (0, 1)
     )
     return 2 * relation + (objects > subjects)
-
-
-def likely_sources(query_graph: QueryGraph, arc: int) -> Ints:
-    """The nodes worth asking about: those with an arc whose nodes often have this arc too."""
-    adjacency, index = query_graph.graph.adjacency, query_graph.index
-    sources = adjacency.distinct_sources(arc)
-    is_source = np.zeros(len(query_graph.nodes), np.bool_)
-    is_source[sources] = True
-    shared = np.bincount(index.arcs[np.repeat(is_source, np.diff(index.starts))])
-    akin = np.flatnonzero(shared >= 0.02 * adjacency.sizes[: len(shared)]).tolist()
-    return np.unique(np.concatenate([sources, *map(adjacency.distinct_sources, akin)]))
-
-
-class Shortlists(NamedTuple):
-    """The best new answers to some questions, in rows."""
-
-    question: Ints
-    pairs: Ints
-    """Source and answer."""
-    features: Floats
-    place: Ints
-
-
-def shortlists(scorer: Scorer, arc: int, batch: Ints) -> Shortlists:
-    nodes, scores = scorer.best(arc, batch, SHORTLIST)
-    question, place = (ids.astype(np.int32) for ids in np.nonzero(np.isfinite(scores)))
-    logits = scorer.logits(scores).astype(np.float64)
-    total = np.logaddexp.reduce(logits, axis=1)[question]
-    known = np.array([len(scorer.query_graph.answers(arc, source)) for source in batch[:, 0]]) - (
-        batch[:, 1] >= 0
-    )
-    known, logits = known[question], logits[question, place]
-    features = np.column_stack([np.ones(len(logits)), logits - total, logits / 4, known > 0, np.log1p(known)])
-    return Shortlists(question, rows_of(batch[question, 0], nodes[question, place]), features, place)
-
-
-@dataclass(frozen=True, eq=False)
-class ModelCalibration:
-    """A row for each relation that the model was trained on."""
-
-    sides: Ints
-    """1 if the relation is asked for its subjects."""
-    coefficients: Floats
-    thresholds: Floats
-
-    @classmethod
-    def plain(cls, sides: Ints) -> Self:
-        """For want of held-out facts: an answer passes if it has half of its question's softmax."""
-        return cls(
-            sides, np.tile(_BEFORE_DATA, (len(sides), 1)), np.full(len(sides), _chance(-1 - np.log(2)))
-        )
-
-    def chances(self, relation: int, features: Floats) -> Floats:
-        return _chance((features * self.coefficients[relation]).sum(axis=1))
 
 
 class _Sample(NamedTuple):
@@ -99,8 +48,8 @@ class _Sample(NamedTuple):
     held_out: int
 
 
-def calibrate(scorer: Scorer, run: TrainingRun) -> ModelCalibration:
-    arcs = [asked_arc(run.query_graph, relation) for relation in run.relations]
+def calibrate(scorer: ModelScorer, run: TrainingRun) -> ModelCalibration:
+    arcs = [_better_direction(run.query_graph, relation) for relation in run.relations]
     plain = ModelCalibration.plain(np.array(arcs, np.int32) & 1)
     most = int(np.clip(_QUESTIONS // len(arcs), 30, 300))
 
@@ -113,7 +62,7 @@ def calibrate(scorer: Scorer, run: TrainingRun) -> ModelCalibration:
         samples = run.workers.map(sample, arcs)
     if sum(found.true.sum() for found in samples) < _FEWEST_FOR_THRESHOLD:
         return plain
-    common = _regress(samples, _BEFORE_DATA, 0.5)
+    common = _regress(samples, PRIOR_COEFFICIENTS, 0.5)
     fitted = ModelCalibration(
         plain.sides, np.array([_regress([s], common, 2.0) for s in samples]), plain.thresholds
     )
@@ -128,7 +77,7 @@ def calibrate(scorer: Scorer, run: TrainingRun) -> ModelCalibration:
     return fitted
 
 
-def _sample(scorer: Scorer, run: TrainingRun, arc: int, most: int) -> _Sample:
+def _sample(scorer: ModelScorer, run: TrainingRun, arc: int, most: int) -> _Sample:
     """Held-out facts give the true rows and set the threshold, and random questions give the other rows."""
     query_graph, random = run.query_graph, run.random(arc, 1)
     held_out, rejected = run.held_out.of(arc), run.rejected.of(arc)
@@ -150,10 +99,10 @@ def _sample(scorer: Scorer, run: TrainingRun, arc: int, most: int) -> _Sample:
     for rows in batches(len(batch), len(query_graph.nodes)):
         if run.workers.cut_short:
             return parts[0]
-        found = shortlists(scorer, arc, batch[rows])
+        found = scorer.shortlists(arc, batch[rows])
         question = found.question + rows.start
         is_wanted, is_held_out = found.pairs[:, 1] == wanted[question], question < len(facts)
-        is_wrong = ~pairs_among(found.pairs, held_out)
+        is_wrong = ~run.held_out.has(arc, found.pairs)
         at_large = is_wrong & (question >= len(facts) + len(denied)) & (found.place < _FITTED_ANSWERS)
         weights = is_wanted * (found.place < _FITTED_ANSWERS) + at_large * other_weight
         judged = is_wanted | (is_held_out & is_wrong)
@@ -162,25 +111,12 @@ def _sample(scorer: Scorer, run: TrainingRun, arc: int, most: int) -> _Sample:
     return _Sample(features, true, weights, judged, len(facts))
 
 
-def _chance(logits: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -logits))
-
-
 def _regress(samples: list[_Sample], centre: Floats, penalty: float) -> Floats:
-    used = [
-        [column[found.weights > 0] for column in (found.features, found.true, found.weights)]
-        for found in samples
-    ]
-    features, true, weights = (
-        np.concatenate(columns, dtype=np.float64) for columns in zip(*used, strict=True)
+    used = [[column[s.weights > 0] for column in (s.features, s.true, s.weights)] for s in samples]
+    features, true, weights = map(np.concatenate, zip(*used, strict=True))
+    return fit_logistic(
+        Design.of_dense(features), true, np.full(len(centre), penalty), weights, centre=centre
     )
-
-    def loss(point: Floats) -> tuple[float, Floats]:
-        logits, shift = np.einsum("ij,j", features, point), point - centre
-        value = (weights * (np.logaddexp(0, logits) - true * logits)).sum() + penalty * (shift**2).sum() / 2
-        return value, np.einsum("i,ij", weights * (_chance(logits) - true), features) + penalty * shift
-
-    return minimise(loss, centre, penalty + (features[true > 0] ** 2).sum(axis=0) / 4, 60)
 
 
 def best_threshold(chances: Floats, true: Flags, positives: int) -> float:

@@ -10,11 +10,12 @@ import polars as pl
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from hornbeam.graph.columns import NO_TRIPLES
 from hornbeam.graph.names import Names
 from hornbeam.io.files import PathLike, atomic_output, check_input
-from hornbeam.models.calibration import CALIBRATION_FEATURES, ModelCalibration
 from hornbeam.models.embeddings.vectors import EmbeddingFamily, Vectors, arc_width
-from hornbeam.models.trained import RULE_METHODS, Method, Trained, no_triples
+from hornbeam.models.scorer import CALIBRATION_FEATURES, ModelCalibration
+from hornbeam.models.trained import RULE_METHODS, Method, Trained
 from hornbeam.models.walks.layout import CHAIN, HAS, MAX_LENGTH, TERM_FEATURES
 from hornbeam.models.walks.memory import MAX_TERMS
 from hornbeam.models.walks.rule_book import CONSTANT_RULES, RuleBook
@@ -139,7 +140,7 @@ def _assemble(arrays: Arrays) -> Trained:
 
 
 def _triples(rows: list[list[str]]) -> pl.DataFrame:
-    return pl.DataFrame(rows, no_triples().schema, orient="row")
+    return pl.DataFrame(rows, NO_TRIPLES.schema, orient="row")
 
 
 def _book(arrays: Arrays, document: dict[str, Any]) -> RuleBook:

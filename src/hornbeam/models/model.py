@@ -1,28 +1,30 @@
 """The model object, whichever method made it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
 import polars as pl
 
-from hornbeam.api.graphs import read
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.names import ABSENT, Names
 from hornbeam.io.files import PathLike
+from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import RuleSet
 from hornbeam.io.sources import is_path
-from hornbeam.models import suggesting
 from hornbeam.models.file import load_trained, save_trained
-from hornbeam.models.predictor import ModelPredictor
+from hornbeam.models.scorer import ModelScorer, explain_answer
 from hornbeam.models.trained import Trained
-from hornbeam.prediction.answering import explain_answer
+from hornbeam.prediction.admission import Admission
 from hornbeam.prediction.explanation import Explanation
 from hornbeam.prediction.inputs import check_names
 from hornbeam.prediction.predictor import Predictor
 from hornbeam.prediction.query_graph import QueryGraph
 from hornbeam.prediction.ranker import Ranker
-from hornbeam.prediction.scorer import ModelScorer, Scorer
+from hornbeam.prediction.scorer import Scorer
+from hornbeam.prediction.suggesting import suggest
+from hornbeam.runtime.arrays import rows_of
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
@@ -83,8 +85,8 @@ class Model(Ranker):
         scorer = self._bound(graph)
         return (
             scorer
-            if scorer.query_graph.has(triples)
-            else self.trained.scorer(QueryGraph.naming(graph, triples, self.relations))
+            if scorer.query_graph.has_names(triples)
+            else self.trained.scorer(QueryGraph(graph, triples, self.relations))
         )
 
     def explain(
@@ -104,7 +106,7 @@ class Model(Ranker):
 
     def bind(self, graph: Any, *, threads: int | None = None) -> Predictor:
         """A predictor for `deduce`, which walks this graph and no later one."""
-        return ModelPredictor(self.trained, self._bound(read(graph)), threads)
+        return _BoundModel(self.trained, self._bound(read(graph)), threads)
 
     def suggest(
         self,
@@ -117,19 +119,49 @@ class Model(Ranker):
 
         Scores lie between 0 and 1, and compare across questions and relations.
         """
-        require(top >= 1, "--top must be at least 1.")
+        require(top >= 1, "`top=` must be at least 1.")
         graph = read(graph)
-        names = (
-            self.relations if relations is None else [relations] if isinstance(relations, str) else relations
+        chosen = sorted(
+            {relations}
+            if isinstance(relations, str)
+            else set(self.relations if relations is None else relations)
         )
-        chosen = sorted(set(names))
         for name in chosen:
             check_names(graph, self.relations, name)
+        scorer = self._bound(graph)
+        admission = Admission(graph, False, scorer.query_graph.encode(self.trained.rejected).rows)
+        arcs = [scorer.query_graph.arc(name) for name in chosen if name in graph.relations]
         with Workers(threads) as workers:
-            predictor = ModelPredictor(self.trained, self._bound(graph))
-            return suggesting.suggest(
-                predictor, [name for name in chosen if name in graph.relations], top, workers
+            return suggest(scorer, admission, arcs, top, workers).table(top, workers).drop("rule")
+
+
+class _BoundModel:
+    """A predictor that accepts the graph's facts, and candidates that reach their relation's threshold."""
+
+    def __init__(self, model: Trained, scorer: ModelScorer, threads: int | None) -> None:
+        self._scorer, self._threads = scorer, threads
+        self._verdicts = dict.fromkeys(model.confirmed.rows(), True) | dict.fromkeys(
+            model.rejected.rows(), False
+        )
+
+    def predicts(self, subjects: Sequence[str], relation: str, objects: Sequence[str]) -> list[bool]:
+        scorer, answers = self._scorer, np.zeros(len(subjects), np.bool_)
+        graph, arc = scorer.query_graph.graph, scorer.query_graph.arc(relation)
+        if arc in scorer.calibration_rows:
+            facts = rows_of(
+                arc, *(graph.nodes.encode(pl.Series(names, dtype=pl.String)) for names in (subjects, objects))
             )
+            answers, is_open = (
+                graph.has(facts),
+                (facts.min(axis=1) >= 0) & Admission(graph, False).admits(facts),
+            )
+            with Workers(self._threads) as workers:
+                scores = scorer.fact_scores(facts[is_open], workers)
+            answers[is_open] = (scores > 0) & (
+                scores >= scorer.calibration.thresholds[scorer.calibration_rows[arc]]
+            )
+        triples = zip(subjects, [relation] * len(subjects), objects, strict=True)
+        return list(map(self._verdicts.get, triples, answers.tolist()))
 
 
 def notice_missing_vectors(embedded: Names, names: Names, kind: str) -> None:

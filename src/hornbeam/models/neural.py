@@ -21,7 +21,7 @@ def torch_device(name: str) -> "torch.device":
         torch.ones(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
-        raise HornbeamError(f"--device {name} cannot be used here ({cause}). Use --device cpu.") from None
+        raise HornbeamError(f'`device="{name}"` cannot be used here ({cause}). Use `device="cpu"`.') from None
     return device
 
 

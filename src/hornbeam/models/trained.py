@@ -5,21 +5,16 @@ from typing import Any, Literal
 
 import polars as pl
 
-from hornbeam.graph.columns import TRIPLE
-from hornbeam.models.calibration import ModelCalibration
+from hornbeam.graph.columns import NO_TRIPLES
+from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.embeddings.vectors import Vectors, VectorScorer
-from hornbeam.models.walks.layout import WalkIndex
+from hornbeam.models.scorer import ModelCalibration, ModelScorer
 from hornbeam.models.walks.rule_book import RuleBook
 from hornbeam.models.walks.scorer import CountScorer, WalkScorer
 from hornbeam.prediction.query_graph import QueryGraph
-from hornbeam.prediction.scorer import ModelScorer
 
 Method = Literal["paths", "lnn-mp", "lnn-cm", "cp", "complex", "transe", "rotate"]
 RULE_METHODS = ("paths", "lnn-mp", "lnn-cm")
-
-
-def no_triples() -> pl.DataFrame:
-    return pl.DataFrame(schema=dict.fromkeys(TRIPLE, pl.String))
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +26,10 @@ class Trained:
     """Its rows follow `relations`."""
     settings: dict[str, Any] = field(default_factory=dict)
     cut_short: bool = False
-    held_out: pl.DataFrame = field(default_factory=no_triples)
+    held_out: pl.DataFrame = field(default_factory=NO_TRIPLES.clone)
     """True facts that an embedding never trained on."""
-    confirmed: pl.DataFrame = field(default_factory=no_triples)
-    rejected: pl.DataFrame = field(default_factory=no_triples)
+    confirmed: pl.DataFrame = field(default_factory=NO_TRIPLES.clone)
+    rejected: pl.DataFrame = field(default_factory=NO_TRIPLES.clone)
     """With `confirmed`, the feedback. A predictor never contradicts it."""
 
     @property
@@ -46,13 +41,16 @@ class Trained:
 
     def scorer(self, query_graph: QueryGraph) -> ModelScorer:
         """The scene must have every one of `relations`."""
-        embedding = None if self.vectors is None else VectorScorer(self.vectors, query_graph)
-        if self.book is None:
-            assert embedding is not None
-            return embedding
-        if self.method == "paths":
-            return WalkScorer(self.book, query_graph, embedding=embedding)
-        return CountScorer(self.book, query_graph, weighted_index(query_graph, embedding))
+        scorer: ModelScorer | None
+        scorer = embedding = None if self.vectors is None else VectorScorer(self.vectors, query_graph)
+        if self.book is not None and self.method == "paths":
+            scorer = WalkScorer(self.book, query_graph, embedding=embedding)
+        elif self.book is not None:
+            scorer = CountScorer(self.book, query_graph, weighted_index(query_graph, embedding))
+        assert scorer is not None
+        scorer.calibration = self.calibration
+        scorer.calibration_rows = {query_graph.arc(name): row for row, name in enumerate(self.relations)}
+        return scorer
 
 
 def weighted_index(query_graph: QueryGraph, embedding: VectorScorer | None) -> WalkIndex:

@@ -6,11 +6,13 @@ from typing import cast, get_args
 
 import numpy as np
 
-from hornbeam.models.calibration import ModelCalibration, calibrate
+from hornbeam.graph.columns import TRIPLE
+from hornbeam.models.calibration import calibrate
 from hornbeam.models.embeddings.vectors import EmbeddingFamily, Vectors, VectorScorer
 from hornbeam.models.neural import torch_device
 from hornbeam.models.paths.blending import blend
 from hornbeam.models.paths.fitting import Fitted
+from hornbeam.models.scorer import ModelCalibration
 from hornbeam.models.trained import RULE_METHODS, Method, Trained, weighted_index
 from hornbeam.models.training_run import TrainingRun
 from hornbeam.models.walks.layout import MAX_LENGTH
@@ -40,23 +42,24 @@ class Recipe:
     def check(self) -> None:
         method, methods = self.method, get_args(Method)
         require(
-            method in methods, f"--method must be one of {', '.join(methods)}.{did_you_mean(method, methods)}"
+            method in methods,
+            f"`method=` must be one of {', '.join(methods)}.{did_you_mean(method, methods)}",
         )
         for option, given, users in (
-            ("--embeddings", self.embedding, ("paths", "lnn-mp")),
-            ("--max-length", self.max_length, RULE_METHODS),
-            ("--alpha", self.alpha, ("lnn-cm",)),
-            ("--rank", self.rank, get_args(EmbeddingFamily)),
-            ("--epochs", self.epochs, get_args(EmbeddingFamily)),
-            ("--device", None if self.device == "cpu" else self.device, methods[1:]),
+            ("`embeddings=`", self.embedding, ("paths", "lnn-mp")),
+            ("`max_length=`", self.max_length, RULE_METHODS),
+            ("`alpha=`", self.alpha, ("lnn-cm",)),
+            ("`rank=`", self.rank, get_args(EmbeddingFamily)),
+            ("`epochs=`", self.epochs, get_args(EmbeddingFamily)),
+            ("`device=`", None if self.device == "cpu" else self.device, methods[1:]),
         ):
             require(
                 given is None or method in users, f"{option} is for {', '.join(users)}; not for {method}."
             )
         for option, number, most in (
-            ("--max-length", self.max_length, MAX_LENGTH),
-            ("--rank", self.rank, 4096),
-            ("--epochs", self.epochs, 100_000),
+            ("`max_length=`", self.max_length, MAX_LENGTH),
+            ("`rank=`", self.rank, 4096),
+            ("`epochs=`", self.epochs, 100_000),
         ):
             require(number is None or 1 <= number <= most, f"{option} must be from 1 to {most:,}.")
         if method != "paths":
@@ -96,7 +99,7 @@ def _train_lnn(run: TrainingRun, recipe: Recipe, embedding: VectorScorer | None)
     require(
         embedding is None or index.strengths.mean() > 0,
         "The graph's edges lie beyond the embedding's margin, so paths would count against their answers. "
-        "Import the vectors with the --margin that they were trained with.",
+        "Import the vectors with the `margin=` that they were trained with.",
     )
     trainer = Trainer(run, index, embedding, alpha, torch_device(recipe.device))
     book, setting, hurried = trainer.train(recipe.max_length)
@@ -109,5 +112,11 @@ def _train_embedding(run: TrainingRun, recipe: Recipe) -> Trained:
     family, device = cast(EmbeddingFamily, recipe.method), torch_device(recipe.device)
     vectors, settings, hurried = train_vectors(run, family, recipe.rank, recipe.epochs, device)
     return Trained(
-        family, None, vectors, _UNSET, settings, hurried, run.query_graph.decode(run.held_out.rows)
+        family,
+        None,
+        vectors,
+        _UNSET,
+        settings,
+        hurried,
+        run.query_graph.vocabulary.decode(run.held_out.rows)[TRIPLE],
     )

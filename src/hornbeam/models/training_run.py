@@ -5,8 +5,11 @@ from time import monotonic
 
 import numpy as np
 
-from hornbeam.prediction.query_graph import FactSet, QueryGraph, oriented, pairs_among
-from hornbeam.runtime.arrays import Ints, rows_of
+from hornbeam.graph.rows import NO_ROWS
+from hornbeam.prediction.evaluation import rank_answers
+from hornbeam.prediction.query_graph import FactSet, QueryGraph, oriented
+from hornbeam.prediction.scorer import Scorer
+from hornbeam.runtime.arrays import Floats, Ints, rows_of
 from hornbeam.runtime.workers import Workers
 
 _HELD_OUT_SHARE = 0.05
@@ -43,7 +46,7 @@ class TrainingRun:
     def facts(self, arc: int) -> Ints:
         """The rows of source and answer to train on, shuffled in the same way for both directions."""
         pairs = self.query_graph.facts(arc & ~1)
-        pairs = self.random(arc >> 1).permutation(pairs[~pairs_among(pairs, self.held_out.of(arc & ~1))])
+        pairs = self.random(arc >> 1).permutation(pairs[~self.held_out.has(arc & ~1, pairs)])
         return np.ascontiguousarray(oriented(pairs, arc))
 
     def walkable_facts(self, arc: int) -> Ints:
@@ -54,9 +57,22 @@ class TrainingRun:
 
 def hold_out(query_graph: QueryGraph, seed: int) -> FactSet:
     """A small random share of each relation's facts."""
-    rows = [np.zeros((0, 3), np.int32)]
+    rows = [NO_ROWS]
     for relation in range(len(query_graph.graph.relations)):
         pairs = query_graph.facts(2 * relation)
         size = min(int(_HELD_OUT_SHARE * len(pairs)), _HELD_OUT_PER_RELATION)
-        rows.append(rows_of(relation, *np.random.default_rng([seed, relation]).permutation(pairs)[:size].T))
+        rows.append(
+            rows_of(2 * relation, *np.random.default_rng([seed, relation]).permutation(pairs)[:size].T, 0)
+        )
     return FactSet(np.concatenate(rows))
+
+
+def held_out_mrr(scorer: Scorer, facts: FactSet, run: TrainingRun) -> float:
+    """The MRR on some of a lesson's held-out facts. Those that the graph has are hidden in turn."""
+
+    def rank(arc: int) -> Floats:
+        pairs = facts.of(arc)
+        batch = scorer.query_graph.asking(arc, pairs)
+        return rank_answers(scorer, arc, batch, pairs[:, 1], run.held_out.of(arc))
+
+    return float(np.mean(1 / np.concatenate(run.workers.map(rank, facts.arcs)))) if len(facts) else 0.0

@@ -4,31 +4,35 @@ from functools import cache
 
 import numpy as np
 
+from hornbeam.graph.graph import Graph
 from hornbeam.graph.joins import flags_at, targets_of
+from hornbeam.graph.rows import ARC, NO_ROWS, SOURCE, TARGET, among
 from hornbeam.runtime.arrays import Flags, Ints
 from hornbeam.runtime.sorted_keys import groups_of
-from hornbeam.storage.fact_base import FactBase
-from hornbeam.storage.facts import ABSENT_RANK
 
 
 class Admission:
-    """A suggestion is new, is a loop only in a relation with loops, and fits its relation's types."""
+    """A suggestion is new and not rejected, is a loop only in a relation with loops, and fits the types."""
 
-    def __init__(self, base: FactBase, types: bool) -> None:
-        self.base, self.graph = base, base.graph
+    def __init__(self, graph: Graph, types: bool, rejected: Ints = NO_ROWS) -> None:
+        self.graph, self._rejected = graph, rejected
         self.types = types and self.graph.label_count > 0
         self._has_loops = cache(self._find_loops)
         self._labels_seen = cache(self._find_labels_seen)
 
     def admits(self, facts: Ints) -> Flags:
         """Judge rows (forward arc, subject, object)."""
-        admitted: Flags = self.base.ranks(facts) == ABSENT_RANK
-        for row in np.flatnonzero(admitted & (facts[:, 1] == facts[:, 2])):
-            admitted[row] = self._has_loops(facts[row, 0])
+        admitted: Flags = ~self.graph.has(facts)
+        if len(self._rejected):
+            admitted &= ~among(facts, self._rejected)
+        for row in np.flatnonzero(admitted & (facts[:, SOURCE] == facts[:, TARGET])):
+            admitted[row] = self._has_loops(facts[row, ARC])
         if self.types:
-            for rows in groups_of(facts[:, 0]):
+            for rows in groups_of(facts[:, ARC]):
                 arc = facts[rows[0], 0]
-                admitted[rows] &= self.fits(arc, facts[rows, 1]) & self.fits(arc ^ 1, facts[rows, 2])
+                admitted[rows] &= self.fits(arc, facts[rows, SOURCE]) & self.fits(
+                    arc ^ 1, facts[rows, TARGET]
+                )
         return admitted
 
     def fits(self, arc: int, nodes: Ints) -> Flags:

@@ -5,11 +5,9 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from hornbeam.prediction.explanation import Explanation
+from hornbeam.graph.columns import TRIPLE
 from hornbeam.prediction.query_graph import batches, oriented
-from hornbeam.prediction.scorer import ModelScorer, Scorer
-from hornbeam.rules.printer import format_literal
-from hornbeam.rules.syntax import Edge, Variable
+from hornbeam.prediction.scorer import Scorer
 from hornbeam.runtime.arrays import Ints, Longs, Singles, rows_of
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.sorted_keys import groups_of
@@ -22,7 +20,9 @@ def answer_questions(scorer: Scorer, questions: pl.DataFrame, top: int, workers:
     asked = [
         (subject is None, target if subject is None else subject) for subject, _, target in questions.rows()
     ]
-    arcs = 2 * query_graph.relations.encode(questions["relation"]) + [backwards for backwards, _ in asked]
+    arcs = np.array(list(map(query_graph.arc, questions["relation"])), np.int32) + [
+        backwards for backwards, _ in asked
+    ]
     sources = query_graph.nodes.encode(pl.Series([source for _, source in asked], dtype=pl.String))
     groups = groups_of(arcs)
 
@@ -32,7 +32,7 @@ def answer_questions(scorer: Scorer, questions: pl.DataFrame, top: int, workers:
         owners = np.repeat(numbers, list(map(len, nodes)))
         ends = oriented(rows_of(sources[owners], np.concatenate(nodes)), arc)
         advance(len(numbers))
-        return rows_of(arc >> 1, *ends.T, owners), np.concatenate(scores), list(chain(*reasons))
+        return rows_of(arc & ~1, *ends.T, owners), np.concatenate(scores), list(chain(*reasons))
 
     with progress("Answering", len(questions)) as advance:
         parts = workers.map(
@@ -41,20 +41,7 @@ def answer_questions(scorer: Scorer, questions: pl.DataFrame, top: int, workers:
     rows = np.concatenate([np.zeros((0, 4), np.int32), *(part[0] for part in parts)])
     scores = np.concatenate([np.zeros(0), *(part[1] for part in parts)])
     reasons = pl.Series("reason", [text for part in parts for text in part[2]], pl.String)
-    frame = query_graph.decode(rows).hstack(
+    frame = query_graph.vocabulary.decode(rows)[TRIPLE].hstack(
         [pl.Series("score", scores), reasons, pl.Series("query", rows[:, 3], pl.Int64)]
     )
     return frame[np.argsort(rows[:, 3], kind="stable")]
-
-
-def explain_answer(
-    scorer: ModelScorer, subject: str, relation: str, target: str, backwards: bool
-) -> Explanation:
-    query_graph = scorer.query_graph
-    arc = 2 * query_graph.relations.find(relation) + backwards
-    pair = oriented(rows_of(query_graph.nodes.find(subject), query_graph.nodes.find(target)), arc)
-    question = query_graph.asking(arc, pair)
-    parts = sorted(scorer.contributions(arc, question, pair[0, 1]), key=lambda part: -abs(part.value))
-    asked = Edge(relation, Variable(""), target) if backwards else Edge(relation, subject, Variable(""))
-    fact = format_literal(Edge(relation, subject, target))
-    return Explanation(fact, format_literal(asked), bool(question[0, 1] >= 0), tuple(parts))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hornbeam.models.training_run import TrainingRun
+from hornbeam.graph.columns import TRIPLE
 from hornbeam.prediction.query_graph import FactSet, batches, open_questions
 from hornbeam.prediction.scorer import Scorer
 from hornbeam.runtime.arrays import Floats, Ints, rows_of
@@ -76,17 +76,6 @@ def rank_answers(scorer: Scorer, arc: int, batch: Ints, answers: Ints, true: Int
     return ranks
 
 
-def held_out_mrr(scorer: Scorer, facts: FactSet, run: TrainingRun) -> float:
-    """The MRR on some of a lesson's held-out facts. Those that the graph has are hidden in turn."""
-
-    def rank(arc: int) -> Floats:
-        pairs = facts.of(arc)
-        batch = scorer.query_graph.asking(arc, pairs)
-        return rank_answers(scorer, arc, batch, pairs[:, 1], run.held_out.of(arc))
-
-    return float(np.mean(1 / np.concatenate(run.workers.map(rank, facts.arcs)))) if len(facts) else 0.0
-
-
 def evaluate_scorer(scorer: Scorer, test: FactSet, true: FactSet, workers: Workers) -> Evaluation:
     """Ask both directions of every test fact. `true` holds the test facts and any others to filter."""
     tasks = []
@@ -104,8 +93,8 @@ def evaluate_scorer(scorer: Scorer, test: FactSet, true: FactSet, workers: Worke
     with progress("Ranking answers", 2 * len(test)) as advance:
         ranks = np.concatenate(workers.map(rank, tasks))
     rows = np.concatenate(
-        [rows_of(arc >> 1, *pairs.T[:: -1 if arc & 1 else 1], arc & 1) for arc, pairs, _ in tasks]
+        [rows_of(arc & ~1, *pairs.T[:: -1 if arc & 1 else 1], arc & 1) for arc, pairs, _ in tasks]
     )
     asked = pl.Series(["object", "subject"]).gather(rows[:, 3])
-    frame = scorer.query_graph.decode(rows).with_columns(asked=asked, rank=ranks)
+    frame = scorer.query_graph.vocabulary.decode(rows)[TRIPLE].with_columns(asked=asked, rank=ranks)
     return Evaluation(frame.sort("relation", "subject", "object", "asked"))

@@ -8,7 +8,7 @@ from hornbeam.runtime.arrays import Floats, Ints, Longs
 from hornbeam.runtime.kernels import inline, kernel
 
 # Columns of `Answers.rows`.
-QUESTION, ANSWER, BEST_RULE, RULE_COUNT = range(4)
+QUESTION, ANSWER, FIRST_RULE, RULES = range(4)
 
 _OPEN_QUESTION, _REACHED = range(2)
 
@@ -45,7 +45,7 @@ def _close_question(ledger: Ledger, floor: float, answers: Answers, filled: int)
         if ledger.sums[node, 0] >= floor:
             row = answers.rows[filled]
             row[QUESTION], row[ANSWER] = ledger.state[_OPEN_QUESTION], node
-            row[BEST_RULE], row[RULE_COUNT] = ledger.rules[node, 0], ledger.rules[node, 2]
+            row[FIRST_RULE], row[RULES] = ledger.rules[node, 0], ledger.rules[node, 2]
             for column in range(ledger.sums.shape[1]):
                 answers.sums[filled, column] = ledger.sums[node, column]
             filled += 1

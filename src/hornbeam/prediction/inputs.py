@@ -4,11 +4,11 @@ from typing import Any
 
 import polars as pl
 
-from hornbeam.api.graphs import read_facts
 from hornbeam.graph.columns import EDGE, TRIPLE
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.names import ABSENT, Names
 from hornbeam.io.findings.decisions import read_decisions
+from hornbeam.io.graphs.reading import read_facts
 from hornbeam.io.graphs.triples import ReviewTableError
 from hornbeam.io.sources import is_path
 from hornbeam.io.tables.formats import read_table

@@ -1,18 +1,25 @@
 """What a model and a set of rules can both do: answer questions, and be evaluated."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 
-from hornbeam.api.graphs import read
 from hornbeam.graph.graph import Graph
+from hornbeam.io.graphs.reading import read
+from hornbeam.io.rules.rule_set import as_rule_set
+from hornbeam.measures.families import predicts_an_edge
 from hornbeam.prediction.answering import answer_questions
 from hornbeam.prediction.evaluation import Evaluation, evaluate_scorer
 from hornbeam.prediction.inputs import notice_unknown, one_question, origin, read_questions, read_triples
+from hornbeam.prediction.query_graph import QueryGraph
+from hornbeam.prediction.rule_choice import Confidence, plain_confidences
+from hornbeam.prediction.rule_scorer import Combine, RuleScorer
 from hornbeam.prediction.scorer import Scorer
+from hornbeam.rules.syntax import Edge
+from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import require
-from hornbeam.runtime.messages import notice
+from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
 
 
@@ -45,8 +52,8 @@ class Ranker(ABC):
             top: How many answers to give to each question.
             encoding: The encoding of a file of questions.
         """
-        require((query is None) != (queries is None), "Give either --query or --queries.")
-        require(top >= 1, "--top must be at least 1.")
+        require((query is None) != (queries is None), "Give either `query=` or `queries=`.")
+        require(top >= 1, "`top=` must be at least 1.")
         graph = read(graph)
         questions = (
             read_questions(queries, graph, encoding)
@@ -78,7 +85,38 @@ class Ranker(ABC):
         true = facts if filter is None else pl.concat([facts, read_triples(filter, encoding)])
         scorer = self._scorer(graph, facts)
         query_graph, asked = scorer.query_graph, scorer.query_graph.encode(facts)
-        if known := asked.known(query_graph):
+        if known := int(graph.has(asked.rows).sum()):
             notice(f"{place}: the graph already has {known:,} of these facts, which flatters the result.")
         with Workers(threads) as workers:
             return evaluate_scorer(scorer, asked, query_graph.encode(true), workers)
+
+
+class RuleRanker(Ranker):
+    def __init__(
+        self, rules: Any, combine: Combine, confidence: Confidence | None, threads: int | None
+    ) -> None:
+        require(combine in get_args(Combine), f'combine must be "noisy-or" or "max", not {combine!r}.')
+        require(
+            confidence in (None, *get_args(Confidence)),
+            f"confidence must be rc, pca or cwa, not {confidence!r}.",
+        )
+        given = as_rule_set(rules)
+        heads = {
+            position: head.relation
+            for position, rule in enumerate(given)
+            if (predicts_an_edge(rule) or rule.is_prior)
+            and isinstance(head := rule.head[0], Edge)
+            and head.relation
+        }
+        if others := len(given) - len(heads):
+            notice(f"Skipped {counted(others, 'rule')} that only `deduce` can apply.")
+        self._rules, self._heads = given.take(heads), list(heads.values())
+        self.relations = sorted(set(self._heads))
+        self._combine, self._confidence, self._threads = combine, confidence, threads
+
+    def _scorer(self, graph: Graph, triples: pl.DataFrame) -> Scorer:
+        warn_of_unknown_names(graph, self._rules)
+        asked = set(triples["relation"])
+        rules = self._rules.take(position for position, head in enumerate(self._heads) if head in asked)
+        confidences = plain_confidences(graph, rules, self._confidence or "own", "rule", self._threads)
+        return RuleScorer(QueryGraph(graph, triples), rules, confidences, self._combine)

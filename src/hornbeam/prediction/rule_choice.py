@@ -4,11 +4,11 @@ from collections.abc import Container
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
-from hornbeam.completion.rule_sources import measured_on
 from hornbeam.graph.graph import Graph
 from hornbeam.io.rules.rule_set import RuleSet, without_priors
-from hornbeam.measures.confidences import Beta
+from hornbeam.measures.confidences import Beta, measured_on
 from hornbeam.measures.families import predicts_an_edge
 from hornbeam.rules.syntax import Edge, Rule
 from hornbeam.runtime.arrays import Floats
@@ -37,17 +37,21 @@ def rules_for(rules: RuleSet, relations: Container[str | None] | None) -> RuleSe
 
 
 def plain_confidences(
-    graph: Graph, rules: RuleSet, measure: Confidence, beta: Beta, threads: int | None
+    graph: Graph, rules: RuleSet, measure: Confidence | Literal["own"], beta: Beta, threads: int | None
 ) -> Floats:
-    """A table's own column; else, for `stated`, the rule's own confidence; else a measurement."""
-    column = f"{'rc' if measure == 'stated' else measure}_confidence"
-    stated = rules.measures[column].to_numpy(writable=True)
+    """A table's column, or else a measurement. A prior has no measure, so its own confidence counts.
+
+    `stated` and `own` go by RC, but let a rule's own confidence come after the column, or before it.
+    """
+    column = f"{'rc' if measure in ('stated', 'own') else measure}_confidence"
+    own = pl.Series([rule.confidence for rule in rules], dtype=pl.Float64)
+    listed = rules.measures[column].fill_nan(None)
     if column == "rc_confidence" and beta != "rule":
-        stated[:] = np.nan
-    elif measure == "stated":
-        for position in np.flatnonzero(np.isnan(stated)).tolist():
-            stated[position] = rules[position].confidence
-    if (missing := np.isnan(stated)).any():
-        unmeasured_rules = rules.take(np.flatnonzero(missing))
-        stated[missing] = measured_on(graph, unmeasured_rules, beta, threads).measures[column]
-    return stated
+        sources = [listed.clear(len(rules))]
+    else:
+        sources = {"stated": [listed, own], "own": [own, listed]}.get(measure, [listed])
+    found = pl.select(pl.coalesce(sources)).to_series().to_numpy(writable=True)
+    if len(missing := np.flatnonzero(np.isnan(found))):
+        measured = measured_on(graph, rules.take(missing), beta, threads).measures[column]
+        found[missing] = measured.fill_null(own[missing]).fill_null(0)
+    return found

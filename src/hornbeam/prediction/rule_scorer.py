@@ -3,35 +3,47 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
-from hornbeam.graph.graph import Graph
+from hornbeam.graph.columns import TRIPLE
+from hornbeam.graph.rows import ARC, SOURCE, TARGET, forwards, positions_in
+from hornbeam.matching.pattern import fresh_variable
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import Plan
 from hornbeam.matching.search import prepare, search, search_least
 from hornbeam.measures.families import group_in_families, predicts_an_edge
-from hornbeam.prediction.evidence import ANSWER, BEST_RULE, QUESTION, Answers, add_evidence, new_ledger
+from hornbeam.prediction.admission import Admission
+from hornbeam.prediction.evidence import ANSWER, FIRST_RULE, QUESTION, Answers, add_evidence, new_ledger
+from hornbeam.prediction.query_graph import QueryGraph
+from hornbeam.prediction.scorer import Queue, Scored, Scorer
 from hornbeam.prediction.triggers import Triggers
 from hornbeam.rules.substitution import filled_rule
-from hornbeam.rules.syntax import Label, Rule
+from hornbeam.rules.syntax import Label, Rule, format_rule
 from hornbeam.runtime.arrays import Floats, Ints, offsets_of, rows_of, run_starts
+from hornbeam.runtime.messages import progress
+from hornbeam.runtime.workers import Workers
 from hornbeam.storage.fact_base import FactBase
 
 Combine = Literal["noisy-or", "max"]
 
 _CERTAIN = 40.0
 """The evidence of a confidence of 1. It gives a score of exactly 1, and still adds up."""
-_QUESTION, _RULE = -(2**29), -(2**29) - 1
+_QUESTION, _RULE = fresh_variable(), fresh_variable()
 _LARGEST_BATCH = 1 << 16
+_SEEDS_PER_TURN = 1 << 14
 _SEEDS_AT_ONCE = 1 << 18
 _LAST_ROW = rows_of(-1, 0, 0)
 
 # Each family has a plan for each of these jobs.
 _FIND_OBJECTS, _FIND_SUBJECTS, _LIST_SUBJECTS, _FILL_IN = range(4)
 _JOBS = 4
+
+BEST_RULE, RULE_COUNT = 3, 4
 
 
 def evidence_of(confidences: Floats) -> Floats:
@@ -44,19 +56,23 @@ def noisy_or(evidence: Floats) -> Floats:
     return -np.expm1(-evidence)
 
 
-class RuleScorer:
-    """Scores the answers to questions, each an arc and the node that it leads from.
+class RuleScorer(Scorer):
+    """Rules with confidences. A node that no rule gives scores 0, and is never listed among the best.
 
     Only rules that predict one edge take part, priors among them. `rules` holds those, most confident
-    first, and results number them so. Threads may share a scorer.
+    first. A candidate's row also has its `BEST_RULE` by that numbering, and its `RULE_COUNT`.
     """
 
     def __init__(
-        self, graph: Graph, rules: Sequence[Rule], confidences: Floats, combine: Combine = "noisy-or"
+        self,
+        query_graph: QueryGraph,
+        rules: Sequence[Rule],
+        confidences: Floats,
+        combine: Combine = "noisy-or",
     ) -> None:
         """`confidences` has a row for each rule. Every column is added up, and the first one ranks."""
-        self.graph, self.combine = graph, combine
-        self.base = FactBase(graph)
+        self.query_graph, self.graph, self.combine = query_graph, query_graph.graph, combine
+        self.base = FactBase(self.graph, vocabulary=query_graph.vocabulary)
         table = np.asarray(confidences, np.float64).reshape(len(rules), -1 if len(rules) else 1)
         bodied = [_with_body(rule) for rule in rules]
         order = [n for n in np.argsort(-table[:, 0], kind="stable") if predicts_an_edge(bodied[n])]
@@ -64,7 +80,8 @@ class RuleScorer:
         self.confidences = table[order]
         self.weights = evidence_of(self.confidences)
 
-        families = group_in_families(self.base, enumerate(bodied[n] for n in order))
+        self.no_candidates = Scored(np.empty((0, 5), np.int32), self.weights[:0])
+        self._families = families = group_in_families(self.base, enumerate(bodied[n] for n in order))
         width = max((members.family.parameters for members in families), default=1)
         self._members = np.zeros((len(order), 1 + width), np.int32)
         """Each rule's first plan, and its parameters."""
@@ -86,14 +103,17 @@ class RuleScorer:
         self.rule_counts = np.bincount(heads, minlength=len(self.base.facts.mirrored) // 2 + 1)
         """The number of rules for each relation."""
         self._head_starts = offsets_of(self.rule_counts)
-        self._triggers = Triggers(graph, families)
         self._local = threading.local()
+
+    @cached_property
+    def _triggers(self) -> Triggers:
+        return Triggers(self.graph, self._families)
 
     def _seeds(self, job: Ints | int, questions: Ints | int, rules: Ints, *ends: Ints | int) -> Ints:
         members = self._members[rules]
         return rows_of(members[:, 0] + job, questions, rules, *ends, *members[:, 1:].T)
 
-    def answers(self, arcs: Ints, nodes: Ints, floor: float = 0.0) -> Iterator[Answers]:
+    def _answers(self, arcs: Ints, nodes: Ints, floor: float = 0.0) -> Iterator[Answers]:
         """Yield the answers whose evidence reaches `floor`, in batches. The next batch overwrites each."""
         size = len(self.base.vocabulary.nodes)
         # A search that was abandoned leaves its ledger behind, so it is only kept after a whole one.
@@ -117,24 +137,59 @@ class RuleScorer:
             questions = batch[places].astype(np.int32)
             yield self._seeds(arcs[questions] & 1, questions, rules, nodes[questions], 0)
 
-    def scores(self, arcs: Ints, nodes: Ints) -> Floats:
-        """The score of every node, for each question. A negative arc or node has no answers."""
-        scores = np.zeros((len(arcs), len(self.base.vocabulary.nodes)))
-        for rows, sums in self.answers(arcs, nodes):
+    def scores(self, arc: int, batch: Ints) -> np.ndarray:
+        scores = np.zeros((len(batch), len(self.base.vocabulary.nodes)))
+        for rows, sums in self._answers(np.full(len(batch), arc, np.int32), batch[:, 0]):
             values = (
-                self.confidences[rows[:, BEST_RULE], 0] if self.combine == "max" else noisy_or(sums[:, 0])
+                self.confidences[rows[:, FIRST_RULE], 0] if self.combine == "max" else noisy_or(sums[:, 0])
             )
             scores[rows[:, QUESTION], rows[:, ANSWER]] = values
-        return scores[:, : len(self.graph.nodes)]
+        scores[:, len(self.graph.nodes) :] = 0
+        return scores[:, : len(self.query_graph.nodes)]
 
-    def best_rules(self, arcs: Ints, nodes: Ints) -> Ints:
-        """For each question, the most confident rule that gives each node as an answer, or -1."""
-        best = np.full((len(arcs), len(self.base.vocabulary.nodes)), -1, np.int32)
-        for rows, _ in self.answers(arcs, nodes):
-            best[rows[:, QUESTION], rows[:, ANSWER]] = rows[:, BEST_RULE]
-        return best
+    def best(self, arc: int, batch: Ints, top: int) -> tuple[Ints, np.ndarray]:
+        nodes, scores = super().best(arc, batch, top)
+        return nodes, np.where(scores > 0, scores, -np.inf)
 
-    def bounds(self, relation: int) -> tuple[Ints, Floats]:
+    def reasons(self, arc: int, source: int, answers: Ints) -> list[str]:
+        found = np.concatenate([rows for rows, _ in self.candidates(rows_of(arc, source), 0)])
+        return self._filled(found[positions_in(forwards(rows_of(arc, source, answers)), found)])
+
+    def candidates(self, questions: Ints, floor: float) -> Iterator[Scored]:
+        for rows, sums in self._answers(questions[:, ARC], questions[:, SOURCE], floor):
+            facts = forwards(rows_of(*questions[rows[:, QUESTION]].T, rows[:, ANSWER]))
+            yield Scored(np.hstack([facts, rows[:, FIRST_RULE:]]), sums)
+
+    def score_of(self, strengths: Floats) -> Floats:
+        return noisy_or(strengths)
+
+    def queues(
+        self, relations: Sequence[int], admission: Admission, budget: float, workers: Workers
+    ) -> list[Queue]:
+        """Subjects in order of the most evidence that they could get, in queues of one turn each."""
+
+        def bound(arc: int) -> tuple[Ints, Floats]:
+            subjects, bounds = self._bounds(arc >> 1)
+            fitting = admission.fits(arc, subjects)
+            advance(1)
+            return rows_of(arc, subjects[fitting]), bounds[fitting]
+
+        with progress("Applying rules", len(relations)) as advance:
+            questions, bounds = map(np.concatenate, zip(*workers.map(bound, relations), strict=True))
+        order = np.argsort(-bounds, kind="stable")
+        seeds = offsets_of(self.rule_counts[questions[order, ARC] >> 1])[:-1]
+        turns = np.split(order, np.flatnonzero(run_starts(seeds // _SEEDS_PER_TURN))[1:])
+        return [Queue(questions[turn], bounds[turn], len(turn)) for turn in turns]
+
+    def explain(self, rows: Ints, workers: Workers) -> pl.DataFrame:
+        rules = rows[:, BEST_RULE].tolist()
+        texts = {rule: format_rule(self.rules[rule], annotations=False) for rule in set(rules)}
+        return self.base.vocabulary.decode(rows)[TRIPLE].with_columns(
+            reason=pl.Series(self._filled(rows), dtype=pl.String),
+            rule=pl.Series([texts[rule] for rule in rules], dtype=pl.String),
+        )
+
+    def _bounds(self, relation: int) -> tuple[Ints, Floats]:
         """The subjects that a relation's rules apply to, and the most evidence an answer could have."""
         rules = self._by_head[self._head_starts[relation] : self._head_starts[relation + 1]]
         totals = np.zeros(len(self.base.vocabulary.nodes))
@@ -143,8 +198,9 @@ class RuleScorer:
         subjects = np.flatnonzero(totals).astype(np.int32)
         return subjects, totals[subjects]
 
-    def reasons(self, rules: Ints, subjects: Ints, objects: Ints) -> list[str]:
-        """Each rule with its variables filled in by a match that gives this subject and object."""
+    def _filled(self, rows: Ints) -> list[str]:
+        """Each candidate's best rule, with its variables filled in by a match that gives the candidate."""
+        subjects, objects, rules = rows[:, SOURCE], rows[:, TARGET], rows[:, BEST_RULE]
         seeds = self._seeds(_FILL_IN, np.arange(len(rules), dtype=np.int32), rules, subjects, objects)
         matches = search_least(self.base, self._filling, seeds)
         names = self.base.vocabulary.nodes.decode(matches[:, 1:].ravel()).to_list()

@@ -1,26 +1,56 @@
-"""What every model offers once it is applied to a graph."""
+"""The one interface by which rules and models score facts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
-from hornbeam.prediction.explanation import Contribution
-from hornbeam.prediction.query_graph import QueryGraph, open_questions
-from hornbeam.runtime.arrays import Ints, Singles
+from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, positions_in
+from hornbeam.prediction.admission import Admission
+from hornbeam.prediction.query_graph import QueryGraph, batches, open_questions
+from hornbeam.runtime.arrays import Floats, Ints, Singles, rows_of
+from hornbeam.runtime.sorted_keys import groups_of
+from hornbeam.runtime.workers import Workers
 
 SHORTLIST = 64
 
 Shortlist = tuple[Ints, Singles, list[str]]
 
 
-class Scorer(ABC):
-    """Scores answers in a scene. A batch has a row of source and hidden answer for each question.
+class Scored(NamedTuple):
+    rows: Ints
+    """Facts under forward arcs. A scorer may add columns, for its own `explain`."""
+    strengths: Floats
+    """(rows, kinds of evidence). The first kind ranks the facts."""
 
-    Several threads may share one scorer.
+
+@dataclass
+class Queue:
+    """Rows (arc, source) that a search for suggestions has yet to ask, the most promising first."""
+
+    questions: Ints
+    bounds: Floats
+    """No answer to a question is stronger than its bound."""
+    turn: int
+    """How many to ask at a time."""
+    worth: float = np.inf
+    """How good the answers of its last turn were."""
+
+
+class Scorer(ABC):
+    """Rules or a model, applied to one graph. Several threads may share a scorer.
+
+    A *batch* has a row of source and hidden answer for each question of one arc.
     """
 
     query_graph: QueryGraph
+    no_candidates = Scored(NO_ROWS[:, :RANK], np.empty((0, 1)))
+    most_questions = np.inf
+    """How many questions a search for suggestions can afford."""
 
     @abstractmethod
     def scores(self, arc: int, batch: Ints) -> Singles:
@@ -30,9 +60,48 @@ class Scorer(ABC):
     def reasons(self, arc: int, source: int, answers: Ints) -> list[str]:
         """For each answer, the strongest ground for it, on one line."""
 
-    def logits(self, scores: Singles) -> Singles:
-        """Scores on a scale where a difference is a log of odds."""
-        return scores
+    @abstractmethod
+    def queues(
+        self, relations: Sequence[int], admission: Admission, budget: float, workers: Workers
+    ) -> list[Queue]:
+        """The questions that could lead to new facts of these forward arcs."""
+
+    @abstractmethod
+    def candidates(self, questions: Ints, floor: float) -> Iterator[Scored]:
+        """The answers to rows (arc, source), with strengths that compare across questions.
+
+        Those below `floor` may be left out, and the next batch may overwrite each.
+        """
+
+    @abstractmethod
+    def explain(self, rows: Ints, workers: Workers) -> pl.DataFrame:
+        """`subject relation object reason rule` for some rows of `candidates`."""
+
+    def asked_arc(self, arc: int) -> int:
+        """The direction in which `candidates` is asked about the relation of a forward arc."""
+        return arc
+
+    def score_of(self, strengths: Floats) -> Floats:
+        """Strengths on a scale from 0 to 1."""
+        return strengths
+
+    def fact_scores(self, facts: Ints, workers: Workers) -> Floats:
+        """The score that each of some new edges would have as a suggestion, or 0 if it is no candidate."""
+        tasks = []
+        for group in groups_of(facts[:, ARC]):
+            arc = self.asked_arc(int(facts[group[0], ARC]))
+            questions = rows_of(arc, np.unique(facts[group, TARGET if arc & 1 else SOURCE]))
+            tasks += [questions[rows] for rows in batches(len(questions), len(self.query_graph.nodes))]
+
+        def ask(questions: Ints) -> list[Scored]:
+            return [
+                Scored(rows.copy(), strengths.copy()) for rows, strengths in self.candidates(questions, 0)
+            ]
+
+        rows, strengths = map(
+            np.concatenate, zip(self.no_candidates, *chain(*workers.map(ask, tasks)), strict=True)
+        )
+        return np.append(self.score_of(strengths[:, 0]), 0)[positions_in(facts, rows)]
 
     def best(self, arc: int, batch: Ints, top: int) -> tuple[Ints, Singles]:
         """(questions, top): the best new answers, by falling score and then by name, and their scores.
@@ -60,18 +129,6 @@ class Scorer(ABC):
                 scores[listed],
                 self.reasons(arc, source, nodes[listed]) if listed.any() else [],
             )
-
-
-class ModelScorer(Scorer):
-    @abstractmethod
-    def contributions(self, arc: int, question: Ints, answer: int) -> list[Contribution]:
-        """The parts that add up to an answer's score. `question` is a batch of one."""
-
-    def screen(self, arc: int) -> Callable[[Ints], Singles]:
-        """A cheap guess at how good each source's best new answer is. Here: better with fewer known ones."""
-        return lambda sources: (
-            -np.array([len(self.query_graph.answers(arc, node)) for node in sources], np.float32)
-        )
 
 
 def top_positions(scores: Singles, top: int) -> Ints:

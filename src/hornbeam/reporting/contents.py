@@ -8,17 +8,14 @@ import numpy as np
 import polars as pl
 
 from hornbeam.checking.blame import facts_involved
-from hornbeam.deduction.program.predictions import title_of
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL
 from hornbeam.graph.graph import Graph
 from hornbeam.reporting.examples import RuleExamples, find_examples
 from hornbeam.reporting.names import short_name, shown_names
 from hornbeam.rules.drawing import DrawingShape, Role, Statement, shape_of, statements_of
 from hornbeam.rules.parser import parse_rule
-from hornbeam.rules.printer import format_rule
 from hornbeam.rules.substitution import filled
-from hornbeam.rules.syntax import Edge, Label, Rule
-from hornbeam.runtime.errors import HornbeamError
+from hornbeam.rules.syntax import Edge, Label, Rule, format_rule, title_of
 from hornbeam.runtime.workers import Workers
 
 MOST_RULES, MOST_CONFLICTS = 1000, 5000
@@ -63,10 +60,9 @@ class Contents:
         for subject, relation, target, score, reason, rule in table[
             "subject", "relation", "object", "score", "reason", "rule"
         ].iter_rows():
-            proof = _proof(reason)
+            proof = statements_of(parse_rule(reason).body, "known")
             statements = statements_of([Edge(relation, subject, target)], "new") + proof
-            why = (rule if proof else reason) or ""
-            rows.append(self._drawn(statements) | {"score": round(score, 4), "rule": self._word(why)})
+            rows.append(self._drawn(statements) | {"score": round(score, 4), "rule": self._word(rule)})
         return rows
 
     def rules(
@@ -124,14 +120,6 @@ class Contents:
                 for number, row in enumerate(part.iter_rows(named=True))
             ]
         return sorted(rows, key=lambda row: 2 if row["support"] is None else row["support"])
-
-
-def _proof(reason: str | None) -> list[Statement]:
-    """The facts of a reason that is a rule filled in with names. Any other reason is plain text."""
-    try:
-        return statements_of(parse_rule(reason or "").body, "known")
-    except HornbeamError:
-        return []
 
 
 def _conflict(rule: Rule, violation: PageRow, involved: list[tuple[str, ...]]) -> list[Statement]:

@@ -10,7 +10,8 @@ from hornbeam.graph.datatypes import are_ill_typed
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.names import Names
 from hornbeam.graph.values import TAGGED_TEXT, TEXT, UNKNOWN, XSD
-from hornbeam.rules.printer import quoted
+from hornbeam.io.notebook import tables_html
+from hornbeam.rules.syntax import quoted
 from hornbeam.runtime.messages import counted
 
 _ROWS_SHOWN, _EXAMPLES = 15, 3
@@ -38,8 +39,6 @@ class GraphInfo:
         return ", ".join(counted(size, noun) for noun, size in sizes.items())
 
     def _repr_html_(self) -> str:
-        from hornbeam.reporting.notebook import tables_html
-
         tables = {"relation": self.relations, "label": self.labels, "attribute": self.attributes}
         return tables_html(tables, [self._sizes(), *self.warnings])
 
@@ -110,7 +109,7 @@ def _examples(names: pl.Series) -> str:
 
 
 def _shape_warnings(graph: Graph) -> Iterator[str]:
-    subjects, _, objects = graph.edges()
+    _, subjects, objects = graph.edges().T
     if not len(subjects):
         yield "There are no edges, and rules are mined from edges."
         return
@@ -124,7 +123,7 @@ def _shape_warnings(graph: Graph) -> Iterator[str]:
     if (degrees[subjects] == 1).all() and len(subjects) > 2 and len(uses) > 1 and uses.min() == 1:
         yield (
             "Each subject is in one edge only, and some relations are too. If this is a table of things, and "
-            "not of triples, name its first column id and pass it with --nodes."
+            "not of triples, name its first column id and pass it with `nodes=`."
         )
     elif degrees.max() == 1:
         yield "No two edges share a node, so there are no rules to find."

@@ -10,7 +10,6 @@ from lark import Token
 
 from hornbeam.graph.iris import normal_name
 from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT, Value, number_text, tagged_value, typed_value
-from hornbeam.rules.printer import quoted
 from hornbeam.rules.syntax import (
     Attribute,
     Comparison,
@@ -25,6 +24,7 @@ from hornbeam.rules.syntax import (
     Same,
     Term,
     Variable,
+    quoted,
 )
 from hornbeam.rules.validation import find_flaw
 from hornbeam.runtime.errors import HornbeamError

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Set
 
-from hornbeam.rules.printer import KEYWORDS, quoted
+from hornbeam.rules.syntax import KEYWORDS, quoted
 
 _CONTEXT = 70
 _WORD = re.compile(r""":-|[^\s(),]+|.""")

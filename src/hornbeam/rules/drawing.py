@@ -10,8 +10,18 @@ from html import escape
 from typing import Literal as OneOf
 from typing import NamedTuple
 
-from hornbeam.rules.printer import format_value
-from hornbeam.rules.syntax import Attribute, Comparison, Different, Edge, Label, Literal, Predicts, Same, Term
+from hornbeam.rules.syntax import (
+    Attribute,
+    Comparison,
+    Different,
+    Edge,
+    Label,
+    Literal,
+    Predicts,
+    Same,
+    Term,
+    format_value,
+)
 
 Role = OneOf["known", "new", "wrong", "absent"]
 

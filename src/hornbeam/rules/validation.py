@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-from hornbeam.rules.printer import format_literal, format_rule
 from hornbeam.rules.syntax import (
     Comparison,
     Contradiction,
@@ -15,6 +14,8 @@ from hornbeam.rules.syntax import (
     Rule,
     Same,
     Variable,
+    format_literal,
+    format_rule,
     terms_of,
 )
 from hornbeam.runtime.errors import HornbeamError

@@ -5,7 +5,10 @@ from difflib import get_close_matches
 
 
 class HornbeamError(ValueError):
-    """Bad input or usage. The message gives the place, the cause and the remedy."""
+    """Bad input or usage. The message gives the place, the cause and the remedy.
+
+    It names a parameter as `top=` or `force=True`, in backticks, and the command line shows that as a flag.
+    """
 
 
 def require(holds: bool, message: str) -> None:

@@ -29,8 +29,10 @@ class Workers:
     """
 
     def __init__(self, threads: int | None = None, time_limit: float | None = None) -> None:
-        require(threads is None or 1 <= threads <= MAX_THREADS, f"--threads must be from 1 to {MAX_THREADS}.")
-        require(time_limit is None or time_limit > 0, "--time-limit must be above 0 seconds.")
+        require(
+            threads is None or 1 <= threads <= MAX_THREADS, f"`threads=` must be from 1 to {MAX_THREADS}."
+        )
+        require(time_limit is None or time_limit > 0, "`time_limit=` must be above 0 seconds.")
         self.threads = threads or available_threads()
         self.stop = np.zeros(1, np.int64)
         self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="hornbeam")

@@ -8,6 +8,7 @@ import numpy as np
 from hornbeam.graph.adjacency import BEGIN, END
 from hornbeam.graph.columns import EDGE
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.rows import ARC
 from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, Predicate, Vocabulary
 from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.intrinsics import VECTOR_BITS
@@ -41,9 +42,9 @@ def _aligned_words(size: int) -> Longs:
 class FactBase:
     """Facts are rows (arc, source, target, rank) under forward arcs."""
 
-    def __init__(self, graph: Graph, threads: int = 1) -> None:
+    def __init__(self, graph: Graph, threads: int = 1, vocabulary: Vocabulary | None = None) -> None:
         self.graph = graph
-        self.vocabulary = Vocabulary(graph)
+        self.vocabulary = (vocabulary or graph.vocabulary).copy()
         self.shards = 1 << (min(threads, 64) - 1).bit_length()
         self.compares_values = False
         self.costly_to_mirror: set[int] = set()
@@ -115,7 +116,7 @@ class FactBase:
             else:
                 for relation in self.vocabulary.arcs_of(EDGE):
                     edges = self.rows(relation)
-                    edges[:, 0] = arc
+                    edges[:, ARC] = arc
                     self.add(edges)
         return arc
 

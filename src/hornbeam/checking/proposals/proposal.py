@@ -24,8 +24,8 @@ class Proposal(NamedTuple):
 
 
 class Thresholds(NamedTuple):
-    min_confidence: float
-    min_support: int
+    min_confidence: float = 0.95
+    min_support: int = 20
 
     def admit(self, cases: int, exceptions: int) -> bool:
         held = cases - exceptions

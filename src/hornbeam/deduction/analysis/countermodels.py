@@ -7,13 +7,13 @@ import polars as pl
 
 from hornbeam.deduction.analysis.reasoner import is_ordering
 from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.explain.conflicts import denials, has_conflict
-from hornbeam.deduction.matches import all_matches
+from hornbeam.deduction.explain.conflicts import has_conflict
 from hornbeam.deduction.program.predictions import TriplePredictor
 from hornbeam.graph.columns import FACT_COLUMNS, NODE
 from hornbeam.graph.datatypes import DATES, canonical_value
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.values import NUMBER, XSD, Value, number_text, parse_number
+from hornbeam.matching.matches import all_matches
 from hornbeam.matching.search import has_match
 from hornbeam.matching.translate import Translation
 from hornbeam.rules.substitution import filled
@@ -55,7 +55,7 @@ class Countermodel:
 
     def _broken_keys(self) -> Iterator[tuple[Term, ...]]:
         base = self._chase.base
-        for clause, literal, ends in denials(self._chase):
+        for clause, literal, ends in self._chase.logic.denials:
             for rows in all_matches(base, clause.body, ends) if isinstance(literal, Same) else ():
                 yield from zip(*map(base.vocabulary.nodes.decode, rows.T[1:]), strict=True)
 

@@ -2,34 +2,38 @@
 
 import numpy as np
 
-from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.chase.classes import CELL_ARC, CELL_NODE, FIRST_TOKEN, SIZE, find_roots, list_members
-from hornbeam.matching.pattern import Link, Pattern
-from hornbeam.matching.search import query, search_all
+from hornbeam.deduction.chase.classes import (
+    CELL_ARC,
+    CELL_NODE,
+    ENFORCED,
+    FIRST,
+    NEXT_MEMBER,
+    PARENT,
+    SIZE,
+    Classes,
+    find_roots,
+    list_members,
+)
+from hornbeam.deduction.program.predicates import FIRST_EFFECT, FIRST_TOKEN
+from hornbeam.graph.rows import ARC, RANK, SOURCE
+from hornbeam.matching.search import find_targets
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
 from hornbeam.storage.fact_base import FactBase
-
-
-def find_targets(base: FactBase, arcs: Ints | int, sources: Ints) -> Ints:
-    """A row (position, target) for each fact of each arc and source."""
-    program = query(base, Pattern((Link(~1, ~2, ~3),)), [~0, ~1, ~2], [~0, ~3])
-    return search_all(base, program, rows_of(0, np.arange(len(sources)), arcs, sources))
 
 
 class Cells:
     """The cells of a chase as they stand. Make it again after the chase has gone on."""
 
-    def __init__(self, chase: Chase) -> None:
-        self.base, classes = chase.base, chase.engine.classes
+    def __init__(self, base: FactBase, classes: Classes) -> None:
+        self.base, self._classes = base, classes
         self.table = classes.cells[: classes.filled[0]]
-        self._cell_arc = classes.cell_arc
 
     def every(self) -> Ints:
         return np.flatnonzero(self.table[:, SIZE]).astype(np.int32)
 
     def find(self, arcs: Ints | int, nodes: Ints | int) -> Ints:
         """The cell of each attribute, or -1 if no head touches it."""
-        cells = self.base.ranks(rows_of(self._cell_arc, nodes, arcs))
+        cells = self.base.ranks(rows_of(self._classes.cell_arc, nodes, arcs))
         exists = cells < len(self.table)
         exists[exists] = self.table[cells[exists], SIZE] > 0
         return np.where(exists, cells, -1).astype(np.int32)
@@ -52,6 +56,19 @@ class Cells:
         if not len(cells):
             return np.empty((0, 2), np.int32)
         return find_targets(self.base, self.table[cells, CELL_ARC], self.table[cells, CELL_NODE])
+
+    def dissolve(self, effects: Ints) -> Ints:
+        """Break up the classes that these effects built, and return their tokens, to be removed."""
+        # Both cells of a merge that was applied are in one class, so the first is enough.
+        touched = self.find(self._classes.effects[effects[:, ARC] - FIRST_EFFECT, FIRST], effects[:, SOURCE])
+        members = self.members(np.unique(self.roots(touched[touched >= 0])))
+        contents = self.contents(members)
+        places, tokens = contents[contents[:, 1] >= FIRST_TOKEN].T
+        rows = rows_of(*self.table[members[places]][:, [CELL_ARC, CELL_NODE]].T, tokens, 0)
+        rows[:, RANK] = self.base.ranks(rows)
+        self.table[members, PARENT] = self.table[members, NEXT_MEMBER] = members
+        self.table[members, SIZE] = self.table[members, ENFORCED] = 0
+        return rows
 
     def known_counts(self, cells: Ints) -> Ints:
         contents = self.contents(cells)

@@ -7,6 +7,7 @@ as one of its values. That makes the attribute exist, and cells that share a tok
 
 from typing import NamedTuple
 
+from hornbeam.deduction.program.predicates import FIRST_EFFECT, FIRST_TOKEN
 from hornbeam.runtime.arrays import Flags, Ints, Longs
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 from hornbeam.storage.facts import (
@@ -19,10 +20,6 @@ from hornbeam.storage.facts import (
     append,
     rank_of,
 )
-
-FIRST_TOKEN = 2**30
-FIRST_EFFECT = 2**30
-"""In an output row, an effect's number from here on stands in the place of an arc."""
 
 # Columns of `Classes.cells`. `NEXT_MEMBER` links a class's members in a ring.
 CELL_NODE, CELL_ARC, PARENT, SIZE, NEXT_MEMBER, ENFORCED = range(6)

@@ -1,6 +1,6 @@
 """Running rounds on all threads: match without writing, then add by shard without locks."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -14,6 +14,8 @@ from hornbeam.deduction.chase.rounds import (
     run_small_rounds,
 )
 from hornbeam.deduction.chase.seeds import NO_FILTER, as_seeds
+from hornbeam.deduction.program.clauses import Effect
+from hornbeam.deduction.program.predicates import CELLS
 from hornbeam.matching.cursor import FINISHED, STEP, Cursor, new_cursor
 from hornbeam.matching.matcher import match
 from hornbeam.matching.program import EARLIER_REGISTER, NOWHERE, SO_FAR_REGISTER, Program
@@ -37,8 +39,10 @@ class TooManyFacts(Exception):
 class Engine:
     """Adds to a store what programs call for, and hands back the new facts."""
 
-    def __init__(self, base: FactBase, classes: Classes, rules: int, max_facts: int) -> None:
-        self.base, self.classes, self.max_facts = base, classes, max_facts
+    def __init__(self, base: FactBase, effects: Collection[Effect], rules: int, max_facts: int) -> None:
+        self.base, self.max_facts = base, max_facts
+        table = np.array(list(effects), np.int32).reshape(-1, len(Effect._fields))
+        self.classes = Classes(np.empty((64, 6), np.int32), np.zeros(1, np.int64), table, base.arc(CELLS))
         self.advance: Callable[[float], None] = lambda amount: None
         # A row for each shard, padded so that threads never write to one cache line.
         self.facts_by_rule: Longs = np.zeros((base.shards, rules + 16), np.int64)

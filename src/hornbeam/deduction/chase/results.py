@@ -6,47 +6,24 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from hornbeam.deduction.chase.cells import Cells, is_known
+from hornbeam.deduction.chase.cells import is_known
 from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.chase.classes import CELL_ARC, CELL_NODE, FIRST_TOKEN
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NO_FACTS, fact_rows
+from hornbeam.deduction.chase.classes import CELL_ARC, CELL_NODE
+from hornbeam.deduction.program.predicates import FIRST_TOKEN
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_FACTS
+from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ATTRIBUTE
 from hornbeam.runtime.arrays import Ints, Longs, offsets_of, run_starts
 from hornbeam.runtime.sorted_keys import pair_keys
 from hornbeam.runtime.workers import Workers
-from hornbeam.storage.fact_base import FactBase
 
 _FACTS_PER_BATCH = 1 << 18
 
 
-def relation_names(base: FactBase) -> pl.Series:
-    """The `relation` cell of each predicate."""
-    return pl.Series([LABEL_RELATION if p.kind == LABEL else p.name for p in base.vocabulary.predicates])
-
-
-def named(base: FactBase, rows: Ints) -> pl.DataFrame:
-    """Edges, labels and values as rows of a facts table, in their order if all are of one kind."""
-    vocabulary, relations = base.vocabulary, relation_names(base)
-    kinds = np.array([predicate.kind for predicate in vocabulary.predicates])
-    parts = [NO_FACTS]
-    for kind in (EDGE, LABEL, ATTRIBUTE):
-        chosen = (kinds == kind)[rows[:, 0] >> 1]
-        if not chosen.any():
-            continue
-        arcs, subjects, targets = (rows if chosen.all() else rows[chosen]).T[:3]
-        if kind == ATTRIBUTE:
-            kinds_and_texts = vocabulary.values.decode(targets)
-            rest: tuple[pl.Series, pl.Series | str] = kinds_and_texts["text"], kinds_and_texts["kind"]
-        else:
-            rest = (vocabulary.nodes if kind == EDGE else vocabulary.labels).decode(targets), kind
-        parts.append(fact_rows(vocabulary.nodes.decode(subjects), relations.gather(arcs >> 1), *rest))
-    return pl.concat(parts)
-
-
 def still_unknown(chase: Chase, chosen: Ints | None = None) -> Ints:
     """The cells, among all or the chosen, that a head created and that have no value."""
-    cells = Cells(chase)
+    cells = chase.cells()
     chosen = cells.every() if chosen is None else chosen
     contents = cells.contents(chosen)
     return np.delete(chosen, contents[contents[:, 1] < FIRST_TOKEN, 0])
@@ -54,7 +31,7 @@ def still_unknown(chase: Chase, chosen: Ints | None = None) -> Ints:
 
 def _unknown_rows(chase: Chase, places: Ints) -> tuple[Ints, pl.DataFrame]:
     """The rows of unknown values, with their subjects' places. Classes are numbered as they first appear."""
-    base, cells = chase.base, Cells(chase)
+    base, cells = chase.base, chase.cells()
     unknown = still_unknown(chase)
     if not len(unknown):
         return unknown, NO_FACTS
@@ -63,7 +40,7 @@ def _unknown_rows(chase: Chase, places: Ints) -> tuple[Ints, pl.DataFrame]:
         {
             "place": places[nodes],
             "subject": base.vocabulary.nodes.decode(nodes),
-            "relation": relation_names(base).gather(attributes >> 1),
+            "relation": base.vocabulary.relation_names().gather(attributes >> 1),
             "root": cells.roots(unknown),
         }
     ).sort("place", "relation")
@@ -92,7 +69,7 @@ def deduced_facts(chase: Chase, threads: int | None = 1) -> Iterator[pl.DataFram
         arc for arc in base.vocabulary.arcs_of(EDGE, LABEL, ATTRIBUTE) if base.facts.directories[arc].any()
     ]
     tables = np.concatenate([np.empty((0, 4), np.int64), *map(base.tables, arcs)])
-    relation_places = relation_names(base).rank("ordinal").to_numpy()
+    relation_places = base.vocabulary.relation_names().rank("ordinal").to_numpy()
     tables = tables[np.argsort(pair_keys(places[tables[:, 1]], relation_places[tables[:, 0] >> 1]))]
     table_places, sizes = places[tables[:, 1]], offsets_of(tables[:, 3])
     unknown_places, unknown = _unknown_rows(chase, places)
@@ -110,11 +87,11 @@ def deduced_facts(chase: Chase, threads: int | None = 1) -> Iterator[pl.DataFram
 
     def table(batch: tuple[Ints, pl.DataFrame]) -> pl.DataFrame:
         rows, unknown_rows = batch
-        rows = rows if rows[:, 3].all() else rows[rows[:, 3] > 0]
+        rows = rows if rows[:, RANK].all() else rows[rows[:, RANK] > 0]
         if only_edges:
-            return named(base, _by_object(rows, places, by_place))
-        is_value = np.isin(rows[:, 0], base.vocabulary.arcs_of(ATTRIBUTE))
-        known = named(base, rows[~is_value | is_known(base, rows[:, 2])])
+            return base.vocabulary.decode(_by_object(rows, places, by_place))
+        is_value = base.vocabulary.are_of(rows, ATTRIBUTE)
+        known = base.vocabulary.decode(rows[~is_value | is_known(base, rows[:, TARGET])])
         return pl.concat([known, unknown_rows]).sort(FACT_COLUMNS)
 
     with Workers(threads) as workers:
@@ -123,8 +100,8 @@ def deduced_facts(chase: Chase, threads: int | None = 1) -> Iterator[pl.DataFram
 
 def _by_object(rows: Ints, places: Ints, by_place: Ints) -> Ints:
     """Sort the objects within each run of one label and subject, far quicker than sorting names."""
-    keys: Longs = np.cumsum(run_starts(rows[:, 0]) | run_starts(rows[:, 1])) << 32
-    keys |= places[rows[:, 2]]
+    keys: Longs = np.cumsum(run_starts(rows[:, ARC]) | run_starts(rows[:, SOURCE])) << 32
+    keys |= places[rows[:, TARGET]]
     keys.sort()
-    rows[:, 2] = by_place[keys & 0xFFFFFFFF]
+    rows[:, TARGET] = by_place[keys & 0xFFFFFFFF]
     return rows

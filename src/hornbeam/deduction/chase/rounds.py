@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from hornbeam.deduction.chase.classes import FIRST_EFFECT, Classes, Delta, add_to_delta, apply_effect
+from hornbeam.deduction.chase.classes import Classes, Delta, add_to_delta, apply_effect
+from hornbeam.deduction.program.predicates import FIRST_EFFECT
 from hornbeam.matching.cursor import FINISHED, Cursor, rewind
 from hornbeam.matching.matcher import find_matches
 from hornbeam.matching.program import EARLIER_REGISTER, SO_FAR_REGISTER, Program

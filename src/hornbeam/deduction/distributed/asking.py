@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.deduction.distributed.fragment import QUESTION_SCHEMA, question_table
-from hornbeam.deduction.program.clauses import ASKED
+from hornbeam.deduction.program.predicates import ASKED
 from hornbeam.deduction.program.predictions import Predictions, TriplePredictor
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS
 from hornbeam.graph.graph import Graph

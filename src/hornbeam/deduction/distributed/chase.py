@@ -10,7 +10,8 @@ from typing import Any
 import polars as pl
 
 from hornbeam.cluster.team import Team
-from hornbeam.deduction.chase.chase import Chase
+from hornbeam.deduction.chase.chase import Chase, chased
+from hornbeam.deduction.chase.spelling import copied_attributes, write_part
 from hornbeam.deduction.distributed import evidence
 from hornbeam.deduction.distributed.asking import Asker
 from hornbeam.deduction.distributed.fragment import QUESTION_SCHEMA, Fragment, Task
@@ -18,7 +19,6 @@ from hornbeam.deduction.distributed.revision import can_revise
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.worker import WorkerState
 from hornbeam.deduction.explain.why import Miss
-from hornbeam.deduction.spelling import copied_attributes, write_part
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_FACTS, NODE, fact_rows
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import BLANK
@@ -27,12 +27,10 @@ from hornbeam.graph.notation import Notation, split_spellings
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.io.graphs.scopes import blank_nodes
 from hornbeam.prediction.predictor import Predictor
-from hornbeam.rules.printer import format_literal
-from hornbeam.rules.syntax import Label, Literal, Predicts, Rule
+from hornbeam.rules.syntax import Label, Literal, Predicts, Rule, format_literal
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
-from hornbeam.runtime.workers import Workers
 
 
 class _Unexplained(Miss):
@@ -54,7 +52,7 @@ class TeamChase:
         notation: Notation | None = None,
     ) -> None:
         """Load the graph on the team, and chase it."""
-        require(max_facts is None or max_facts >= 1, "--max-facts must be at least 1.")
+        require(max_facts is None or max_facts >= 1, "`max_facts=` must be at least 1.")
         self.team, self.rules, self.max_facts = team, list(rules), max_facts
         self._asker = Asker(self.rules, predictors)
         task = Task(self.rules, self._asker.lazy, max_facts, partition)
@@ -167,7 +165,4 @@ class TeamChase:
     def _chased(self, parts: list[pl.DataFrame]) -> Chase:
         named = fact_rows(pl.Series(self._names()["nodes"], dtype=pl.String), "", "", NODE)
         graph = Graph.from_facts(pl.concat([*parts, named]))
-        with Workers() as workers:
-            chase = Chase(graph, self.rules, self._asker.remembered(), self.max_facts, workers.threads)
-            chase.run(workers)
-        return chase
+        return chased(graph, self.rules, self._asker.remembered(), self.max_facts, None)

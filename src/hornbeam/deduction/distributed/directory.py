@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
-from hornbeam.deduction.chase.classes import FIRST_TOKEN
+from hornbeam.deduction.program.predicates import FIRST_TOKEN
 from hornbeam.graph.names import ABSENT, Names
 from hornbeam.runtime.arrays import Ints, offsets_of
 from hornbeam.runtime.errors import require

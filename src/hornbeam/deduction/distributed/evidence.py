@@ -6,13 +6,12 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges
-from hornbeam.deduction.chase.cells import find_targets
 from hornbeam.deduction.distributed.fragment import Fragment
-from hornbeam.deduction.distributed.naming import decode_on_team
-from hornbeam.deduction.distributed.support import NEEDED
+from hornbeam.deduction.program.predicates import NEEDED
 from hornbeam.graph.columns import EDGE, LABEL
 from hornbeam.graph.rows import NO_ROWS
 from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, TYPES, Predicate
+from hornbeam.matching.search import find_targets
 from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, terms_of
 from hornbeam.runtime.arrays import Ints, rows_of
 
@@ -83,7 +82,7 @@ def _traced(fragment: Fragment) -> Exchanges[pl.DataFrame]:
         parts += _stored(fragment, arc, placement.own_rows(mark))
     placement.clear_marks(NEEDED)
     rows = np.concatenate(parts)
-    return (yield from decode_on_team(fragment, rows[base.ranks(rows) == 0]))
+    return (yield from fragment.decode(rows[base.ranks(rows) == 0]))
 
 
 def _stored(fragment: Fragment, arc: int, marks: Ints) -> Iterator[Ints]:

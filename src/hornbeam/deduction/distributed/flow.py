@@ -13,6 +13,7 @@ from hornbeam.deduction.chase.rounds import SMALL_ROUND
 from hornbeam.deduction.distributed.placement import Placement
 from hornbeam.deduction.distributed.routing import HERE
 from hornbeam.deduction.distributed.stages import Stages
+from hornbeam.graph.rows import where
 from hornbeam.matching.cursor import FINISHED, STEP, Cursor, new_cursor
 from hornbeam.matching.matcher import match
 from hornbeam.matching.program import FIRST_PLAN, NOWHERE, Program
@@ -87,7 +88,7 @@ class Flow:
 
     def wake(self, facts: Ints) -> None:
         """Search from facts that lie in all their places."""
-        waking = facts.compress(self._wakes.take(facts[:, 0], mode="clip"), axis=0)
+        waking = where(facts, self._wakes.take(facts[:, 0], mode="clip"))
         if len(waking):
             self._waiting[0].append(waking)
 
@@ -154,7 +155,7 @@ class Flow:
             seeds = rows_of(arc, 0, 0, 0)[: self.seat.number == 0]
         else:
             seeds = self.placement.own_rows(arc)
-            seeds = seeds.compress(seeds[:, 3] < self.stages.opening_limit, axis=0)
+            seeds = where(seeds, seeds[:, 3] < self.stages.opening_limit)
             seeds[:, 0] |= 1
         if len(seeds):
             self._waiting[0].append(seeds)

@@ -10,27 +10,35 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
-from hornbeam.deduction.chase.classes import Classes
+from hornbeam.deduction.chase.chase import runaway_error
 from hornbeam.deduction.chase.engine import Engine
 from hornbeam.deduction.distributed.flow import DEDUCED, Flow
-from hornbeam.deduction.distributed.loading import LISTED, Loaded, load
+from hornbeam.deduction.distributed.loading import Loaded, load
 from hornbeam.deduction.distributed.merges import Merges
 from hornbeam.deduction.distributed.placement import Pairs, Placement, joined_pairs
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.stages import StagePlanner, Stages
 from hornbeam.deduction.distributed.statistics import Statistics, shared_statistics
 from hornbeam.deduction.distributed.support import SupportMarking
-from hornbeam.deduction.distributed.value_keys import shared_ordering
-from hornbeam.deduction.program.clauses import CELLS, Clause, LogicProgram
+from hornbeam.deduction.distributed.value_keys import keys_of, shared_ordering, values_of
+from hornbeam.deduction.program.clauses import Clause, LogicProgram
 from hornbeam.deduction.program.forward import ForwardPlans
-from hornbeam.deduction.program.predictions import place_of
 from hornbeam.graph.adjacency import Adjacency, build_adjacency
-from hornbeam.graph.columns import EDGE
-from hornbeam.graph.rows import NO_ROWS
-from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, Predicate, Vocabulary
-from hornbeam.rules.syntax import Attribute, Comparison, Rule, terms_of
+from hornbeam.graph.columns import EDGE, LABEL, NODE
+from hornbeam.graph.rows import NO_ROWS, where
+from hornbeam.graph.vocabulary import (
+    ANY_EDGE,
+    ANY_NODE,
+    ANY_NODE_KIND,
+    ATTRIBUTE,
+    LISTED,
+    PREDICTED,
+    Predicate,
+    Vocabulary,
+    names_in,
+)
+from hornbeam.rules.syntax import Attribute, Comparison, Rule
 from hornbeam.runtime.arrays import Ints, Longs, rows_of
-from hornbeam.runtime.errors import HornbeamError
 from hornbeam.runtime.machine import memory_limit
 from hornbeam.storage.fact_base import FactBase
 
@@ -64,17 +72,14 @@ class Fragment:
         self.loaded, self.task, self.seat = loaded, task, loaded.seat
         self.base = base = _FragmentBase(loaded.outline)
         self.placement = Placement(base, loaded.owners)
-        self.clauses = LogicProgram(base, task.rules, task.asked_lazily)
-        self.merges = Merges(loaded, self.placement, self.clauses, sorted(map(base.arc, unknown)))
-        self.forward = self.merges.heads + self.merges.copying + self.clauses.asking
-        self.marking = SupportMarking(self.placement, self.clauses, self.merges)
-        no_classes = np.empty((1, 6), np.int32), np.zeros(1, np.int64), np.empty((0, 3), np.int32)
-        self.engine = Engine(base, Classes(*no_classes, base.arc(CELLS)), len(task.rules) + 1, 2**62)
-        self.growing = self.clauses.derivable() | {
-            row[0] for clause in self.forward for row in clause.outputs
-        }
+        self.logic = LogicProgram(base, task.rules, task.asked_lazily)
+        self.merges = Merges(loaded, self.placement, self.logic, sorted(map(base.arc, unknown)))
+        self.forward = self.merges.heads + self.merges.copying + self.logic.asking
+        self.marking = SupportMarking(self.placement, self.logic, self.merges)
+        self.engine = Engine(base, (), len(task.rules) + 1, 2**62)
+        self.growing = self.logic.derivable() | {row[0] for clause in self.forward for row in clause.outputs}
         self._equates = bool(self.merges.attributes) and any(map(_equates_attributes, task.rules))
-        self._asked = sorted({clause.outputs[0][0] for clause in self.clauses.asking})
+        self._asked = sorted({clause.outputs[0][0] for clause in self.logic.asking})
         self._questions: list[Ints] = []
         self._merges_seen = -1
         self.existing: list[str] = []
@@ -100,8 +105,7 @@ class Fragment:
         if ANY_EDGE in vocabulary:
             facts[ANY_EDGE] = joined_pairs([pairs for key, pairs in facts.items() if key.kind == EDGE])
         if ANY_NODE in vocabulary:
-            heads = (literal for rule in self.task.rules if not rule.body for literal in rule.head)
-            ids = np.array([vocabulary.nodes.add(str(t)) for head in heads for t in terms_of(head)], np.int32)
+            ids = self.logic.fact_nodes()
             ids = ids[self.loaded.owners.of_nodes[ids] == self.seat.number]
             facts[ANY_NODE] = joined_pairs([facts[ANY_NODE], (ids, np.zeros_like(ids))])
         by_arc = {vocabulary.arc(key): pairs for key, pairs in facts.items() if key in vocabulary}
@@ -141,6 +145,23 @@ class Fragment:
                 parcels[self.seat.number] = own
             facts[arc] = joined_pairs((yield parcels))
 
+    def decode(self, rows: Ints) -> Exchanges[pl.DataFrame]:
+        """`Vocabulary.decode`, with the names that the other members hold."""
+        vocabulary = self.base.vocabulary
+        rows = where(rows, vocabulary.are_of(rows, EDGE, LABEL, ATTRIBUTE, NODE, ANY_NODE_KIND))
+        nodes, values = vocabulary.ids_in(rows)
+        names = yield from self.loaded.nodes.decode(nodes)
+        return vocabulary.table_with(rows, names, values_of((yield from self.loaded.values.decode(values))))
+
+    def encode(self, facts: pl.DataFrame, add: bool) -> Exchanges[Ints]:
+        """The rows of a table that every member is given. Without `add`, those that name nothing new."""
+        names, values = names_in(facts)
+        nodes = yield from self.loaded.nodes.encode(names, add)
+        self.loaded.owners.adopt(len(self.loaded.nodes))
+        value_ids = yield from self.loaded.values.encode(keys_of(values.rename({"object": "text"})), add)
+        rows = self.base.vocabulary.rows_with(facts, nodes, value_ids, add)
+        return where(rows, rows.min(axis=1) >= 0)
+
     def new_flow(self, stages: Stages) -> Flow:
         return Flow(self.placement, self.engine, stages)
 
@@ -168,11 +189,7 @@ class Fragment:
 
     def _watch(self, added: Longs) -> None:
         if added.sum() > self._max_facts:
-            rule = self.task.rules[int(added[: len(self.task.rules)].argmax())]
-            raise HornbeamError(
-                f"{place_of(rule)}\nDeduction stopped at over {self._max_facts:,} facts, "
-                "and most came from this rule. Narrow the rule, or raise --max-facts."
-            )
+            raise runaway_error(self.task.rules, added, self._max_facts)
 
     def settle(self, yeses: pl.DataFrame) -> Exchanges[pl.DataFrame]:
         """Take the predictors' answers and chase to the fixpoint. Return this member's new questions."""
@@ -204,7 +221,9 @@ class Fragment:
 
 def question_table(vocabulary: Vocabulary, rows: Ints, names: pl.Series) -> pl.DataFrame:
     """Questions or answers by name. `names` is the rows' sources, and then their targets."""
-    predicates = pl.DataFrame(vocabulary.predicates, Predicate._fields, orient="row")
+    predicates = pl.DataFrame(
+        [(p.name, p.predictor) for p in vocabulary.predicates], ["name", "predictor"], orient="row"
+    )
     asked = predicates[rows[:, 0] >> 1].select("predictor", relation="name")
     return asked.with_columns(subject=names[: len(rows)], object=names[len(rows) :])
 

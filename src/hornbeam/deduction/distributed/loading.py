@@ -8,25 +8,22 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
+from hornbeam.deduction.chase.spelling import copied_attributes
 from hornbeam.deduction.distributed.directory import SAMPLES_PER_MEMBER, Directory, numbered
 from hornbeam.deduction.distributed.outline import Outline
 from hornbeam.deduction.distributed.placement import Owners, Pairs, joined_pairs
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.value_keys import UNKNOWN_KEY, keys_of, values_of
-from hornbeam.deduction.spelling import copied_attributes
-from hornbeam.graph.columns import EDGE, LABEL, NODE
+from hornbeam.graph.columns import EDGE, LABEL
 from hornbeam.graph.datatypes import canonical, value_frame
 from hornbeam.graph.names import Names
 from hornbeam.graph.notation import Notation, split_spellings
 from hornbeam.graph.numbering import NumberedFacts, number_facts
 from hornbeam.graph.values import TEXT, Value
-from hornbeam.graph.vocabulary import ANY_NODE, ATTRIBUTE, PREDICTED, Predicate, predicates_of
+from hornbeam.graph.vocabulary import ANY_NODE, ATTRIBUTE, LISTED, PREDICTED, Predicate, predicates_of
 from hornbeam.rules.syntax import Comparison, Rule, terms_of
 from hornbeam.runtime.arrays import Ints, run_starts
 from hornbeam.runtime.errors import did_you_mean, require
-
-LISTED = Predicate(NODE)
-"""(node, 0) for each node that a `node` row names."""
 
 _ANY_VALUE = Value(TEXT, "")
 """Takes an id before the unknown values, since a test can only compare with ids from 0 on."""
@@ -87,7 +84,7 @@ def load(
     if partition is not None:
         require(
             partition in attributes,
-            f'--partition: the nodes have no attribute "{partition}".{did_you_mean(partition, attributes)}',
+            f'`partition=`: the nodes have no attribute "{partition}".{did_you_mean(partition, attributes)}',
         )
         parts = yield from seat.gather(facts.get(Predicate(ATTRIBUTE, partition), joined_pairs([])))
         _follow_partition(owners, *joined_pairs(parts))

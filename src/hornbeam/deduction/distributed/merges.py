@@ -10,28 +10,26 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from hornbeam.cluster.team import Exchanges
-from hornbeam.deduction.chase.classes import FIRST_EFFECT, FIRST_TOKEN
 from hornbeam.deduction.distributed.loading import Loaded
-from hornbeam.deduction.distributed.placement import MERGED, STANDS_FOR, Pairs, Placement, joined_pairs
+from hornbeam.deduction.distributed.placement import Pairs, Placement, joined_pairs
 from hornbeam.deduction.program.clauses import Clause, LogicProgram, Output
+from hornbeam.deduction.program.predicates import FIRST_EFFECT, FIRST_TOKEN, MERGED, STANDS_FOR, TOUCHED
+from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
 from hornbeam.graph.vocabulary import Predicate
 from hornbeam.matching.pattern import BELOW, Link, Pattern, Test
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.errors import require
-
-TOUCHED = "touched"
-"""The purpose of the marks (node, whether a head enforced `=`) on an attribute."""
 
 FIRST_NODE, SECOND_NODE, VALUE, UNKNOWN_VALUE = ~0, ~1, ~2, ~3
 
 
 class Merges:
     def __init__(
-        self, loaded: Loaded, placement: Placement, clauses: LogicProgram, unknown: Sequence[int]
+        self, loaded: Loaded, placement: Placement, logic: LogicProgram, unknown: Sequence[int]
     ) -> None:
         """`unknown` is the attributes that store unknown values."""
         self.placement, self.base, self.unknown = placement, placement.base, list(unknown)
-        self._first_unknown, self._effects = loaded.first_unknown, list(clauses.effects)
+        self._first_unknown, self._effects = loaded.first_unknown, list(logic.effects)
         touched = {arc for effect in self._effects for arc in effect[:2] if arc >= 0} | set(unknown)
         # In this order, tokens sort as the rows of a result do.
         self.attributes = sorted(touched, key=lambda arc: self.base.vocabulary.predicate(arc).name)
@@ -41,18 +39,18 @@ class Merges:
         )
         self.touched = {arc: placement.mark(TOUCHED, arc) for arc in self.attributes}
         self.pairs = {
-            (first, second): self.base.arc(Predicate(MERGED, f"{first} {second}"))
+            (first, second): self.base.arc(Predicate(MERGED, about=(first, second)))
             for first, second, _ in self._effects
             if second >= 0
         }
-        self.stands_for = self.base.arc(Predicate(STANDS_FOR))
+        self.stands_for = self.base.arc(STANDS_FOR)
         self.is_unknown = (
             Test(BELOW, self._first_unknown - 1, UNKNOWN_VALUE),
             Test(BELOW, UNKNOWN_VALUE, FIRST_TOKEN),
         )
-        self.heads = [self._without_effects(clause) for clause in clauses.deriving if clause.copied is None]
+        self.heads = [self._without_effects(clause) for clause in logic.deriving if clause.copied is None]
         """The rules' own clauses."""
-        self.copying = list(self._copying(clauses))
+        self.copying = list(self._copying(logic))
 
     def _without_effects(self, clause: Clause) -> Clause:
         outputs: list[Output] = []
@@ -66,7 +64,7 @@ class Merges:
                 outputs += [(self.touched[second], target, 1), (self.pairs[first, second], source, target)]
         return clause._replace(outputs=tuple(dict.fromkeys(outputs)))
 
-    def _copying(self, clauses: LogicProgram) -> Iterator[Clause]:
+    def _copying(self, logic: LogicProgram) -> Iterator[Clause]:
         known = (Test(BELOW, VALUE, self._first_unknown),)
         rules = {output[0]: clause.rule for clause in reversed(self.heads) for output in clause.outputs}
         for (first, second), arc in self.pairs.items():
@@ -78,7 +76,7 @@ class Merges:
         stands_for = Link(self.stands_for, UNKNOWN_VALUE, VALUE)
         for arc in self.unknown:
             stored, value = Link(arc, FIRST_NODE, UNKNOWN_VALUE), Link(arc, FIRST_NODE, VALUE)
-            no_rule = len(clauses.rules)
+            no_rule = len(logic.rules)
             yield Clause(no_rule, Pattern((stored, value), known + self.is_unknown), (stands_for[:3],))
             yield Clause(no_rule, Pattern((stands_for, stored)), (value[:3],))
 
@@ -93,7 +91,7 @@ class Merges:
     def own_tokens(self, delta: Ints) -> Iterator[Ints]:
         """The facts that make the newly touched among these attributes exist."""
         for attribute, mark in self.touched.items():
-            if len(nodes := delta[delta[:, 0] == mark, 1]):
+            if len(nodes := delta[delta[:, ARC] == mark, 1]):
                 yield rows_of(attribute, nodes, self.tokens(attribute, nodes), 0)
 
     def classes(self) -> Exchanges[Pairs]:
@@ -104,11 +102,11 @@ class Merges:
         owners, links, own = self.placement.owners, [], [np.empty(0, np.int32)]
         for (first, second), arc in self.pairs.items():
             rows = self.placement.own_rows(arc)
-            links.append((self.tokens(first, rows[:, 1]), self.tokens(second, rows[:, 2])))
+            links.append((self.tokens(first, rows[:, SOURCE]), self.tokens(second, rows[:, TARGET])))
         for attribute in self.unknown:
             rows = self.placement.own_rows(attribute)
-            rows = rows[(rows[:, 2] >= self._first_unknown) & (rows[:, 3] == 0)]
-            links.append((self.tokens(attribute, rows[:, 1]), rows[:, 2]))
+            rows = rows[(rows[:, TARGET] >= self._first_unknown) & (rows[:, RANK] == 0)]
+            links.append((self.tokens(attribute, rows[:, SOURCE]), rows[:, TARGET]))
             own.append(links[-1][0])
         own += [self.tokens(arc, self.placement.own_rows(mark)[:, 1]) for arc, mark in self.touched.items()]
         members, roots = local = components(*joined_pairs(links))

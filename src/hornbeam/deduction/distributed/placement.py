@@ -16,27 +16,15 @@ from hornbeam.deduction.distributed.routing import (
     Addresses,
     sort_by_member,
 )
-from hornbeam.deduction.program.clauses import ASKED
-from hornbeam.graph.columns import EDGE
-from hornbeam.graph.vocabulary import ANY_EDGE_KIND, ATTRIBUTE, PREDICTED, Predicate
+from hornbeam.deduction.program.predicates import Sort, source_sort
+from hornbeam.graph.rows import ARC, SOURCE, TARGET, where
+from hornbeam.graph.vocabulary import Predicate
 from hornbeam.runtime.arrays import Flags, Ints, offsets_of
 from hornbeam.storage.fact_base import FactBase
 from hornbeam.storage.facts import ABSENT_RANK
 
 Pairs = tuple[Ints, Ints]
-
-MERGED = "merged"
-"""The kind of the pairs of nodes whose attributes a head has merged."""
-STANDS_FOR = "stands for"
-"""The kind of (stored unknown value, known value), for an attribute that has both."""
-MARK = "mark"
-"""The kind of a mark on a fact of another arc. Its name is that arc, and its predictor says why."""
-
-_PLACES = {
-    **dict.fromkeys([EDGE, ANY_EDGE_KIND, PREDICTED, ASKED, MERGED], (AT_NODE, AT_NODE)),
-    ATTRIBUTE: (AT_NODE, AT_VALUE),
-    STANDS_FOR: (AT_VALUE, AT_VALUE),
-}
+_PLACES = {Sort.NODE: AT_NODE, Sort.VALUE: AT_VALUE, Sort.OTHER: EVERYWHERE}
 
 
 def joined_pairs(parts: Sequence[Pairs]) -> Pairs:
@@ -86,38 +74,34 @@ class Placement:
 
     def place(self, arc: int) -> int:
         """What the sources of an arc are. `EVERYWHERE` stands for ids that have no owner."""
-        predicate = self.base.vocabulary.predicate(arc)
-        if predicate.kind == MARK:
-            return self.place(int(predicate.name) | arc & 1)
-        return _PLACES.get(predicate.kind, (AT_NODE, EVERYWHERE))[arc & 1]
+        return _PLACES[source_sort(self.base.vocabulary, arc)]
 
     def owns(self, arc: int, sources: Ints) -> Flags:
         return self.owners.of(self.place(arc), sources) == self.owners.seat.number  # type: ignore[no-any-return]
 
     def own_rows(self, arc: int) -> Ints:
         rows = self.base.rows(arc)
-        is_own = self.owns(arc, rows[:, 1])
-        return rows if is_own.all() else rows.compress(is_own, axis=0)
+        is_own = self.owns(arc, rows[:, SOURCE])
+        return rows if is_own.all() else where(rows, is_own)
 
     def holds(self, rows: Ints) -> Flags:
         """Whether each fact belongs here, as this member's own or as a copy."""
         held = np.ones(len(rows), np.bool_)
-        for arc in set(rows[:, 0].tolist()) - self.replicated:
-            chosen = rows[:, 0] == arc
-            held[chosen] = self.owns(arc, rows[chosen, 1])
+        for arc in set(rows[:, ARC].tolist()) - self.replicated:
+            chosen = rows[:, ARC] == arc
+            held[chosen] = self.owns(arc, rows[chosen, SOURCE])
             if arc in self.copied:
-                held[chosen] |= self.owns(arc ^ 1, rows[chosen, 2])
+                held[chosen] |= self.owns(arc ^ 1, rows[chosen, TARGET])
         return held
 
     def mark(self, purpose: str, arc: int) -> int:
         """The arc of marks on an arc's facts. A mark lies with its fact."""
-        return self.base.arc(Predicate(MARK, str(arc), purpose))
+        return self.base.arc(Predicate(purpose, about=(arc,)))
 
     def marks(self, purpose: str) -> dict[int, int]:
         """By the arc that it marks, each arc of this purpose."""
         vocabulary = self.base.vocabulary
-        marks = ((vocabulary.predicate(arc), arc) for arc in vocabulary.arcs_of(MARK))
-        return {int(mark.name): arc for mark, arc in marks if mark.predictor == purpose}
+        return {vocabulary.predicate(arc).about[0]: arc for arc in vocabulary.arcs_of(purpose)}
 
     def clear_marks(self, purpose: str) -> None:
         for arc in self.marks(purpose).values():

@@ -7,17 +7,15 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges
-from hornbeam.deduction.chase.cells import find_targets
-from hornbeam.deduction.chase.classes import FIRST_TOKEN
-from hornbeam.deduction.chase.results import relation_names
 from hornbeam.deduction.distributed.directory import numbered
 from hornbeam.deduction.distributed.fragment import Fragment
-from hornbeam.deduction.distributed.naming import decode_on_team
 from hornbeam.deduction.distributed.value_keys import values_of
+from hornbeam.deduction.program.predicates import FIRST_TOKEN
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, fact_rows
-from hornbeam.graph.rows import NO_ROWS
+from hornbeam.graph.rows import NO_ROWS, where
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ATTRIBUTE
+from hornbeam.matching.search import find_targets
 from hornbeam.runtime.arrays import Ints, Longs, rows_of
 
 _FACTS_PER_PART = 1 << 17
@@ -36,12 +34,12 @@ class Assembly:
         """A part by name. A member that has no such part still tells the others the names they need."""
         fragment = self.fragment
         rows = self.parts[part] if part is not None and part < len(self.parts) else NO_ROWS
-        unknown, rows = rows[rows[:, 3] == 1], rows.compress(rows[:, 3] == 0, axis=0)
-        relations = relation_names(fragment.base)
+        unknown, rows = rows[rows[:, 3] == 1], where(rows, rows[:, 3] == 0)
+        relations = fragment.base.vocabulary.relation_names()
         # Ids are in the order of their names, and sorting them is far quicker.
         keys = pl.DataFrame([rows[:, 1], relations.rank().to_numpy()[rows[:, 0] >> 1], rows[:, 2]])
         order = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
-        facts = yield from decode_on_team(fragment, rows.take(order, axis=0))
+        facts = yield from fragment.decode(rows.take(order, axis=0))
         subjects = yield from fragment.loaded.nodes.decode(unknown[:, 1])
         if not len(unknown) and not len(fragment.loaded.nodes.added) and (facts["kind"] == EDGE).all():
             return facts
@@ -82,7 +80,7 @@ def deduced_rows(fragment: Fragment) -> Ints:
         is_chosen = (rows[:, 3] > 0) & fragment.placement.owns(arc, rows[:, 1])
         if arc in fragment.merges.touched:
             is_chosen &= rows[:, 2] < fragment.loaded.first_unknown
-        parts.append(rows.compress(is_chosen, axis=0))
+        parts.append(where(rows, is_chosen))
         parts[-1][:, 3] = 0
     return np.concatenate(parts)
 

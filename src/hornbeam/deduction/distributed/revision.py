@@ -7,20 +7,15 @@ import polars as pl
 
 from hornbeam.cluster.team import Exchanges
 from hornbeam.deduction.distributed.fragment import Fragment
-from hornbeam.deduction.distributed.loading import LISTED
-from hornbeam.deduction.distributed.naming import decode_on_team
-from hornbeam.deduction.distributed.value_keys import keys_of
 from hornbeam.deduction.program.clauses import Clause
+from hornbeam.deduction.program.predicates import DOOMED, SUSPECT
 from hornbeam.graph.columns import EDGE, LABEL, NODE
-from hornbeam.graph.rows import NO_ROWS
+from hornbeam.graph.rows import ARC, NO_ROWS, SOURCE, where
 from hornbeam.graph.values import UNKNOWN
-from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, TYPES, Predicate
+from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, LISTED, PREDICTED
 from hornbeam.matching.pattern import Link
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.storage.facts import ABSENT_RANK
-
-SUSPECT, DOOMED = "suspect", "doomed"
-"""Marks on the heads of the matches that lose a fact, and on the facts that are taken out."""
 
 
 def can_revise(fragment: Fragment, add: pl.DataFrame) -> bool:
@@ -73,13 +68,13 @@ class Reviser:
 
     def _doom_deduced(self, delta: Ints) -> None:
         for arc, mark in self._suspect.items():
-            rows = rows_of(arc, *delta[delta[:, 0] == mark, 1:3].T, 0)
+            rows = rows_of(arc, *delta[delta[:, ARC] == mark, 1:3].T, 0)
             self._lost.append(rows[self.base.ranks(rows) > 0])
             self._doom(self._lost[-1])
 
     def _doom(self, rows: Ints) -> None:
         for arc, mark in self._doomed.items() if len(rows) else ():
-            ends = rows[rows[:, 0] == arc, 1:3].T
+            ends = rows[rows[:, ARC] == arc, 1:3].T
             self._doubt.offer(rows_of(mark, *ends, len(self.fragment.task.rules)))
 
     def _take_note(self, delta: Ints) -> None:
@@ -89,7 +84,7 @@ class Reviser:
     def begin(self, add: pl.DataFrame, remove: pl.DataFrame) -> Exchanges[int]:
         """Change the stored facts, and return how many were removed here. The fragment then settles."""
         base, placement, fragment = self.base, self.placement, self.fragment
-        added, removed = (yield from self._encode(add, True)), (yield from self._encode(remove, False))
+        added, removed = (yield from fragment.encode(add, True)), (yield from fragment.encode(remove, False))
         removed = self._own(removed)
         removed = removed[base.ranks(removed) == 0]
         self._doom(removed)
@@ -107,38 +102,14 @@ class Reviser:
         placement.clear_marks(SUSPECT)
         placement.clear_marks(DOOMED)
         fragment.flow.wake(np.concatenate([own[is_new], *self._delta]))
-        return int((removed[:, 0] != base.arc(LISTED)).sum())
+        return int((removed[:, ARC] != base.arc(LISTED)).sum())
 
     def finish(self) -> Exchanges[tuple[pl.DataFrame, pl.DataFrame]]:
         """Deduced facts from before, and from now, that include all those that changed here."""
         lost, delta = (np.concatenate([NO_ROWS, *parts]) for parts in (self._lost, self._delta))
         self._lost, self._delta = [], []
-        return (yield from decode_on_team(self.fragment, lost)), (
-            yield from decode_on_team(self.fragment, delta)
-        )
+        return (yield from self.fragment.decode(lost)), (yield from self.fragment.decode(delta))
 
     def _own(self, rows: Ints) -> Ints:
         owners = self.placement.owners
-        return rows.compress(owners.of_nodes[rows[:, 1]] == owners.seat.number, axis=0)
-
-    def _encode(self, facts: pl.DataFrame, add: bool) -> Exchanges[Ints]:
-        """The rows of a table that every member is given. Without `add`, those that name nothing new."""
-        loaded, vocabulary = self.fragment.loaded, self.base.vocabulary
-        is_edge, is_label, is_node = ((facts["kind"] == kind).to_numpy() for kind in (EDGE, LABEL, NODE))
-        is_value = ~(is_edge | is_label | is_node)
-        ids = yield from loaded.nodes.encode(
-            pl.concat([facts["subject"], facts["object"].filter(is_edge)]), add
-        )
-        loaded.owners.adopt(len(loaded.nodes))
-        rows = rows_of(0, ids[: len(facts)], 0, 0)
-        rows[is_edge, 2] = ids[len(facts) :]
-        arcs = vocabulary.labels
-        rows[is_label, 2] = (arcs.add_all if add else arcs.encode)(facts["object"].filter(is_label))
-        keys = keys_of(facts.filter(is_value).rename({"object": "text"}))
-        rows[is_value, 2] = yield from loaded.values.encode(keys, add)
-        groups = facts.with_row_index().group_by("kind", "relation", maintain_order=True).agg("index")
-        for kind, name, chosen in groups.iter_rows():
-            fixed = {EDGE: Predicate(EDGE, name), LABEL: TYPES, NODE: LISTED}
-            predicate = fixed.get(kind, Predicate(ATTRIBUTE, name))
-            rows[chosen, 0] = vocabulary.arc(predicate) if add or predicate in vocabulary else -1
-        return rows.compress(rows.min(axis=1) >= 0, axis=0)
+        return where(rows, owners.of_nodes[rows[:, SOURCE]] == owners.seat.number)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from hornbeam.api.graphs import read, read_facts
 from hornbeam.cluster.connection import Cluster
 from hornbeam.deduction.attaching import attached
 from hornbeam.deduction.distributed.chase import TeamChase
@@ -14,6 +13,7 @@ from hornbeam.deduction.distributed.shares import Share
 from hornbeam.io.files import PathLike
 from hornbeam.io.graphs.options import ReadOptions
 from hornbeam.io.graphs.reader import Reader
+from hornbeam.io.graphs.reading import read, read_facts
 from hornbeam.io.sources import is_folder, node_tables
 from hornbeam.io.tables.parquet import parquet_files
 from hornbeam.rules.syntax import Rule

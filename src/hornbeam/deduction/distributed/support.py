@@ -6,21 +6,20 @@ graph. So one machine can explain them. An attribute is marked whole, together w
 
 from collections.abc import Iterable, Iterator
 
-from hornbeam.deduction.distributed.merges import FIRST_NODE, SECOND_NODE, TOUCHED, UNKNOWN_VALUE, Merges
-from hornbeam.deduction.distributed.placement import MARK, Placement
+from hornbeam.deduction.distributed.merges import FIRST_NODE, SECOND_NODE, UNKNOWN_VALUE, Merges
+from hornbeam.deduction.distributed.placement import Placement
 from hornbeam.deduction.program.clauses import Clause, LogicProgram, Output
+from hornbeam.deduction.program.predicates import NEEDED, TOUCHED
 from hornbeam.graph.vocabulary import ATTRIBUTE
-from hornbeam.matching.pattern import DIFFERENT, Link, Pattern, Test
-from hornbeam.rules.syntax import Contradiction, Predicts, Same
-
-NEEDED = "needed"
+from hornbeam.matching.pattern import Link, Pattern
+from hornbeam.rules.syntax import Predicts
 
 
 class SupportMarking:
-    def __init__(self, placement: Placement, clauses: LogicProgram, merges: Merges) -> None:
-        self.placement, self.clauses, self.merges = placement, clauses, merges
-        self._no_rule = len(clauses.rules)
-        bodies = list(_denied_bodies(clauses))
+    def __init__(self, placement: Placement, logic: LogicProgram, merges: Merges) -> None:
+        self.placement, self.logic, self.merges = placement, logic, merges
+        self._no_rule = len(logic.rules)
+        bodies = [denial.clause.body for denial in logic.denials]
         self.denials = self._needing(bodies)
         """Clauses that mark the matches of `false`, and of broken keys."""
         self.denies_outright = len(self.denials) < len(bodies)
@@ -28,8 +27,8 @@ class SupportMarking:
 
     def mark(self, arc: int, source: int, target: int = 0) -> Output:
         predicate = self.placement.base.vocabulary.predicate(arc)
-        if predicate.kind == MARK and predicate.predictor == TOUCHED:
-            return self.mark(int(predicate.name), source)
+        if predicate.kind == TOUCHED:
+            return self.mark(predicate.about[0], source)
         return self.placement.mark(NEEDED, arc), source, 0 if predicate.kind == ATTRIBUTE else target
 
     def _needing(self, bodies: Iterable[Pattern]) -> list[Clause]:
@@ -40,7 +39,7 @@ class SupportMarking:
 
     def feedback(self) -> list[Clause]:
         """Clauses that mark the matches of the heads that teach a predictor."""
-        teaching = (t for t in self.clauses.translations if any(isinstance(k, Predicts) for k in t.rule.head))
+        teaching = (t for t in self.logic.translations if any(isinstance(k, Predicts) for k in t.rule.head))
         return self._needing(translation.body for translation in teaching)
 
     def backward(self) -> Iterator[Clause]:
@@ -63,13 +62,3 @@ class SupportMarking:
                 Pattern((Link(*self.mark(arc, FIRST_NODE)), stored), merges.is_unknown), [shared]
             )
             yield self._clause(Pattern((Link(*self.mark(*shared[:3])), stored)), [stored])
-
-
-def _denied_bodies(clauses: LogicProgram) -> Iterator[Pattern]:
-    for translation in clauses.translations:
-        for literal in translation.rule.head:
-            if isinstance(literal, Same):
-                differ = Test(DIFFERENT, translation.term(literal.left), translation.term(literal.right))
-                yield translation.body._replace(tests=(*translation.body.tests, differ))
-            elif isinstance(literal, Contradiction):
-                yield translation.body

@@ -8,18 +8,16 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
+from hornbeam.deduction.chase.spelling import write_part
 from hornbeam.deduction.distributed.fragment import Fragment, Task
-from hornbeam.deduction.distributed.loading import LISTED
-from hornbeam.deduction.distributed.naming import decode_on_team
 from hornbeam.deduction.distributed.results import Assembly, assemble_result
 from hornbeam.deduction.distributed.revision import Reviser
 from hornbeam.deduction.distributed.shares import Share
-from hornbeam.deduction.spelling import write_part
 from hornbeam.deduction.updates.changes import change_table
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_FACTS, NODE
-from hornbeam.graph.rows import NO_ROWS
+from hornbeam.graph.rows import NO_ROWS, RANK
 from hornbeam.graph.values import UNKNOWN
-from hornbeam.graph.vocabulary import ATTRIBUTE, Predicate
+from hornbeam.graph.vocabulary import ATTRIBUTE, LISTED, Predicate
 
 
 @dataclass
@@ -110,7 +108,7 @@ class WorkerState:
         base = self.fragment.base
         arcs = [*base.vocabulary.arcs_of(EDGE, LABEL, ATTRIBUTE), base.arc(LISTED)]
         rows = np.concatenate([NO_ROWS, *map(self.fragment.placement.own_rows, arcs)])
-        return decode_on_team(self.fragment, rows[rows[:, 3] == 0])
+        return self.fragment.decode(rows[rows[:, RANK] == 0])
 
     def _deduced(self) -> Exchanges[pl.DataFrame]:
         counts = yield from self.fragment.seat.gather(len((yield from self.part_sizes())))

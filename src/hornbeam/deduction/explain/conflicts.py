@@ -9,22 +9,18 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from hornbeam.deduction.chase.cells import Cells, is_known
+from hornbeam.deduction.chase.cells import is_known
 from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.chase.classes import CELL_ARC, CELL_NODE, SIZE
+from hornbeam.deduction.chase.classes import CELL_ARC, CELL_NODE, ENFORCED, SIZE
 from hornbeam.deduction.explain.proof import Proof, format_names, named_proofs
 from hornbeam.deduction.explain.prover import CONFLICT, ENFORCEMENT, FACT, Goal, Prover
-from hornbeam.deduction.matches import all_matches, distinct_matches
-from hornbeam.deduction.program.clauses import Clause
-from hornbeam.deduction.program.predictions import title_of
+from hornbeam.deduction.program.clauses import Denial
 from hornbeam.deduction.program.symmetry import without_mirror_images
 from hornbeam.graph.values import Value
 from hornbeam.matching.groups import differing_pairs
-from hornbeam.matching.pattern import DIFFERENT, Pattern, Test
+from hornbeam.matching.matches import all_matches, distinct_matches
 from hornbeam.matching.search import has_match
-from hornbeam.matching.translate import Translation
-from hornbeam.rules.printer import format_literal, format_value
-from hornbeam.rules.syntax import Comparison, Contradiction, Literal, Same, terms_of
+from hornbeam.rules.syntax import Comparison, Contradiction, Same, format_literal, format_value, title_of
 from hornbeam.runtime.arrays import Ints, distinct_rows, offsets_of, run_starts
 
 NO_CONFLICTS = pl.DataFrame(schema=dict.fromkeys(["rule", "kind", "nodes", "values", "facts"], pl.String))
@@ -49,47 +45,24 @@ class Conflict(NamedTuple):
         )
 
 
-class Denial(NamedTuple):
-    """A head that is a conflict whenever the clause's body matches."""
-
-    clause: Clause
-    literal: Literal
-    terms: list[int]
-    """What tells one conflict from another: a key's two nodes, or all the rule's variables."""
-
-
-def denied_pattern(translation: Translation, literal: Contradiction | Same) -> Pattern:
-    """What matches where a `false` fires, or a key is broken."""
-    body = translation.body
-    if isinstance(literal, Contradiction):
-        return body
-    return body._replace(tests=(*body.tests, Test(DIFFERENT, *map(translation.term, terms_of(literal)))))
-
-
-def denials(chase: Chase) -> Iterator[Denial]:
-    for number, translation in enumerate(chase.clauses.translations):
-        for literal in dict.fromkeys(translation.rule.head):
-            if isinstance(literal, Contradiction | Same):
-                terms = list(map(translation.term, terms_of(literal) or translation.rule.variables))
-                yield Denial(Clause(number, denied_pattern(translation, literal), ()), literal, terms)
-
-
 def clashing_cells(chase: Chase, among: Ints | None = None) -> Ints:
     """The cells, of all or some, that a head enforced `=` on and that have several values."""
-    cells = Cells(chase)
+    cells = chase.cells()
     among = cells.every() if among is None else among
-    enforced = among[cells.table[among, ENFORCEMENT] > 0]
+    enforced = among[cells.table[among, ENFORCED] > 0]
     return np.extract(cells.known_counts(enforced) > 1, enforced)
 
 
 def has_conflict(chase: Chase) -> bool:
-    return len(clashing_cells(chase)) > 0 or any(has_match(chase.base, d.clause.body) for d in denials(chase))
+    return len(clashing_cells(chase)) > 0 or any(
+        has_match(chase.base, d.clause.body) for d in chase.logic.denials
+    )
 
 
 def find_conflicts(chase: Chase) -> tuple[pl.DataFrame, list[Proof]]:
     """The table of conflicts, sorted, and the proof of each row."""
     prover = Prover(chase)
-    conflicts = [conflict for denial in denials(chase) for conflict in _denied(prover, denial)]
+    conflicts = [conflict for denial in chase.logic.denials for conflict in _denied(prover, denial)]
     by_row = {conflict.row(): conflict.proof for conflict in reversed([*conflicts, *_clashes(prover)])}
     rows = sorted(by_row)
     return pl.DataFrame(rows, NO_CONFLICTS.schema, orient="row"), [by_row[row] for row in rows]
@@ -101,7 +74,7 @@ def prove_broken_key(chase: Chase, same: Same) -> Proof | None:
         Prover(chase),
         [chase.base.vocabulary.nodes.find(str(end)) for end in (same.left, same.right)],
     )
-    for clause, literal, terms in denials(chase) if min(ids) >= 0 else ():
+    for clause, literal, terms in chase.logic.denials if min(ids) >= 0 else ():
         if isinstance(literal, Same):
             pairs = np.array(sorted([ids, ids[::-1]]), np.int32)
             for pair, step in zip(
@@ -119,7 +92,7 @@ def _denied(prover: Prover, denial: Denial) -> Iterator[Conflict]:
     chase, (clause, literal, terms) = prover.chase, denial
     rule, is_key = chase.rules[clause.rule], isinstance(literal, Same)
     # A conflict with its proof takes the memory of some twenty facts.
-    limit = chase.max_facts if chase.max_facts_is_set else chase.max_facts // 20
+    limit = chase.given_max_facts or chase.max_facts // 20
     paired = differing_pairs(chase.base, clause.body, terms)
     batches = [paired.rows] if paired else all_matches(chase.base, clause.body, terms)
     matches = distinct_matches(batches, len(terms), rule, limit)
@@ -142,7 +115,7 @@ def _denied(prover: Prover, denial: Denial) -> Iterator[Conflict]:
 
 
 def _clashes(prover: Prover) -> Iterator[Conflict]:
-    chase, cells = prover.chase, Cells(prover.chase)
+    chase, cells = prover.chase, prover.chase.cells()
     clashing = clashing_cells(chase)
     if not len(clashing):
         return

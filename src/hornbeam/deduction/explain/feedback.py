@@ -6,14 +6,14 @@ import polars as pl
 
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.explain.proof import Proof
-from hornbeam.deduction.matches import all_matches, distinct_matches
+from hornbeam.matching.matches import all_matches, distinct_matches
 from hornbeam.rules.syntax import Predicts
 
 
 def feedback_table(chase: Chase, conflicts: Sequence[Proof]) -> pl.DataFrame:
     """What heads enforced on a predictor is true; a prediction that led to a conflict is false."""
     truths: dict[tuple[object, ...], bool] = {}
-    for translation in chase.clauses.translations:
+    for translation in chase.logic.translations:
         for literal in translation.rule.head:
             if isinstance(literal, Predicts):
                 ends = translation.edge(literal.edge)[1:3]

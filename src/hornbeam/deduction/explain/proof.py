@@ -10,13 +10,23 @@ import numpy as np
 
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.explain.prover import CONFLICT, EQUAL, FACT, Goal, ProofStep
-from hornbeam.deduction.program.clauses import STORED_EQUAL
-from hornbeam.deduction.program.predictions import title_of
+from hornbeam.deduction.program.predicates import STORED_EQUAL
 from hornbeam.graph.columns import EDGE, LABEL
 from hornbeam.graph.vocabulary import PREDICTED
 from hornbeam.rules.drawing import draw, statements_of
-from hornbeam.rules.printer import format_literal, format_name
-from hornbeam.rules.syntax import Attribute, Comparison, Contradiction, Edge, Label, Literal, Predicts, Rule
+from hornbeam.rules.syntax import (
+    Attribute,
+    Comparison,
+    Contradiction,
+    Edge,
+    Label,
+    Literal,
+    Predicts,
+    Rule,
+    format_literal,
+    format_name,
+    title_of,
+)
 
 Basis = OneOf["stored", "predicted", "rule", "equality", "values", "clash"]
 
@@ -158,7 +168,7 @@ class _Namer:
             return Contradiction()
         predicate = self.vocabulary.predicate(arc)
         if predicate.kind == STORED_EQUAL:
-            kind, arc, other_arc = EQUAL, *map(int, predicate.name.split())
+            kind, arc, other_arc = EQUAL, *predicate.about
         if kind == EQUAL:
             return Comparison(self.attribute(arc, source), "=", self.attribute(other_arc, target))
         if kind != FACT:

@@ -9,21 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.deduction.chase.cells import Cells
 from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.chase.classes import FIRST_TOKEN
-from hornbeam.deduction.program.clauses import Clause
+from hornbeam.deduction.program.backward import SEED_NUMBER, Way, goals_of, plan_backward
+from hornbeam.deduction.program.clauses import Clause, Effect, Output
+from hornbeam.deduction.program.predicates import FIRST_TOKEN
 from hornbeam.graph.columns import EDGE
 from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE
 from hornbeam.matching.pattern import NO_LIMIT, POSITIVE, Pattern
-from hornbeam.matching.planner import plan
-from hornbeam.matching.program import Plan, Program
-from hornbeam.matching.search import least_rows, prepare_by_arc, query, search, search_all, search_least
+from hornbeam.matching.program import Program
+from hornbeam.matching.search import least_rows, query, search, search_all, search_least
 from hornbeam.runtime.arrays import Ints, rows_of
 
 FACT, EXISTS, ENFORCEMENT, EQUAL, CONFLICT = range(5)
-
-_NUMBER, _LIMIT, _EITHER = -(2**29), -(2**29) - 1, -(2**29) - 2
 
 
 class Goal(NamedTuple):
@@ -73,7 +70,7 @@ class Prover:
     ) -> list[ProofStep | None]:
         """For each row of ids for the terms `seed`, a step for the clause's match with the lowest ranks."""
         variables = variable_row(clause.body)
-        program = query(self.base, clause.body, [_NUMBER, *seed], [_NUMBER, 0, *variables])
+        program = query(self.base, clause.body, [SEED_NUMBER, *seed], [SEED_NUMBER, 0, *variables])
 
         def with_depth(matches: Ints) -> Ints:
             for link in clause.body.links if len(matches) else ():
@@ -130,43 +127,38 @@ class Prover:
         goals = np.array([step.goal for step in steps], np.int32)
         kinds, facts = goals[:, 0], goals[:, 1:4]
         if (touched := kinds != FACT).any():  # An attribute is as old as its own token.
-            facts[touched, 2] = FIRST_TOKEN + Cells(self.chase).find(facts[touched, 0], facts[touched, 1])
+            facts[touched, 2] = FIRST_TOKEN + self.chase.cells().find(facts[touched, 0], facts[touched, 1])
         limits = self.base.ranks(facts)
         facts[touched, 0] |= 1
         facts[touched, 2] = kinds[touched] == ENFORCEMENT
         limits[kinds == ENFORCEMENT] = NO_LIMIT
-        seeds = rows_of(facts[:, 0], np.arange(len(steps)), limits, facts[:, 1], facts[:, 2])[limits > 0]
+        seeds = rows_of(*facts.T, limits, np.arange(len(steps)))[limits > 0]
         if len(seeds):
-            clauses = self.chase.clauses.deriving
+            clauses = self.chase.logic.deriving
             for number, clause, *binding in search_least(self.base, self._backward, seeds).tolist():
                 self._derive(steps[number], clauses[clause], binding, int(limits[number]))
 
     @cached_property
     def _backward(self) -> Program:
-        """A fact's group is its label. That of the heads that touch an attribute is its inverse arc."""
-        groups: dict[int, list[Plan]] = defaultdict(list)
-        for number, clause, output, effect in self.chase.clauses.heads():
-            ways = [output]
-            if effect is not None:
-                last = _EITHER if effect.enforces else 0
-                ways = [(attribute | 1, node, last) for attribute, node in effect.cells(*output[1:])]
-            for group, *seed in ways:
-                groups[group].append(self._plan(clause, seed, [number]))
-        return prepare_by_arc(self.base, groups)
+        """From a goal, rows (seed, clause, variables...)."""
 
-    def _plan(self, clause: Clause, seed: Sequence[int], output: Sequence[int]) -> Plan:
-        base, row = self.base, [_NUMBER, *output, *variable_row(clause.body)]
-        seed = [_NUMBER, _LIMIT, *seed]
-        return plan(clause.body.below(_LIMIT), seed, [row], base.fanout, one_way=base.costly_to_mirror)
+        def ways(number: int, clause: Clause, output: Output, effect: Effect | None) -> Iterator[Way]:
+            return (
+                (*goal, [SEED_NUMBER, number, *variable_row(clause.body)])
+                for goal in goals_of(output, effect)
+            )
+
+        return plan_backward(self.chase.logic, ways)
 
     @cached_property
     def _merges(self) -> Program:
-        """From a cell, rows (seed, other label, other node, clause, variables...) for each merge with it."""
-        groups: dict[int, list[Plan]] = defaultdict(list)
-        for number, clause, output, effect in self.chase.clauses.heads():
-            for (attribute, node), other in permutations(effect.cells(*output[1:]) if effect else [], 2):
-                groups[attribute].append(self._plan(clause, [node], [*other, number]))
-        return prepare_by_arc(self.base, groups)
+        """From a cell, rows (seed, other arc, other node, clause, variables...) for each merge with it."""
+
+        def ways(number: int, clause: Clause, output: Output, effect: Effect | None) -> Iterator[Way]:
+            for cell, other in permutations(effect.cells(*output[1:]) if effect else [], 2):
+                yield *cell, 0, [SEED_NUMBER, *other, number, *variable_row(clause.body)]
+
+        return plan_backward(self.chase.logic, ways)
 
     def _chain(self, step: ProofStep, limit: int) -> None:
         """Give an `EQUAL` step the shortest chain of merges between its two cells."""
@@ -174,7 +166,7 @@ class Prover:
         merges = [
             self._derive(
                 ProofStep(Goal(EQUAL, *start, end[1], end[0])),
-                self.chase.clauses.deriving[row[0]],
+                self.chase.logic.deriving[row[0]],
                 row[1:],
                 limit,
             )
@@ -193,9 +185,7 @@ class Prover:
         frontier = [start]
         while frontier and end not in came_from:
             cells = np.array(frontier, np.int32)
-            rows = search_all(
-                self.base, self._merges, rows_of(cells[:, 0], np.arange(len(cells)), limit, cells[:, 1])
-            )
+            rows = search_all(self.base, self._merges, rows_of(*cells.T, 0, limit, np.arange(len(cells))))
             reached = []
             for number, arc, node, *match in rows[np.lexsort(rows.T[::-1])].tolist():
                 if (arc, node) not in came_from:

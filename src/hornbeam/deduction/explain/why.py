@@ -11,28 +11,30 @@ import numpy as np
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.explain.proof import Proof, named_proofs
 from hornbeam.deduction.explain.prover import CONFLICT, Goal, Prover
-from hornbeam.deduction.matches import all_matches
 from hornbeam.deduction.program.clauses import Clause
-from hornbeam.deduction.program.predictions import title_of
 from hornbeam.graph.values import Value
+from hornbeam.matching.matches import all_matches
 from hornbeam.matching.search import has_match
 from hornbeam.matching.translate import Translation
-from hornbeam.rules.printer import format_literal
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import (
     Attribute,
     Comparison,
     Different,
     Edge,
+    Label,
     Literal,
     Predicts,
     Rule,
     Same,
     Term,
     Variable,
+    format_literal,
     terms_of,
+    title_of,
     variables_of,
 )
+from hornbeam.runtime.errors import require
 
 _MOST_SUBSETS = 64
 
@@ -164,3 +166,21 @@ def _ways(head: Literal, fact: Literal) -> Iterator[tuple[Literal, list[Literal]
                     yield Comparison(written, "=", fact.right), [Comparison(read, "=", fact.right)]
         case Comparison(ours):
             yield ours, []
+
+
+def as_fact(fact: str | Literal | tuple[str, str, str]) -> Literal:
+    from hornbeam.rules.parser import parse_literal
+
+    if isinstance(fact, tuple):
+        return Edge(fact[1], fact[0], fact[2])
+    literal = parse_literal(fact) if isinstance(fact, str) else fact
+    require(
+        not list(variables_of(literal)),
+        f"{format_literal(literal)} has a variable. Name a node in its place.",
+    )
+    is_wildcard = isinstance(literal, Edge | Label) and None in (
+        getattr(literal, "relation", ""),
+        getattr(literal, "label", ""),
+    )
+    require(not is_wildcard, f"{format_literal(literal)} has a wildcard. Name the relation or label.")
+    return literal

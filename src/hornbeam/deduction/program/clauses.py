@@ -5,23 +5,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.deduction.chase.classes import FIRST_EFFECT, FIRST_TOKEN
+from hornbeam.deduction.program.predicates import (
+    ASKED,
+    FIRST_EFFECT,
+    FIRST_TOKEN,
+    STORED_EQUAL,
+    STORED_UNKNOWN,
+)
 from hornbeam.graph.columns import EDGE
 from hornbeam.graph.values import Value
 from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, Predicate
-from hornbeam.matching.pattern import BELOW, NEGATED, Link, Pattern, Test
+from hornbeam.matching.pattern import BELOW, DIFFERENT, NEGATED, Link, Pattern, Test
 from hornbeam.matching.translate import Translation, joined
-from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Predicts, Rule
+from hornbeam.rules.syntax import (
+    Attribute,
+    Comparison,
+    Contradiction,
+    Edge,
+    Label,
+    Literal,
+    Predicts,
+    Rule,
+    Same,
+    terms_of,
+)
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.storage.fact_base import FactBase
-
-ASKED = "asked"
-"""The kind of the pairs that a predictor has been asked about."""
-STORED_EQUAL = "stored equal"
-"""The kind of the pairs of nodes whose attributes store the same unknown value."""
-STORED_UNKNOWN = Predicate("stored unknown")
-"""(0, value) for each unknown value that the graph stores."""
-CELLS = Predicate("cells")
 
 Output = tuple[int, int, int]
 """(arc, source, target) for a fact, or (effect, node, other node)."""
@@ -46,8 +55,25 @@ class Clause(NamedTuple):
     """For a clause that copies a value along a merge, the link that reads the value."""
 
 
+class Denial(NamedTuple):
+    """A head that is a conflict whenever the clause's body matches."""
+
+    clause: Clause
+    literal: Literal
+    terms: list[int]
+    """What tells one conflict from another: a key's two nodes, or all the rule's variables."""
+
+
+def denied_pattern(translation: Translation, literal: Contradiction | Same) -> Pattern:
+    """What matches where a `false` fires, or a key is broken."""
+    body = translation.body
+    if isinstance(literal, Contradiction):
+        return body
+    return body._replace(tests=(*body.tests, Test(DIFFERENT, *map(translation.term, terms_of(literal)))))
+
+
 class LogicProgram:
-    """A list of rules, compiled for one store. Heads that only raise conflicts are left to `conflicts`."""
+    """A list of rules, compiled for one store."""
 
     def __init__(self, base: FactBase, rules: Sequence[Rule], asked_lazily: Collection[str]) -> None:
         self.base, self.rules = base, list(rules)
@@ -56,6 +82,7 @@ class LogicProgram:
         self.deriving: list[Clause] = []
         self.asking: list[Clause] = []
         """Clauses whose outputs are the questions for predictors."""
+        self.denials: list[Denial] = []
         self._lazy = asked_lazily
         self._has_unknowns = len(unknowns := base.unknown_values) > 0
         for number, translation in enumerate(self.translations):
@@ -71,8 +98,12 @@ class LogicProgram:
 
     def _compile_head(self, number: int, translation: Translation) -> None:
         outputs: list[Output] = []
-        for literal in translation.rule.head:
+        for literal in dict.fromkeys(translation.rule.head):
             match literal:
+                case Contradiction() | Same():
+                    terms = list(map(translation.term, terms_of(literal) or translation.rule.variables))
+                    clause = Clause(number, denied_pattern(translation, literal), ())
+                    self.denials.append(Denial(clause, literal, terms))
                 case Edge() | Label():
                     outputs.append(translation.literal(literal).links[0][:3])
                 case Predicts(predictor, edge):
@@ -128,7 +159,7 @@ class LogicProgram:
         rows = rows[np.argsort(rows[:, 2], kind="stable")]
         firsts = rows[np.searchsorted(rows[:, 2], rows[:, 2])]
         for left, right in np.unique(rows_of(firsts[:, 0], rows[:, 0]), axis=0).tolist():
-            arc = base.arc(Predicate(STORED_EQUAL, f"{left} {right}"))
+            arc = base.arc(Predicate(STORED_EQUAL, about=(left, right)))
             chosen = (firsts[:, 0] == left) & (rows[:, 0] == right)
             base.add(rows_of(arc, firsts[chosen, 1], rows[chosen, 1], 0))
             body = Pattern((Link(arc, ~0, ~1),))
@@ -153,8 +184,10 @@ class LogicProgram:
             for output in clause.outputs:
                 yield number, clause, output, effects.get(output[0])
 
-    def effect_table(self) -> Ints:
-        return np.array(list(self.effects), np.int32).reshape(-1, 3)
+    def fact_nodes(self) -> Ints:
+        """The nodes that rules without a body name. Those rules are facts, so the nodes exist."""
+        terms = (term for rule in self.rules if not rule.body for k in rule.head for term in terms_of(k))
+        return np.array([self.base.vocabulary.nodes.add(str(term)) for term in terms], np.int32)
 
     def derivable(self) -> set[int]:
         """The arcs that can gain facts in a chase."""

@@ -5,10 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from hornbeam.deduction.chase.classes import FIRST_EFFECT
-from hornbeam.deduction.chase.seeds import SeedFilter, make_seed_filter
 from hornbeam.deduction.program.clauses import Clause
-from hornbeam.matching.pattern import EARLIER, NEGATED, POSITIVE, SO_FAR, Link, Pattern
+from hornbeam.deduction.program.predicates import FIRST_EFFECT
+from hornbeam.matching.pattern import EARLIER, NEGATED, POSITIVE, SO_FAR, Link, Pattern, fresh_variable
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import Plan, Program
 from hornbeam.matching.search import prepare_by_arc
@@ -16,7 +15,7 @@ from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.storage.fact_base import FactBase
 from hornbeam.storage.facts import ABSENT_RANK
 
-SETTLED = -(2**29)
+SETTLED = fresh_variable()
 """A seed's last term. A match is abandoned as soon as its head is seen to hold with a rank below this."""
 UNSEEDED = 1
 """The group of plans that start from no fact. No fact has it, since it is an inverse arc."""
@@ -38,7 +37,7 @@ class ForwardPlans:
             clause = self.clauses[number]
             links = clause.body.links
             rest = [
-                link._replace(limit=EARLIER if place < position else SO_FAR)
+                link.below(EARLIER if place < position else SO_FAR)
                 for place, link in enumerate(links)
                 if place != position
             ]
@@ -60,19 +59,15 @@ class ForwardPlans:
 
     def triggered(self, arcs: Collection[int]) -> Program:
         """The program whose seeds are new facts of these arcs. Each wakes only the clauses it can feed."""
-        return self._prepare(self._woken(arcs))
+        return self._prepare(self.woken(arcs))
 
-    def _woken(self, arcs: Collection[int]) -> dict[int, list[Plan]]:
+    def woken(self, arcs: Collection[int]) -> dict[int, list[Plan]]:
         groups = defaultdict(list)
         for number, clause in enumerate(self.clauses):
             for position, link in enumerate(clause.body.links):
                 if link.arc in arcs and link.sense == POSITIVE:
                     groups[link.arc].append(self._from_link(number, position))
         return groups
-
-    def seed_filter(self, arcs: Collection[int]) -> SeedFilter:
-        """What spares `triggered` the seeds that would match nothing."""
-        return make_seed_filter(self.base, self._woken(arcs), arcs)
 
     def opening(self) -> tuple[Program, list[int]]:
         """The first round's program, and the groups to seed. A clause starts from its cheapest link."""

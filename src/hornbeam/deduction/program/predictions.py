@@ -5,26 +5,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from hornbeam.graph.rows import NO_ROWS
+from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET
 from hornbeam.graph.vocabulary import PREDICTED, Predicate
 from hornbeam.prediction.predictor import ListingPredictor, Predictor
-from hornbeam.rules.syntax import Predicts, Rule
+from hornbeam.rules.syntax import Predicts, Rule, place_of
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.errors import HornbeamError, did_you_mean
 from hornbeam.storage.fact_base import FactBase
 from hornbeam.storage.facts import ABSENT_RANK
 
 _QUESTIONS_AT_ONCE = 1 << 16
-
-
-def place_of(rule: Rule) -> str:
-    """How a message names a rule."""
-    return f"{rule.origin}: {title_of(rule)}" if rule.origin else title_of(rule)
-
-
-def title_of(rule: Rule) -> str:
-    """How a result names a rule."""
-    return rule.name or str(Rule(rule.head, rule.body))
 
 
 class TriplePredictor:
@@ -55,7 +45,7 @@ class Predictions:
                         raise HornbeamError(
                             f'{place_of(rule)}\nThere is no predictor "{literal.predictor}".'
                             f"{did_you_mean(literal.predictor, predictors)} "
-                            f"Attach one with --predictor {literal.predictor}=PATH."
+                            f"Attach one with `predictors=`, under that name."
                         )
                     self.users.setdefault(
                         Predicate(PREDICTED, literal.edge.relation or "", literal.predictor), rule
@@ -82,18 +72,18 @@ class Predictions:
         """Ask about rows (`ASKED` arc, subject, object); store the yeses, and return the new ones."""
         questions = questions[np.lexsort(questions.T[2::-1])]
         parts = [questions[:0]]
-        for group in np.split(questions, np.flatnonzero(np.diff(questions[:, 0])) + 1):
+        for group in np.split(questions, np.flatnonzero(np.diff(questions[:, ARC])) + 1):
             for start in range(0, len(group), _QUESTIONS_AT_ONCE):
                 rows = group[start : start + _QUESTIONS_AT_ONCE]
-                predicate = base.vocabulary.predicate(rows[0, 0])._replace(kind=PREDICTED)
+                predicate = base.vocabulary.predicate(rows[0, ARC])._replace(kind=PREDICTED)
                 subjects, objects = (base.vocabulary.nodes.decode(rows[:, end]).to_list() for end in (1, 2))
                 rows = rows[self._ask(predicate, subjects, objects)]
-                parts.append(rows_of(base.arc(predicate), rows[:, 1], rows[:, 2], 0))
+                parts.append(rows_of(base.arc(predicate), rows[:, SOURCE], rows[:, TARGET], 0))
         yeses = np.concatenate(parts)
         is_new = base.add(yeses)
         if not is_new.all():  # A head had enforced these. They now stand whatever becomes of that head.
             base.rerank(yeses[~is_new], 0)
-        yeses[:, 3] = ABSENT_RANK
+        yeses[:, RANK] = ABSENT_RANK
         return yeses[is_new]
 
     def _ask(self, predicate: Predicate, subjects: list[str], objects: list[str]) -> Ints:

@@ -1,6 +1,7 @@
 """A chase as the files of a store: a snapshot, and a journal of the batches since."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -27,7 +28,7 @@ from hornbeam.io.graphs.options import ReadOptions
 from hornbeam.io.graphs.reader import Reader
 from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.parser import parse_rule
-from hornbeam.runtime.errors import require
+from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.workers import Workers
 
 Manifest = dict[str, Any]
@@ -38,28 +39,62 @@ _JOURNAL_SHARE = 0.1
 _SHORT_JOURNAL = 20_000
 
 
-def load_store(
-    folder: StoreFolder, manifest: Manifest, predictors: Mapping[str, Any], threads: int | None
-) -> tuple[MaintainedChase, bool]:
-    """The chase with the journal applied, and whether the snapshot had a state that this version can use."""
-    with folder.reading():
-        graph = _stored_graph(folder, manifest)
-        texts = folder.load(manifest["rules"])["name"]
-        rules = [parse_rule(text, f"{folder.path}, rule", number) for number, text in enumerate(texts, 1)]
-        given = {
-            name: _predictor(folder, name, kept, predictors, graph, threads)
-            for name, kept in manifest["predictors"].items()
-        }
-        state = _loaded(folder, manifest["state"])
-        journal = [folder.load(entry) for entry in manifest["journal"]]
-    with Workers(threads) as workers:
-        chase = Chase(graph, rules, given, manifest["max_facts"], state_shards(state) or workers.threads)
-        if not (is_restored := restore_state(chase, state)):
-            chase.run(workers)
-    live = MaintainedChase(chase, threads)
-    if journal:
-        live.update(*folded_journal(pl.concat(journal)), quiet=True)
-    return live, is_restored
+class OpenStore:
+    """A store's chase, with the journal applied."""
+
+    def __init__(self, path: PathLike, predictors: Mapping[str, Any], threads: int | None) -> None:
+        self.folder = StoreFolder(path)
+        while True:
+            self.manifest = self.folder.manifest()
+            try:
+                self._load(self.folder, self.manifest, predictors, threads)
+                return
+            except HornbeamError:
+                if (
+                    self.folder.manifest() == self.manifest
+                ):  # Otherwise a writer replaced the files meanwhile.
+                    raise
+
+    def _load(
+        self, folder: StoreFolder, manifest: Manifest, predictors: Mapping[str, Any], threads: int | None
+    ) -> None:
+        with folder.reading():
+            graph = _stored_graph(folder, manifest)
+            texts = folder.load(manifest["rules"])["name"]
+            rules = [parse_rule(text, f"{folder.path}, rule", number) for number, text in enumerate(texts, 1)]
+            given = {
+                name: _predictor(folder, name, kept, predictors, graph, threads)
+                for name, kept in manifest["predictors"].items()
+            }
+            state = _loaded(folder, manifest["state"])
+            journal = [folder.load(entry) for entry in manifest["journal"]]
+        with Workers(threads) as workers:
+            chase = Chase(graph, rules, given, manifest["max_facts"], state_shards(state) or workers.threads)
+            self._has_current_state = restore_state(chase, state)
+            if not self._has_current_state:
+                chase.run(workers)
+        self.chase = MaintainedChase(chase, threads)
+        if journal:
+            self.chase.update(*folded_journal(pl.concat(journal)), quiet=True)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        with self.folder.writing():
+            is_current = self.folder.manifest() == self.manifest
+            require(is_current, f"{self.folder.path} has changed since it was opened. Open it again.")
+            yield
+
+    def record(self, batch: Batch, changes: pl.DataFrame, keep_going: bool) -> None:
+        """Commit a batch that the chase has taken: to the journal, or if that is long, in a new snapshot."""
+        folder, manifest = self.folder, self.manifest
+        cost = manifest["journal_cost"] + _FACTS_PER_BATCH + len(batch.add) + len(batch.remove) + len(changes)
+        if not self._has_current_state or cost > max(_JOURNAL_SHARE * manifest["facts"], _SHORT_JOURNAL):
+            files = _snapshot(self.chase, folder, manifest["predictors"])
+        else:
+            files = {"journal": [*manifest["journal"], folder.put(journal_rows(batch))], "journal_cost": cost}
+        settings = {"keep_going": keep_going, "updated": True, "changes": folder.put(changes)}
+        folder.commit(manifest | files | _notation_keys(self.chase) | settings)
+        self.manifest, self._has_current_state = folder.manifest(), True
 
 
 def _stored_graph(folder: StoreFolder, manifest: Manifest) -> Graph:
@@ -80,7 +115,7 @@ def _stored_graph(folder: StoreFolder, manifest: Manifest) -> Graph:
 
 
 def save_store(
-    live: MaintainedChase,
+    maintained: MaintainedChase,
     path: PathLike,
     keep_going: bool,
     is_updated: bool,
@@ -92,29 +127,12 @@ def save_store(
     with folder.writing():
         check_destination(path, replaceable)
         settings = {"keep_going": keep_going, "updated": is_updated, "changes": None}
-        folder.commit(_snapshot(live, folder, {}) | _notation_keys(live) | settings)
+        folder.commit(_snapshot(maintained, folder, {}) | _notation_keys(maintained) | settings)
         return folder.manifest()
 
 
-def record_batch(
-    live: MaintainedChase,
-    folder: StoreFolder,
-    manifest: Manifest,
-    batch: Batch,
-    changes: pl.DataFrame,
-    renew: bool,
-) -> None:
-    """Commit a batch that `live` has taken: to the journal, or if that is long or `renew`, in a snapshot."""
-    cost = manifest["journal_cost"] + _FACTS_PER_BATCH + len(batch.add) + len(batch.remove) + len(changes)
-    if renew or cost > max(_JOURNAL_SHARE * manifest["facts"], _SHORT_JOURNAL):
-        files = _snapshot(live, folder, manifest["predictors"])
-    else:
-        files = {"journal": [*manifest["journal"], folder.put(journal_rows(batch))], "journal_cost": cost}
-    folder.commit(manifest | files | _notation_keys(live) | {"updated": True, "changes": folder.put(changes)})
-
-
-def _notation_keys(live: MaintainedChase) -> Manifest:
-    notation = live.notation
+def _notation_keys(maintained: MaintainedChase) -> Manifest:
+    notation = maintained.notation
     return {
         "schemes": sorted(notation.schemes),
         "id_spaces": dict(notation.id_spaces),
@@ -124,22 +142,22 @@ def _notation_keys(live: MaintainedChase) -> Manifest:
     }
 
 
-def _snapshot(live: MaintainedChase, folder: StoreFolder, kept: Mapping[str, Any]) -> Manifest:
+def _snapshot(maintained: MaintainedChase, folder: StoreFolder, kept: Mapping[str, Any]) -> Manifest:
     """`kept` is the predictors that the folder holds already."""
-    if not live.is_as_read:
-        live.reindex()
-    live.updater.prepare()  # So that opening never has to build an index.
-    chase = live.chase
+    if not maintained.is_as_read:
+        maintained.reindex()
+    maintained.updater.prepare()  # So that opening never has to build an index.
+    chase = maintained.chase
     graph = _put(folder, graph_parts(chase.base.graph))
     predictors = {
         name: kept.get(name) or _put_predictor(folder, predictor, chase.base.graph, graph)
         for name, predictor in chase.predictions.predictors.items()
     }
     return {
-        "max_facts": chase.max_facts if chase.max_facts_is_set else None,
-        "facts": len(chase.base.graph) + int(chase.engine.added.sum()),
+        "max_facts": chase.given_max_facts,
+        "facts": len(chase.base.graph) + chase.state.deduced_count,
         "graph": graph,
-        "spellings": folder.put(live.notation.spellings),
+        "spellings": folder.put(maintained.notation.spellings),
         "rules": folder.put(pl.DataFrame({"name": list(map(str, chase.rules))}, {"name": pl.String})),
         "predictors": predictors,
         "state": _put(folder, state_parts(chase), growing=("words", "cells")),

@@ -57,7 +57,7 @@ def check_destination(path: PathLike, replaceable: Container[Any] | None) -> Pat
         require(
             replaceable is None or manifest in replaceable or not has_updates(manifest),
             f"The store {path} has taken updates, which saving would discard. Change it with `update --to`, "
-            "choose another name, or pass --force.",
+            "choose another name, or pass `force=True`.",
         )
     return folder
 
@@ -102,6 +102,12 @@ class StoreFolder:
         if file.suffix == ".arrow":
             return pl.read_ipc(file.read_bytes())
         return np.asarray(np.load(file, mmap_mode="c", allow_pickle=False))
+
+    def last_changes(self) -> pl.DataFrame:
+        if (entry := self.manifest().get("changes")) is None:
+            raise HornbeamError(f"{self.path} holds no changes. It keeps those of its last `update`.")
+        with self.reading():
+            return pl.DataFrame(self.load(entry))
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hornbeam.deduction.chase.chase import Chase
+from hornbeam.deduction.chase.chase import Chase, ChaseState
 from hornbeam.graph.adjacency import Adjacency
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.names import Names
@@ -55,17 +55,15 @@ def graph_from(parts: Mapping[str, Any]) -> Graph:
 
 
 def state_parts(chase: Chase) -> dict[str, Part]:
-    facts, classes = chase.base.facts, chase.engine.classes
+    facts, state = chase.base.facts, chase.state
     return {
         "words": facts.arena.words[: min(facts.arena.words[0], len(facts.arena.words))],
         "spare": facts.arena.spare,
         "directories": facts.directories[: 2 * chase.names_at_start[0]],
         "mirrored": facts.mirrored[: 2 * chase.names_at_start[0]],
-        "cells": classes.cells[: classes.filled[0]],
+        "cells": state.cells,
         "names": np.array(chase.names_at_start, np.int64),
-        "counters": np.array(
-            [STATE_LAYOUT, chase.round, classes.filled[0], chase.engine.added.sum()], np.int64
-        ),
+        "counters": np.array([STATE_LAYOUT, state.round, state.cell_count, state.deduced_count], np.int64),
     }
 
 
@@ -78,8 +76,7 @@ def restore_state(chase: Chase, parts: Mapping[str, Any]) -> bool:
     """Put a saved state into a new chase of the same graph, rules and predictors, if it fits."""
     if state_shards(parts) != chase.base.shards or parts["names"].tolist() != chase.names_at_start:
         return False
-    _, chase.round, filled, added = parts["counters"].tolist()
+    _, next_round, cell_count, deduced_count = parts["counters"].tolist()
     chase.base.adopt(parts["words"], parts["spare"], parts["directories"], parts["mirrored"])
-    chase.engine.classes = chase.engine.classes._replace(cells=parts["cells"], filled=np.array([filled]))
-    chase.engine.facts_by_rule[0, len(chase.rules)] = added
+    chase.restore(ChaseState(next_round, parts["cells"], cell_count, deduced_count))
     return True

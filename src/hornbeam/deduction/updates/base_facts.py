@@ -7,12 +7,11 @@ import numpy as np
 import polars as pl
 
 from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.chase.results import named
 from hornbeam.graph.columns import EDGE, LABEL, NODE, fact_rows
-from hornbeam.graph.rows import NO_ROWS, distinct_facts, facts_among, where
-from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, TYPES, Predicate
+from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, among, distinct_facts, where
+from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
-from hornbeam.runtime.sorted_keys import counts_in
+from hornbeam.runtime.sorted_keys import keys_among
 from hornbeam.storage.fact_base import FactBase
 from hornbeam.storage.facts import ABSENT_RANK
 
@@ -29,42 +28,6 @@ class EncodedBatch(NamedTuple):
         return EncodedBatch(self.removed, self.added, self.unlisted, self.listed)
 
 
-def encode(base: FactBase, facts: pl.DataFrame, add: bool) -> tuple[Ints, Ints]:
-    """The facts of a table as rows, and the nodes that it lists. Unless `add`, unknown names are skipped."""
-    vocabulary = base.vocabulary
-    if facts.is_empty():
-        return NO_ROWS, NO_ROWS[:, 0]
-    node_ids = vocabulary.nodes.add_all if add else vocabulary.nodes.encode
-    parts, listed = [], NO_ROWS[:, 0]
-    are_edges = (facts["kind"] == EDGE).all()
-    by_kind = {(EDGE,): facts} if are_edges else facts.partition_by("kind", as_dict=True)
-    for (kind,), rows in by_kind.items():
-        ids = node_ids(pl.concat([rows["subject"], rows["object"]]) if kind == EDGE else rows["subject"])
-        subjects, targets = ids[: len(rows)], ids[len(rows) :]
-        if kind == NODE:
-            listed = subjects[subjects >= 0]
-            continue
-        if kind == LABEL:
-            targets = (vocabulary.labels.add_all if add else vocabulary.labels.encode)(rows["object"])
-        elif kind != EDGE:
-            targets = vocabulary.values.encode(rows["kind"], rows["object"], add)
-        arcs = _arcs(base, kind, rows["relation"], add)
-        parts.append(where(rows_of(arcs, subjects, targets, 0), (arcs | subjects | targets) >= 0))
-    return distinct_facts(*parts), listed
-
-
-def _arcs(base: FactBase, kind: str, relations: pl.Series, add: bool) -> Ints:
-    is_uniform = (relations == relations[0]).all()
-    names = relations[:1] if is_uniform else relations.unique().sort()
-    predicates = (
-        TYPES if kind == LABEL else Predicate(EDGE if kind == EDGE else ATTRIBUTE, name) for name in names
-    )
-    arcs = np.array([base.arc(p) if add or p in base.vocabulary else -1 for p in predicates], np.int32)
-    if is_uniform:
-        return arcs.repeat(len(relations))
-    return arcs.take(relations.cast(pl.Enum(names)).to_physical().to_numpy())
-
-
 class BaseFacts:
     """Keeps the list of nodes, and the facts behind the wildcards, in step with the stored facts."""
 
@@ -77,7 +40,7 @@ class BaseFacts:
         if ANY_NODE in self.base.vocabulary:
             self._count(
                 np.concatenate(
-                    [self._ends(self.rows()), self.base.graph.listed_nodes, chase.nodes_of_facts()]
+                    [self._ends(self.rows()), self.base.graph.listed_nodes, chase.logic.fact_nodes()]
                 ),
                 1,
             )
@@ -86,7 +49,7 @@ class BaseFacts:
         rows = np.concatenate(
             [self.base.rows(k) for k in self.base.vocabulary.arcs_of(EDGE, LABEL, ATTRIBUTE)]
         )
-        return rows[rows[:, 3] == 0]  # type: ignore[no-any-return]
+        return rows[rows[:, RANK] == 0]  # type: ignore[no-any-return]
 
     def frame(self) -> pl.DataFrame:
         """The stored facts and the listed nodes, in no order."""
@@ -97,28 +60,33 @@ class BaseFacts:
 
     def table(self, rows: Ints, listed: Iterable[int]) -> pl.DataFrame:
         nodes = self.base.vocabulary.nodes.decode(np.fromiter(listed, np.int32))
-        return pl.concat([named(self.base, rows), fact_rows(nodes, "", "", NODE)])
+        return pl.concat([self.base.vocabulary.decode(rows), fact_rows(nodes, "", "", NODE)])
 
-    def _is_listed(self, nodes: Ints) -> Flags:
-        at_first = counts_in(self.base.graph.listed_nodes, nodes) > 0
-        now = (self._listed_now.get(*pair) for pair in zip(nodes.tolist(), at_first.tolist(), strict=True))
-        return np.fromiter(now, np.bool_, len(nodes))
+    def _listed_among(self, nodes: Ints) -> set[int]:
+        at_first = keys_among(self.base.graph.listed_nodes, nodes).tolist()
+        return {
+            node
+            for node, was in zip(nodes.tolist(), at_first, strict=True)
+            if self._listed_now.get(node, was)
+        }
+
+    def _encode(self, facts: pl.DataFrame, add: bool) -> tuple[Ints, Ints]:
+        """A table's distinct facts, and the nodes that it lists. Without `add`, new names are left out."""
+        if facts.is_empty():
+            return NO_ROWS, NO_ROWS[:, SOURCE]
+        rows, is_listing = self.base.vocabulary.encode(facts, add), (facts["kind"] == NODE).to_numpy()
+        is_known = (rows[:, ARC] | rows[:, SOURCE] | rows[:, TARGET]) >= 0
+        listed = rows[is_listing, SOURCE]
+        return distinct_facts(where(rows, is_known & ~is_listing)), listed[listed >= 0]
 
     def batch(self, add: pl.DataFrame, remove: pl.DataFrame) -> EncodedBatch:
         """What these tables would change. A fact in both stays."""
-        (added, listed), (removed, unlisted) = (
-            encode(self.base, add, True),
-            encode(self.base, remove, False),
-        )
-        removed = where(removed, (self.base.ranks(removed) == 0) & ~facts_among(removed, added))
+        (added, listed), (removed, unlisted) = self._encode(add, True), self._encode(remove, False)
+        removed = where(removed, (self.base.ranks(removed) == 0) & ~among(removed, added))
         added = where(added, self.base.ranks(added) != 0)
-        newly_listed = set(listed[~self._is_listed(listed)].tolist()) if len(listed) else set()
-        no_longer = (
-            set(unlisted[self._is_listed(unlisted)].tolist()) - set(listed.tolist())
-            if len(unlisted)
-            else set()
-        )
-        return EncodedBatch(added, removed, newly_listed, no_longer)
+        listed_before = self._listed_among(np.concatenate([listed, unlisted]))
+        to_list = set(listed.tolist())
+        return EncodedBatch(added, removed, to_list - listed_before, listed_before - to_list)
 
     def accept(self, batch: EncodedBatch) -> tuple[Ints, Ints]:
         """Note a batch's nodes, and return the facts to add and to remove, with those of the wildcards."""
@@ -136,21 +104,21 @@ class BaseFacts:
             removed.append(rows_of(base.arc(ANY_NODE), lost[self._mentions[lost] == 0], 0, 0))
         if ANY_EDGE in base.vocabulary:
             relations = base.vocabulary.arcs_of(EDGE)
-            joined, parted = (rows[np.isin(rows[:, 0], relations)] for rows in (batch.added, batch.removed))
+            joined, parted = (rows[np.isin(rows[:, ARC], relations)] for rows in (batch.added, batch.removed))
             for relation in relations:  # A pair stays joined while any stored edge joins it.
-                parted[:, 0] = relation
-                parted = parted[(base.ranks(parted) != 0) | facts_among(parted, batch.removed)]
-            joined[:, 0] = parted[:, 0] = base.arc(ANY_EDGE)
+                parted[:, ARC] = relation
+                parted = parted[(base.ranks(parted) != 0) | among(parted, batch.removed)]
+            joined[:, ARC] = parted[:, ARC] = base.arc(ANY_EDGE)
             added.append(joined)
-            removed.append(parted[~facts_among(parted, distinct_facts(joined))])
+            removed.append(parted[~among(parted, distinct_facts(joined))])
         if len(added) == 1:
             return batch.added, batch.removed
         rows = distinct_facts(*added)
         return rows[base.ranks(rows) != 0], distinct_facts(*removed)
 
     def _ends(self, rows: Ints) -> Ints:
-        is_edge = np.isin(rows[:, 0], self.base.vocabulary.arcs_of(EDGE))
-        return np.concatenate([rows[:, 1], rows[is_edge, 2]])
+        is_edge = self.base.vocabulary.are_of(rows, EDGE)
+        return np.concatenate([rows[:, SOURCE], rows[is_edge, TARGET]])
 
     def _count(self, nodes: Ints, sign: int) -> None:
         if (missing := len(self.base.vocabulary.nodes) - len(self._mentions)) > 0:

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from hornbeam.deduction.chase.results import relation_names
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, fact_rows
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS
+from hornbeam.graph.rows import ARC, RANK, SOURCE
 from hornbeam.runtime.arrays import Ints
 from hornbeam.storage.fact_base import FactBase
 
@@ -23,21 +23,16 @@ def change_table(added: pl.DataFrame, removed: pl.DataFrame) -> pl.DataFrame:
 
 def edge_changes(base: FactBase, added: Ints, removed: Ints) -> pl.DataFrame | None:
     """The same table from rows of ids, which sort far faster than names. `None` unless all are edges."""
-    nodes, relations = base.vocabulary.nodes, relation_names(base)
-    arcs, subjects, objects = np.concatenate([added.T[:3], removed.T[:3]], axis=1)
-    if not len(arcs):
+    vocabulary, rows = base.vocabulary, np.concatenate([added, removed])
+    if not len(rows):
         return NO_CHANGES
-    kinds = {base.vocabulary.predicate(arc).kind for arc in np.flatnonzero(np.bincount(arcs)).tolist()}
-    if kinds != {EDGE} or len(nodes) ** 2 * len(relations) >= 2**63:
+    nodes, relations = len(vocabulary.nodes), len(vocabulary.predicates)
+    if not vocabulary.are_of(rows, EDGE).all() or nodes**2 * relations >= 2**63:
         return None
-    places = nodes.places(np.concatenate([subjects, objects]))
-    relation_places = relations.rank("ordinal").to_numpy() - 1
-    keys = places[: len(arcs)] * np.int64(len(relations)) + relation_places[arcs >> 1]
-    order = np.argsort(keys * len(nodes) + places[len(arcs) :])
-    table = fact_rows(
-        nodes.decode(subjects[order]),
-        relations.gather(arcs[order] >> 1),
-        nodes.decode(objects[order]),
-        EDGE,
+    subjects, objects = vocabulary.nodes.places(np.concatenate(rows.T[SOURCE:RANK])).reshape(2, -1)
+    relation_places = vocabulary.relation_names().rank("ordinal").to_numpy() - 1
+    order = np.argsort(
+        (subjects * np.int64(relations) + relation_places[rows[:, ARC] >> 1]) * nodes + objects
     )
-    return table.hstack([_WORDS.gather((order >= len(added)).astype(np.uint32))])
+    words = _WORDS.gather((order >= len(added)).astype(np.uint32))
+    return vocabulary.decode(rows.take(order, axis=0)).hstack([words])

@@ -1,15 +1,15 @@
 """A chase that lasts: it takes updates, recovers from a failed one, and can be indexed afresh."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.chase.results import deduced_facts, named
+from hornbeam.deduction.chase.chase import Chase, chased
+from hornbeam.deduction.chase.results import deduced_facts
+from hornbeam.deduction.chase.spelling import write_part
 from hornbeam.deduction.explain.why import Miss, nearest_miss
-from hornbeam.deduction.spelling import write_part
 from hornbeam.deduction.updates.base_facts import BaseFacts
 from hornbeam.deduction.updates.changes import change_table
 from hornbeam.deduction.updates.updater import Updater
@@ -17,11 +17,10 @@ from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, NODE
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import BLANK
 from hornbeam.graph.notation import respelled, split_spellings
-from hornbeam.graph.rows import NO_ROWS
+from hornbeam.graph.rows import NO_ROWS, RANK
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ATTRIBUTE, Predicate
-from hornbeam.rules.printer import format_literal
-from hornbeam.rules.syntax import Literal, Rule
+from hornbeam.rules.syntax import Literal, Rule, format_literal
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
@@ -125,7 +124,7 @@ class MaintainedChase:
         rows = np.concatenate(
             [NO_ROWS, *(base.rows(base.arc(p)) for p in predicates if p in base.vocabulary)]
         )
-        return named(base, rows[rows[:, 3] == 0])
+        return base.vocabulary.decode(rows[rows[:, RANK] == 0])
 
     def _canonical_facts(self) -> pl.DataFrame:
         return (self._updater.stored if self._updater else BaseFacts(self.chase)).frame()
@@ -137,15 +136,21 @@ class MaintainedChase:
         stored = self.updater.stored
         return stored.table(stored.batch(NO_FACTS, facts).removed, [])
 
-    def undoing(self, add: pl.DataFrame, remove: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The tables that would undo a batch that has yet to be applied, but for its spellings."""
-        add, remove = split_spellings(add)[0], split_spellings(remove)[0]
+    def undoing(self, add: pl.DataFrame, remove: pl.DataFrame) -> Callable[[], None]:
+        """What would undo a batch that has yet to be applied."""
+        add, remove, notation = split_spellings(add)[0], split_spellings(remove)[0], self.notation
         if _has_unknowns(add, remove):
             stored = self._canonical_facts()
-            return remove.join(stored, FACT_COLUMNS, "semi"), _without(add, stored)
-        stored_now = self.updater.stored
-        batch = stored_now.batch(add, remove)
-        return stored_now.table(batch.removed, batch.unlisted), stored_now.table(batch.added, batch.listed)
+            tables = remove.join(stored, FACT_COLUMNS, "semi"), _without(add, stored)
+        else:
+            table, batch = self.updater.stored.table, self.updater.stored.batch(add, remove)
+            tables = table(batch.removed, batch.unlisted), table(batch.added, batch.listed)
+
+        def undo() -> None:
+            self.update(*tables, quiet=True)
+            self.notation = notation
+
+        return undo
 
     def update(self, add: pl.DataFrame, remove: pl.DataFrame, quiet: bool = False) -> pl.DataFrame:
         notation = self.notation
@@ -182,8 +187,5 @@ class MaintainedChase:
         """Chase a new graph of the stored facts, or of others. That sheds removal marks and old names."""
         old = self.chase
         graph = Graph.from_facts(self._canonical_facts() if stored is None else stored)
-        with Workers(self.threads) as workers:
-            limit = old.max_facts if old.max_facts_is_set else None
-            chase = Chase(graph, old.rules, old.predictions.predictors, limit, workers.threads)
-            chase.run(workers)
+        chase = chased(graph, old.rules, old.predictions.predictors, old.given_max_facts, self.threads)
         self._chase, self._updater, self.is_as_read = chase, None, True

@@ -5,16 +5,16 @@ from copy import copy
 import numpy as np
 import polars as pl
 
-from hornbeam.deduction.chase.cells import Cells, is_known
+from hornbeam.deduction.chase.cells import is_known
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.chase.classes import CELL_ARC, CELL_NODE
-from hornbeam.deduction.chase.results import named, relation_names, still_unknown
-from hornbeam.deduction.program.clauses import ASKED, CELLS
+from hornbeam.deduction.chase.results import still_unknown
+from hornbeam.deduction.program.predicates import ASKED, CELLS
 from hornbeam.deduction.updates.base_facts import BaseFacts, EncodedBatch, make_stored
 from hornbeam.deduction.updates.changes import change_table, edge_changes
 from hornbeam.deduction.updates.retraction import Retraction
-from hornbeam.graph.columns import NO_FACTS, fact_rows
-from hornbeam.graph.rows import NO_ROWS, distinct_facts, facts_among, where
+from hornbeam.graph.columns import EDGE, LABEL, NO_FACTS, fact_rows
+from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, among, distinct_facts, where
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ATTRIBUTE
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
@@ -40,22 +40,21 @@ class Updater:
         self._retraction: Retraction | None = None
         self.is_stale = False
         """Whether a batch failed midway. The stored facts are then as before it, and `rerun` is due."""
-        self._size = len(self.base.graph) + int(chase.engine.added.sum())
+        self._size = len(self.base.graph) + chase.state.deduced_count
         self._unknown = self._unknown_among(None)
 
     def prepare(self) -> Retraction:
         """Make the plans and indexes for mending. A rerun goes without them."""
         if self._retraction is None:
-            self.chase.follow(range(0, 2 * len(self.base.vocabulary.predicates), 2), every_fact=True)
+            self.chase.expect_updates()
             self._retraction = Retraction(self.chase)
         return self._retraction
 
     def apply(self, batch: EncodedBatch, workers: Workers) -> pl.DataFrame:
         """Change the stored facts, and return the changes to the deduced ones."""
         added, removed = self.stored.accept(batch)
-        self.chase.engine.facts_by_rule[:] = 0
         try:
-            with self.chase.working():
+            with self.chase.updating():
                 suspected, derived = self._mend(added, removed, workers)
         except BaseException:
             self.is_stale = True
@@ -64,7 +63,7 @@ class Updater:
             make_stored(self.base, removed)
             raise
         before, after = distinct_facts(*suspected), distinct_facts(*derived)
-        gone, new = where(before, ~self._are_deduced(before)), where(after, ~facts_among(after, before))
+        gone, new = where(before, ~self._are_deduced(before)), where(after, ~among(after, before))
         self._size += len(added) + len(new) - len(removed) - len(gone)
         return self._changes(new, gone, [added, removed, new, before])
 
@@ -78,18 +77,15 @@ class Updater:
                 break
             lost.append(wave)
             budget -= len(wave) + _FACTS_PER_WAVE
-        before += [where(wave, wave[:, 3] > 0) for wave in lost]
+        before += [where(wave, wave[:, RANK] > 0) for wave in lost]
         if is_large:
             gone, new = self._start_again(added, removed, workers)
             return before + gone, new
         delta = [where(added, make_stored(self.base, added))] if len(added) else []
         for rows in delta:
-            rows[:, 3] = ABSENT_RANK
+            rows[:, RANK] = ABSENT_RANK
         after = self.prepare().rederive(np.concatenate(lost), workers) if len(removed) else []
-        chase.round += 1
-        # The added facts have the rank 0, and what was derived again has that of the round just ended.
-        chase.settle(delta + after, workers, log=after)
-        return before, after
+        return before, after + chase.resume(delta + after, workers)
 
     def _start_again(self, added: Ints, removed: Ints, workers: Workers) -> tuple[list[Ints], list[Ints]]:
         """Apply a batch by a new chase. Return the facts that only the old one deduced, and only the new."""
@@ -107,7 +103,6 @@ class Updater:
         kept = np.concatenate([NO_ROWS, *(base.appended(arc, limit=1) for arc in arcs)])
         self._retraction = None
         self.chase.forget()
-        self.chase.follow(self.chase.clauses.derivable())
         base.add(kept)
         base.rerank(removed, ABSENT_RANK)
         make_stored(base, added)
@@ -119,7 +114,7 @@ class Updater:
         return [arc for arc in used.tolist() if arc != self.base.arc(CELLS)]
 
     def _changes(self, new: Ints, gone: Ints, touched: list[Ints]) -> pl.DataFrame:
-        if not self.chase.clauses.effects and (table := edge_changes(self.base, new, gone)) is not None:
+        if not self.chase.logic.effects and (table := edge_changes(self.base, new, gone)) is not None:
             return table
         new_unknown, gone_unknown = self._track_unknown(touched)
         return change_table(self._table(new, new_unknown), self._table(gone, gone_unknown))
@@ -130,16 +125,16 @@ class Updater:
 
     def _unknown_among(self, chosen: Ints | None) -> set[tuple[int, int]]:
         cells = still_unknown(self.chase, chosen)
-        return set(map(tuple, Cells(self.chase).table[cells][:, [CELL_ARC, CELL_NODE]].tolist()))
+        return set(map(tuple, self.chase.cells().table[cells][:, [CELL_ARC, CELL_NODE]].tolist()))
 
     def _track_unknown(self, facts: list[Ints]) -> tuple[set[tuple[int, int]], set[tuple[int, int]]]:
         """The attributes, among those that some facts are about, that became and ceased to be unknown."""
-        if not self.chase.clauses.effects:
+        if not self.chase.logic.effects:
             return set(), set()
         touched = np.concatenate(facts)
-        touched = touched[np.isin(touched[:, 0], self.base.vocabulary.arcs_of(ATTRIBUTE))]
-        touched = distinct_facts(rows_of(touched[:, 0], touched[:, 1], 0, 0))
-        cells = Cells(self.chase).find(touched[:, 0], touched[:, 1])
+        touched = touched[self.base.vocabulary.are_of(touched, ATTRIBUTE)]
+        touched = distinct_facts(rows_of(touched[:, ARC], touched[:, SOURCE], 0, 0))
+        cells = self.chase.cells().find(touched[:, ARC], touched[:, SOURCE])
         now, then = (
             self._unknown_among(cells[cells >= 0]),
             self._unknown.intersection(map(tuple, touched[:, :2].tolist())),
@@ -150,15 +145,18 @@ class Updater:
 
     def _table(self, rows: Ints, unknown: set[tuple[int, int]]) -> pl.DataFrame:
         base = self.base
-        is_value = (
-            np.isin(rows[:, 0], base.vocabulary.arcs_of(ATTRIBUTE)) if self.chase.clauses.effects else None
-        )
-        rows = rows if is_value is None else rows[~is_value | is_known(base, rows[:, 2])]
-        table = named(base, rows) if len(rows) else NO_FACTS
+        shown = base.vocabulary.are_of(rows, EDGE, LABEL)
+        if self.chase.logic.effects:
+            shown |= base.vocabulary.are_of(rows, ATTRIBUTE) & is_known(base, rows[:, TARGET])
+        rows = where(rows, shown)
+        table = base.vocabulary.decode(rows) if len(rows) else NO_FACTS
         if not unknown:
             return table
         arcs, nodes = np.array(list(unknown)).T
         unknowns = fact_rows(
-            base.vocabulary.nodes.decode(nodes), relation_names(base).gather(arcs >> 1), "#", UNKNOWN
+            base.vocabulary.nodes.decode(nodes),
+            base.vocabulary.relation_names().gather(arcs >> 1),
+            "#",
+            UNKNOWN,
         )
         return pl.concat([table, unknowns])

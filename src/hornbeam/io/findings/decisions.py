@@ -10,6 +10,7 @@ from hornbeam.io.findings.ids import ID, restored_names
 from hornbeam.io.graphs.cleaning import clean_names
 from hornbeam.io.overwriting import MISPLACED
 from hornbeam.io.sources import grid_of
+from hornbeam.io.streams import EncodingError
 from hornbeam.io.tables.bad_rows import BadRows, shown
 from hornbeam.io.tables.formats import columns_under
 from hornbeam.io.tables.grid import Grid, Row
@@ -100,9 +101,7 @@ def open_review(source: Any) -> Grid:
     """Suggestions are written in UTF-8 whatever the encoding of the graph, so `--encoding` is no remedy."""
     try:
         return grid_of(source, "utf-8")
-    except HornbeamError as error:
-        if "--encoding" not in str(error):
-            raise
+    except EncodingError:
         raise HornbeamError(f"{source} is not UTF-8 text. Save it as CSV UTF-8, or as .xlsx.") from None
 
 

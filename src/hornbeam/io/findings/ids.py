@@ -19,8 +19,7 @@ from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import normal_name
 from hornbeam.graph.values import NUMERAL
 from hornbeam.io.tables.bad_rows import BadRows
-from hornbeam.rules.printer import format_literal
-from hornbeam.rules.syntax import Edge
+from hornbeam.rules.syntax import Edge, format_literal
 from hornbeam.runtime.errors import HornbeamError
 
 ID = "id"

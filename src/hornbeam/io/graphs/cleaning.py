@@ -91,7 +91,7 @@ def clean_facts(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
     kinds = rows["kind"].unique().cast(pl.String).to_frame().with_columns(spelled=spelled)
     if kinds["spelled"].has_nulls() or not kinds["kind"].equals(kinds["spelled"]):
         rows = rows.with_columns(spelled=_respelled(rows["kind"], kinds["kind"], kinds["spelled"]))
-        cause = f"the kind {{}} is none of {', '.join(_KINDS)}; if it is an edge property, pass --columns"
+        cause = f"the kind {{}} is none of {', '.join(_KINDS)}; if it is an edge property, pass `columns=`"
         rows = bad.remove(rows, pl.col("spelled").is_null(), pl.format(cause, shown(_KIND)))
         rows = rows.with_columns(kind="spelled").drop("spelled")
     rows = clean_names(rows, ["subject"], bad).with_row_index("order")

@@ -99,7 +99,7 @@ def _notice_stray(column: AttributeColumn, columns: list[AttributeColumn]) -> No
     ).sum() >= len(texts):
         notice(
             f'{column.example(strays)} is not a number like -1234.5, so all of "{column.name}" is read as '
-            f"text. Correct such cells, pass --null for a word that means nothing, or name the column "
+            f"text. Correct such cells, pass `null=` for a word that means nothing, or name the column "
             f"{column.name}:string."
         )
 

@@ -26,9 +26,9 @@ _HEADING = re.compile(
     r"[ _-]?(id|name|type|label|entity|node|[12ab])?"
 )
 _LIKE_A_RELATION = re.compile(r"(?i)rel|pred|prop|type|label|edge|verb|interaction")
-_CHOOSE = "Choose with --columns S,R,O, by name or by position from 1"
+_CHOOSE = 'Choose with `columns="S,R,O"`, by name or by position from 1'
 
-_NO_RELATION = "If all rows have one relation, give it with --default-relation NAME."
+_NO_RELATION = 'If all rows have one relation, give it with `default_relation="NAME"`.'
 
 Columns = str | Sequence[str | int]
 
@@ -89,7 +89,8 @@ def _parse_columns(columns: Columns, has_default: bool) -> list[str]:
     parts = [str(part).strip() for part in (columns.split(",") if isinstance(columns, str) else columns)]
     valid = len(parts) == len(set(parts)) and len(parts) in (3, 3 - has_default) and all(parts)
     require(
-        valid, "--columns takes three different columns, as in --columns from,type,to or --columns 2,3,4."
+        valid,
+        '`columns=` takes three different columns, as in `columns="from,type,to"` or `columns="2,3,4"`.',
     )
     return parts
 
@@ -100,7 +101,7 @@ def _find_header(grid: Grid, wanted: list[str] | None, header: bool | None, has_
     first = grid.first_row()
     names = {part.lower() for part in wanted or () if not part.isdecimal()}
     if header is False:
-        require(not names, "With --no-header, --columns takes positions, as in --columns 2,3,4.")
+        require(not names, 'With `header=False`, `columns=` takes positions, as in `columns="2,3,4"`.')
         return None
     below_titles = next((row for row in grid.top if row.filled >= 3), first)
     for row in grid.top:
@@ -113,7 +114,7 @@ def _find_header(grid: Grid, wanted: list[str] | None, header: bool | None, has_
             if len(above) <= 3:
                 raise HornbeamError(
                     f"{grid.place(row.line)} looks like a header, but what is above it looks like facts. "
-                    "Pass --header to skip everything above it, or --no-header to read all as facts."
+                    "Pass `header=True` to skip everything above it, or `header=False` to read all as facts."
                 )
             break
     return below_titles if header or names else None
@@ -143,16 +144,16 @@ def _chosen(grid: Grid, header: Row, wanted: list[str]) -> dict[str, int]:
             named = [_position(grid, part, len(header.cells))]
         place = grid.place(header.line)
         known = f"The columns are: {_listed(header.cells)}.{did_you_mean(part, header.cells)}"
-        require(bool(named), f'{place}: --columns names "{part}", and there is no such column. {known}')
-        require(len(named) == 1, f'{place}: two columns are named "{part}". Give --columns a position.')
+        require(bool(named), f'{place}: `columns=` names "{part}", and there is no such column. {known}')
+        require(len(named) == 1, f'{place}: two columns are named "{part}". Give `columns=` a position.')
         positions.append(named[0])
-    require(len(set(positions)) == len(wanted), "--columns names one column twice.")
+    require(len(set(positions)) == len(wanted), "`columns=` names one column twice.")
     return dict(zip(_roles_of(wanted), positions, strict=True))
 
 
 def _position(grid: Grid, part: str, width: int) -> int:
     within = len(part) < 9 and 1 <= int(part) <= width
-    require(within, f"{grid.source}: --columns asks for column {part}, and the columns are 1 to {width}.")
+    require(within, f"{grid.source}: `columns=` asks for column {part}, and the columns are 1 to {width}.")
     return int(part) - 1
 
 
@@ -179,7 +180,7 @@ def _named(grid: Grid, header: Row, has_default: bool) -> dict[str, int]:
             (is_between or is_named) and not is_marked(header.cells),
             f"{place}: a fact needs a relation, and no column is marked as one: {_listed(header.cells)}. "
             f"{_NO_RELATION} "
-            "If a column holds it, name that with --columns S,R,O.",
+            'If a column holds it, name that with `columns="S,R,O"`.',
         )
     if has_default and header.filled == 2 and not positions:
         return dict(zip(_ENDS, others, strict=True))
@@ -191,7 +192,7 @@ def _named(grid: Grid, header: Row, has_default: bool) -> dict[str, int]:
         positions |= guessed
         if sorted(positions, key=positions.__getitem__) != list(ROLES):
             reading = " and ".join(f'"{header.cells[at]}" as the {role}' for role, at in guessed.items())
-            notice(f"{place}: read {reading}. If that is wrong, pass --columns.")
+            notice(f"{place}: read {reading}. If that is wrong, pass `columns=`.")
     positions = {role: positions[role] for role in ROLES}
     if is_facts_header(header.cells):
         positions["kind"] = [name.lower() for name in header.cells].index("kind")

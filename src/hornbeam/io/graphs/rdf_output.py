@@ -19,7 +19,9 @@ from hornbeam.runtime.messages import counted, notice
 
 
 def checked_base(base: str | None) -> str | None:
-    require(base is None or _iri(base) is not None, f"--base {base} is not an IRI like http://example.org/.")
+    require(
+        base is None or _iri(base) is not None, f'`base="{base}"` is not an IRI like http://example.org/.'
+    )
     return base
 
 
@@ -40,7 +42,7 @@ def write_rdf(facts: pl.DataFrame, path: PathLike, base: str | None, schemes: Co
             if not is_meant:
                 doubtful.append(name)
             return iri
-        remedy = "Give the IRI to put before such names, as in --base http://example.org/"
+        remedy = 'Give the IRI to put before such names, as in `base="http://example.org/"`.'
         require(prefix is not None, f'{path}: RDF names are IRIs, and "{name[:80]}" is not one. {remedy}')
         return ox.NamedNode(f"{prefix}{quote(name, safe='')}")
 
@@ -56,7 +58,7 @@ def write_rdf(facts: pl.DataFrame, path: PathLike, base: str | None, schemes: Co
     if doubtful:
         notice(
             f'{path}: took {counted(len(doubtful), "name")} such as "{doubtful[0][:80]}" for IRIs. '
-            "With --base, they are written under it."
+            "With `base=`, they are written under it."
         )
     for kind, what in ((NODE, "node"), (UNKNOWN, "unknown value")):
         if count := int((facts["kind"] == kind).sum()):

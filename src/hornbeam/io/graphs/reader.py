@@ -157,7 +157,7 @@ class Reader:
         require(
             not (anonymous and self._is_removal),
             f"{path} has a blank node without a label, which names no stored node. Write its label as the "
-            "store's results do, or give the whole new graph with --to.",
+            "store's results do, or give the whole new graph with `to=`.",
         )
         self._notation = replace(self._notation, schemes=self._notation.schemes | schemes)
         self._rdf_files += 1
@@ -218,8 +218,8 @@ class Reader:
                 not existing.filter(turned_to_text([str(name)]))["object"]
                 .str.contains(".", literal=True)
                 .any(),
-                f'{source}: "{name}" holds text here, and fractions in the store. Pass --null for a word '
-                "that means nothing, correct the cells, or give the whole new graph with --to.",
+                f'{source}: "{name}" holds text here, and fractions in the store. Pass `null=` for a word '
+                "that means nothing, correct the cells, or give the whole new graph with `to=`.",
             )
             notice(f'{source}: "{name}" holds text, so its values from elsewhere are text too.')
         replaced = existing.filter(turned_to_text(texts))

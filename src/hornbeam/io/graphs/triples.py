@@ -47,7 +47,7 @@ def table_facts(grid: Grid, options: ReadOptions) -> TableFacts:
         if options.columns is None and is_review_header(header.cells):
             raise ReviewTableError(
                 f"{grid.source} is a table for review, and its rejected and open rows are no facts. Pass it "
-                "with --decisions to `complete` or `report`. To take every row, pass --columns."
+                "with `decisions=` to `complete` or `report`. To take every row, pass `columns=`."
             )
         rows, denied = _affirmed(grid, header, positions)
         headings = {end: parse_heading(header.cells[positions[end]]) for end in ("subject", "object")}
@@ -65,7 +65,7 @@ def table_facts(grid: Grid, options: ReadOptions) -> TableFacts:
         line, *cells = rows.row(0)
         notice(
             f"{grid.place(line)} ({', '.join(cells)}) was read as a fact, but looks like a header. "
-            "Pass --header to skip it, or --no-header to keep it without this notice."
+            "Pass `header=True` to skip it, or `header=False` to keep it without this notice."
         )
     return TableFacts(rows.select(*ROLES, kind=pl.lit(EDGE, pl.Categorical)), spaces, denied)
 

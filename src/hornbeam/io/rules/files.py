@@ -18,8 +18,7 @@ from hornbeam.io.rules.tables import (
 )
 from hornbeam.io.streams import read_text
 from hornbeam.io.tables.formats import open_grid
-from hornbeam.rules.printer import format_rule
-from hornbeam.rules.syntax import Rule
+from hornbeam.rules.syntax import Rule, format_rule
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, listing, notice
 
@@ -123,7 +122,7 @@ def _anyburl_lines(rules: Sequence[Rule], measures: pl.DataFrame, exact: bool) -
     if narrowed := [rule for rule, _ in held if anyburl.is_narrowed(rule)]:
         heading = (
             f"AnyBURL cannot hold {counted(len(narrowed), 'rule')} exactly: {distinct}, so it skips the "
-            "matches in which two are one node. These are written unless you pass --exact:"
+            "matches in which two are one node. These are written unless you pass `exact=True`:"
         )
         notice(_rules_under(heading, narrowed))
     if nominal := sum(not anyburl.has_own_counts(*pair) for pair in held):

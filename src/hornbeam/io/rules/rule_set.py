@@ -3,20 +3,19 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from html import escape
 from typing import Any, overload
 
 import polars as pl
 
 from hornbeam.io.files import PathLike, ending_of
+from hornbeam.io.notebook import table_html
 from hornbeam.io.overwriting import check_replaceable
 from hornbeam.io.rules.files import check_rule_output, read_rule_file, rules_text
 from hornbeam.io.rules.tables import MEASURES, rule_frame, table_rules
 from hornbeam.io.sources import grid_of, is_frame
 from hornbeam.io.streams import output_stream
 from hornbeam.io.tables.formats import write_table
-from hornbeam.rules.printer import format_rule
-from hornbeam.rules.syntax import Rule
+from hornbeam.rules.syntax import Rule, format_rule
 from hornbeam.rules.validation import check_rule
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, listing, notice
@@ -109,21 +108,7 @@ class RuleSet(Sequence[Rule]):
     def _repr_html_(self) -> str:
         frame = self[:_RULES_SHOWN].to_frame()
         frame = frame.select(column.name for column in frame if column.count() or column.name == "rule")
-
-        def row(cells: Iterable[object], tag: str) -> str:
-            texts = (
-                "" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell)
-                for cell in cells
-            )
-            return (
-                "<tr>"
-                + "".join(f'<{tag} style="text-align:left">{escape(t)}</{tag}>' for t in texts)
-                + "</tr>"
-            )
-
-        caption = self._heading() + (f"; the first {_RULES_SHOWN}" if len(self) > _RULES_SHOWN else "")
-        rows = [row(frame.columns, "th"), *(row(cells, "td") for cells in frame.rows())]
-        return f"<table><caption>{caption}</caption>{''.join(rows)}</table>"
+        return table_html(frame, self._heading(), len(self))
 
 
 def without_priors(rules: RuleSet) -> RuleSet:
@@ -170,3 +155,15 @@ def as_rule_set(rules: Any) -> RuleSet:
                 f"Expected rules, a rule table, a path or rule text, not {type(rule).__name__}."
             )
     return RuleSet(checked)
+
+
+def chosen_rules(rules: Any, min_confidence: float | None = None) -> Sequence[Rule]:
+    """The rules that can be enforced, and are confident enough."""
+    require(min_confidence is None or 0 <= min_confidence <= 1, "`min_confidence=` must be from 0 to 1.")
+    given, floor = without_priors(as_rule_set(rules)), min_confidence or 0
+    chosen = [rule for rule in given if rule.confidence is None or rule.confidence >= floor]
+    if not chosen:
+        notice(f"No rule reaches `min_confidence={floor:g}`." if given else "There are no rules.")
+    elif len(chosen) < len(given):
+        notice(f"Left out {counted(len(given) - len(chosen), 'rule')} below `min_confidence={floor:g}`.")
+    return chosen

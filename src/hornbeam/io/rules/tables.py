@@ -11,8 +11,7 @@ from hornbeam.graph.values import NUMERAL
 from hornbeam.io.rules import amie
 from hornbeam.io.tables.formats import columns_under
 from hornbeam.io.tables.grid import Grid
-from hornbeam.rules.printer import format_rule
-from hornbeam.rules.syntax import Rule
+from hornbeam.rules.syntax import Rule, format_rule
 from hornbeam.rules.validation import check_rule
 from hornbeam.runtime.errors import HornbeamError, require
 

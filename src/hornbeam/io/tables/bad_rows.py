@@ -33,7 +33,7 @@ class BadRows:
         self._count += len(found) - len(listed)
         return rows.filter(~flags)
 
-    def settle(self, skip: bool, remedy: str = "Correct the file, or pass --skip-bad-rows.") -> None:
+    def settle(self, skip: bool, remedy: str = "Correct the file, or pass `skip_bad_rows=True`.") -> None:
         if not self._count:
             return
         lines = (f"{self.unit} {line}: {cause}" for line, cause in sorted(self._first.items()))

@@ -1,6 +1,6 @@
 """Vectors that were trained elsewhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import polars as pl
 
 from hornbeam.graph.names import Names
 from hornbeam.io.files import PathLike, check_input, ending_of
+from hornbeam.io.sources import is_path
 from hornbeam.models.embeddings.vectors import EmbeddingFamily, Vectors, arc_width
 from hornbeam.runtime.arrays import Singles
 from hornbeam.runtime.errors import HornbeamError, require
@@ -57,8 +58,8 @@ def _in_halves(given: NamedVectors, layout: ComplexLayout | None) -> NamedVector
         return given
     require(
         layout is not None,
-        f"{given.origin}: say how the numbers make complex ones. Pass --layout halves if all real parts come "
-        "first, or --layout interleaved if each is followed by its imaginary part, "
+        f'{given.origin}: say how the numbers make complex ones. Pass `layout="halves"` if all real parts '
+        'come first, or `layout="interleaved"` if each is followed by its imaginary part, '
         "as in PyKEEN's raw weights.",
     )
     return given if layout == "halves" else given._replace(rows=np.hstack([rows[:, ::2], rows[:, 1::2]]))
@@ -80,7 +81,7 @@ def _sorted(given: NamedVectors) -> tuple[Names, Singles]:
 
 def _inverses(family: EmbeddingFamily, relations: Singles) -> Singles:
     """The vectors that give each fact the same score when it is asked from its object."""
-    require(family != "cp", "CP needs a vector for each inverse relation too. Give them with --inverses.")
+    require(family != "cp", "CP needs a vector for each inverse relation too. Give them with `inverses=`.")
     if family == "transe":
         return -relations
     real, imaginary = np.hsplit(relations, 2)
@@ -125,3 +126,11 @@ def assemble_vectors(
     )
     arcs = np.stack([forward, backward], axis=1).reshape(2 * len(names), -1)
     return Vectors(family, node_names, names, node_vectors, arcs, **distance)
+
+
+def named_vectors(vectors: Any, description: str) -> NamedVectors:
+    if is_path(vectors):
+        return read_vectors(vectors)
+    names, rows = (list(vectors), list(vectors.values())) if isinstance(vectors, Mapping) else vectors
+    require(len({np.shape(row) for row in rows}) == 1, f"{description}: every vector needs the same length.")
+    return NamedVectors(list(names), np.asarray(rows), description)

@@ -16,8 +16,7 @@ from hornbeam.models.embeddings.vectors import (
     query_vectors,
 )
 from hornbeam.models.neural import torch_threads
-from hornbeam.models.training_run import TrainingRun
-from hornbeam.prediction.evaluation import held_out_mrr
+from hornbeam.models.training_run import TrainingRun, held_out_mrr
 from hornbeam.runtime.messages import progress
 
 _RANK, _STEP = 128, 0.3

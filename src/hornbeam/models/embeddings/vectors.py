@@ -9,9 +9,10 @@ import numpy as np
 
 from hornbeam.graph.names import ABSENT, Names
 from hornbeam.models.embeddings.kernels import ABSOLUTES, BLOCK, MODULI, PRODUCT, SQUARES, compare_all
+from hornbeam.models.scorer import ModelScorer
+from hornbeam.numeric.logistic import sigmoid
 from hornbeam.prediction.explanation import Contribution
 from hornbeam.prediction.query_graph import QueryGraph
-from hornbeam.prediction.scorer import ModelScorer
 from hornbeam.runtime.arrays import Ints, Singles, run_starts
 
 EmbeddingFamily = Literal["cp", "complex", "transe", "rotate"]
@@ -75,7 +76,7 @@ class VectorScorer(ModelScorer):
         self.vectors, self.query_graph = vectors, query_graph
         self._nodes = _rows(vectors.node_vectors, vectors.nodes.encode(query_graph.nodes.series))
         by_relation = vectors.arc_vectors.reshape(len(vectors.relations), -1)
-        by_relation = _rows(by_relation, vectors.relations.encode(query_graph.relations.series))
+        by_relation = _rows(by_relation, vectors.relations.encode(query_graph.vocabulary.relation_names()))
         self._arcs = by_relation.reshape(-1, vectors.arc_vectors.shape[1])
 
     @cached_property
@@ -134,7 +135,7 @@ class VectorScorer(ModelScorer):
             forward[inverse] = backward = (forward[inverse] + backward) / 2
             strengths += [forward, backward]
         beliefs = np.concatenate(strengths)
-        return (1 + np.tanh(beliefs / 2)) / 2 if self.vectors.form == PRODUCT else np.tanh(beliefs)
+        return sigmoid(beliefs) if self.vectors.form == PRODUCT else np.tanh(beliefs)
 
     def _beliefs(self, arc: int) -> Singles:
         """The scores of an arc's edges.

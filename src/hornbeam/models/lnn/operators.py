@@ -12,7 +12,7 @@ _LEAK = 0.01
 def check_alpha(alpha: float, inputs: int) -> None:
     require(
         inputs / (inputs + 1) < alpha < 1,
-        f"With {inputs} inputs, --alpha must be above {inputs}/{inputs + 1} and below 1; "
+        f"With {inputs} inputs, `alpha=` must be above {inputs}/{inputs + 1} and below 1; "
         f"no weights meet the constraints at {alpha}.",
     )
 

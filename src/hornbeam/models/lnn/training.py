@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from hornbeam.graph.rows import ARC
+from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.embeddings.vectors import VectorScorer
 from hornbeam.models.lnn.doubt import likely_missing
 from hornbeam.models.lnn.loss import MarginPairs
@@ -15,13 +17,12 @@ from hornbeam.models.lnn.networks import ChainOfMixtures, MixtureOfPaths
 from hornbeam.models.lnn.operators import check_alpha
 from hornbeam.models.neural import torch_threads
 from hornbeam.models.pacing import learn_arcs
-from hornbeam.models.training_run import TrainingRun
-from hornbeam.models.walks.layout import Examples, WalkIndex
+from hornbeam.models.training_run import TrainingRun, held_out_mrr
+from hornbeam.models.walks.layout import Examples
 from hornbeam.models.walks.rule_book import RuleBook
 from hornbeam.models.walks.sampler import ExampleSampler, affordable_length, candidate_numbers
 from hornbeam.models.walks.scorer import WalkScorer
 from hornbeam.models.walks.terms import Terms
-from hornbeam.prediction.evaluation import held_out_mrr
 from hornbeam.prediction.query_graph import FactSet
 from hornbeam.runtime.arrays import Singles
 from hornbeam.runtime.messages import progress
@@ -81,8 +82,8 @@ class Trainer:
         gammas = [float(f"{unit * gamma:.2g}") for gamma in _GAMMAS]
         run, best = self.run, Hyperparameters(longest, gammas[0], _STEP_SIZES[0])
         rows = run.random().permutation(run.held_out.rows)
-        relations = [r for r in dict.fromkeys(rows[:, 0].tolist()) if r in run.relations]
-        facts = FactSet(rows[np.isin(rows[:, 0], relations[:_TRIAL_RELATIONS])][:_TRIAL_FACTS])
+        relations = [r for r in dict.fromkeys(rows[:, ARC].tolist()) if r in run.arcs]
+        facts = FactSet(rows[np.isin(rows[:, ARC], relations[:_TRIAL_RELATIONS])][:_TRIAL_FACTS])
         choices: list[dict[str, Any]] = [
             *({"gamma": gamma} for gamma in gammas),
             *({"max_length": length} for length in range(longest - 1, max(longest - 3, 1), -1)),

@@ -13,6 +13,7 @@ from math import sqrt
 
 import numpy as np
 
+from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.layout import (
     KIND,
     LIKE_SOURCE,
@@ -21,7 +22,6 @@ from hornbeam.models.walks.layout import (
     TERM_ARC,
     NodeSums,
     Question,
-    WalkIndex,
     WalkPlan,
     WalkScratch,
 )

@@ -4,9 +4,10 @@ from math import exp, log
 
 import numpy as np
 
+from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.analogies import list_constants
 from hornbeam.models.walks.evidence import gather, record_priors, score_reached
-from hornbeam.models.walks.layout import Examples, Question, WalkIndex, WalkPlan, WalkScratch
+from hornbeam.models.walks.layout import Examples, Question, WalkPlan, WalkScratch
 from hornbeam.models.walks.steps import (
     clear,
     drain,

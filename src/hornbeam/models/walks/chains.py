@@ -4,20 +4,20 @@ from math import sqrt
 
 import numpy as np
 
+from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.layout import (
     AFTER,
     DEPTH,
     MAX_BRANCHING,
-    NOBODY,
     TERM,
     TERM_ARC,
     Question,
     Trail,
-    WalkIndex,
     WalkPlan,
     WalkScratch,
 )
 from hornbeam.models.walks.steps import drain, edge_at, record, steps, take, touch, unsigned
+from hornbeam.prediction.query_graph import NOBODY
 from hornbeam.runtime.kernels import inline, subroutine
 
 # The slack absorbs rounding, and is too small to admit the next whole number of choices.

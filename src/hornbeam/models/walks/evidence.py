@@ -5,24 +5,24 @@ from math import log
 import numpy as np
 
 from hornbeam.graph.adjacency import BEGIN, END
+from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.analogies import draw_analogies
 from hornbeam.models.walks.chains import follow_chains
 from hornbeam.models.walks.layout import (
     DEGREE,
     LINKED,
     LOOP,
-    NOBODY,
     TAKEN,
     TERM,
     TERM_ARC,
     Evidence,
     Question,
-    WalkIndex,
     WalkPlan,
     WalkScratch,
 )
 from hornbeam.models.walks.pools import pool_measures, pooled_part
 from hornbeam.models.walks.steps import drain, hidden_target, record, steps, take, touch, unsigned
+from hornbeam.prediction.query_graph import NOBODY
 from hornbeam.runtime.arrays import Floats, Singles
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 

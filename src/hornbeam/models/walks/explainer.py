@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hornbeam.graph.names import Names
+from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.layout import (
     CHAIN,
     DEGREE,
@@ -13,17 +14,14 @@ from hornbeam.models.walks.layout import (
     LINKED,
     LOOP,
     TAKEN,
-    WalkIndex,
     WalkPlan,
     WalkScratch,
 )
-from hornbeam.models.walks.rule_book import chain_rule, constant_rule, path_rule
+from hornbeam.models.walks.rule_book import chain_rule, constant_rule, path_rule, step_literal
 from hornbeam.models.walks.terms import Terms
 from hornbeam.models.walks.traces import constants_for, evidence_for, paths_to
 from hornbeam.prediction.explanation import DETAILED, Contribution
-from hornbeam.prediction.query_graph import edge
-from hornbeam.rules.printer import format_literal, format_name, format_rule
-from hornbeam.rules.syntax import Rule, Variable
+from hornbeam.rules.syntax import Rule, Variable, format_literal, format_name, format_rule
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.messages import counted
 
@@ -117,7 +115,9 @@ class Explainer:
         if kind == DEGREE:
             return f"the number of edges at {name}"
         arc = self.plan.arc ^ 1 if kind == TAKEN else self._steps(term)[0]
-        return f"the edges {format_literal(edge(self.relations, arc, self.nodes[answer], Variable('')))}"
+        return (
+            f"the edges {format_literal(step_literal(self.relations, arc, self.nodes[answer], Variable('')))}"
+        )
 
 
 def _body(match: Rule) -> str:

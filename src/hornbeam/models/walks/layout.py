@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.graph.adjacency import Adjacency
 from hornbeam.runtime.arrays import Floats, Ints, Longs, Singles
 
 TERM_FEATURES = 3
@@ -17,8 +16,6 @@ MAX_LENGTH = 8
 MAX_BRANCHING = 4096
 """A path is followed only while the product of the choices at its steps is at most this."""
 
-NOBODY = -1
-"""In place of a node: no answer is hidden."""
 
 # The kinds of term. Those before HAS need no arc, and are a `paths` model's first terms, in this order.
 LOOP, LINKED, DEGREE, TAKEN, CHAIN_POOL, SOURCE_POOL, ANSWER_POOL = range(7)
@@ -27,20 +24,6 @@ HAS, LIKE_SOURCE, LIKE_ANSWER, CHAIN = range(7, 11)
 # Columns of `WalkPlan.trie`. `priors` and `analogies` have the first two, and the latter has KIND.
 TERM, TERM_ARC, DEPTH, AFTER = range(4)
 KIND = 2
-
-
-class WalkIndex(NamedTuple):
-    """A graph's edges by arc, and again by node."""
-
-    adjacency: Adjacency
-    arrivals: Singles
-    """For each edge of `adjacency`, how many edges of its arc reach its target."""
-    strengths: Singles
-    """For each edge of `adjacency`, an embedding's belief in it. Empty without an embedding."""
-    starts: Longs
-    """Where each node's edges begin in `edges` and `arcs`."""
-    edges: Ints
-    arcs: Ints
 
 
 class Question(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hornbeam.graph.graph import Graph
+from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.layout import (
     MAX_BRANCHING,
     MAX_LENGTH,
@@ -10,30 +10,11 @@ from hornbeam.models.walks.layout import (
     Evidence,
     NodeSums,
     Trail,
-    WalkIndex,
     WalkScratch,
 )
-from hornbeam.runtime.arrays import offsets_of, run_starts
-from hornbeam.runtime.sorted_keys import pair_keys
 
 MAX_TERMS = 2**15
 MAX_EVIDENCE = 2**21
-
-
-def build_index(graph: Graph, nodes: int) -> WalkIndex:
-    """Nodes and arcs beyond the graph's own have no edges."""
-    adjacency = graph.adjacency._replace(spans=graph.adjacency.spans[: graph.type_arc])
-    sizes = adjacency.sizes
-    arcs = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-    sources, targets = adjacency.sources[: len(arcs)], adjacency.targets[: len(arcs)]
-    # Sorted by inverse arc and then by target, the edges line up with their own inverses.
-    inverses = np.argsort(pair_keys(arcs ^ 1, targets), kind="stable")
-    runs = np.diff(np.flatnonzero(run_starts(sources) | run_starts(arcs)), append=len(arcs))
-    arrivals = np.empty(len(arcs), np.float32)
-    arrivals[inverses] = np.repeat(runs, runs)
-    edges = np.argsort(sources, kind="stable").astype(np.int32)
-    starts = offsets_of(np.bincount(sources, minlength=nodes))
-    return WalkIndex(adjacency, arrivals, np.zeros(0, np.float32), starts, edges, arcs[edges])
 
 
 def new_evidence(capacity: int) -> Evidence:

@@ -11,8 +11,7 @@ import polars as pl
 
 from hornbeam.models.walks.layout import CHAIN
 from hornbeam.models.walks.terms import Terms
-from hornbeam.prediction.query_graph import edge
-from hornbeam.rules.syntax import Different, Rule, Term, Variable
+from hornbeam.rules.syntax import Different, Edge, Rule, Term, Variable
 from hornbeam.runtime.arrays import Longs, Singles, offsets_of
 
 CONSTANT_RULES = pl.Schema(
@@ -79,8 +78,8 @@ def _rounded(number: float) -> float:
 
 def path_rule(relations: list[str], head: int, steps: Sequence[int], nodes: Sequence[Term]) -> Rule:
     """The rule whose body leads through these nodes or variables. It reads from subject to object."""
-    body = [edge(relations, arc, *ends) for arc, ends in zip(steps, pairwise(nodes), strict=True)]
-    return Rule((edge(relations, head, nodes[0], nodes[-1]),), tuple(body[:: -1 if head & 1 else 1]))
+    body = [step_literal(relations, arc, *ends) for arc, ends in zip(steps, pairwise(nodes), strict=True)]
+    return Rule((step_literal(relations, head, nodes[0], nodes[-1]),), tuple(body[:: -1 if head & 1 else 1]))
 
 
 def chain_rule(relations: list[str], head: int, steps: Sequence[int]) -> Rule:
@@ -92,4 +91,11 @@ def chain_rule(relations: list[str], head: int, steps: Sequence[int]) -> Rule:
 def constant_rule(
     relations: list[str], head: int, answer: str, body: int, constant: str, source: Term = _X
 ) -> Rule:
-    return Rule((edge(relations, head, source, answer),), (edge(relations, body, source, constant),))
+    return Rule(
+        (step_literal(relations, head, source, answer),), (step_literal(relations, body, source, constant),)
+    )
+
+
+def step_literal(relations: list[str], arc: int, source: Term, target: Term) -> Edge:
+    """The literal for a step along an arc."""
+    return Edge(relations[arc >> 1], *((target, source) if arc & 1 else (source, target)))

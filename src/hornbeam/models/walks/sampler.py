@@ -5,21 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks import search
 from hornbeam.models.walks.answers import collect_examples
 from hornbeam.models.walks.evidence import all_priors
-from hornbeam.models.walks.layout import (
-    CHAIN,
-    NOBODY,
-    TERM_FEATURES,
-    Evidence,
-    Examples,
-    WalkIndex,
-    WalkScratch,
-)
+from hornbeam.models.walks.layout import CHAIN, TERM_FEATURES, Evidence, Examples, WalkScratch
 from hornbeam.models.walks.memory import MAX_EVIDENCE, new_evidence, new_scratch
 from hornbeam.models.walks.terms import Terms
 from hornbeam.models.walks.traces import evidence_for
+from hornbeam.prediction.query_graph import NOBODY
 from hornbeam.runtime.arrays import Floats, Ints, Longs, offsets_of, rows_of
 from hornbeam.runtime.sorted_keys import counts_in
 from hornbeam.runtime.workers import Workers

@@ -7,17 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.embeddings.vectors import VectorScorer
+from hornbeam.models.scorer import ModelScorer
 from hornbeam.models.walks.answers import gather_evidence, score_all, shortlist
 from hornbeam.models.walks.evidence import all_priors
 from hornbeam.models.walks.explainer import Explainer
-from hornbeam.models.walks.layout import CHAIN, LIKE_SOURCE, NOBODY, WalkIndex, WalkPlan, WalkScratch
+from hornbeam.models.walks.layout import CHAIN, LIKE_SOURCE, WalkPlan, WalkScratch
 from hornbeam.models.walks.memory import new_scratch
 from hornbeam.models.walks.rule_book import RuleBook
 from hornbeam.models.walks.terms import Terms
 from hornbeam.prediction.explanation import Contribution
-from hornbeam.prediction.query_graph import QueryGraph, open_questions
-from hornbeam.prediction.scorer import SHORTLIST, ModelScorer, Shortlist
+from hornbeam.prediction.query_graph import NOBODY, QueryGraph, open_questions
+from hornbeam.prediction.scorer import SHORTLIST, Shortlist
 from hornbeam.runtime.arrays import Ints, Singles
 
 _PRIORS_KEPT = 2**23
@@ -42,15 +44,12 @@ class WalkScorer(ModelScorer):
         index: WalkIndex | None = None,
         embedding: VectorScorer | None = None,
     ) -> None:
-        self.book, self.query_graph, self.index, self.embedding = (
-            book,
-            query_graph,
-            index or query_graph.index,
-            embedding,
+        self.book, self.query_graph, self.embedding = book, query_graph, embedding
+        self.index = index or query_graph.index
+        self._relations = query_graph.vocabulary.relation_names().to_list()
+        self._arcs = np.array(
+            [query_graph.arc(name) + side for name in book.relations for side in (0, 1)], np.int32
         )
-        self._relations = list(query_graph.relations)
-        ids = {name: number for number, name in enumerate(self._relations)}
-        self._arcs = np.array([2 * ids[name] + side for name in book.relations for side in (0, 1)], np.int32)
         self._book_arcs = {arc: number for number, arc in enumerate(self._arcs.tolist())}
         self._free_scratch: list[WalkScratch] = []
         self._head = lru_cache(max(8, _PRIORS_KEPT // max(len(query_graph.nodes), 1)))(self._prepare)

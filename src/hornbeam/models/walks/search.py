@@ -3,8 +3,9 @@
 from math import sqrt
 from typing import NamedTuple
 
+from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.chains import LEAST_CHANCE
-from hornbeam.models.walks.layout import Question, WalkIndex
+from hornbeam.models.walks.layout import Question
 from hornbeam.models.walks.steps import hidden_target, question_at, steps
 from hornbeam.runtime.arrays import Floats, Ints, Longs
 from hornbeam.runtime.kernels import inline, kernel, subroutine

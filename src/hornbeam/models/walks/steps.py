@@ -3,7 +3,8 @@
 import numpy as np
 
 from hornbeam.graph.lookup import neighbours, position_of
-from hornbeam.models.walks.layout import Evidence, NodeSums, Question, WalkIndex
+from hornbeam.graph.walk_index import WalkIndex
+from hornbeam.models.walks.layout import Evidence, NodeSums, Question
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.kernels import inline
 

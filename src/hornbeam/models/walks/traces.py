@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.answers import describe_family, gather_evidence
-from hornbeam.models.walks.layout import NOBODY, WalkIndex, WalkPlan, WalkScratch
+from hornbeam.models.walks.layout import WalkPlan, WalkScratch
+from hornbeam.prediction.query_graph import NOBODY
 from hornbeam.runtime.arrays import Ints, Singles, rows_of
 
 

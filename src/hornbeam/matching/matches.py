@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from hornbeam.deduction.program.predictions import place_of
 from hornbeam.matching.pattern import Pattern
 from hornbeam.matching.search import query, search
-from hornbeam.rules.syntax import Rule
+from hornbeam.rules.syntax import Rule, place_of
 from hornbeam.runtime.arrays import Ints, distinct_rows, rows_of
 from hornbeam.runtime.errors import require
 from hornbeam.storage.fact_base import FactBase
@@ -38,5 +37,5 @@ def _refuse_past(limit: int, size: int, rule: Rule) -> None:
     require(
         size <= limit,
         f"{place_of(rule)}\nOver {limit:,} matches of this rule would be listed. "
-        "Narrow the rule, or raise --max-facts.",
+        "Narrow the rule, or raise `max_facts=`.",
     )

@@ -1,24 +1,22 @@
 """Comparisons that met values which they cannot compare. They do not hold, and nobody meant them so."""
 
 import re
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from hornbeam.deduction.matches import all_matches
-from hornbeam.deduction.program.predictions import place_of
 from hornbeam.graph.datatypes import spell_numbers
 from hornbeam.graph.ordering import SCALE, can_compare
 from hornbeam.graph.values import BOOLEAN, NUMBER, NUMERAL, TAGGED_TEXT, TEXT, UNKNOWN, Value
+from hornbeam.matching.matches import all_matches
 from hornbeam.matching.pattern import OR_UNDECIDED, UNEQUAL, Pattern
 from hornbeam.matching.translate import Translation
-from hornbeam.rules.printer import format_literal, format_value
-from hornbeam.rules.syntax import Comparison
+from hornbeam.rules.syntax import Comparison, format_literal, format_value, place_of
 from hornbeam.runtime.arrays import Flags, Ints
+from hornbeam.runtime.messages import notice
 from hornbeam.storage.fact_base import FactBase
 
 _ISO_DATE = r"^-?[0-9]{4}(?:-[0-9]{2}(?:-[0-9]{2}(?:[T ][0-9]{2}.*|Z|[+-][0-9:]+)?)?)?$"
@@ -26,15 +24,17 @@ _FIGURES = r"^[+-]?[0-9]+(?: days?,)?[0-9 .,:/-]*$"
 _YEAR_LAST = r"^[0-9]{1,2}[./-][0-9]{1,2}[./-][0-9]{2,4}\b"
 
 
-def undecided_comparisons(base: FactBase, translations: Sequence[Translation]) -> Iterator[str]:
-    """A message for each such comparison in these rules' bodies."""
-    finder = _Finder(base)
+def warn_of_undecided(translations: Sequence[Translation]) -> int:
+    """Warn of each such comparison in these rules' bodies, and return their number."""
+    finder, found = cache(_Finder), 0
     for translation in translations:
         for literal, part in zip(translation.rule.body, translation.parts, strict=True):
             if isinstance(literal, Comparison) and (
-                pair := finder.undecided(translation.body, literal, part)
+                pair := finder(translation.base).undecided(translation.body, literal, part)
             ):
-                yield f"{place_of(translation.rule)}\n  {_explained(literal, *pair)}"
+                notice(f"Warning: {place_of(translation.rule)}\n  {_explained(literal, *pair)}")
+                found += 1
+    return found
 
 
 def _explained(comparison: Comparison, ours: Value, theirs: Value) -> str:
@@ -46,7 +46,7 @@ def _explained(comparison: Comparison, ours: Value, theirs: Value) -> str:
     if ours.kind == theirs.kind == TEXT:
         return (
             f"{said} Both are text, and their order as text may not be the one that is meant. Write dates as "
-            "2020-12-31 and amounts as numbers, and pass --null for a word that stands for no value."
+            "2020-12-31 and amounts as numbers, and pass `null=` for a word that stands for no value."
         )
     if text.kind == TEXT and other.kind == BOOLEAN and text.text.lower() in ("true", "false"):
         return f"{said} To read such text as booleans, name its column NAME:boolean."
@@ -55,7 +55,7 @@ def _explained(comparison: Comparison, ours: Value, theirs: Value) -> str:
     if text.kind == TEXT and other.kind in (NUMBER, BOOLEAN) and not isinstance(side, Value):
         column = f"{side.name}:{'float' if other.kind == NUMBER else BOOLEAN}"
         return (
-            f"{said} If that stands for no value, pass --null {shlex.quote(text.text[:80])}. "
+            f'{said} If that stands for no value, pass `null="{text.text[:80]}"`. '
             "Otherwise correct "
             f"the cells that are no {other.kind}s, which naming the column {column} lists."
         )

@@ -1,0 +1,73 @@
+"""All the proposals for a graph, as a set of rules."""
+
+from collections.abc import Iterable
+from itertools import chain
+
+import polars as pl
+
+from hornbeam.checking.proposals.attributes import of_attribute
+from hornbeam.checking.proposals.equalities import equalities_along
+from hornbeam.checking.proposals.proposal import Proposal, Thresholds
+from hornbeam.checking.proposals.relations import of_relation
+from hornbeam.graph.graph import Graph
+from hornbeam.io.checksums import signed_table, signed_text
+from hornbeam.io.rules.rule_set import RuleSet
+from hornbeam.runtime.messages import counted, notice
+from hornbeam.runtime.workers import Workers
+
+_COUNTS = pl.Schema({"exceptions": pl.Int64(), "cases": pl.Int64(), "unit": pl.String()})
+_PREFACE = (
+    "# What nearly always holds in the graph. Delete each rule that need not hold, and add your own.\n"
+    "# Then: hornbeam check GRAPH --rules THIS_FILE\n"
+)
+
+
+class Constraints(RuleSet):
+    """Proposed rules. Their `measures` also hold `exceptions`, out of `cases`, each of which is a `unit`."""
+
+    def take(self, positions: Iterable[int]) -> "Constraints":
+        taken = super().take(positions)
+        return Constraints(taken, taken.measures)
+
+    def to_frame(self) -> pl.DataFrame:
+        """`rule name confidence exceptions cases unit`."""
+        annotations = {
+            "name": pl.Series([rule.name for rule in self], dtype=pl.String),
+            "confidence": pl.Series([rule.confidence for rule in self], dtype=pl.Float64),
+        }
+        return super().to_frame().with_columns(**annotations).select("rule", *annotations, *_COUNTS)
+
+    def to_text(self, format: str = "rules", *, exact: bool = False) -> str:
+        """In a rule file, a comment above each rule counts its exceptions."""
+        if format != "rules":
+            return super().to_text(format, exact=exact)
+        rules = "".join(
+            f"\n# {counted(exceptions, 'exception')} among {counted(cases, unit)}.\n{rule}\n"
+            for rule, (exceptions, cases, unit) in zip(
+                self, self.measures[_COUNTS.names()].rows(), strict=True
+            )
+        )
+        return signed_text(_PREFACE, rules)
+
+    def _saved_table(self) -> pl.DataFrame:
+        return signed_table(self.to_frame())
+
+
+def propose(graph: Graph, thresholds: Thresholds, threads: int | None) -> Constraints:
+    def admitted(proposals: Iterable[Proposal]) -> list[Proposal]:
+        return [proposal for proposal in proposals if thresholds.admit(proposal.cases, proposal.exceptions)]
+
+    searches = [
+        search(graph, relation, thresholds)
+        for relation in range(len(graph.relations))
+        for search in (of_relation, equalities_along)
+    ] + [of_attribute(graph, attribute) for attribute in range(len(graph.attributes))]
+    with Workers(threads) as workers:
+        found = list(chain(*workers.map(admitted, searches)))  # Each search runs as it is read.
+    if not found:
+        notice(
+            f"No constraints: none reaches both `min_confidence={thresholds.min_confidence:g}` "
+            f"and `min_support={thresholds.min_support}`."
+        )
+    counts = pl.DataFrame([(p.exceptions, p.cases, p.unit) for p in found], _COUNTS, orient="row")
+    return Constraints((proposal.rule for proposal in found), counts)

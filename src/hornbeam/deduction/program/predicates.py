@@ -1,0 +1,51 @@
+"""The auxiliary predicates that rules are lowered to, and the sort of id at each end of every predicate."""
+
+from enum import Enum, auto
+
+from hornbeam.graph.columns import EDGE
+from hornbeam.graph.vocabulary import ANY_EDGE_KIND, ATTRIBUTE, PREDICTED, Predicate, Vocabulary
+
+FIRST_TOKEN = 2**30
+"""Ids from here on are tokens, which stand for the values that heads leave unknown."""
+FIRST_EFFECT = 2**30
+"""In a clause's output, an effect's number from here on stands in the place of an arc."""
+
+ASKED = "asked"
+"""(node, node) that a predictor has been asked about."""
+STORED_EQUAL = "stored equal"
+"""(node, node) whose attributes, the two arcs of `about`, store the same unknown value."""
+STORED_UNKNOWN = Predicate("stored unknown")
+"""(0, value) for each unknown value that the graph stores."""
+CELLS = Predicate("cells")
+"""(node, attribute's arc), with the number of that attribute's cell in place of a rank."""
+
+# A cluster has no shared union-find and no ranks, so it keeps their work as facts.
+MERGED = "merged"
+"""(node, node) whose attributes, the two arcs of `about`, a head has equated."""
+STANDS_FOR = Predicate("stands for")
+"""(stored unknown value, known value), for an attribute that has both."""
+MARKS = TOUCHED, NEEDED, SUSPECT, DOOMED = "touched", "needed", "suspect", "doomed"
+"""Marks on the facts of the one arc of `about`: an attribute that a head touched (target 1 if it
+enforced `=`), a fact that a proof may need, a head that lost a premise, and a fact that an update removes."""
+
+
+class Sort(Enum):
+    NODE = auto()
+    VALUE = auto()
+    OTHER = auto()
+
+
+_SORTS = {
+    **dict.fromkeys([EDGE, ANY_EDGE_KIND, PREDICTED, ASKED, STORED_EQUAL, MERGED], (Sort.NODE, Sort.NODE)),
+    ATTRIBUTE: (Sort.NODE, Sort.VALUE),
+    STORED_UNKNOWN.kind: (Sort.OTHER, Sort.VALUE),
+    STANDS_FOR.kind: (Sort.VALUE, Sort.VALUE),
+}
+
+
+def source_sort(vocabulary: Vocabulary, arc: int) -> Sort:
+    """What the sources of an arc are. A mark has the sorts of the facts that it marks."""
+    predicate = vocabulary.predicate(arc)
+    if predicate.kind in MARKS:
+        return source_sort(vocabulary, predicate.about[0] | arc & 1)
+    return _SORTS.get(predicate.kind, (Sort.NODE, Sort.OTHER))[arc & 1]

@@ -1,0 +1,40 @@
+"""A graph's edges by node, for walks that do not know which arc comes next."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.graph.adjacency import Adjacency
+from hornbeam.graph.graph import Graph
+from hornbeam.runtime.arrays import Ints, Longs, Singles, offsets_of, run_starts
+from hornbeam.runtime.sorted_keys import pair_keys
+
+
+class WalkIndex(NamedTuple):
+    """A graph's edges by arc, and again by node."""
+
+    adjacency: Adjacency
+    arrivals: Singles
+    """For each edge of `adjacency`, how many edges of its arc reach its target."""
+    strengths: Singles
+    """For each edge of `adjacency`, an embedding's belief in it. Empty without an embedding."""
+    starts: Longs
+    """Where each node's edges begin in `edges` and `arcs`."""
+    edges: Ints
+    arcs: Ints
+
+
+def build_index(graph: Graph, nodes: int) -> WalkIndex:
+    """Nodes and arcs beyond the graph's own have no edges."""
+    adjacency = graph.adjacency._replace(spans=graph.adjacency.spans[: graph.type_arc])
+    sizes = adjacency.sizes
+    arcs = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+    sources, targets = adjacency.sources[: len(arcs)], adjacency.targets[: len(arcs)]
+    # Sorted by inverse arc and then by target, the edges line up with their own inverses.
+    inverses = np.argsort(pair_keys(arcs ^ 1, targets), kind="stable")
+    runs = np.diff(np.flatnonzero(run_starts(sources) | run_starts(arcs)), append=len(arcs))
+    arrivals = np.empty(len(arcs), np.float32)
+    arrivals[inverses] = np.repeat(runs, runs)
+    edges = np.argsort(sources, kind="stable").astype(np.int32)
+    starts = offsets_of(np.bincount(sources, minlength=nodes))
+    return WalkIndex(adjacency, arrivals, np.zeros(0, np.float32), starts, edges, arcs[edges])

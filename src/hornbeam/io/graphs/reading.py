@@ -1,0 +1,51 @@
+"""`hornbeam.read`, which every function that takes a graph calls."""
+
+from typing import Any, Unpack
+
+import polars as pl
+
+from hornbeam.graph.columns import FACT_COLUMNS, NODE
+from hornbeam.graph.graph import Graph
+from hornbeam.io.graphs.options import ReadArguments, ReadOptions
+from hornbeam.io.graphs.reader import Reader
+from hornbeam.io.sources import flatten, is_path, node_tables
+from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.runtime.messages import counted, notice
+
+
+def read(*sources: Any, nodes: Any = None, **options: Unpack[ReadArguments]) -> Graph:
+    """Read one graph from any number of sources.
+
+    Args:
+        sources: Paths, Polars or pandas frames, NetworkX graphs, iterables of triples, `Graph`s, or lists
+            of these. A folder stands for its Parquet files.
+        nodes: A table of nodes with labels and attributes, as a path or a frame, or a list of such tables.
+        columns: The subject, relation and object columns, by name or by position from 1.
+        header: Whether tables have a header. By default the usual column names make one.
+        encoding: The encoding of text files; UTF-8 by default.
+        skip_bad_rows: List malformed rows in a notice and go on, where they would be an error.
+        default_relation: The relation of the rows that have none.
+        null: Words such as `n/a` that stand for no value in a table of nodes.
+        base: What RDF's relative IRIs are resolved against.
+    """
+    require(bool(sources) or nodes is not None, "Name a file, a frame or some triples to read.")
+    parts, tables = list(flatten(sources)), node_tables(nodes)
+    if len(parts) == 1 and isinstance(parts[0], Graph) and not tables:
+        return parts[0]
+    reader, files = Reader(ReadOptions(**options)), [str(part) for part in parts + tables if is_path(part)]
+    facts, notation, _ = reader.read(parts, tables)
+    if facts.is_empty() and files and not reader.denied_rows:
+        raise HornbeamError(f"There are no facts in {', '.join(files)}. Check that the rows were saved.")
+    graph = Graph.from_facts(facts, notation)
+    respellings = graph.notation.spellings.select(~pl.struct(FACT_COLUMNS).is_first_distinct()).to_series()
+    if duplicates := int((facts["kind"] != NODE).sum()) - len(graph) - int(respellings.sum()):
+        notice(f"Dropped {counted(duplicates, 'duplicate')}: a repeated fact counts once.")
+    return graph
+
+
+def read_facts(*sources: Any, nodes: Any = None, **options: Unpack[ReadArguments]) -> pl.DataFrame:
+    """What `read` would index: the text columns `subject relation object kind`, in the order of the input.
+
+    Duplicates stay, and a header alone gives no rows.
+    """
+    return Reader(ReadOptions(**options)).read_as_text(sources, nodes).facts
