@@ -22,7 +22,7 @@ def test_every_relation_gets_its_turn_before_the_deadline(monkeypatch, seconds, 
         monkeypatch.setattr(module, "monotonic", lambda: now)
     with Workers(1) as workers:
         timed = training_run.TrainingRun(QueryGraph(graph), None, None, 0, workers, seconds)
-        learned, said = pacing.learn_labels(timed, learn, range(40))
+        learned, said = pacing.learn_arcs(timed, learn, range(40))
     labels, quotas = zip(*(learned[label] for label in range(80)), strict=True)
     assert (labels, said) == (tuple(range(80)), hurried)
     assert 55 < now < 61 if hurried else set(quotas) == {300}
