@@ -1,5 +1,7 @@
+import csv
 import io
 import unicodedata
+from itertools import accumulate
 
 import polars as pl
 import pytest
@@ -12,7 +14,7 @@ from hornbeam.graph.datatypes import spell_numbers
 from hornbeam.graph.values import Value, number_text
 from hornbeam.io.files import TABLE_ENDINGS
 from hornbeam.io.tables import workbooks
-from hornbeam.io.tables.delimited import write_tsv
+from hornbeam.io.tables.delimited import read_delimited, write_tsv
 from hornbeam.io.tables.formats import read_table, write_table
 from hornbeam.rules.syntax import Edge, format_literal
 
@@ -103,3 +105,20 @@ def test_excel_limits(tmp_path):
         with pytest.raises(hb.HornbeamError, match="parquet instead"):
             write_table(pl.DataFrame({"a": cells}), tmp_path / "t.xlsx")
     assert not list(tmp_path.iterdir())
+
+
+CELLS = st.text(st.sampled_from('ab ,"\n\r\té'), max_size=5)
+
+
+@given(
+    st.lists(st.lists(CELLS, min_size=2, max_size=4), max_size=8),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_quoted_rows_of_any_width_keep_their_cells_and_lines(tmp_path_factory, rows, quoting):
+    rows, file = [["a", '"b"', "c"], *rows], tmp_path_factory.getbasetemp() / "quoted.csv"
+    with file.open("w", newline="", encoding="utf-8") as stream:
+        stream.write("sep=,\n")
+        csv.writer(stream, quoting=quoting).writerows(rows)
+    starts = accumulate((1 + "".join(row).count("\n") for row in rows), initial=2)
+
+    assert read_delimited(file, "utf-8", False).rows.collect().rows() == list(zip(starts, rows, strict=False))

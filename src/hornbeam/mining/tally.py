@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.hashing import mix
 from hornbeam.runtime.kernels import inline
 
 MOST_ITEMS = 4
@@ -32,8 +33,7 @@ def new_support_table(size: int) -> SupportTable:
 def count_fact(tally: SupportTable, key: int, more_key: int, fact: int) -> bool:
     """Count a fact for a body, unless it already counts. False if the table is full."""
     slots, mask = tally.slots, len(tally.slots) - 1
-    mixed = (key + more_key * 0x2545F4914F6CDD1D) * 0x1E3779B97F4A7C15
-    slot = (mixed >> 32 ^ mixed >> 48) & mask
+    slot = mix(key ^ (more_key << 13 | more_key >> 51 & 0x1FFF)) >> 32 & mask
     while slots[slot, _SUPPORT]:
         if slots[slot, _KEY] == key and slots[slot, _MORE_KEY] == more_key:
             slots[slot, _SUPPORT] += slots[slot, _LAST_FACT] != fact
@@ -42,12 +42,8 @@ def count_fact(tally: SupportTable, key: int, more_key: int, fact: int) -> bool:
         slot = (slot + 1) & mask
     if tally.used[-1] == len(tally.used) - 1:
         return False
-    slots[slot, _KEY], slots[slot, _MORE_KEY], slots[slot, _SUPPORT], slots[slot, _LAST_FACT] = (
-        key,
-        more_key,
-        1,
-        fact,
-    )
+    slots[slot, _KEY], slots[slot, _MORE_KEY] = key, more_key
+    slots[slot, _SUPPORT], slots[slot, _LAST_FACT] = 1, fact
     tally.used[tally.used[-1]] = slot
     tally.used[-1] += 1
     return True

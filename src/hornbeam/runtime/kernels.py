@@ -1,62 +1,46 @@
 """The kernel decorators.
 
-Kernels are compiled without Numba's memory runtime: they cannot allocate, so the caller passes scratch
-arrays, and in return arrays cost no reference counting when they are passed on or sliced. A computed index
-never counts from the end, and integers wrap as NumPy's do. `NUMBA_BOUNDSCHECK=1` checks every index.
+A kernel does not allocate: its caller passes scratch arrays. Only a constant index may count from the end.
+`NUMBA_BOUNDSCHECK=1` checks every index, and `HORNBEAM_PLAIN_NUMBA=1` leaves `speedups` out.
 """
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import CPUDispatcher
 
-from hornbeam.runtime.compiler import HelperCompiler, KernelCompiler
-from hornbeam.runtime.kernel_cache import KernelCache
+from hornbeam.runtime.cache_folder import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {
-    "nopython": True,
-    "_nrt": False,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "boundscheck": bool(numba.config.BOUNDSCHECK),
-}
-_INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True}
+_USES_SPEEDUPS = numba.__version__.startswith("0.68.") and not os.environ.get("HORNBEAM_PLAIN_NUMBA")
 
 
 def kernel(function: F) -> F:
     """Compile a function that only Python calls. It releases the GIL, and is cached on disk."""
-    return cast(F, _Kernel(function, {}, {**_OPTIONS, "nogil": True}, KernelCompiler))
+    return _compiled(function, is_kernel=True, nogil=True)
 
 
 def inline(function: F) -> F:
     """Compile a helper that only kernels call. LLVM folds it into each caller."""
-    return cast(F, _Helper(function, {}, {**_INTERNAL, "forceinline": True}, HelperCompiler))
+    return _compiled(function, is_kernel=False, forceinline=True)
 
 
 def subroutine(function: F) -> F:
     """Compile a helper that only kernels call, and that is too large or too rare to fold into them."""
-    return cast(F, _Helper(function, {}, dict(_INTERNAL), HelperCompiler))
+    return _compiled(function, is_kernel=False)
 
 
-class _Helper(CPUDispatcher):  # type: ignore[misc]
-    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
-        # Numba would compile the helper again for each width of integer, and for each literal.
-        plain = map(numba.types.unliteral, arguments)
-        widened = [numba.int64 if kind in numba.types.signed_domain else kind for kind in plain]
-        return super().get_call_template(tuple(widened), keywords)
+def _compiled(function: F, is_kernel: bool, **options: Any) -> F:
+    options |= {"error_model": "numpy", "boundscheck": bool(numba.config.BOUNDSCHECK)}
+    if _USES_SPEEDUPS:
+        from hornbeam.runtime.speedups.dispatchers import dispatcher
 
-    def add_overload(self, compiled: Any) -> None:
-        key = object()  # Stands in for the entry point that a helper lacks.
-        self.targetctx.insert_user_function(key, compiled.fndesc, [compiled.library])
-        self.overloads[tuple(compiled.signature.args)] = compiled._replace(entry_point=key)
-
-
-class _Kernel(CPUDispatcher):  # type: ignore[misc]
-    def compile(self, signature: Any) -> Any:
-        self._cache = KernelCache(self.py_func)
-        with global_compiler_lock, self._cache.turn():
-            return super().compile(signature)
+        return cast(F, dispatcher(function, is_kernel, options))
+    # Numba's cache misses edits in other files, so it gets a folder that is named by them all.
+    users, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder(function.__module__))
+    try:
+        return cast(F, numba.njit(function, cache=is_kernel, **options))
+    finally:
+        numba.config.CACHE_DIR = users

@@ -8,6 +8,7 @@ Each other word is 0, or `value << 32 | key + 1`. Position 0 is "no table".
 from typing import NamedTuple
 
 from hornbeam.runtime.arrays import Longs
+from hornbeam.runtime.hashing import mix
 from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, fetch_add, lowest_bit
 from hornbeam.runtime.kernels import inline, subroutine
 
@@ -65,8 +66,7 @@ def entry(key: int, value: int) -> int:
 def home_slot(words: Longs, table: int, key: int) -> int:
     """Where the search for a key starts in a table that is hashed, and somewhere in one that is not."""
     # Each table hashes in its own way: copying between two that agreed would take quadratic time.
-    mixed = (key + (table << 24)) * 0x2545F4914F6CDD1D
-    mixed = ((mixed ^ (mixed >> 32)) * 0x1E3779B97F4A7C15 >> 32) & _LOW
+    mixed = mix(key + (table << 24)) >> 32 & _LOW
     return table + 1 + (mixed * (table_end(words, table) - table - 1) >> 32)
 
 

@@ -1,6 +1,7 @@
 """TSV and CSV: the separator, quoting and escapes."""
 
 import codecs
+import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,11 +15,12 @@ import polars as pl
 
 from hornbeam.graph.values import NUMERAL
 from hornbeam.io.files import ending_of
-from hornbeam.io.streams import checked_encoding, input_stream, read_lines
+from hornbeam.io.streams import MAX_LINE, checked_encoding, input_stream, read_lines
 from hornbeam.io.tables.bad_rows import BadRows
 from hornbeam.io.tables.formulas import unguarded
 from hornbeam.io.tables.grid import TOP_ROWS, Grid
 from hornbeam.io.tables.result_headers import has_guarded_formulas, is_facts_header, is_result_header
+from hornbeam.runtime.arrays import Flags
 from hornbeam.runtime.errors import HornbeamError, require
 
 _SEPARATORS = "\t,;|"
@@ -27,6 +29,7 @@ _QUOTED = r'"(?:[^"]|"")*"'
 MAX_SEPARATORS = 1_000_000
 _ROWS_PER_WRITE = 200_000
 _PLAIN_FROM_BYTES, _PLAIN_BLOCK, _PLAIN_COLUMNS = 1 << 20, 1 << 20, 32
+_REGULAR_COLUMNS = 200
 _TEXT = pl.col("text")
 
 
@@ -107,7 +110,7 @@ def _refuse_wide(path: Path, lines: pl.DataFrame) -> None:
 
 
 def _plain_grid(path: Path) -> Grid | None:
-    """The same cells many times faster, for the usual large file: no quotes, escapes or overlong rows."""
+    """The same cells as categories, if the file is large and has no quotes, escapes or overlong rows."""
     if not path.is_file() or path.stat().st_size < _PLAIN_FROM_BYTES:
         return None
     with input_stream(path) as stream:
@@ -185,47 +188,53 @@ def _separator(path: Path, top: list[str]) -> str:
 
 def _saved_with_quotes(lines: pl.DataFrame, top: list[str]) -> bool:
     """Whether a TSV's quotes are quoting: all its text is in them, or some are doubled and none is stray."""
-    records = _records(lines, "\t")["text"].str.strip_suffix("\r")
+    text = lines["text"].str.strip_suffix("\r").str.join("\n")
 
     def all_cells_are(cell: str) -> bool:
-        return bool(records.str.contains(rf"^(?:{cell})(?:\t(?:{cell}))*$").all())
+        return bool(text.str.contains(rf"^(?:{cell})(?:[\t\n](?:{cell}))*$")[0])
 
-    if not all_cells_are(rf'{_QUOTED}|[^"\t]*'):
+    if not all_cells_are(rf'{_QUOTED}|[^"\t\n]*'):
         return False
-    if records.str.contains(r'(?:^|\t)"(?:[^"\t]*"")+[^"\t]*"(?:\t|$)').any():
+    if text.str.contains(r'(?m)(?:^|\t)"(?:[^"\t]*"")+[^"\t]*"(?:\t|$)')[0]:
         return True
     return top[0].endswith('"') and all_cells_are(rf"{_QUOTED}|{NUMERAL}|NA|TRUE|FALSE|")
 
 
-def _cell_pattern(separator: str) -> str:
-    """A quote opens a cell only at its start. What follows the closing quote is caught later."""
-    return rf'(?: *"(?:[^"]|"")*(?:"|\z))?[^{separator}\n]*'
-
-
-def _records(lines: pl.DataFrame, separator: str) -> pl.DataFrame:
-    """The lines, joined where a quoted cell runs over several."""
-    closed = rf'(?: *{_QUOTED}(?:[^"{separator}][^{separator}]*)?| *(?:[^" {separator}][^{separator}]*)?)'
-    if lines["text"].str.contains(rf"^{closed}(?:[{separator}]{closed})*$").all():
-        return lines
-    cell = _cell_pattern(separator)
-    whole = lines["text"].str.join("\n") + "\n"
-    records: pl.DataFrame = whole.str.extract_all(rf"{cell}(?:[{separator}]{cell})*(?:\n|\z)")[0].to_frame(
-        "text"
-    )
-    spanned = _TEXT.str.count_matches("\n", literal=True)
-    return records.select(
-        line=spanned.cum_sum() - spanned + lines["line"][0], text=_TEXT.str.strip_suffix("\n")
-    )
-
-
 def _quoted_cells(lines: pl.DataFrame, separator: str, bad: BadRows) -> pl.LazyFrame:
-    records = _records(lines, separator).with_columns(_TEXT.str.strip_suffix("\r"))
-    cell = rf'(?: *{_QUOTED} *| *(?:[^" {separator}][^{separator}]*)?)'
-    cause = 'a quote is never closed, or text follows it; inside quotes, a quote is written ""'
-    records = bad.remove(records, ~_TEXT.str.contains(rf"^{cell}(?:[{separator}]{cell})*$"), cause)
-    found = (_TEXT + separator).str.extract_all(rf"{cell}[{separator}]")
-    raw = pl.element().str.strip_suffix(separator)
-    trimmed = raw.str.strip_chars(" ")
-    inner = trimmed.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"', literal=True)
-    unquoted = pl.when(trimmed.str.starts_with('"')).then(inner).otherwise(raw)
-    return records.lazy().select("line", cells=found.list.eval(unquoted))
+    """Polars splits the lines that are whole rows of the usual width, and the `csv` module the rest.
+
+    Polars is many times faster, but does not say on which line a record starts or goes wrong.
+    """
+    text = lines["text"]
+    if text.str.contains(rf'(?:^|[{separator}]) +"|" +(?:[{separator}\r]|$)').any():
+        padded = rf"(?m)(^|[{separator}]) *({_QUOTED}) *"
+        text = text.str.join("\n").str.replace_all(padded, "$1$2").str.split("\n")[0].alias("text")
+    widths = text.head(TOP_ROWS).str.replace_all(_QUOTED, "").str.count_matches(separator, literal=True) + 1
+    width, cell = int(np.clip(max(widths.mode()), 2, _REGULAR_COLUMNS)), rf'(?:{_QUOTED}|[^"\r{separator}]*)'
+    is_regular = text.str.contains(rf"^{cell}(?:[{separator}]{cell}){{{width - 1}}}\r?$").to_numpy().copy()
+    records = list(_irregular_records(text, is_regular, separator, lines["line"][0], bad))
+    header = pl.Series([separator.join(map(str, range(width)))])
+    joined = header.append(text.filter(is_regular)).str.join("\n")[0] + "\n"
+    columns = pl.read_csv(joined.encode(), separator=separator, infer_schema=False).fill_null("")
+    rows = columns.select(line=lines["line"].filter(is_regular), cells=pl.concat_list(pl.all()))
+    return pl.concat([rows, pl.DataFrame(records, rows.schema, orient="row")]).sort("line").lazy()
+
+
+def _irregular_records(
+    text: pl.Series, is_regular: Flags, separator: str, first_line: int, bad: BadRows
+) -> Iterator[tuple[int, list[str]]]:
+    """(line, cells) of each record that starts on an irregular line. Its later lines become irregular."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    end = 0
+    for start in np.flatnonzero(~is_regular).tolist():
+        if start >= end:
+            reader = csv.reader(
+                (text[k] + "\n" for k in range(start, len(text))), delimiter=separator, strict=True
+            )
+            try:
+                yield first_line + start, next(reader)
+            except csv.Error:
+                cause = 'a quote is never closed, or text follows it; inside quotes, a quote is written ""'
+                bad.add(first_line + start, cause)
+            end = start + reader.line_num
+            is_regular[start:end] = False

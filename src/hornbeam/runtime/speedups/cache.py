@@ -8,8 +8,6 @@ went into it, is replaced atomically, and starts with a checksum of the rest.
 import hashlib
 import os
 import pickle
-import re
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -17,39 +15,15 @@ from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as llvm
-import numba
-import numpy as np
 from filelock import FileLock
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
-from platformdirs import user_cache_path
 
+from hornbeam.runtime.cache_folder import cache_folder
 from hornbeam.runtime.messages import notice
 
-_SOURCE_ROOT = Path(__file__).parents[2]
-_IMPORTED = re.compile(rb"^from (hornbeam[\w.]*) import", re.MULTILINE)
 _CHECKSUM_BYTES = 32
-
-
-@cache
-def _source(module: str) -> bytes:
-    path = _SOURCE_ROOT.joinpath(*module.split("."))
-    return (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
-
-
-@cache
-def _folder(module: str) -> Path:
-    """Named by a hash of the versions, the debug flags, and every source that the module can reach."""
-    reached = [module]
-    for name in reached:
-        reached += sorted({found.decode() for found in _IMPORTED.findall(_source(name))} - set(reached))
-    versions = sys.implementation.cache_tag, numba.__version__, np.__version__, numba.config.BOUNDSCHECK
-    digest = hashlib.sha256(repr(versions).encode())
-    for name in reached:
-        digest.update(_source(name))
-    root = Path(os.environ.get("HORNBEAM_CACHE") or user_cache_path("hornbeam"))
-    return root / digest.hexdigest()[:20]
 
 
 @cache
@@ -65,14 +39,14 @@ class KernelCache:
 
     def _file(self, signature: Any, codegen: Any) -> Path:
         key = hashlib.sha256(repr((signature, codegen.magic_tuple())).encode()).hexdigest()[:20]
-        return _folder(self._module) / f"{self._name}-{key}.kernel"
+        return cache_folder(self._module) / f"{self._name}-{key}.kernel"
 
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Wait for a process that is compiling the same module. That only saves work, so it may fail."""
         with ExitStack() as held:
             with suppress(OSError):
-                held.enter_context(FileLock(_folder(self._module) / "lock", fallback_to_soft=False))
+                held.enter_context(FileLock(cache_folder(self._module) / "lock", fallback_to_soft=False))
             yield
 
     def load_overload(self, signature: Any, context: Any) -> Any:

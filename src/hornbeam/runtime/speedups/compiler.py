@@ -38,17 +38,7 @@ def _unsigned(index: Any) -> Any:
     return uint64 if isinstance(index, Integer) else index
 
 
-class _Library(JITCodeLibrary):  # type: ignore[misc]
-    def add_ir_module(self, module: Any) -> None:
-        """Let signed integers wrap, as hashes need. Numba tells LLVM that they never overflow."""
-        for block in (block for function in module.functions for block in function.blocks):
-            for instruction in block.instructions:
-                if "nsw" in instruction.flags:
-                    instruction.flags.remove("nsw")
-        super().add_ir_module(module)
-
-
-class _UnfinishedLibrary(_Library):
+class _UnfinishedLibrary(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
         pass
 
@@ -57,14 +47,6 @@ class _UnfinishedLibrary(_Library):
 
 
 class KernelCompiler(CompilerBase):  # type: ignore[misc]
-    def compile_extra(self, function: Any) -> Any:
-        self._choose_library(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
-
-    def _choose_library(self, codegen: Any, name: str) -> None:
-        self.state.library = _Library(codegen, name)
-        self.state.library.enable_object_caching()
-
     def define_pipelines(self) -> list[Any]:
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_UnsignedIndexes, NopythonTypeInference)
@@ -75,6 +57,7 @@ class KernelCompiler(CompilerBase):  # type: ignore[misc]
 class HelperCompiler(KernelCompiler):
     """A helper is optimised and turned into machine code as a part of each kernel, and never by itself."""
 
-    def _choose_library(self, codegen: Any, name: str) -> None:
-        self.state.library = _UnfinishedLibrary(codegen, name)
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _UnfinishedLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.flags.no_compile = True
+        return super().compile_extra(function)
