@@ -66,7 +66,7 @@ def _are_connected(
     found: pl.DataFrame,
     earlier: pl.DataFrame,
 ) -> Flags:
-    """Which pairs of a large group are listed changes with its members. So there, an earlier path will do.
+    """In a large group the listed pairs vary, so a pair is known if earlier pairs link its two members.
 
     Members that an even path joins may have had one value, so between values the path must be odd.
     """

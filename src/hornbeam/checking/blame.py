@@ -91,7 +91,7 @@ def facts_involved(graph: Graph, rule: Rule, matches: Ints) -> pl.DataFrame:
 
 
 class _Suspects:
-    """The stored facts that take part in a rule's violations, as rows (violation, label, source, target)."""
+    """The stored facts that take part in a rule's violations, as rows (violation, arc, source, target)."""
 
     def __init__(self, graph: Graph, rule: Rule, matches: Ints) -> None:
         self.graph, self.rule, self.matches = graph, rule, matches

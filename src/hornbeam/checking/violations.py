@@ -51,7 +51,7 @@ def find_violations(
     chase.run(workers)
     base = chase.base
     translations = [Translation(base, rule) for rule in rules]
-    # Planning may extend the store, so it is all done before the threads start.
+    # Planning may extend the fact base, so it is all done before the threads start.
     paired = [[_paired_breaches(t, literal) for literal in t.rule.head] for t in translations]
     searches = [
         [
@@ -80,7 +80,7 @@ def find_violations(
 
 def _questions(rule: Rule) -> list[tuple[Literal, ...]]:
     heads: list[tuple[Literal, ...]] = [(literal,) for literal in rule.head if isinstance(literal, Predicts)]
-    return heads or [()] * any(isinstance(literal, Predicts) for literal in rule.body)
+    return heads or ([()] if any(isinstance(literal, Predicts) for literal in rule.body) else [])
 
 
 def _paired_breaches(translation: Translation, literal: Literal) -> Paired | None:

@@ -114,8 +114,7 @@ class ProbabilityCalibration(NamedTuple):
         missing = self.limits[relations].clip(max=self.missing)
         missing_per_hidden = missing * PARTS / (1 - missing)
         in_trials = (missing_per_hidden * np.exp(self.curve.at(odds))).clip(max=1)
-        # The whole graph has more evidence than a trial, so there the same cues are a little more decisive,
-        # and a middling candidate has a little less excuse. Both go by the share that a trial keeps.
+        # A trial keeps a share k of the edges, so its odds are too flat: k * odds^(1/k), tuned on generators.
         true, false = _KEPT * in_trials ** (1 / _KEPT), (1 - in_trials) ** (1 / _KEPT)
         chances: Floats = true / (true + false) * HIGHEST_SCORE
         return chances

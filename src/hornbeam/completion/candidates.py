@@ -1,4 +1,4 @@
-"""The facts that rules predict for a graph, each with the cues that tell a true one from a false one."""
+"""The facts that rules predict for a graph, each with the features that tell a true one from a false one."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -48,7 +48,7 @@ def confidence_table(measures: pl.DataFrame) -> Floats:
 
 
 def only_helps(feature: str) -> bool:
-    """Whether more of this cue can never make a fact less likely."""
+    """Whether more of this feature can never make a fact less likely."""
     return feature in _EVIDENCE or feature.endswith(("confidence", "profile", "lacks", "share", "lead"))
 
 
@@ -78,7 +78,7 @@ def find_candidates(
         names.append(name)
         columns.append(column.astype(np.float32))
     features = np.column_stack(columns)
-    if assumptions.symmetric:  # The other way has had its part in the cues, as a rival.
+    if assumptions.symmetric:  # The other way has had its part in the features, as a rival.
         is_kept = ~np.isin(rows[:, 0], assumptions.symmetric_arcs(graph)) | (rows[:, 1] <= rows[:, 2])
         rows, features = rows[is_kept], features[is_kept]
     return Candidates(rows, features, names)

@@ -34,8 +34,8 @@ class Estimator:
     ) -> None:
         self.graph, self.rules, self.trials = graph, rules, trials
         self.assumptions, self.workers = assumptions, workers
-        self.forest = BoostedTrees(trials.candidates, trials.confirmed, assumptions.seed, workers)
-        self.trial_odds = self.forest.log_odds(trials.candidates)
+        self.trees = BoostedTrees(trials.candidates, trials.confirmed, assumptions.seed, workers)
+        self.trial_odds = self.trees.log_odds(trials.candidates)
         self._own = self._judge(graph)
         in_whole = np.append(self._own.odds, -np.inf)[positions_in(trials.candidates.rows, self._own.rows)]
         self.chances = ProbabilityCalibration.fit(
@@ -50,7 +50,7 @@ class Estimator:
     def _judge(self, graph: Graph) -> _Judged:
         scorer = RuleScorer(QueryGraph(graph), self.rules, self.trials.confidences)
         found = find_candidates(scorer, self.graph, self.assumptions, self.workers)
-        return _Judged(scorer, found.rows, self.forest.log_odds(found))
+        return _Judged(scorer, found.rows, self.trees.log_odds(found))
 
     def rank(self, graph: Graph) -> Ranking:
         scorer, rows, odds = self._own if graph is self.graph else self._judge(graph)

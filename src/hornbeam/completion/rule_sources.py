@@ -18,7 +18,7 @@ def mined_again(settings: MiningSettings, beta: Beta, threads: int) -> RuleSourc
     def rules_of(graph: Graph) -> RuleSet:
         with Workers(threads) as workers:
             rules, _ = mine_rules(graph, settings, beta, workers)
-        # The search's own order depends on the threads. Rules that tie here give the same cues.
+        # The search's own order depends on the threads. Rules that tie here give the same features.
         keys = rules.measures.with_columns(
             atoms=pl.Series([len(rule.body) for rule in rules], dtype=pl.Int32)
         )

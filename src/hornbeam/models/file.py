@@ -163,7 +163,7 @@ def _book(arrays: Arrays, document: dict[str, Any]) -> RuleBook:
     else:
         _check((terms.kinds == CHAIN).all())
     constants = pl.DataFrame(document["constant_rules"], CONSTANT_RULES, orient="row")
-    _check(all(constants[column].is_between(0, arcs - 1).all() for column in ("label", "body")))
+    _check(all(constants[column].is_between(0, arcs - 1).all() for column in ("head", "body")))
     mix = _take(arrays, "embedding_weights", np.float32, arcs)
     return RuleBook(document["relations"], terms, starts, mix, constants)
 

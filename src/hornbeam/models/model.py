@@ -72,10 +72,10 @@ class Model(Ranker):
         scorer = self._last
         if scorer is None or scorer.query_graph.graph is not graph:
             scorer = self._last = self.trained.scorer(QueryGraph(graph, relations=self.relations))
-            self._notice_strangers(graph)
+            self._notice_unseen(graph)
         return scorer
 
-    def _notice_strangers(self, graph: Graph) -> None:
+    def _notice_unseen(self, graph: Graph) -> None:
         if new := sorted(set(graph.relations) - set(self.relations)):
             notice(f'The model never saw {counted(len(new), "relation")} of the graph, such as "{new[0]}".')
         if self.trained.vectors:

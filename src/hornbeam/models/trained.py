@@ -40,7 +40,7 @@ class Trained:
         return list(self.vectors.relations)
 
     def scorer(self, query_graph: QueryGraph) -> ModelScorer:
-        """The scene must have every one of `relations`."""
+        """The query graph must have every one of `relations`."""
         scorer: ModelScorer | None
         scorer = embedding = None if self.vectors is None else VectorScorer(self.vectors, query_graph)
         if self.book is not None and self.method == "paths":

@@ -50,7 +50,7 @@ class TrainingRun:
         return np.ascontiguousarray(oriented(pairs, arc))
 
     def walkable_facts(self, arc: int) -> Ints:
-        """`facts`, without those whose answer has no other edge: hiding one leaves a telltale bare node."""
+        """`facts`, without those whose answer has no other edge: hiding one would isolate the answer."""
         facts, starts = self.facts(arc), self.query_graph.index.starts
         return facts[starts[facts[:, 1] + 1] - starts[facts[:, 1]] > 1]
 
@@ -68,7 +68,7 @@ def hold_out(query_graph: QueryGraph, seed: int) -> FactSet:
 
 
 def held_out_mrr(scorer: Scorer, facts: FactSet, run: TrainingRun) -> float:
-    """The MRR on some of a lesson's held-out facts. Those that the graph has are hidden in turn."""
+    """The MRR on some of a run's held-out facts. Those that the graph has are hidden in turn."""
 
     def rank(arc: int) -> Floats:
         pairs = facts.of(arc)

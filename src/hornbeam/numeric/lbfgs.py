@@ -1,6 +1,6 @@
 """Minimising a smooth convex loss by L-BFGS.
 
-SciPy's version holds the GIL and sums through threaded BLAS. This one lets several labels train at once, and
+SciPy's version holds the GIL and sums through threaded BLAS. This one lets several arcs train at once, and
 gives the same bits on any number of threads.
 """
 

@@ -15,7 +15,7 @@ from hornbeam.runtime.workers import Workers
 
 
 def answer_questions(scorer: Scorer, questions: pl.DataFrame, top: int, workers: Workers) -> pl.DataFrame:
-    """Each question is a triple with a null end, and the scorer's scene has all its names."""
+    """Each question is a triple with a null end, and the scorer's query graph has all its names."""
     query_graph = scorer.query_graph
     asked = [
         (subject is None, target if subject is None else subject) for subject, _, target in questions.rows()

@@ -31,7 +31,7 @@ class Ranker(ABC):
 
     @abstractmethod
     def _scorer(self, graph: Graph, triples: pl.DataFrame) -> Scorer:
-        """A scorer whose scene has every name of these triples."""
+        """A scorer whose query graph has every name of these triples."""
 
     def predict(
         self,

@@ -69,11 +69,8 @@ def best_facts(
 
     def take_turn(queue: Queue) -> int:
         asked, bounds = queue.questions[: queue.turn], queue.bounds[: queue.turn]
-        queue.questions, queue.bounds, queue.worth = (
-            queue.questions[queue.turn :],
-            queue.bounds[queue.turn :],
-            0,
-        )
+        queue.questions, queue.bounds = queue.questions[queue.turn :], queue.bounds[queue.turn :]
+        queue.worth = 0
         hopeful = asked[best.can_enter(bounds, asked[:, SOURCE])]
         for rows, strengths in scorer.candidates(hopeful, best.floor) if len(hopeful) else ():
             if workers.cut_short:

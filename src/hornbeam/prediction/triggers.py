@@ -30,7 +30,7 @@ class Triggers:
         self._triggers = _Groups(*_holders(graph, distinct >> 32, distinct.astype(np.int32)))
 
     def rules_for(self, arcs: Ints, nodes: Ints) -> tuple[Ints, Ints]:
-        """Pairs of a question's number and a rule worth trying, in order. Labels are at least 0."""
+        """Pairs of a question's number and a rule worth trying, in order. Arcs are at least 0."""
         questions, triggers = self._triggers.find(nodes)
         questions = np.concatenate([np.arange(len(nodes)), questions])
         found, rules = self._rules.find(pair_keys(arcs[questions], np.pad(triggers, (len(nodes), 0))))

@@ -32,7 +32,7 @@ class RuleExamples(NamedTuple):
 def find_examples(graph: Graph, rules: Sequence[Rule], workers: Workers) -> list[RuleExamples]:
     """For rules that each predict an edge of one of the graph's relations."""
     base = FactBase(graph)
-    # Planning may extend the store, so it is all done before the threads start.
+    # Planning may extend the fact base, so it is all done before the threads start.
     finders = [_Finder(base, rule) for rule in rules]
     return workers.map(_Finder.examples, finders)
 
@@ -44,7 +44,7 @@ class _Finder:
         head = translation.literal(rule.head[0]).links[0]
         subjects, objects = (base.graph.adjacency.distinct_sources(head.arc ^ way) for way in (0, 1))
         self.head = head.turned() if len(subjects) < len(objects) else head
-        """From the end that PCA takes to be complete."""
+        """A search from the end whose answers PCA takes to be complete."""
         output = [self.head.source, self.head.target, *translation.variables.values()]
 
         def program(*links: Link) -> Program:
@@ -62,7 +62,7 @@ class _Finder:
         return RuleExamples(right, wrong)
 
     def _some_matches(self, program: Program) -> Ints:
-        """A few, far apart in the first batch, so that a large rule costs no more than a small one."""
+        """A few matches from the first batch, so that a large rule costs no more than a small one."""
         batches = (rows for rows in search(self.base, program, rows_of(0)) if len(rows))
         rows = next(batches, np.empty((0, 2), np.int32))
         firsts = np.unique(rows[:, :2], axis=0, return_index=True)[1]

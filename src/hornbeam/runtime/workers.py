@@ -61,7 +61,7 @@ class Workers:
         """Run `work` on each task, and return the results in the tasks' order."""
         futures = [self._pool.submit(work, task) for task in tasks]
         for future in futures:
-            # Polars has an interrupted wait resume, so one without a timeout would not notice Ctrl-C.
+            # Polars' signal handler restarts waits, so a wait without a timeout would miss Ctrl-C.
             while not future.done():
                 wait([future], _SECONDS_PER_WAIT)
             future.result()

@@ -45,7 +45,7 @@ def _key(graph: Graph, name: str, nodes: Ints, values: Ints) -> Iterator[Proposa
 
 
 def _single_value(graph: Graph, name: str, nodes: Ints, values: Ints) -> Iterator[Proposal]:
-    """Only where it has exceptions: in a table of nodes, with one cell for each, it could not fail."""
+    """Proposed only if it has exceptions, since a node table has one cell for each node anyway."""
     known = graph.values.decode(values).with_columns(node=nodes).filter(pl.col("kind") != UNKNOWN)
     if crowded := known.filter(known["node", "kind"].is_duplicated())["node"].n_unique():
         body = (Comparison(Attribute(X, name), "!=", Attribute(X, name)),)

@@ -111,13 +111,13 @@ def _cubes(vectors: Tensor) -> Tensor:
 
 
 def _softmax_loss(scores: Tensor, corrections: Tensor, rows: Tensor, answers: Tensor) -> Tensor:
-    """Each sampled candidate stands for those like it. A question's own answers stand for themselves."""
+    """Sampled softmax: negatives are weighted by their inverse chance, and true answers by 1."""
     logits = (scores + corrections).index_put_((rows, answers), -corrections[answers], accumulate=True)
     return -log_softmax(logits, dim=1)[rows, answers].sum()
 
 
 def _adversarial_loss(scores: Tensor, rows: Tensor, answers: Tensor) -> Tensor:
-    """Wrong answers count in proportion to how likely the model finds them."""
+    """Self-adversarial sampling: a negative counts in proportion to its softmax."""
     wrong = scores.detach().index_put((rows, answers), scores.new_tensor(-1e9))
     shares = (2 * wrong).softmax(1)
     return (shares * softplus(scores)).sum(1)[rows].sum() - logsigmoid(scores[rows, answers]).sum()
@@ -125,7 +125,7 @@ def _adversarial_loss(scores: Tensor, rows: Tensor, answers: Tensor) -> Tensor:
 
 def _settings(run: TrainingRun, family: EmbeddingFamily, questions: Questions) -> list[float]:
     """The margins or penalties to try."""
-    # The fewer facts a node has, the more its vector must be held back.
+    # Graphs with fewer facts for each node need a stronger penalty.
     penalty = 0.2 * (questions.nodes / run.query_graph.graph.edge_count) ** 0.5
     penalties = [float(f"{penalty * factor:.2g}") for factor in _PENALTY_FACTORS]
     settings = _MARGINS if family in DISTANCE_FAMILIES else penalties

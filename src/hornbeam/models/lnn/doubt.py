@@ -1,4 +1,4 @@
-"""Which of the triples that a graph lacks an embedding would not call false."""
+"""Negative samples to skip: absent triples that an embedding finds plausible."""
 
 import numpy as np
 

@@ -54,7 +54,7 @@ def descend(
 class Trainer:
     run: TrainingRun
     index: WalkIndex
-    """The scene's, with edge strengths if there is an embedding."""
+    """The query graph's, with edge strengths if there is an embedding."""
     embedding: VectorScorer | None
     alpha: float | None
     """AND's threshold for a chain of mixtures, or `None` for a mixture of paths."""

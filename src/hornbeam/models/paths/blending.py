@@ -110,6 +110,6 @@ def _apply(book: RuleBook, mix: Floats) -> RuleBook:
     )
     terms.weights[book.starts[:-1] + LINKED, 0] += linked
     constants = book.constant_rules.with_columns(
-        pl.col("weight") * scale[book.constant_rules["label"].to_numpy()]
+        pl.col("weight") * scale[book.constant_rules["head"].to_numpy()]
     )
     return replace(book, terms=terms, embedding_weights=embedding.copy(), constant_rules=constants)

@@ -5,7 +5,7 @@ For the question `h(u, ?)` and an arc `b` there are two families:
 - like the source, `h(?x, c) :- b(?x, d)`: the other nodes that share `d` with `u` tend to have `c`;
 - like an answer, `h(u, ?y) :- b(?y, d)`: the known answers tend to have `d`.
 
-Counting on demand, without the hidden fact, keeps a rule from vouching for the fact that suggested it.
+Counting on demand, without the hidden fact, keeps a fact from raising the confidence of its own rule.
 Long lists of neighbours are sampled at even spaces, which bounds the work at hubs.
 """
 

@@ -47,7 +47,7 @@ def score_all(
 
 @kernel
 def gather_evidence(index: WalkIndex, plan: WalkPlan, scratch: WalkScratch, batch: Ints, answer: int) -> None:
-    """Leave on the desk the evidence for the batch's first question, with the priors of any one answer."""
+    """Fill `scratch.evidence` for the batch's first question, with the priors of any one answer."""
     question = question_at(plan.arc, batch, 0)
     gather(index, plan, question, scratch)
     if answer >= 0:
@@ -58,7 +58,7 @@ def gather_evidence(index: WalkIndex, plan: WalkPlan, scratch: WalkScratch, batc
 def describe_family(
     index: WalkIndex, family: tuple[int, int, int], scratch: WalkScratch, batch: Ints, answer: int
 ) -> None:
-    """Leave on the desk the rules behind an answer. `family` is a head arc, a kind and a body arc."""
+    """Fill `scratch.evidence` with the rules behind an answer. `family` is (head arc, kind, body arc)."""
     scratch.evidence.size[0] = 0
     list_constants(index, question_at(family[0], batch, 0), family[1], family[2], answer, scratch)
 
@@ -146,16 +146,16 @@ def collect_examples(
     `model` is the weights and priors. `draws` is how many reached rivals to sample and, for each question, a
     uniform number, some random nodes, and how many nodes each stands for if no rule reaches it.
     """
-    rivals, phases, strangers, stand_for = draws
+    rivals, phases, random_nodes, stand_for = draws
     for row in range(len(batch)):
         question = question_at(plan.arc, batch, row)
         score_reached(index, plan, question, model[0], model[1], scratch)
         mark_known(index, question, scratch)
         _enlist(scratch, question.hidden, 1.0)
         _enlist_rivals(question, scratch, rivals, phases[row])
-        for draw in range(strangers.shape[1]):
-            if scratch.votes.sums[strangers[row, draw], 0] == 0:
-                _enlist(scratch, strangers[row, draw], stand_for[row, draw])
+        for draw in range(random_nodes.shape[1]):
+            if scratch.votes.sums[random_nodes[row, draw], 0] == 0:
+                _enlist(scratch, random_nodes[row, draw], stand_for[row, draw])
         clear(scratch.votes)
         _file(index, plan, question, scratch, examples, number + row)
 

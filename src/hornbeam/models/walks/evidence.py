@@ -57,7 +57,7 @@ def _record_links(index: WalkIndex, question: Question, scratch: WalkScratch) ->
 
 @subroutine
 def gather(index: WalkIndex, plan: WalkPlan, question: Question, scratch: WalkScratch) -> None:
-    """Fill the desk's evidence with every term but the priors."""
+    """Fill `scratch.evidence` with every term but the priors."""
     evidence = scratch.evidence
     evidence.size[0] = 0
     if not plan.counts_only:

@@ -30,7 +30,7 @@ _PATHS_SHOWN = 3
 
 @dataclass(frozen=True)
 class Explainer:
-    """Speaks about one question, which is a batch of one."""
+    """Explains the answers to one question, which is a batch of one."""
 
     index: WalkIndex
     plan: WalkPlan
@@ -65,7 +65,7 @@ class Explainer:
     def reasons(self, answers: Ints) -> list[str]:
         """For each answer, the best match of the rule that adds most to it; empty if none adds anything.
 
-        The desk must hold the question's evidence.
+        The scratch must hold the question's evidence.
         """
         found = self.scratch.evidence
         place = np.argsort(answers)

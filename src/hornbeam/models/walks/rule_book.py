@@ -16,7 +16,7 @@ from hornbeam.runtime.arrays import Longs, Singles, offsets_of
 
 CONSTANT_RULES = pl.Schema(
     {
-        "label": pl.Int32(),
+        "head": pl.Int32(),
         "answer": pl.String(),
         "body": pl.Int32(),
         "constant": pl.String(),
@@ -24,7 +24,7 @@ CONSTANT_RULES = pl.Schema(
         "weight": pl.Float64(),
     }
 )
-"""Each row is the rule `arc(?x, answer) :- body(?x, constant)`."""
+"""Each row is the rule `head(?x, answer) :- body(?x, constant)`."""
 
 _X, _Y = Variable("x"), Variable("y")
 _BETWEEN = [Variable(name) for name in "abcdefg"]
@@ -32,7 +32,7 @@ _BETWEEN = [Variable(name) for name in "abcdefg"]
 
 @dataclass(frozen=True, eq=False)
 class RuleBook:
-    """The terms of each arc. Labels are numbered by `relations`, so a book fits any graph."""
+    """The terms of each arc. Arcs are numbered by `relations`, so a book fits any graph."""
 
     relations: list[str]
     terms: Terms

@@ -1,4 +1,4 @@
-"""What training asks of a graph: the promising terms of an arc, and examples to weigh them on."""
+"""Finding an arc's candidate terms, and sampling training examples with negatives."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from hornbeam.runtime.workers import Workers
 _BATCH = 16
 _CATALOGUE_SLOTS = 2**18
 _EXAMPLE_ROWS = 2**23
-_STRANGERS = 6
+_RANDOM_NEGATIVES = 6
 _MOST_CONTRASTS, _TRIAL_FACTS = 500, 16
 _SHORT = 2
 """Paths up to this length come first. Longer ones are so many that they would crowd them out."""
@@ -59,7 +59,7 @@ class ExampleSampler:
 
     @property
     def scratch(self) -> WalkScratch:
-        return self.workers.scratch("desk", lambda: new_scratch(self.index))
+        return self.workers.scratch("walks", lambda: new_scratch(self.index))
 
     @property
     def nodes(self) -> int:
@@ -74,7 +74,7 @@ class ExampleSampler:
     def find_chains(self, facts: Ints, length: int, most: int) -> Terms:
         """The relation paths that best lead from source to answer, best first. Their trust is their merit."""
         facts = facts[:0] if self.workers.cut_short else facts
-        forest = search.SearchTrees(
+        trees = search.SearchTrees(
             np.empty((2 * search.BRANCHES, 5), np.int32),
             np.empty(2 * search.BRANCHES),
             self.workers.scratch("first_at", lambda: np.full(self.nodes, -1, np.int32)),
@@ -85,10 +85,10 @@ class ExampleSampler:
             np.full((slots, length), -1, np.int32), np.zeros((slots, 4)), np.zeros(1, np.int64)
         )
         for first, batch in self._batches(facts):
-            search.search_paths(self.index, self.arc, batch, first + 1, forest, catalogue)
+            search.search_paths(self.index, self.arc, batch, first + 1, trees, catalogue)
         found = np.flatnonzero(catalogue.statistics[:, search.SUPPORT] >= min(2, max(len(facts), 1)))
         paths, (support, merit) = catalogue.paths[found], catalogue.statistics[found, :2].T
-        # One fact's worth of merit is luck, and a longer path had more chances to be lucky.
+        # Discount about one fact, and longer paths, of which more match by chance. Both factors are tuned.
         lengths = np.count_nonzero(paths >= 0, axis=1)
         merit = merit * (support - 0.9) / support * 0.7**lengths
         best = np.lexsort((-merit, lengths > _SHORT))[:most]
@@ -122,10 +122,10 @@ class ExampleSampler:
         evidence.size[0] = filed = 0
         scratch.work[:] = 0
         ends = np.zeros((2, len(facts) + 1), np.int64)
-        offsets = np.empty(len(facts) * (rivals + _STRANGERS + 2), np.float32)
+        offsets = np.empty(len(facts) * (rivals + _RANDOM_NEGATIVES + 2), np.float32)
         candidates = np.empty(len(offsets), np.int32)
         examples = Examples(evidence, ends[0], ends[1], offsets, candidates)
-        draws = (self.random.random(len(facts)), *self._strangers(len(facts)))
+        draws = (self.random.random(len(facts)), *self._random_negatives(len(facts)))
         for first, batch in self._batches(facts):
             rows = slice(first, first + len(batch))
             drawn = (rivals, draws[0][rows], draws[1][rows], draws[2][rows])
@@ -159,9 +159,9 @@ class ExampleSampler:
         offsets = np.zeros(2 * len(rejected), np.float32)
         return Examples(evidence, ends[::2].copy(), 2 * np.arange(len(rejected) + 1), offsets)
 
-    def _strangers(self, questions: int) -> tuple[Ints, Floats]:
+    def _random_negatives(self, questions: int) -> tuple[Ints, Floats]:
         """Random nodes, half of them answers to other questions, and how many nodes each stands for."""
-        answers, shape = self.index.adjacency.pairs(self.arc ^ 1)[0], (questions, _STRANGERS // 2)
+        answers, shape = self.index.adjacency.pairs(self.arc ^ 1)[0], (questions, _RANDOM_NEGATIVES // 2)
         drawn = np.hstack([self.random.choice(answers, shape), self.random.integers(self.nodes, size=shape)])
         drawn = drawn.astype(np.int32)
         facts = counts_in(answers, drawn)

@@ -35,7 +35,7 @@ class _Head(NamedTuple):
 
 
 class WalkScorer(ModelScorer):
-    """The scene must have every relation of the book. `index` may add edge strengths to the scene's own."""
+    """The query graph must have every relation of the book. `index` may add edge strengths to its own."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class WalkScorer(ModelScorer):
 
     @contextmanager
     def _scratch(self) -> Iterator[WalkScratch]:
-        """Desks outlive threads: making one costs more than answering a question."""
+        """Scratch memory outlives its thread, since making it costs more than answering a question."""
         try:
             scratch = self._free_scratch.pop()
         except IndexError:

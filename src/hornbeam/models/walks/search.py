@@ -10,7 +10,7 @@ from hornbeam.models.walks.steps import hidden_target, question_at, steps
 from hornbeam.runtime.arrays import Floats, Ints, Longs
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 
-# Columns of `SearchTrees.branches`. NEXT links the answer's branches that end at one node.
+# Columns of `SearchTrees.branches`. NEXT_AT_NODE links the answer's branches that end at one node.
 BRANCH_NODE, BRANCH_PARENT, BRANCH_ARC, LENGTH, NEXT_AT_NODE = range(5)
 # Columns of `Catalogue.statistics`.
 SUPPORT, MERIT, LAST_FACT, LAST_CHANCE = range(4)
@@ -46,11 +46,11 @@ def _passes(branches: Ints, branch: int, node: int) -> bool:
 
 
 @subroutine
-def _grow(index: WalkIndex, question: Question, forest: SearchTrees, root: int, length: int) -> int:
+def _grow(index: WalkIndex, question: Question, trees: SearchTrees, root: int, length: int) -> int:
     """Grow a tree breadth first from the branch `root`, and return where it ends. Hubs are not expanded."""
-    branches, from_source = forest.branches, root > 0
+    branches, from_source = trees.branches, root > 0
     branches[root, BRANCH_NODE] = question.source if from_source else question.hidden
-    branches[root, BRANCH_PARENT], branches[root, LENGTH], forest.chances[root] = -1, 0, 1
+    branches[root, BRANCH_PARENT], branches[root, LENGTH], trees.chances[root] = -1, 0, 1
     far_end = question.hidden if from_source else question.source
     branch, end = root, root + 1
     while branch < end and branches[branch, LENGTH] < length:
@@ -66,20 +66,20 @@ def _grow(index: WalkIndex, question: Question, forest: SearchTrees, root: int, 
                     continue
                 if step != arc:
                     arc, choices = step, steps(index, question, step, node)[1]
-                chance = forest.chances[branch] / (choices if from_source else index.arrivals[edge])
+                chance = trees.chances[branch] / (choices if from_source else index.arrivals[edge])
                 if chance >= LEAST_CHANCE and end < root + BRANCHES:
                     branches[end, BRANCH_NODE], branches[end, BRANCH_PARENT] = target, branch
                     branches[end, BRANCH_ARC] = step if from_source else step ^ 1
-                    branches[end, LENGTH], forest.chances[end] = branches[branch, LENGTH] + 1, chance
+                    branches[end, LENGTH], trees.chances[end] = branches[branch, LENGTH] + 1, chance
                     end += 1
         branch += 1
     return end
 
 
 @inline
-def _spell(forest: SearchTrees, near: int, far: int) -> bool:
-    """Write the arcs of two branches that meet into `forest.path`. False if they share another node."""
-    branches, path = forest.branches, forest.path
+def _spell(trees: SearchTrees, near: int, far: int) -> bool:
+    """Write the arcs of two branches that meet into `trees.path`. False if they share another node."""
+    branches, path = trees.branches, trees.path
     at = branches[near, LENGTH]
     while branches[far, BRANCH_PARENT] >= 0:
         path[at], far = branches[far, BRANCH_ARC], branches[far, BRANCH_PARENT]
@@ -127,16 +127,16 @@ def _credit(statistics: Floats, slot: int, fact: int, chance: float) -> None:
 
 
 @inline
-def _meet(forest: SearchTrees, end: int, catalogue: Catalogue, fact: int, answers: int) -> None:
+def _meet(trees: SearchTrees, end: int, catalogue: Catalogue, fact: int, answers: int) -> None:
     """Credit each path once: where its first half, or the longer half, ends."""
-    branches, meetings = forest.branches, 0
+    branches, meetings = trees.branches, 0
     for near in range(BRANCHES + 1, end):
-        far = forest.first_at[branches[near, BRANCH_NODE]]
+        far = trees.first_at[branches[near, BRANCH_NODE]]
         while far >= 0 and branches[far, LENGTH] <= branches[near, LENGTH] and meetings < _MEETINGS:
-            chance = forest.chances[near] * forest.chances[far]
+            chance = trees.chances[near] * trees.chances[far]
             if branches[far, LENGTH] >= branches[near, LENGTH] - 1 and chance >= LEAST_CHANCE:
                 meetings += 1
-                slot = _slot(catalogue, forest.path) if _spell(forest, near, far) else -1
+                slot = _slot(catalogue, trees.path) if _spell(trees, near, far) else -1
                 if slot >= 0:
                     _credit(catalogue.statistics, slot, fact, chance * answers)
             far = branches[far, NEXT_AT_NODE]
@@ -144,19 +144,19 @@ def _meet(forest: SearchTrees, end: int, catalogue: Catalogue, fact: int, answer
 
 @kernel
 def search_paths(
-    index: WalkIndex, arc: int, facts: Ints, first: int, forest: SearchTrees, catalogue: Catalogue
+    index: WalkIndex, arc: int, facts: Ints, first: int, trees: SearchTrees, catalogue: Catalogue
 ) -> None:
     """Add the paths between the ends of each fact to the catalogue. `first` numbers the facts, from 1."""
-    branches, length = forest.branches, len(forest.path)
+    branches, length = trees.branches, len(trees.path)
     for number in range(len(facts)):
         question = question_at(arc, facts, number)
         if question.source == question.hidden:
             continue
-        far_branches = _grow(index, question, forest, 0, length // 2)
+        far_branches = _grow(index, question, trees, 0, length // 2)
         for far in range(far_branches - 1, -1, -1):
-            branches[far, NEXT_AT_NODE] = forest.first_at[branches[far, BRANCH_NODE]]
-            forest.first_at[branches[far, BRANCH_NODE]] = far
-        end = _grow(index, question, forest, BRANCHES, length - length // 2)
-        _meet(forest, end, catalogue, first + number, steps(index, question, arc, question.source)[1] + 1)
+            branches[far, NEXT_AT_NODE] = trees.first_at[branches[far, BRANCH_NODE]]
+            trees.first_at[branches[far, BRANCH_NODE]] = far
+        end = _grow(index, question, trees, BRANCHES, length - length // 2)
+        _meet(trees, end, catalogue, first + number, steps(index, question, arc, question.source)[1] + 1)
         for far in range(far_branches):
-            forest.first_at[branches[far, BRANCH_NODE]] = -1
+            trees.first_at[branches[far, BRANCH_NODE]] = -1

@@ -38,7 +38,7 @@ class Terms:
     """(terms, MAX_LENGTH): a chain's steps or another term's one arc, padded with -1."""
     trust: Singles
     weights: Singles
-    """(terms, MEASURES)."""
+    """(terms, TERM_FEATURES)."""
     strength: Singles
     """What a rule adds by itself to a typical answer that it gives. This is its listed weight."""
 
@@ -78,7 +78,7 @@ class Terms:
         return replace(self, weights=np.ascontiguousarray(weights, np.float32))
 
     def renumbered(self, arcs: Ints) -> Self:
-        """The same terms, with each arc `l` renumbered as `arcs[l]`."""
+        """The same terms, with each arc `a` renumbered as `arcs[a]`."""
         return replace(self, arcs=np.where(self.arcs >= 0, arcs[self.arcs], -1).astype(np.int32))
 
     def pooled_parts(self, terms: Any, values: NDArray[Any]) -> Floats:

@@ -1,4 +1,4 @@
-"""Reading off a desk what lies behind one answer. A question is a batch of one."""
+"""The terms, paths and constants behind one answer. A question is a batch of one."""
 
 import numpy as np
 
