@@ -1,6 +1,6 @@
 """The command line: arguments in, one library call, Rich output.
 
-Command modules import the library inside their functions, so that `--help` stays quick.
+`--help` must stay quick, so commands use the lazy names of `hornbeam`, or import inside their functions.
 """
 
 import gc
@@ -45,12 +45,12 @@ def _spare_address_space() -> None:
         if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
             import ctypes
 
-            with suppress(AttributeError):  # Other C libraries have neither the habit nor the call.
+            with suppress(AttributeError):  # Only glibc has `mallopt`.
                 ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _end_even_in_native_code() -> None:
-    """Python handles Ctrl-C only between native calls, and one such as the compiler's can take seconds."""
+    """Exit on a Ctrl-C that Python cannot handle in time, as during a long native call by the compiler."""
     handled, (reader, writer) = threading.Event(), socket.socketpair()
 
     def interrupt(*_: object) -> None:
@@ -63,7 +63,7 @@ def _end_even_in_native_code() -> None:
                 os._exit(INTERRUPTED)
 
     def on_swallowed(swallowed: "sys.UnraisableHookArgs") -> None:
-        if swallowed.exc_type is KeyboardInterrupt:  # It was raised in a callback of the compiler's.
+        if swallowed.exc_type is KeyboardInterrupt:  # Ctrl-C arrived inside a compiler callback.
             os._exit(INTERRUPTED)
         sys.__unraisablehook__(swallowed)
 
@@ -84,7 +84,7 @@ def run(arguments: list[str]) -> int:
         try:
             app(arguments, prog_name="hornbeam")
         finally:
-            with suppress(BrokenPipeError):  # The reader, such as `head`, has what it wanted.
+            with suppress(BrokenPipeError):  # A reader such as `head` closed the pipe.
                 sys.stdout.flush()
     except Answer as answer:
         return answer.status

@@ -1,5 +1,6 @@
 """The list of commands."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -18,6 +19,7 @@ from hornbeam.cli import (
     rules,
     updates,
 )
+from hornbeam.cli.options import option
 
 app = typer.Typer(
     help="Find what is missing from a knowledge graph, and what is wrong in it, with readable rules.",
@@ -37,30 +39,34 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+        bool, option("", "Print the version.", "--version", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
     pass
 
 
-app.command("demo")(demo.demo_command)
-app.command("complete")(completion.complete_command)
-app.command("report")(reporting.report_command)
-app.command("mine")(mining.mine_command)
-app.command("score")(mining.score_command)
-app.command("deduce")(deduction.deduce_command)
-app.command("constraints")(checking.constraints_command)
-app.command("check")(checking.check_command)
-app.command("why")(deduction.why_command)
-app.command("update")(updates.update_command)
-app.command("export")(updates.export_command)
-app.command("train")(learning.train_command)
-app.command("predict")(learning.predict_command)
-app.command("evaluate")(learning.evaluate_command)
-app.command("info")(graphs.info_command)
-app.command("convert")(graphs.convert_command)
+_COMMANDS_BY_JOB: dict[str, list[Callable[..., None]]] = {
+    "Get started": [demo.demo_command, graphs.info_command, graphs.convert_command],
+    "Find missing and wrong facts": [
+        completion.complete_command,
+        checking.constraints_command,
+        checking.check_command,
+        reporting.report_command,
+    ],
+    "Deduce": [
+        deduction.deduce_command,
+        deduction.why_command,
+        updates.update_command,
+        updates.export_command,
+    ],
+    "Work with rules": [mining.mine_command, mining.score_command],
+    "Predict links": [learning.train_command, learning.predict_command, learning.evaluate_command],
+}
+for job, commands in _COMMANDS_BY_JOB.items():
+    for command in commands:
+        app.command(command.__name__.removesuffix("_command"), rich_help_panel=job)(command)
 rules.rules_app.command("check")(analysis.rules_check_command)
 rules.rules_app.command("implies")(analysis.rules_implies_command)
 rules.rules_app.command("minimize")(analysis.rules_minimize_command)
-app.add_typer(rules.rules_app, name="rules")
-app.add_typer(learning.model_app, name="model")
+app.add_typer(rules.rules_app, name="rules", rich_help_panel="Work with rules")
+app.add_typer(learning.model_app, name="model", rich_help_panel="Predict links")

@@ -4,8 +4,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+import hornbeam as hb
 from hornbeam.cli.deduction import Enforcing
 from hornbeam.cli.mining import deliver_rules
 from hornbeam.cli.options import (
@@ -14,6 +13,8 @@ from hornbeam.cli.options import (
     RulesFile,
     Seed,
     Threads,
+    flag,
+    option,
     option_groups,
 )
 from hornbeam.cli.output import ANSWER_IS_NO, ANSWER_UNKNOWN, Answer, say
@@ -28,17 +29,16 @@ if TYPE_CHECKING:
 def constraints_command(
     files: GraphFiles,
     out: Destination,
-    min_confidence: Annotated[
-        float, typer.Option(help="The least share of its cases in which a rule holds.")
-    ] = 0.95,
-    min_support: Annotated[int, typer.Option(help="The fewest cases in which a rule holds.")] = 20,
+    min_confidence: Annotated[float, option("SHARE", "The least share of cases that obey a rule.")] = 0.95,
+    min_support: Annotated[int, option("N", "The fewest cases that obey a rule.")] = 20,
     threads: Threads = None,
 ) -> None:
-    """Propose rules that nearly always hold, for `check` and `complete --constraints`."""
+    """Propose rules that nearly always hold, for `check`."""
     out.check(files.inputs, RULE_ENDINGS)
-    from hornbeam.api.constraints import constraints
 
-    found = constraints(files.read(), min_confidence=min_confidence, min_support=min_support, threads=threads)
+    found = hb.constraints(
+        files.read(), min_confidence=min_confidence, min_support=min_support, threads=threads
+    )
     deliver_rules(found, out, ["name", "confidence", "exceptions", "cases"])
     broken = int((found.measures["exceptions"] > 0).sum())
     say(f"Proposed {counted(len(found), 'constraint')}, {broken:,} with exceptions.")
@@ -50,13 +50,13 @@ def check_command(
     rules: RulesFile,
     enforcing: Enforcing,
     out: Destination,
-    baseline: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="An earlier output, whose violations are left out.")
-    ] = None,
-    blame: Annotated[bool, typer.Option(help="Name the likeliest wrong fact of each violation.")] = True,
+    baseline: Annotated[Path | None, option("FILE", "An earlier output. List only new violations.")] = None,
+    blame: Annotated[
+        bool, flag("--blame/--no-blame", "Name the likeliest wrong fact of each violation.")
+    ] = True,
     seed: Seed = 0,
 ) -> None:
-    """List the matches that break a rule in the graph as it stands, and the fact to blame for each."""
+    """List violations of rules, and the fact to blame for each."""
     out.check([*files.inputs, rules, baseline, *enforcing.predictors().values()])
     arguments = enforcing.arguments(files, rules)
     from hornbeam.checking.outcome import check_outcome
@@ -79,8 +79,7 @@ def check_command(
     if unchecked:
         say(
             f"Unknown: found no {noun}, but the graph was not fully checked, as said above. "
-            "If a rule is meant to "
-            "name what the graph lacks, mark it @optional."
+            "If a rule is meant to name what the graph lacks, mark it @optional."
         )
         raise Answer(ANSWER_UNKNOWN)
     say(f"No {noun}s{beside}.")

@@ -4,21 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
-from hornbeam.cli.options import GraphFiles
+import hornbeam as hb
+from hornbeam.cli.options import GraphFiles, Panel
 from hornbeam.io.files import check_output_folder
 from hornbeam.runtime.errors import require
 
 
-def _option(metavar: str, description: str) -> Any:
-    return typer.Option(metavar=metavar, help=description, rich_help_panel="On a cluster", show_default=False)
-
-
 @dataclass(frozen=True)
 class Spreading:
-    workers: Annotated[int | None, _option("N", "Start this many worker processes on this machine.")] = None
-    scheduler: Annotated[str | None, _option("ADDRESS", "Use the workers of this Dask scheduler.")] = None
+    workers: Annotated[int | None, Panel.CLUSTER.option("N", "Start N local worker processes.")] = None
+    scheduler: Annotated[str | None, Panel.CLUSTER.option("ADDRESS", "Use this Dask scheduler.")] = None
 
     def check(self) -> bool:
         """Whether there is a cluster. Wrong options are refused before a graph is read."""
@@ -30,10 +25,10 @@ class Spreading:
 @dataclass(frozen=True)
 class Fragmenting(Spreading):
     partition: Annotated[
-        str | None, _option("COLUMN", "Keep nodes with the same value in this column on one worker.")
+        str | None, Panel.CLUSTER.option("COLUMN", "Keep nodes that share this attribute on one worker.")
     ] = None
     output_folder: Annotated[
-        Path | None, _option("FOLDER", "Have the workers write the facts as a new folder of Parquet files.")
+        Path | None, Panel.CLUSTER.option("FOLDER", "Write the facts as a new folder of Parquet files.")
     ] = None
 
     def check_outputs(self, output: Path | None, save: Path | None) -> None:
@@ -49,10 +44,9 @@ class Fragmenting(Spreading):
         """A folder for the workers to read, or `None` if this process reads the graph."""
         if not (self.check() and any(path.is_dir() for path in files.paths)):
             return None
-        from hornbeam.deduction.distributed.starting import ParquetFolder
 
         require(len(files.paths) == 1, "A folder must be the only GRAPH. Put the other files into it.")
-        return ParquetFolder(
+        return hb.ParquetFolder(
             files.paths[0],
             files.nodes,
             files.columns,
@@ -62,7 +56,8 @@ class Fragmenting(Spreading):
         )
 
     def deduction(self, arguments: dict[str, Any]) -> Any:
-        """The process ends without clean-up, so only a `with` block on this stops a local cluster."""
-        from hornbeam.api.deduction import deduce
+        """Use the result in a `with` block: `main` skips exit handlers, so nothing else stops the workers."""
 
-        return deduce(**arguments, workers=self.workers, scheduler=self.scheduler, partition=self.partition)
+        return hb.deduce(
+            **arguments, workers=self.workers, scheduler=self.scheduler, partition=self.partition
+        )

@@ -3,27 +3,33 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
-
+import hornbeam as hb
 from hornbeam.cli.mining import BetaOption, Relations, Search
-from hornbeam.cli.options import RULES_HELP, Destination, GraphFiles, Seed, Threads, option_groups
+from hornbeam.cli.options import (
+    RULES_HELP,
+    Destination,
+    GraphFiles,
+    Panel,
+    Seed,
+    Threads,
+    flag,
+    option,
+    option_groups,
+)
 from hornbeam.cli.output import deliver, say
 from hornbeam.io.files import check_output
 from hornbeam.runtime.messages import counted
 
 _ON_SCREEN = ["score", "reason"]
 
-Top = Annotated[int, typer.Option(metavar="N", help="How many facts to suggest.")]
-RulesOption = Annotated[Path | None, typer.Option(metavar="RULES", help=f"{RULES_HELP} Mined if not given.")]
+Top = Annotated[int, option("N", "The most facts to suggest.")]
+RulesOption = Annotated[Path | None, Panel.SCORING.option("RULES", f"{RULES_HELP} Mined if not given.")]
 DecisionFiles = Annotated[
-    list[Path] | None,
-    typer.Option(metavar="FILE", help="Earlier suggestions, marked accept or reject. May be repeated."),
+    list[Path] | None, option("FILE", "Earlier suggestions, marked accept or reject. Repeatable.")
 ]
 Missing = Annotated[
     float | None,
-    typer.Option(
-        metavar="SHARE", help="The share of true facts that the graph lacks.", show_default="estimated"
-    ),
+    Panel.SCORING.option("SHARE", "The share of true facts that the graph lacks.", show_default="estimated"),
 ]
 
 
@@ -33,23 +39,24 @@ def complete_command(
     search: Search,
     out: Destination,
     top: Top = 1000,
-    min_score: Annotated[float, typer.Option(metavar="P", help="Leave out facts with a lower score.")] = 0.0,
+    min_score: Annotated[float, option("P", "Leave out facts with a lower score.")] = 0.0,
     relation: Relations = None,
     rules: RulesOption = None,
-    model: Annotated[Path | None, typer.Option(help="Rank with this trained model instead.")] = None,
+    model: Annotated[
+        Path | None, Panel.SCORING.option("MODEL", "Rank with a trained model, not rules.")
+    ] = None,
     constraints: Annotated[
-        Path | None,
-        typer.Option(metavar="RULES", help="Drop suggestions that would break these, alone or together."),
+        Path | None, option("RULES", "Drop suggestions that would break these rules.")
     ] = None,
     decisions: DecisionFiles = None,
     confidence: Annotated[
         Literal["rc", "pca", "cwa", "stated"] | None,
-        typer.Option(help="Score by plain noisy-or of this measure, in place of the measured chance."),
+        Panel.SCORING.option(None, "Score by noisy-or of this measure: quicker, but not a probability."),
     ] = None,
     missing: Missing = None,
     beta: BetaOption = "rule",
     types: Annotated[
-        bool, typer.Option(help="Suggest only facts whose ends fit the relation's types.")
+        bool, flag("--types/--no-types", "Suggest only facts that fit their relation's types.")
     ] = True,
     seed: Seed = 0,
     threads: Threads = None,
@@ -58,12 +65,10 @@ def complete_command(
 
     To review them daily, give one file as both --decisions and --output.
     """
-    from hornbeam.api import completion
     from hornbeam.completion.trees import require_lightgbm
     from hornbeam.io.findings.decisions import read_decisions
     from hornbeam.io.findings.review_output import is_among, write_for_review
     from hornbeam.io.overwriting import check_replaceable
-    from hornbeam.io.rules import rule_set as rule_sets
 
     output = out.output
     check_output(output, inputs=[*files.inputs, rules, model, constraints])
@@ -72,8 +77,8 @@ def complete_command(
     check_replaceable(output, out.force, keeps_cells=in_place)
     if model is None and confidence is None:
         require_lightgbm()
-    given, checked = (path and rule_sets.read_rules(path, files.encoding) for path in (rules, constraints))
-    found = completion.complete(
+    given, checked = (path and hb.read_rules(path, files.encoding) for path in (rules, constraints))
+    found = hb.complete(
         graph := files.read(),
         top=top,
         min_score=min_score,

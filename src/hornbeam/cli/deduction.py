@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
+import hornbeam as hb
 from hornbeam.cli.cluster import Fragmenting
 from hornbeam.cli.graphs import deliver_graph
 from hornbeam.cli.options import (
     RULES_HELP,
     Destination,
     GraphFiles,
+    Panel,
     RulesFile,
     Threads,
+    flag,
+    option,
     option_groups,
 )
 from hornbeam.cli.output import ANSWER_IS_NO, Answer, deliver, say, write_text
@@ -25,8 +27,6 @@ from hornbeam.runtime.messages import counted
 if TYPE_CHECKING:
     import polars as pl
 
-    from hornbeam.deduction.result import Deduction
-
 
 @dataclass(frozen=True)
 class Enforcing:
@@ -34,12 +34,13 @@ class Enforcing:
 
     predictor: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=PATH", help="A model, or a file of predicted triples. May be repeated."),
+        Panel.APPLYING.option("NAME=PATH", "A model or file of triples for predicts(NAME, ...). Repeatable."),
     ] = None
-    min_confidence: Annotated[float | None, typer.Option(help="Leave out rules of lower confidence.")] = None
+    min_confidence: Annotated[float | None, Panel.APPLYING.option("C", "Skip rules of confidence < C.")] = (
+        None
+    )
     max_facts: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Stop a runaway rule here.", show_default="what memory holds"),
+        int | None, Panel.APPLYING.option("N", "Fail past N new facts.", show_default="what memory holds")
     ] = None
     threads: Threads = None
 
@@ -53,18 +54,14 @@ class Enforcing:
         return paths
 
     def arguments(self, files: GraphFiles, rules: Path, folder: Any = None) -> dict[str, Any]:
-        from hornbeam.io.rules.rule_set import read_rules
 
         limits = {"min_confidence": self.min_confidence, "max_facts": self.max_facts, "threads": self.threads}
-        given = {"predictors": self.predictors(), "rules": read_rules(rules, files.encoding), **limits}
+        given = {"predictors": self.predictors(), "rules": hb.read_rules(rules, files.encoding), **limits}
         return {"graph": folder or files.read(), **given}
 
 
-WithInput = Annotated[bool, typer.Option("--with-input", help="Write the stored facts too, as one graph.")]
-ConflictsFile = Annotated[
-    Path | None,
-    typer.Option("--conflicts", metavar="FILE", help="Write the conflicts here.", show_default=False),
-]
+WithInput = Annotated[bool, Panel.OUTPUT.flag("--with-input", "Write the input's facts too.")]
+ConflictsFile = Annotated[Path | None, Panel.OUTPUT.option("FILE", "Write the conflicts here.")]
 
 
 @option_groups
@@ -76,17 +73,15 @@ def deduce_command(
     out: Destination,
     with_input: WithInput = False,
     conflicts: ConflictsFile = None,
-    keep_going: Annotated[
-        bool, typer.Option("--keep-going", help="Write the facts despite conflicts.")
-    ] = False,
+    keep_going: Annotated[bool, flag("--keep-going", "Write the facts despite conflicts.")] = False,
     feedback: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write true and false examples for the predictors.")
+        Path | None, Panel.OUTPUT.option("FILE", "Write examples for `train --feedback`.")
     ] = None,
     save: Annotated[
-        Path | None, typer.Option(metavar="STORE", help="Keep the result, for `update` and `export`.")
+        Path | None, Panel.OUTPUT.option("STORE", "Keep the result for `update` and `export`.")
     ] = None,
 ) -> None:
-    """Enforce rules until nothing changes: the new facts, and every conflict."""
+    """Deduce all the facts and conflicts that follow from rules."""
     inputs = [*files.inputs, rules, *enforcing.predictors().values()]
     check_outputs(inputs, out, conflicts, feedback)
     fragmenting.check_outputs(out.output, save)
@@ -120,7 +115,7 @@ def check_outputs(inputs: list[Path], facts: Destination, *tables: Path | None) 
 
 
 def report_result(
-    result: "Deduction",
+    result: "hb.Deduction",
     out: Destination,
     conflicts: Path | None,
     keep_going: bool,
@@ -151,11 +146,8 @@ def report_conflicts(conflicts: "pl.DataFrame", path: Path | None, summary: str)
         return
     for rule, kind, nodes, values, facts in conflicts.iter_rows() if path is None else ():
         details = {"nodes": nodes, "values": values, "facts": facts}
-        say(
-            "\n".join(
-                [f"Conflict ({kind}): {rule}", *(f"  {key}: {text}" for key, text in details.items() if text)]
-            )
-        )
+        lines = [f"  {key}: {text}" for key, text in details.items() if text]
+        say("\n".join([f"Conflict ({kind}): {rule}", *lines]))
     say(f"Found {counted(len(conflicts), 'conflict')}. {summary}")
     raise Answer(ANSWER_IS_NO)
 
@@ -165,16 +157,13 @@ def why_command(
     files: GraphFiles,
     enforcing: Enforcing,
     fact: Annotated[
-        str, typer.Option(help="Such as 'friend(Bob, Eva)' or 'Coat.brand'; 'false' for conflicts.")
+        str, option("FACT", "Such as 'friend(Bob, Eva)' or 'Coat.brand'; 'false' for conflicts.")
     ],
-    rules: Annotated[Path | None, typer.Option(metavar="RULES", help=RULES_HELP)] = None,
-    model: Annotated[
-        Path | None, typer.Option(help="Explain this model's score for an edge instead.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a tree.")] = False,
+    rules: Annotated[Path | None, option("RULES", RULES_HELP)] = None,
+    model: Annotated[Path | None, option("MODEL", "Explain this model's score for an edge instead.")] = None,
+    as_json: Annotated[bool, Panel.OUTPUT.flag("--json", "Print JSON, not a tree.")] = False,
 ) -> None:
-    """Prove a fact down to stored ones, or say why it does not follow."""
-    from hornbeam.api import deduction
+    """Prove a fact, or say why it does not follow."""
     from hornbeam.deduction.explain.why import as_fact
     from hornbeam.rules.syntax import Contradiction, Edge
 
@@ -182,18 +171,16 @@ def why_command(
     literal = as_fact(fact)
     answers: list[Any] = []
     if rules is not None:
-        result = deduction.deduce(**enforcing.arguments(files, rules))
+        result = hb.deduce(**enforcing.arguments(files, rules))
         answers = (literal == Contradiction() and result.conflict_proofs) or [result.why(literal)]
     elif model is not None:
-        from hornbeam.models.model import load_model
-
         require(
             isinstance(literal, Edge) and bool(literal.relation),
             "A model explains edges, such as livesIn(Ava, Paris).",
         )
         assert isinstance(literal, Edge)
         triple = map(str, (literal.subject, literal.relation, literal.object))
-        answers = [load_model(model).explain(files.read(), *triple)]
+        answers = [hb.load_model(model).explain(files.read(), *triple)]
     if as_json:
         described = [answer.to_dict() for answer in answers]
         several = {"fact": "false", "holds": True, "conflicts": described}

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from hornbeam.cli.options import Threads
+from hornbeam.cli.options import Threads, option
 from hornbeam.cli.output import Answer, say, show
 from hornbeam.runtime.messages import log
 
@@ -18,13 +18,10 @@ _RESULTS = ("missing.xlsx", "rules.csv", "company.rules", "wrong.xlsx", "report.
 
 def demo_command(
     context: typer.Context,
-    folder: Annotated[
-        Path | None,
-        typer.Option(help="Where to put the example and its results.", show_default="a temporary folder"),
-    ] = None,
+    folder: Annotated[Path | None, option("DIR", "Keep the files here, not in a temporary folder.")] = None,
     threads: Threads = None,
 ) -> None:
-    """Find what is missing and what is wrong in a bundled example graph, in five commands."""
+    """Run five commands on a bundled example graph."""
     import polars as pl
 
     from hornbeam.api.example import copy_example
@@ -32,9 +29,11 @@ def demo_command(
     from hornbeam.runtime.errors import require
 
     def run(purpose: str, command: str, *options: str) -> None:
-        say(f"\n# {purpose}\n$ hornbeam {' '.join([command, *_GRAPH, *options])}")
-        arguments = [command, *_GRAPH, *options, *["--threads", str(threads)] * (threads is not None)]
-        with suppress(Answer):  # `check` finds the mistakes that were put in.
+        arguments = [command, *_GRAPH, *options]
+        say(f"\n# {purpose}\n$ hornbeam {' '.join(arguments)}")
+        if threads is not None:
+            arguments += ["--threads", str(threads)]
+        with suppress(Answer):  # `check` exits 1, since the example has deliberate mistakes.
             context.find_root().command.main(arguments, standalone_mode=False)
 
     folder = (folder or Path(tempfile.mkdtemp(prefix="hornbeam-demo-"))).absolute()
@@ -52,22 +51,12 @@ def demo_command(
             show(missing.select("score", "reason").head(5))
 
             run("Which rules say so?", "mine", "-o", "rules.csv")
-            show(
-                pl.read_csv("rules.csv")
-                .filter(pl.col("support") > 100)
-                .select("rc_confidence", "rule")
-                .head(3)
-            )
+            rules = pl.read_csv("rules.csv").filter(pl.col("support") > 100)
+            show(rules.select("rc_confidence", "rule").head(3))
 
             run("What nearly always holds?", "constraints", "-o", "company.rules")
-            run(
-                "What breaks that, and which fact is to blame?",
-                "check",
-                "--rules",
-                "company.rules",
-                "-o",
-                "wrong.xlsx",
-            )
+            checking = ["--rules", "company.rules", "-o", "wrong.xlsx"]
+            run("What breaks that, and which fact is to blame?", "check", *checking)
             show(pl.read_excel("wrong.xlsx").select("rule", "subject", "relation", "object"))
 
             decisions = pl.Series(["accept", "reject"]).extend_constant(None, len(missing) - 2)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
+import hornbeam as hb
 from hornbeam.cli.cluster import Spreading
 from hornbeam.cli.mining import deliver_rules
 from hornbeam.cli.options import (
@@ -14,9 +15,12 @@ from hornbeam.cli.options import (
     Destination,
     Force,
     GraphFiles,
+    Panel,
     Seed,
     Threads,
     TimeLimit,
+    argument,
+    option,
     option_groups,
 )
 from hornbeam.cli.output import say
@@ -25,52 +29,31 @@ from hornbeam.runtime.messages import counted
 
 model_app = typer.Typer(help="List a model's rules, or import vectors.", no_args_is_help=True)
 
-ModelOutput = Annotated[
-    Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
-]
-Valid = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="True facts outside the graph, for settings and thresholds."),
-]
-_METHODS = "Options of single methods"
+ModelOutput = Annotated[Path, Panel.OUTPUT.option("MODEL", "The model file to write.", "--output", "-o")]
+Valid = Annotated[Path | None, option("FILE", "Validation facts, to choose settings and thresholds.")]
 
 
 @dataclass(frozen=True)
 class Tuning:
-    max_length: Annotated[
-        int | None, typer.Option(metavar="N", help="The most edges in a path.", rich_help_panel=_METHODS)
-    ] = None
+    max_length: Annotated[int | None, Panel.METHODS.option("N", "The most edges in a path.")] = None
     alpha: Annotated[
-        float | None,
-        typer.Option(help="The truth threshold of lnn-cm.", show_default="0.9", rich_help_panel=_METHODS),
+        float | None, Panel.METHODS.option("A", "lnn-cm's truth threshold.", show_default="0.9")
     ] = None
-    rank: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="The length of an embedding's vectors.", rich_help_panel=_METHODS),
-    ] = None
-    epochs: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="An embedding's passes over the facts.", rich_help_panel=_METHODS),
-    ] = None
-    device: Annotated[
-        str, typer.Option(help="Where PyTorch trains, such as cuda.", rich_help_panel=_METHODS)
-    ] = "cpu"
+    rank: Annotated[int | None, Panel.METHODS.option("N", "The length of an embedding's vectors.")] = None
+    epochs: Annotated[int | None, Panel.METHODS.option("N", "An embedding's passes over the facts.")] = None
+    device: Annotated[str, Panel.METHODS.option("NAME", "Where PyTorch trains, such as cuda.")] = "cpu"
 
 
 @dataclass(frozen=True)
 class RankerOptions:
-    model: Annotated[
-        Path | None, typer.Option("--model", metavar="MODEL", help="A file that `train` wrote.")
-    ] = None
-    rules: Annotated[
-        Path | None, typer.Option("--rules", metavar="RULES", help=f"In place of a model. {RULES_HELP}")
-    ] = None
+    model: Annotated[Path | None, option("MODEL", "A file that `train` wrote.")] = None
+    rules: Annotated[Path | None, option("RULES", f"In place of a model. {RULES_HELP}")] = None
     combine: Annotated[
         Literal["noisy-or", "max"] | None,
-        typer.Option(help="How rules that give one answer add up.", show_default="noisy-or"),
+        Panel.APPLYING.option(None, "How an answer's rules add up.", show_default="noisy-or"),
     ] = None
     confidence: Annotated[
-        Literal["rc", "pca", "cwa"] | None, typer.Option(help="The measure of the rules to use.")
+        Literal["rc", "pca", "cwa"] | None, Panel.APPLYING.option(None, "Weigh the rules by this measure.")
     ] = None
 
 
@@ -82,26 +65,25 @@ def train_command(
     spreading: Spreading,
     method: Annotated[
         Literal["paths", "lnn-mp", "lnn-cm", "cp", "complex", "transe", "rotate"],
-        typer.Option(help="All but paths need PyTorch."),
+        option("NAME", "paths, or with PyTorch: lnn-mp, lnn-cm, cp, complex, transe or rotate."),
     ] = "paths",
     embeddings: Annotated[
-        Path | None, typer.Option(metavar="MODEL", help="An embedding for paths or lnn-mp to build on.")
+        Path | None, Panel.METHODS.option("MODEL", "An embedding for paths or lnn-mp to build on.")
     ] = None,
     valid: Valid = None,
     feedback: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="True and false facts, from `deduce --feedback`.")
+        Path | None, option("FILE", "True and false facts, from `deduce --feedback`.")
     ] = None,
     time_limit: TimeLimit = None,
     force: Force = False,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
-    """Learn a model that answers questions."""
-    from hornbeam.api import training
+    """Train a link prediction model."""
 
     Destination(output, force).check([*files.inputs, embeddings, valid, feedback], None)
     spreading.check()
-    model = training.train(
+    model = hb.train(
         files.read(),
         method=method,
         embeddings=embeddings,
@@ -124,16 +106,15 @@ def predict_command(
     files: GraphFiles,
     ranking: RankerOptions,
     out: Destination,
-    query: Annotated[str | None, typer.Option(help="One question, such as 'livesIn(Ava, ?)'.")] = None,
-    queries: Annotated[Path | None, typer.Option(metavar="FILE", help="Triples with ? for one end.")] = None,
-    top: Annotated[int, typer.Option(metavar="N", help="How many answers to give to each question.")] = 10,
+    query: Annotated[str | None, option("TEXT", "One question, such as 'livesIn(Ava, ?)'.")] = None,
+    queries: Annotated[Path | None, option("FILE", "Triples with ? for one end.")] = None,
+    top: Annotated[int, option("N", "The most answers to each question.")] = 10,
     threads: Threads = None,
 ) -> None:
-    """Rank the answers to questions, leaving out known facts."""
-    from hornbeam.api import prediction
+    """Rank new answers to questions such as livesIn(Ava, ?)."""
 
     out.check([*files.inputs, ranking.model, ranking.rules, queries])
-    found = prediction.predict(
+    found = hb.predict(
         files.read(),
         query,
         queries=queries,
@@ -151,20 +132,19 @@ def predict_command(
 def evaluate_command(
     files: GraphFiles,
     ranking: RankerOptions,
-    test: Annotated[Path, typer.Option(metavar="FILE", help="The facts to ask for.")],
+    test: Annotated[Path, option("FILE", "The test facts.")],
     out: Destination,
     filters: Annotated[
         list[Path] | None,
-        typer.Option("--filter", metavar="FILE", help="More true facts, such as the valid file."),
+        option("FILE", "Other true facts to leave out of the ranks. Repeatable.", "--filter"),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the metrics as JSON.")] = False,
+    as_json: Annotated[bool, Panel.OUTPUT.flag("--json", "Print the metrics as JSON.")] = False,
     threads: Threads = None,
 ) -> None:
     """Measure filtered MRR and Hits on test facts."""
-    from hornbeam.api import prediction
 
     out.check([*files.inputs, ranking.model, ranking.rules, test, *(filters or [])])
-    result = prediction.evaluate(
+    result = hb.evaluate(
         files.read(), test, filter=filters or None, encoding=files.encoding, threads=threads, **vars(ranking)
     )
     if as_json:
@@ -176,12 +156,13 @@ def evaluate_command(
 
 @model_app.command("rules")
 @option_groups
-def list_rules(model: Annotated[Path, typer.Argument(metavar="MODEL")], out: Destination) -> None:
+def list_rules(
+    model: Annotated[Path, argument("MODEL", "A file that `train` wrote.")], out: Destination
+) -> None:
     """List a model's rules by falling weight."""
-    from hornbeam.models.model import load_model
 
     out.check([model], RULE_ENDINGS)
-    rules = load_model(model).rules
+    rules = hb.load_model(model).rules
     deliver_rules(rules, out, ["weight", "rule"])
     say(f"The model has {counted(len(rules), 'rule')}.")
 
@@ -189,37 +170,28 @@ def list_rules(model: Annotated[Path, typer.Argument(metavar="MODEL")], out: Des
 @model_app.command("import")
 def import_command(
     family: Annotated[
-        Literal["cp", "complex", "transe", "rotate"],
-        typer.Argument(metavar="FAMILY", help="cp, complex, transe or rotate."),
+        Literal["cp", "complex", "transe", "rotate"], argument("FAMILY", "The kind of embedding.")
     ],
-    nodes: Annotated[
-        Path, typer.Argument(metavar="NODES", help="A table with a name and then the numbers in each row.")
-    ],
-    relations: Annotated[Path, typer.Argument(metavar="RELATIONS", help="The same for relations.")],
+    nodes: Annotated[Path, argument("NODES", "A table with a name and then the numbers in each row.")],
+    relations: Annotated[Path, argument("RELATIONS", "The same for relations.")],
     output: ModelOutput,
-    inverses: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The same for inverse relations.")
-    ] = None,
-    margin: Annotated[float, typer.Option(help="A distance model scores margin - distance.")] = 0.0,
-    norm: Annotated[
-        int | None, typer.Option(help="For transe and rotate, the distance's norm: 1 or 2.")
-    ] = None,
+    inverses: Annotated[Path | None, option("FILE", "Vectors of inverse relations.")] = None,
+    margin: Annotated[float, option("M", "transe and rotate score M - distance.")] = 0.0,
+    norm: Annotated[int | None, option("N", "For transe and rotate, the distance's norm: 1 or 2.")] = None,
     layout: Annotated[
         Literal["halves", "interleaved"] | None,
-        typer.Option(help="For complex and rotate: real parts first, or each beside its imaginary part."),
+        option(None, "For complex and rotate: real parts first, or each beside its imaginary part."),
     ] = None,
     graph: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE", help="The training graph; with --valid it sets thresholds."),
+        list[Path] | None, option("FILE", "The training graph; with --valid it sets thresholds.")
     ] = None,
     valid: Valid = None,
     force: Force = False,
 ) -> None:
     """Make a model from vectors that were trained elsewhere."""
-    from hornbeam.api import training
 
     Destination(output, force).check([nodes, relations, inverses, valid, *(graph or [])], None)
-    model = training.import_vectors(
+    model = hb.import_vectors(
         family,
         nodes,
         relations,

@@ -5,19 +5,45 @@ import inspect
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import hornbeam as hb
 from hornbeam.cli.output import deliver
 from hornbeam.io.files import TABLE_ENDINGS, check_output
 
 if TYPE_CHECKING:
-    from hornbeam.graph.graph import Graph
     from hornbeam.io.tables.formats import Table
 
-_READING = "Reading the graph"
+
+class Panel(StrEnum):
+    """The groups of options in a command's help, in the order shown."""
+
+    MAIN = "Options"
+    OUTPUT = "Output"
+    SCORING = "Scoring"
+    MINING = "Mining rules"
+    APPLYING = "Applying rules"
+    METHODS = "For some methods"
+    READING = "Reading the graph"
+    RUN = "Running"
+    CLUSTER = "On a cluster"
+
+    def option(self, metavar: str | None, description: str, *names: str, **settings: Any) -> Any:
+        return typer.Option(*names, metavar=metavar, help=description, rich_help_panel=self.value, **settings)
+
+    def flag(self, name: str, description: str) -> Any:
+        return self.option("", description, name)
+
+
+option, flag = Panel.MAIN.option, Panel.MAIN.flag
+
+
+def argument(metavar: str, description: str, **settings: Any) -> Any:
+    return typer.Argument(metavar=metavar, help=description, **settings)
 
 
 def _limit_polars(threads: int | None) -> int | None:
@@ -28,33 +54,23 @@ def _limit_polars(threads: int | None) -> int | None:
 
 
 OutputOption = Annotated[
-    Path | None, typer.Option("--output", "-o", help="The file to write; its ending picks the format.")
+    Path | None,
+    Panel.OUTPUT.option("FILE", "The file to write. Its ending picks the format.", "--output", "-o"),
 ]
-Force = Annotated[
-    bool, typer.Option("--force", help="Replace decisions, added columns, edited rules or a store's updates.")
-]
+Force = Annotated[bool, Panel.OUTPUT.flag("--force", "Overwrite even decisions, edits or a store's updates.")]
 Threads = Annotated[
-    int | None, typer.Option(help="Threads to use.", show_default="all", callback=_limit_polars)
+    int | None, Panel.RUN.option("N", "Threads to use.", show_default="all", callback=_limit_polars)
 ]
-Seed = Annotated[int, typer.Option(min=0, help="The seed of every random choice.")]
-TimeLimit = Annotated[
-    float | None, typer.Option(metavar="SECONDS", help="Stop after this long, and keep what was found.")
-]
-Base = Annotated[
-    str | None,
-    typer.Option(
-        metavar="IRI",
-        help="For RDF: what relative IRIs resolve against, and what other names are written under.",
-        rich_help_panel=_READING,
-    ),
-]
+Seed = Annotated[int, Panel.RUN.option("N", "The seed of every random choice.", min=0)]
+TimeLimit = Annotated[float | None, Panel.RUN.option("SECONDS", "A time limit for mining or training.")]
+Base = Annotated[str | None, Panel.READING.option("IRI", "The base IRI for reading and writing RDF.")]
 RULES_HELP = "A .rules file, a rule table, or a file by AMIE or AnyBURL."
-RulesFile = Annotated[Path, typer.Option("--rules", metavar="RULES", help=RULES_HELP)]
+RulesFile = Annotated[Path, option("RULES", RULES_HELP)]
 
 
 @dataclass(frozen=True)
 class Destination:
-    """`-o FILE`, and whether it may replace a person's work."""
+    """`-o FILE`, and whether it may overwrite a file that someone edited."""
 
     output: OutputOption = None
     force: Force = False
@@ -75,45 +91,26 @@ class Destination:
 class GraphFiles:
     """`GRAPH...` and the options that say how to read it."""
 
-    paths: Annotated[
-        list[Path], typer.Argument(metavar="GRAPH...", help="One or more files, read as one graph.")
-    ]
+    paths: Annotated[list[Path], argument("GRAPH", "One or more files, read as one graph.")]
     nodes: Annotated[
-        list[Path] | None,
-        typer.Option(help="A table of nodes with labels and attributes.", rich_help_panel=_READING),
+        list[Path] | None, Panel.READING.option("FILE", "A table of node labels and attributes. Repeatable.")
     ] = None
     columns: Annotated[
         str | None,
-        typer.Option(
-            metavar="S,R,O",
-            help="The subject, relation and object columns, by name or by position from 1.",
-            rich_help_panel=_READING,
-        ),
+        Panel.READING.option("S,R,O", "Subject, relation and object: column names, or numbers from 1."),
     ] = None
     header: Annotated[
-        bool | None,
-        typer.Option(
-            "--header/--no-header", help="Whether the first row is a header.", rich_help_panel=_READING
-        ),
+        bool | None, Panel.READING.flag("--header/--no-header", "Whether the first row is a header.")
     ] = None
-    encoding: Annotated[str, typer.Option(help="The encoding of text files.", rich_help_panel=_READING)] = (
-        "utf-8"
-    )
+    encoding: Annotated[str, Panel.READING.option("NAME", "The encoding of text files.")] = "utf-8"
     skip_bad_rows: Annotated[
-        bool,
-        typer.Option("--skip-bad-rows", help="List malformed rows and go on.", rich_help_panel=_READING),
+        bool, Panel.READING.flag("--skip-bad-rows", "List malformed rows and go on.")
     ] = False
     default_relation: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The relation of rows that have none.", rich_help_panel=_READING),
+        str | None, Panel.READING.option("NAME", "The relation of rows that have none.")
     ] = None
     null: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="WORD",
-            help="A word for no value, in tables of nodes. May be repeated.",
-            rich_help_panel=_READING,
-        ),
+        list[str] | None, Panel.READING.option("WORD", "A word for no value in --nodes. Repeatable.")
     ] = None
     base: Base = None
 
@@ -121,10 +118,9 @@ class GraphFiles:
     def inputs(self) -> list[Path]:
         return [*self.paths, *(self.nodes or [])]
 
-    def read(self) -> "Graph":
-        from hornbeam.io.graphs.reading import read
+    def read(self) -> "hb.Graph":
 
-        return read(*self.paths, **self.options)
+        return hb.read(*self.paths, **self.options)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -132,11 +128,12 @@ class GraphFiles:
 
 
 def option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Spread each parameter whose type is a dataclass, such as `GraphFiles`, into an option a field."""
+    """Turn each field of a dataclass parameter, such as `GraphFiles`, into an option, and sort by panel."""
     parameters = inspect.signature(command).parameters.values()
     groups = {p.name: p.annotation for p in parameters if hasattr(p.annotation, "__dataclass_fields__")}
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
     spread = [field for p in parameters for field in (fields[p.name].values() if p.name in groups else [p])]
+    spread.sort(key=lambda p: list(Panel).index(p.annotation.__metadata__[0].rich_help_panel or Panel.MAIN))
 
     @functools.wraps(command)
     def gather(**given: Any) -> None:

@@ -23,7 +23,7 @@ def printable(text: str) -> str:
 
 
 def say(message: str) -> None:
-    with suppress(OSError):  # A remark that cannot be shown must not change the outcome.
+    with suppress(OSError):  # A closed standard error must not fail the command.
         print(printable(message), file=sys.stderr, flush=True)
 
 
@@ -35,7 +35,7 @@ def deliver(
 ) -> int:
     """Write a result to its file. Without one, a terminal gets the first rows and a pipe gets the whole TSV.
 
-    `on_screen` picks the columns for a terminal, where a wide table would be unreadable. Returns the rows.
+    `on_screen` picks the columns for a terminal, where a wide table would be unreadable. Returns the count.
     """
     from hornbeam.io.tables.formats import CountedParts, write_table, write_text_table
 
@@ -46,7 +46,7 @@ def deliver(
         first = next(remaining := iter(parts))
         show(first.select(on_screen or first.columns), sum(map(len, remaining)), for_all)
     else:
-        with suppress(BrokenPipeError):  # The reader, such as `head`, has what it wanted.
+        with suppress(BrokenPipeError):  # A reader such as `head` closed the pipe.
             sys.stdout.flush()
             write_text_table(parts, sys.stdout.buffer)
             sys.stdout.buffer.flush()
@@ -80,7 +80,7 @@ def _cell(value: object) -> str:
 
 
 class Answer(Exception):
-    """Ends a command whose answer is no, or unknown. Typer's own exit also uses 1 for its failures."""
+    """Ends a command whose answer is no, or unknown. `typer.Exit(1)` would look like a failure in Typer."""
 
     def __init__(self, status: int) -> None:
         self.status = status
@@ -90,7 +90,7 @@ def write_text(text: str) -> None:
     """A pipe gets the exact text in UTF-8, and a terminal gets what it can safely show."""
     shown = sys.stdout.isatty()
     data = printable(text).encode(sys.stdout.encoding, "backslashreplace") if shown else text.encode()
-    with suppress(BrokenPipeError):  # The reader, such as `head`, has what it wanted.
+    with suppress(BrokenPipeError):  # A reader such as `head` closed the pipe.
         sys.stdout.flush()
         sys.stdout.buffer.write(data)
         sys.stdout.flush()

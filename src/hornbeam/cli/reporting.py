@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+import hornbeam as hb
 from hornbeam.cli.completion import DecisionFiles, Missing, RulesOption, Top
-from hornbeam.cli.options import GraphFiles, Seed, Threads, option_groups
+from hornbeam.cli.options import GraphFiles, Panel, Seed, Threads, option, option_groups
 from hornbeam.cli.output import say
 from hornbeam.io.files import check_output
 
@@ -14,29 +13,26 @@ from hornbeam.io.files import check_output
 @option_groups
 def report_command(
     files: GraphFiles,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The .html file to write.")],
+    output: Annotated[Path, Panel.OUTPUT.option("FILE", "The .html file to write.", "--output", "-o")],
     rules: RulesOption = None,
     constraints: Annotated[
-        Path | None,
-        typer.Option(metavar="RULES", help="What the graph and the suggestions must obey."),
+        Path | None, option("RULES", "What the graph and the suggestions must obey.")
     ] = None,
     decisions: DecisionFiles = None,
     top: Top = 1000,
     missing: Missing = None,
     title: Annotated[
-        str | None, typer.Option(help="The page's heading.", show_default="the file's name")
+        str | None, Panel.OUTPUT.option("TEXT", "The page's heading.", show_default="the file's name")
     ] = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
-    """Write one page to read and share: suggestions with proofs, conflicts, and rules with examples."""
-    from hornbeam.api import reporting
-    from hornbeam.io.rules import rule_set as rule_sets
+    """Write one HTML page of suggestions, conflicts and rules."""
     from hornbeam.reporting.report import PAGE_ENDINGS
 
     check_output(output, PAGE_ENDINGS, [*files.inputs, rules, constraints, *(decisions or [])])
-    given, required = (path and rule_sets.read_rules(path, files.encoding) for path in (rules, constraints))
-    page = reporting.report(
+    given, required = (path and hb.read_rules(path, files.encoding) for path in (rules, constraints))
+    page = hb.report(
         files.read(),
         output,
         rules=given,

@@ -5,10 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+import hornbeam as hb
 from hornbeam.cli.deduction import ConflictsFile, WithInput, check_outputs, report_conflicts, report_result
-from hornbeam.cli.options import Base, Destination, GraphFiles, Threads, option_groups
+from hornbeam.cli.options import (
+    Base,
+    Destination,
+    GraphFiles,
+    Threads,
+    argument,
+    flag,
+    option,
+    option_groups,
+)
 from hornbeam.cli.output import deliver
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted
@@ -16,14 +24,13 @@ from hornbeam.runtime.messages import counted
 if TYPE_CHECKING:
     import polars as pl
 
-StorePath = Annotated[Path, typer.Argument(metavar="STORE", help="What `deduce --save` wrote.")]
+StorePath = Annotated[Path, argument("STORE", "The folder that `deduce --save` wrote.")]
 
 
 @dataclass(frozen=True)
 class NewGraphFiles(GraphFiles):
     paths: Annotated[
-        list[Path],
-        typer.Argument(metavar="[GRAPH...]", help="With --to: the new graph.", default_factory=list),
+        list[Path], argument("GRAPH", "With --to: the new graph.", default_factory=list, show_default=False)
     ]
 
 
@@ -32,40 +39,30 @@ def update_command(
     store: StorePath,
     files: NewGraphFiles,
     out: Destination,
-    add: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Facts to add. May be repeated.")
-    ] = None,
-    remove: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Facts to remove. May be repeated.")
-    ] = None,
-    to: Annotated[
-        bool, typer.Option("--to", help="Work out the change from the whole new graph, GRAPH...")
-    ] = False,
+    add: Annotated[list[Path] | None, option("FILE", "Facts to add. Repeatable.")] = None,
+    remove: Annotated[list[Path] | None, option("FILE", "Facts to remove. Repeatable.")] = None,
+    to: Annotated[bool, flag("--to", "Replace the store's graph with GRAPH.")] = False,
     conflicts: ConflictsFile = None,
-    keep_going: Annotated[
-        bool, typer.Option("--keep-going", help="From now on, accept batches with conflicts.")
-    ] = False,
+    keep_going: Annotated[bool, flag("--keep-going", "From now on, accept batches with conflicts.")] = False,
     threads: Threads = None,
 ) -> None:
-    """Change a store's facts, and write what that changes in the deduced ones."""
+    """Change a store's facts, and list the deduced facts that change."""
     require(to == bool(files.paths), "Name the new graph's files after --to, or use --add and --remove.")
     require(bool(to or add or remove or files.nodes), "Give --add FILE, --remove FILE or --to GRAPH...")
     inputs = [*files.inputs, *(add or []), *(remove or [])]
     out.check(inputs)
     check_outputs(inputs, out, conflicts)
-    from hornbeam.api.deduction import open_store
-    from hornbeam.deduction.result import ConflictError
 
     def write(changes: "pl.DataFrame") -> None:
         deliver(
             changes, out.output, for_all=f"`hornbeam export {shlex.quote(str(store))} --changes` gives all."
         )
 
-    result = open_store(store, threads=threads)
+    result = hb.open_store(store, threads=threads)
     result.keep_going |= keep_going
     try:
         changes = result.update(add, remove, to=files.paths or None, before_saving=write, **files.options)
-    except ConflictError as error:
+    except hb.ConflictError as error:
         report_conflicts(
             error.conflicts, conflicts, "The store is unchanged; --keep-going accepts the batch."
         )
@@ -79,16 +76,13 @@ def update_command(
 def export_command(
     store: StorePath,
     out: Destination,
-    changes: Annotated[
-        bool, typer.Option("--changes", help="Write what the last `update` changed instead.")
-    ] = False,
+    changes: Annotated[bool, flag("--changes", "Write what the last `update` changed instead.")] = False,
     with_input: WithInput = False,
     conflicts: ConflictsFile = None,
     base: Base = None,
     threads: Threads = None,
 ) -> None:
     """Write a store's deduced facts, as `deduce` would."""
-    from hornbeam.api.deduction import open_store
     from hornbeam.deduction.store.folder import StoreFolder
 
     check_outputs([], out, conflicts)
@@ -96,5 +90,5 @@ def export_command(
         require(not with_input and conflicts is None, "--changes writes only the changes.")
         out.deliver(StoreFolder(store).last_changes())
         return
-    result = open_store(store, threads=threads)
+    result = hb.open_store(store, threads=threads)
     report_result(result, out, conflicts, result.keep_going, base, with_input)
