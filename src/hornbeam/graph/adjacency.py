@@ -22,7 +22,6 @@ _FACTS_PER_THREAD = 20_000
 class Adjacency(NamedTuple):
     """Each fact twice, as (arc, source, target), sorted and without repeats.
 
-    Predicate `p` has the arcs `2p` and `2p + 1`, so the inverse of an arc is `arc ^ 1`.
     An arc's facts lie from `spans[arc, BEGIN]` to `spans[arc, END]`. Its part of `directory` says where
     each bucket `(source - LOWEST) >> SHIFT` starts. An arc that covers many nodes has a bucket for each,
     and a rare one has wide buckets, so the size follows the facts and never nodes x relations.
@@ -44,7 +43,6 @@ class Adjacency(NamedTuple):
 
     @property
     def sizes(self) -> Longs:
-        """The number of facts of each arc."""
         return self.spans[:, END] - self.spans[:, BEGIN]
 
 
@@ -88,6 +86,7 @@ def _sort_pairs(sources: Ints, targets: Ints, sorted_sources: Ints, sorted_targe
 
 
 def _buckets(sources: Ints) -> tuple[int, int, Ints]:
+    """An arc's `LOWEST`, its `SHIFT` and its bucket starts."""
     if not len(sources):
         return 0, 0, np.zeros(1, np.int32)
     lowest = int(sources[0])

@@ -1,4 +1,4 @@
-"""The columns of a facts table, and the words in them."""
+"""The columns of a facts table, and their reserved values."""
 
 import polars as pl
 

@@ -46,9 +46,9 @@ _TRUTH = {"true": "true", "1": "true", "false": "false", "0": "false"}
 
 
 def spell_numbers(texts: pl.Series, binary: bool = False) -> pl.Series:
-    """Each number in its one spelling, and null for what is no finite number. `binary` rounds to a float."""
+    """The canonical form of each finite number, or else null. `binary` rounds to a float first."""
     texts = texts.str.strip_chars()
-    # Such integers and decimals already have their one spelling, and a float holds them exactly enough.
+    # These forms are canonical already, and their 15 digits survive a round trip through a float.
     integer = texts.str.contains(r"^(?:0|-?[1-9][0-9]{0,14})$")
     decimal = texts.str.contains(r"^-?(?:[1-9][0-9]*\.[0-9]*|0\.0{0,3}(?:[1-9][0-9]*)?)[1-9]$")
     is_spelled = integer | (decimal & (texts.str.len_bytes() <= 16))
@@ -65,7 +65,7 @@ def _number_or_none(text: str, binary: bool) -> str | None:
 
 
 def _meanings(datatype: str, texts: pl.Series) -> tuple[str, pl.Series] | None:
-    """The kind and the one spelling of these literals, which is null where one stands only for itself."""
+    """The canonical kind and texts of these literals. A text is null where the literal stays as written."""
     name, texts = datatype.removeprefix(XSD), texts.str.strip_chars()
     if name in _INTEGER_RANGES or name in (*FLOATS, "decimal"):
         return NUMBER, spell_numbers(texts, binary=name in FLOATS)
@@ -75,15 +75,13 @@ def _meanings(datatype: str, texts: pl.Series) -> tuple[str, pl.Series] | None:
         return BOOLEAN, texts.replace_strict(_TRUTH, default=None, return_dtype=pl.String)
     if name in ("dateTime", "dateTimeStamp"):
         return XSD + "dateTime", in_utc(texts)
-    if (
-        name == "time"
-    ):  # One that UTC would move to another day keeps its zone, and so its place in the order.
+    if name == "time":  # A time that UTC would move to another day keeps its zone, to sort correctly.
         return datatype, in_utc(ANY_DAY + texts).str.extract(f"^{ANY_DAY}(.*)")
     return None
 
 
 def canonical(values: pl.DataFrame) -> pl.DataFrame:
-    """For rows `kind text`, the values that they stand for: equal values get equal rows."""
+    """The rows `kind text` in canonical form, so that equal values have equal rows."""
     kinds, texts = values["kind"].clone(), values["text"].clone()
     for datatype in kinds.filter(kinds.str.starts_with(XSD)).unique():
         rows = (values["kind"] == datatype).arg_true()
@@ -104,7 +102,7 @@ def canonical_value(value: Value) -> Value:
 
 
 def are_ill_typed(datatype: str, texts: pl.Series) -> pl.Series:
-    """Whether each text is one that the datatype does not allow, as 31 February is no date."""
+    """Whether each text is invalid for the datatype, such as 31 February for a date."""
     name, texts = datatype.removeprefix(XSD), texts.str.strip_chars()
     fits = texts.str.contains(f"(?s)^(?:{_FORMS.get(name, '.*')})$")
     if name in _INTEGER_RANGES:

@@ -9,14 +9,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.graph.adjacency import Adjacency, build_adjacency
-from hornbeam.graph.columns import (
-    EDGE,
-    FACT_COLUMNS,
-    NO_FACTS,
-    NODE,
-    TRIPLE,
-    fact_rows,
-)
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, NODE, TRIPLE, fact_rows
 from hornbeam.graph.names import Names
 from hornbeam.graph.notation import Notation, respelled, split_spellings
 from hornbeam.graph.numbering import number_facts
@@ -50,7 +43,7 @@ class Graph:
         """Index a table with the text columns `subject relation object kind`. A repeated row counts once.
 
         The rows are trusted: names are clean, and values are spelled as `Value` spells them. Categorical
-        columns are the quickest. `notation` is what a reader learned beyond the rows.
+        columns are the quickest. `notation` comes from the reader.
         """
         facts, spellings = split_spellings(facts)
         numbered, notation = number_facts(facts), replace(notation or Notation(), spellings=spellings)
@@ -58,11 +51,11 @@ class Graph:
 
     @property
     def type_arc(self) -> int:
-        """The directed label from a node to its labels. Every lower directed label belongs to a relation."""
+        """The arc from a node to its labels. Every lower arc belongs to a relation."""
         return 2 * len(self.relations)
 
     def attribute_arc(self, attribute: int) -> int:
-        """The directed label from a node to its values of an attribute."""
+        """The arc from a node to its values of an attribute."""
         return self.type_arc + 2 + 2 * attribute
 
     @property
@@ -88,15 +81,13 @@ class Graph:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary(
-            self.nodes, self.labels, self.values, predicates_of(self.relations, self.attributes)
-        )
+        predicates = predicates_of(self.relations, self.attributes)
+        return Vocabulary(self.nodes, self.labels, self.values, predicates)
 
     def rows(self, arcs: Iterable[int]) -> Ints:
         """The facts of these arcs, one arc after another, each sorted."""
-        return np.concatenate(
-            [NO_ROWS[:, :RANK], *(rows_of(arc, *self.adjacency.pairs(arc)) for arc in arcs)]
-        )
+        parts = (rows_of(arc, *self.adjacency.pairs(arc)) for arc in arcs)
+        return np.concatenate([NO_ROWS[:, :RANK], *parts])
 
     def edges(self) -> Ints:
         return self.rows(range(0, self.type_arc, 2))
@@ -110,16 +101,15 @@ class Graph:
         return found
 
     def without(self, rows: Ints) -> Self:
-        """The graph less these facts. Every id stays, so rows of the two graphs compare."""
+        """The graph without these facts. Ids do not change."""
         facts = self.rows(arcs := range(0, len(self.adjacency.spans), 2))
         kept = where(facts, ~among(facts, rows))
         parts = np.split(kept, np.searchsorted(kept[:, ARC], arcs[1:]))
-        return replace(
-            self, adjacency=build_adjacency([(part[:, SOURCE], part[:, TARGET]) for part in parts])
-        )
+        pairs = [(part[:, SOURCE], part[:, TARGET]) for part in parts]
+        return replace(self, adjacency=build_adjacency(pairs))
 
     def changed(self, add: pl.DataFrame, remove: pl.DataFrame = NO_FACTS) -> Self:
-        """The graph with some triples as edges, and then without others. Ids may change."""
+        """The graph after adding some edges and then removing others. Ids may change."""
         if add.is_empty() and remove.is_empty():
             return self
         added, removed = (triples.select(*TRIPLE, kind=pl.lit(EDGE)) for triples in (add, remove))

@@ -15,7 +15,7 @@ def lower_bound(ordered: Ints, low: int, high: int, value: int) -> int:
     size = high - low
     while size > 1:
         half = size >> 1
-        low += half & ((ordered[low + half - 1] - value) >> 63)  # A branch here could not be predicted.
+        low += half & ((ordered[low + half - 1] - value) >> 63)  # Branchless binary search.
         size -= half
     return low + 1 if size == 1 and ordered[low] < value else low
 
@@ -36,7 +36,7 @@ def position_of(ordered: Ints, low: int, high: int, value: int) -> int:
 
 @inline
 def buckets_of(adjacency: Adjacency, arc: int) -> tuple[int, int, int, int]:
-    """A arc's part of the directory, for a loop to read once. An unknown arc has no buckets."""
+    """An arc's part of the directory, to hoist out of a loop. An unknown arc has no buckets."""
     spans = adjacency.spans
     if arc >= len(spans):
         return 0, 0, 0, 0

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hornbeam.runtime.arrays import Ints
+from hornbeam.runtime.arrays import Ints, Longs
 
 ABSENT = -1
 
@@ -25,6 +25,10 @@ def distinct(column: pl.Series) -> pl.Series:
     present = np.zeros(int(codes.max()) + 1, np.bool_)
     present[codes] = True
     return pl.Series(column.name, np.flatnonzero(present), pl.UInt32).cat.to(column.dtype)
+
+
+def _slots(names: pl.Series, size: int) -> Longs:
+    return names.hash().to_numpy().view(np.int64) & size - 1
 
 
 class Names:
@@ -44,7 +48,7 @@ class Names:
 
     @classmethod
     def numbered(cls, *columns: pl.Series) -> tuple[Self, list[Ints]]:
-        """What `of` gives, and the ids of each column. No name is hashed if the columns are categorical."""
+        """Like `of`, with the ids of each column. Categorical columns need no hashing."""
         columns = tuple(column.cast(pl.Categorical) for column in columns)
         present = distinct(pl.concat([distinct(column) for column in columns]))
         names, codes = present.cast(pl.String), present.to_physical().to_numpy()
@@ -70,10 +74,8 @@ class Names:
         """Every name, by id."""
         if len(self._all) != len(self):
             latest = list(islice(reversed(self._added), len(self) - len(self._all)))[::-1]
-            added = pl.concat(
-                [self._all[len(self._base) :], pl.Series("name", latest, pl.String)], rechunk=True
-            )
-            self._all = pl.concat([self._base, added])
+            added = [self._all[len(self._base) :], pl.Series("name", latest, pl.String)]
+            self._all = pl.concat([self._base, pl.concat(added, rechunk=True)])
         return self._all
 
     def copy(self) -> Self:
@@ -83,7 +85,6 @@ class Names:
         return twin
 
     def find(self, name: str) -> int:
-        """The id of a name, or `ABSENT`."""
         low, high = 0, len(self._base)
         while low < high:  # A Polars query costs more than these few lookups.
             middle = (low + high) // 2
@@ -112,18 +113,14 @@ class Names:
         return found
 
     def _guess(self, names: pl.Series) -> Ints:
-        """Most names of a large batch, from a table with one id for each hash. The rest are searched for."""
+        """Ids from a direct-mapped hash table, built for the first large batch. Collisions give `ABSENT`."""
         if self._by_hash is None:
             if len(names) * _SEARCH_COST < len(self._base):
                 return np.full(len(names), ABSENT, np.int32)
             by_hash = np.zeros(1 << (8 * len(self._base)).bit_length(), np.int32)
-            by_hash[self._base.hash().to_numpy().view(np.int64) & len(by_hash) - 1] = np.arange(
-                len(self._base)
-            )
+            by_hash[_slots(self._base, len(by_hash))] = np.arange(len(self._base))
             self._by_hash = by_hash
-        return self._verified(
-            names, self._by_hash[names.hash().to_numpy().view(np.int64) & len(self._by_hash) - 1]
-        )
+        return self._verified(names, self._by_hash[_slots(names, len(self._by_hash))])
 
     def _verified(self, names: pl.Series, ids: NDArray[Any]) -> Ints:
         ids = np.minimum(ids, len(self._base) - 1).astype(np.int32)
@@ -139,7 +136,7 @@ class Names:
         return ids
 
     def places(self, ids: Ints) -> Ints:
-        """Numbers below `len(self)` that are in the order of these ids' names."""
+        """Sort keys below `len(self)` that order these ids by name."""
         is_added = ids >= len(self._base)
         if not is_added.any():
             return ids

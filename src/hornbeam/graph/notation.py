@@ -1,4 +1,4 @@
-"""How a graph's sources wrote it. Matching never looks here, and output does."""
+"""How a graph's sources spelled its values and names. Only reading and writing use this."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -17,7 +17,7 @@ _IS_RESPELLED = (pl.col("object") != pl.col("written")) | (pl.col("kind") != pl.
 
 
 def split_spellings(facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A facts table with canonical values, and the `Notation.spellings` that give the original again."""
+    """A facts table with canonical values, and the `Notation.spellings` that restore the original."""
     kinds = distinct(facts["kind"]).cast(pl.String)
     if (datatypes := kinds.filter(kinds.str.starts_with(XSD))).is_empty():
         return facts, NO_SPELLINGS
@@ -54,22 +54,22 @@ def respelled(facts: pl.DataFrame, spellings: pl.DataFrame) -> pl.DataFrame:
 @dataclass(frozen=True, eq=False)
 class Notation:
     spellings: pl.DataFrame = field(default_factory=lambda: NO_SPELLINGS)
-    """Each way in which a fact was `written`, with its `datatype`, unless the only one is canonical."""
+    """A row for each `written` form and `datatype` of a fact, unless its only form is canonical."""
     schemes: frozenset[str] = frozenset()
     """The schemes of the IRIs in RDF files, which tell the IRI `a:b` from the name `Category:Physics`."""
     id_spaces: Mapping[str, str] = field(default_factory=dict)
-    """For each of Neo4j's id spaces, what goes before its ids."""
+    """For each of Neo4j's id spaces, the prefix of its ids."""
+    # Reading options that also apply to later updates.
     base: str | None = None
     null_words: frozenset[str] = frozenset()
     declared_kinds: Mapping[str, str] = field(default_factory=dict)
-    """These three hold for the sources of later updates too."""
 
     def updated(
         self, add: pl.DataFrame, removed: pl.DataFrame, stored_among: Callable[[pl.DataFrame], pl.DataFrame]
     ) -> Self:
-        """After a batch: `add` as it was written, and the canonical facts that are `removed` in any spelling.
+        """The notation after an update. `add` is as written; `removed` is canonical and covers all spellings.
 
-        `stored_among` picks the facts of a table that were stored before the batch.
+        `stored_among` picks the facts of a table that were stored before the update.
         """
         added, new = split_spellings(add)
         if self.spellings.is_empty() and new.is_empty():

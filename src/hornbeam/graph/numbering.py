@@ -43,7 +43,7 @@ def number_facts(facts: pl.DataFrame) -> NumberedFacts:
         attributes, (attribute_ids,) = Names.numbered(valued["relation"])
         values, value_ids = ValueTable.of(valued["kind"].cast(pl.String), valued["object"].cast(pl.String))
         nodes, (subjects, objects, typed, owners, listed_ids) = numbered_nodes()
-    del edges, ends  # Copies of most of the table, and grouping is when memory peaks.
+    del edges, ends  # These copy most of the table, and memory peaks in `_group`.
     pairs = [
         *_group(len(relations), relation_ids, subjects, objects),
         (typed, label_ids),

@@ -29,7 +29,7 @@ _SCALE = (
     .otherwise(_KIND)
 )
 _MAY_BE_DATED = _is_typed(*DATES) | ((_KIND == TEXT) & _TEXT.str.contains(r"^-?[0-9]{4,}-[0-9]{2}-[0-9]{2}"))
-# A literal that still has one of these kinds stands for no value of it, and so has no place.
+# Valid literals of these types became numbers or booleans, so the rest are ill-typed and have no order.
 _ILL_TYPED = _KIND.str.contains(
     rf"^{XSD}(?i:.*integer|(?:unsigned)?(?:long|int|short|byte)|decimal|double|float|gYear|{BOOLEAN})$"
 )
@@ -40,8 +40,9 @@ SORTS_BY_TEXT = ~(_MAY_BE_DATED | _KIND.is_in([NUMBER, UNKNOWN]) | _KIND.str.sta
 def order_values(values: pl.DataFrame) -> Ints:
     """A row (scale, place, instant) for each canonical `kind text`.
 
-    Two values with instants are ordered by them, so dates compare whatever their kinds and zones. Any other
-    two are ordered by their places, if they are on one scale. An unknown value is on none.
+    A scale is a class of comparable values, a place is a rank within it, and an instant is a rank in time.
+    Two values with instants are ordered by them, whatever their kinds and zones. Any other two are ordered
+    by their places, if they are on one scale. An unknown value is on none.
     """
     ordering = np.full((len(values), 3), -1, np.int32)
     scales, texts = values.select(_SCALE).to_series(), values["text"]

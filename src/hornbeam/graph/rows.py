@@ -61,10 +61,8 @@ def _by_arc(rows: Ints) -> dict[int, Longs | slice]:
     arcs = np.ascontiguousarray(rows[:, ARC])
     if (highest := int(arcs.max())) == (lowest := int(arcs.min())):
         return {highest: slice(None)}
-    groups = groups_of(
-        (arcs - lowest).astype(np.min_scalar_type(highest - lowest))
-    )  # Short keys sort by radix.
-    return {int(arcs[group[0]]): group for group in groups}
+    keys = (arcs - lowest).astype(np.min_scalar_type(highest - lowest))  # NumPy radix-sorts short keys.
+    return {int(arcs[group[0]]): group for group in groups_of(keys)}
 
 
 def _keys(rows: Ints) -> Longs:

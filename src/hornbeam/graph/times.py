@@ -1,4 +1,4 @@
-"""ISO 8601 dates, times and durations as points on a line. Python's own dates have no years before 1."""
+"""ISO 8601 dates, times and durations as seconds. `datetime` cannot hold years before 1."""
 
 import numpy as np
 import polars as pl
@@ -30,7 +30,7 @@ ANY_DAY = "1972-12-31T"
 def moments(texts: pl.Series) -> pl.DataFrame:
     """`seconds` since 1970 in UTC, the digits of their `fraction`, and whether the text `has_zone`.
 
-    A date is its first instant, and no zone counts as UTC. `seconds` is null for what is no date.
+    A date is its first instant, and no zone counts as UTC. `seconds` is null for an invalid date.
     """
     parts = texts.str.extract_groups(_MOMENT).struct.unnest()
 
@@ -53,7 +53,7 @@ def moments(texts: pl.Series) -> pl.DataFrame:
 
 
 def in_utc(texts: pl.Series) -> pl.Series:
-    """The one spelling of each date with a time: in UTC if it has a zone. Null for what is no date."""
+    """The canonical form of each date-time, in UTC if it has a zone. Null if it is invalid."""
     found = moments(texts)
     whole = np.datetime_as_string(found["seconds"].fill_null(0).to_numpy().astype("datetime64[s]"))
     # NumPy counts the sign among a year's four digits.
@@ -64,7 +64,7 @@ def in_utc(texts: pl.Series) -> pl.Series:
 
 
 def duration_seconds(texts: pl.Series) -> pl.Series:
-    """The length of each duration, such as `P1DT12H`. Null for what is none."""
+    """The length of each duration, such as `P1DT12H`. Null if it is invalid."""
     parts = texts.str.extract_groups(_DURATION).struct.unnest()
     length = pl.sum_horizontal(pl.col(unit).cast(pl.Float64) * size for unit, size in _SECONDS.items())
     signed = pl.when(pl.col("sign").is_null()).then(length).otherwise(-length)

@@ -12,7 +12,7 @@ from hornbeam.graph.ordering import order_values
 from hornbeam.graph.values import UNKNOWN, Value
 from hornbeam.runtime.arrays import Ints
 
-# No kind holds a space, so the first one ends it.
+# A key is `kind text`. No kind contains a space.
 _SEPARATOR = " "
 
 
@@ -42,12 +42,11 @@ class ValueTable:
         return self.keys.add(_SEPARATOR.join(canonical_value(value)))
 
     def encode(self, kinds: pl.Series, texts: pl.Series, add: bool) -> Ints:
-        """The id of each value. One that is not here is appended, or else gives `ABSENT`."""
+        """The id of each value. A new one is appended, or without `add` gives `ABSENT`."""
         keys = kinds.cast(pl.String) + _SEPARATOR + texts.cast(pl.String)
         return self.keys.add_all(keys) if add else self.keys.encode(keys)
 
     def decode(self, ids: NDArray[Any]) -> pl.DataFrame:
-        """The columns `kind` and `text` of these values."""
         parts = self.keys.decode(ids).str.splitn(_SEPARATOR, 2)
         return parts.struct.rename_fields(["kind", "text"]).struct.unnest()
 
@@ -57,5 +56,4 @@ class ValueTable:
         return self.keys.series.str.starts_with(UNKNOWN + _SEPARATOR).arg_true().to_numpy().astype(np.int32)
 
     def ordering(self) -> Ints:
-        """What `order_values` gives for every value, by id."""
         return order_values(self.decode(np.arange(len(self))))

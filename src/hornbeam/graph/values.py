@@ -20,7 +20,7 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,3999}")
 class Value(NamedTuple):
     """`kind` is `text`, `number`, `boolean`, `unknown`, `text@LANGUAGE` or a datatype's IRI.
 
-    A number and a boolean have one spelling. A value with a datatype is as it was written, and
+    Numbers and booleans are in canonical form. A value with a datatype is as it was written, and
     `graph.datatypes.canonical` gives the value that it stands for.
     """
 
@@ -35,7 +35,7 @@ class Value(NamedTuple):
 
 
 def number_text(spelling: str) -> str:
-    """The one spelling of a number, with no digit lost: `1.0`, `+1` and `1e0` all give `1`."""
+    """The canonical form of a number, with no digit lost: `1.0`, `+1` and `1e0` all give `1`."""
     try:
         number = Decimal(spelling)
     except InvalidOperation:
@@ -52,7 +52,7 @@ def number_text(spelling: str) -> str:
 
 
 def parse_number(text: str) -> int | float | Decimal:
-    """A number in its one spelling as a Python number: a `Decimal` only if a float would lose digits."""
+    """A canonical number as a Python number: a `Decimal` only if a float would lose digits."""
     if _INTEGER.fullmatch(text):
         return int(text)
     return float(text) if repr(float(text)) == text else Decimal(text)
@@ -70,7 +70,7 @@ def datatype_of(value: Value) -> str:
 
 
 def typed_value(text: str, datatype: str) -> Value:
-    """An RDF literal. It becomes a plain value if writing that gives the same literal again."""
+    """An RDF literal. It becomes a plain value if that is written back as the same literal."""
     if datatype == XSD + "string":
         return Value(TEXT, text)
     if datatype == XSD + "boolean" and text in ("true", "false"):

@@ -1,4 +1,4 @@
-"""The ids of everything that a graph and its rules name, and the way between a facts table and rows."""
+"""The ids of everything that a graph and its rules name, and conversion between facts tables and rows."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Predicate(NamedTuple):
     name: str = ""
     predictor: str = ""
     about: tuple[int, ...] = ()
-    """The arcs whose facts an auxiliary predicate speaks of."""
+    """For an auxiliary predicate, the arcs that it refers to."""
 
 
 TYPES = Predicate(LABEL)
@@ -85,15 +85,14 @@ class Vocabulary:
         A new name is appended, or without `add` gives `ABSENT`.
         """
         nodes, values = names_in(facts)
-        value_ids = (
-            self.values.encode(values["kind"], values["object"], add) if len(values) else NO_ROWS[:, 0]
-        )
-        return self.rows_with(
-            facts, (self.nodes.add_all if add else self.nodes.encode)(nodes), value_ids, add
-        )
+        value_ids = NO_ROWS[:, TARGET]
+        if len(values):
+            value_ids = self.values.encode(values["kind"], values["object"], add)
+        node_ids = self.nodes.add_all(nodes) if add else self.nodes.encode(nodes)
+        return self.rows_with(facts, node_ids, value_ids, add)
 
     def rows_with(self, facts: pl.DataFrame, nodes: Ints, values: Ints, add: bool) -> Ints:
-        """`encode`, given the ids of what `names_in` lists. A cluster has to ask its members for those."""
+        """`encode`, given the ids of what `names_in` lists. On a cluster, the workers hold those ids."""
         if _are_edges(facts):
             return rows_of(self._arcs_named(EDGE, facts["relation"], add), *nodes.reshape(2, -1), 0)
         rows = rows_of(0, nodes[: len(facts)], 0, 0)
@@ -120,9 +119,8 @@ class Vocabulary:
     def decode(self, rows: Ints) -> pl.DataFrame:
         """Facts under forward arcs as a facts table, in their order."""
         nodes, values = self.ids_in(rows)
-        return self.table_with(
-            rows, self.nodes.decode(nodes), self.values.decode(values) if len(values) else None
-        )
+        decoded = self.values.decode(values) if len(values) else None
+        return self.table_with(rows, self.nodes.decode(nodes), decoded)
 
     def ids_in(self, rows: Ints) -> tuple[Ints, Ints]:
         """The nodes and the values that `table_with` needs by name."""

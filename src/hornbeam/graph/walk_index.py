@@ -11,13 +11,11 @@ from hornbeam.runtime.sorted_keys import pair_keys
 
 
 class WalkIndex(NamedTuple):
-    """A graph's edges by arc, and again by node."""
-
     adjacency: Adjacency
     arrivals: Singles
     """For each edge of `adjacency`, how many edges of its arc reach its target."""
     strengths: Singles
-    """For each edge of `adjacency`, an embedding's belief in it. Empty without an embedding."""
+    """For each edge of `adjacency`, an embedding's score for it. Empty without an embedding."""
     starts: Longs
     """Where each node's edges begin in `edges` and `arcs`."""
     edges: Ints

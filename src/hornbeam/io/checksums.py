@@ -7,22 +7,18 @@ import polars as pl
 
 CHECKSUM = "checksum"
 
-_LINE = re.compile(
-    rf"^# Hornbeam will not replace this file once it is edited: {CHECKSUM} (\w+)\n", re.MULTILINE
-)
-_PROPOSED = re.compile(
-    r"^# (What nearly always holds|[0-9,]+ exceptions? among|Hornbeam will not)", re.MULTILINE
-)
+_SIGNATURE = f"# Hornbeam will not replace this file once it is edited: {CHECKSUM}"
+_LINE = re.compile(rf"(?m)^{_SIGNATURE} (\w+)\n")
+_PROPOSED = re.compile(r"(?m)^# (What nearly always holds|[0-9,]+ exceptions? among|Hornbeam will not)")
 
 
 def _digest(text: str) -> str:
-    """It starts with a letter, so that a spreadsheet keeps it as text."""
+    """A digest starts with a letter, so that a spreadsheet keeps it as text."""
     return "c" + hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:12]
 
 
 def signed_text(preface: str, rules: str) -> str:
-    line = f"# Hornbeam will not replace this file once it is edited: {CHECKSUM} {_digest(preface + rules)}\n"
-    return preface + line + rules
+    return f"{preface}{_SIGNATURE} {_digest(preface + rules)}\n{rules}"
 
 
 def is_edited_text(text: str) -> bool:
@@ -33,7 +29,7 @@ def is_edited_text(text: str) -> bool:
 
 
 def _table_digest(table: pl.DataFrame) -> str:
-    """Of what `check` reads, in any order of rows."""
+    """A digest of the columns that `check` reads, whatever the order of the rows."""
     confidence = pl.col("confidence").cast(pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
     rows = table.select("rule", "name", confidence).sort("rule").rows()
     return _digest(repr(rows))

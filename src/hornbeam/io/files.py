@@ -30,6 +30,10 @@ def ending_of(path: PathLike) -> str:
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
+def _real(path: PathLike) -> Path:
+    return Path(os.path.realpath(Path(path).expanduser()))
+
+
 def check_input(path: PathLike) -> Path:
     file = Path(path).expanduser()
     require(not file.is_dir(), f"{path} is a folder. Name the files in it.")
@@ -53,7 +57,7 @@ def check_output(
     if endings is not None:
         known = ending_of(file) in endings and not (is_gzip(file) and ending_of(file) in _PACKED_ALREADY)
         require(known, f"{path}: the ending picks the format. Use one of {' '.join(endings)}")
-    folder = Path(os.path.realpath(file)).parent
+    folder = _real(path).parent
     require(folder.is_dir(), f"{path}: the folder {folder} does not exist. Create it first.")
     require(os.access(folder, os.W_OK), f"{path}: the folder {folder} is read-only. Choose another.")
     if file.exists():
@@ -68,7 +72,7 @@ def check_output(
 def atomic_output(path: PathLike) -> Iterator[Path]:
     """Yield a temporary file's path. It replaces `path` if the block ends well, and is removed if not."""
     check_output(path, None)
-    target = Path(os.path.realpath(Path(path).expanduser()))  # A link keeps pointing at the result.
+    target = _real(path)  # A link keeps pointing at the result.
     temporary = target.with_name(f".hornbeam-{os.urandom(6).hex()}{target.suffix[:16]}")
     try:
         yield temporary
@@ -82,7 +86,7 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
 
 
 def check_output_folder(path: PathLike) -> Path:
-    folder = Path(os.path.realpath(Path(path).expanduser()))
+    folder = _real(path)
     is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
     require(is_free, f"{path} exists, and is not an empty folder. Choose another name.")
     require(folder.parent.is_dir(), f"{path}: the folder {folder.parent} does not exist. Create it first.")

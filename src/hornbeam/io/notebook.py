@@ -10,16 +10,16 @@ from hornbeam.runtime.messages import counted
 _ROWS_SHOWN = 10
 
 
+def _cell_html(cell: object, tag: str) -> str:
+    text = "" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell)
+    return f'<{tag} style="text-align:left">{escape(text)}</{tag}>'
+
+
 def table_html(table: pl.DataFrame, caption: str, rows: int) -> str:
-    """The first of so many rows."""
+    """The top of a table that has `rows` rows in all."""
 
     def row(cells: Iterable[object], tag: str) -> str:
-        texts = (
-            "" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells
-        )
-        return (
-            "<tr>" + "".join(f'<{tag} style="text-align:left">{escape(t)}</{tag}>' for t in texts) + "</tr>"
-        )
+        return f"<tr>{''.join(_cell_html(cell, tag) for cell in cells)}</tr>"
 
     caption += f"; the first {_ROWS_SHOWN}" if rows > _ROWS_SHOWN else ""
     lines = [row(table.columns, "th"), *(row(cells, "td") for cells in table.head(_ROWS_SHOWN).rows())]
@@ -27,10 +27,6 @@ def table_html(table: pl.DataFrame, caption: str, rows: int) -> str:
 
 
 def tables_html(tables: Mapping[str, pl.DataFrame], remarks: Sequence[str] = ()) -> str:
-    """Each table that has rows, and then some remarks. A key says what a row is."""
-    shown = [
-        table_html(table, counted(len(table), noun), len(table))
-        for noun, table in tables.items()
-        if len(table)
-    ]
+    """Each table that has rows, and then some remarks. A table's key is the noun for one of its rows."""
+    shown = [table_html(t, counted(len(t), noun), len(t)) for noun, t in tables.items() if len(t)]
     return "".join([*shown, *(f"<p>{escape(remark)}</p>" for remark in remarks)])

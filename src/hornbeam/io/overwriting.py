@@ -18,7 +18,7 @@ from hornbeam.runtime.errors import HornbeamError
 from hornbeam.runtime.messages import counted, notices_muted
 
 MISPLACED = r"(?i)^\s*(?:accept|reject)(?:ed)?\s*$"
-"""What can only be a decision, whichever column it is in."""
+"""Matches a cell that can only be a decision, whichever column it is in."""
 
 _PEEKED_BYTES = 1 << 16
 # LibreOffice saves a typed TRUE or FALSE as a formula.
@@ -32,12 +32,10 @@ def check_replaceable(path: PathLike | None, force: bool, keeps_cells: bool = Fa
     with notices_muted():
         work = _beside_the_table(file) or ("" if keeps_cells else _added_work(file))
     if work:
-        advice = (
-            f'Add `decisions="{path}"` to `complete` to use and keep them, write'
-            if isinstance(work, int)
-            else "Write"
-        )
-        held = counted(work, "decision") if isinstance(work, int) else work
+        held, advice = work, "Write"
+        if isinstance(work, int):
+            held = counted(work, "decision")
+            advice = f'Add `decisions="{path}"` to `complete` to use and keep them, write'
         raise HornbeamError(
             f"{path} holds {held}, which writing would destroy. {advice} to another file, "
             "or pass `force=True`."
@@ -62,24 +60,20 @@ def _beside_the_table(file: Path) -> str:
         return counted(filled, "sheet")
     if has_formulas:
         return "formulas or links"
-    return (
-        "comments on its cells" if any(re.match(r"xl/(threadedC|c)omments", name) for name in parts) else ""
-    )
+    has_comments = any(re.match(r"xl/(threadedC|c)omments", name) for name in parts)
+    return "comments on its cells" if has_comments else ""
 
 
 def _added_work(file: Path) -> str | int:
-    """A number of decisions, or else words for any other work."""
+    """The number of decisions in a file, or else a description of any other edits."""
     try:
         if ending_of(file) not in TABLE_ENDINGS:
             is_proposed = "# " in _peek(file) and ending_of(file) not in (".nt", ".ttl")
-            return (
-                "rules that were edited"
-                if is_proposed and is_edited_text(read_text(file, _encoding(file)))
-                else ""
-            )
+            is_edited = is_proposed and is_edited_text(read_text(file, _encoding(file)))
+            return "rules that were edited" if is_edited else ""
         headers = _possible_headers(file)
     except (HornbeamError, pl.exceptions.PolarsError):
-        return ""  # It is no result of ours, or is damaged past any use.
+        return ""  # The file is not a result, or is unreadable.
     for cells in headers:
         if (added := added_columns(cells)) is None:
             continue
@@ -91,7 +85,7 @@ def _added_work(file: Path) -> str | int:
 
 
 def _peek(file: Path) -> str:
-    """The first of a text, as far as ASCII goes, in any usual encoding."""
+    """The ASCII characters at the start of a file in any usual encoding."""
     with input_stream(file) as stream:
         return stream.read(_PEEKED_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
 
@@ -108,7 +102,7 @@ def _encoding(file: Path) -> str:
 
 
 def _possible_headers(file: Path) -> list[list[str]]:
-    """Without reading the whole of a large file."""
+    """The rows that may be the header, found without reading all of a large file."""
     if ending_of(file) == ".parquet":
         return [list(pl.read_parquet_schema(file))]
     if ending_of(file) == ".xlsx":

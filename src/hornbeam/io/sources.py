@@ -31,7 +31,7 @@ def is_network(source: object) -> bool:
 
 
 def _is_instance(source: object, module: str, name: str) -> bool:
-    """Without importing the module: if the user has such an object, it is loaded already."""
+    """`isinstance` without an import: if the user has such an object, its module is loaded."""
     return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))
 
 
@@ -45,7 +45,7 @@ def _is_whole(source: object) -> bool:
 
 
 def flatten(sources: Iterable[Any]) -> Iterator[Any]:
-    """Open up lists of sources. Any other iterable is one source, of triples."""
+    """Flatten lists of sources. Any other iterable is one source, of triples."""
     for source in sources:
         if _is_whole(source):
             yield source

@@ -85,13 +85,14 @@ class Builder:
 
     def clause(self, children: list[Any]) -> Rule:
         notes: dict[str, Any] = {}
-        for value, token in children[: (count := sum(isinstance(child, Placed) for child in children))]:
+        count = sum(isinstance(child, Placed) for child in children)
+        for value, token in children[:count]:
             if token[1:] in notes:
                 raise MisplacedError(token, f"The rule has two {token} annotations. Remove one.")
             notes[token[1:]] = value
         head, body = children[count], children[count + 1] if len(children) > count + 1 else []
-        parts = (tuple([placed.part for placed in side]) for side in (head, body))
-        rule = Rule(next(parts), next(parts), origin=self.origin(head[0].token.line), **notes)
+        parts = [tuple([placed.part for placed in side]) for side in (head, body)]
+        rule = Rule(parts[0], parts[1], origin=self.origin(head[0].token.line), **notes)
         if flaw := find_flaw(rule):
             token = (head + body)[flaw.literal].token
             rest = self._source_text[token.start_pos :]
@@ -102,9 +103,8 @@ class Builder:
     def annotation(self, children: list[Token]) -> Placed:
         kind, argument = children
         if (kind == "@name") != (argument.type == "QUOTED"):
-            raise MisplacedError(
-                argument, f"{kind} takes {'quoted text' if kind == '@name' else 'a number'}."
-            )
+            wanted = "quoted text" if kind == "@name" else "a number"
+            raise MisplacedError(argument, f"{kind} takes {wanted}.")
         if kind == "@confidence" and not 0 <= float(argument) <= 1:
             raise MisplacedError(argument, "A confidence is from 0 to 1. Any number can be a @weight.")
         return Placed(_unquote(argument) if kind == "@name" else float(argument), kind)
@@ -165,7 +165,6 @@ class Builder:
         return Placed(kind(self._term_of(left), self._term_of(right)), first)
 
     def _opposite(self, side: Placed | Token) -> Attribute | Value:
-        """What an attribute is compared with."""
         if isinstance(side, Placed):
             return cast(Attribute | Value, side.part)
         match side.type:
@@ -199,7 +198,7 @@ class Builder:
                 remedy = f"Add `@prefix {prefix}: <...> .` above, or write {quoted(name)}."
                 raise MisplacedError(token, f"The prefix `{prefix}:` is not declared. {remedy}")
             name = self._prefixes[prefix] + local
-        # Typed names are normalised as a graph's are. Escapes are taken at their word.
+        # Names are normalised as a graph's are, except for IRIs and escaped characters.
         is_exact = token.type in ("IRI", "PREFIXED") or is_normalized("NFC", token.value)
         return name if is_exact else normal_name(name)
 

@@ -19,7 +19,8 @@ _EXPECTED = {
     "_IF": "`:-`",
     "END": "the final `.`",
 }
-# What people type, tried in order at the token that the parser refused.
+_NO_NEGATION = "There is no negation. `!=` says that two nodes or values differ."
+# Common mistakes, matched in order at the token that the parser refused.
 _REMEDIES = (
     (r'"(?:[^"\\\n]|\\.)*(?:\n|\\?$)', 'This quote is never closed. End the text with `"` on the same line.'),
     ("['`\u2018\u2019\u201c\u201d]", 'Only straight double quotes make a name or a text: "like this".'),
@@ -27,7 +28,7 @@ _REMEDIES = (
     (r"%|//|/\*", "A comment starts with `#`."),
     (r"&|\^|\u2227|(?i:and)\b", "Literals are joined by commas."),
     (r";|\||(?i:or)\b", "There is no `or`. Write a rule for each alternative."),
-    (r"\\\+|!(?!=)|~|\u00ac", "There is no negation. `!=` says that two nodes or values differ."),
+    (r"\\\+|!(?!=)|~|\u00ac", _NO_NEGATION),
     (r"(?<=[=<])[=>]|(?<==)<|\\=", "The comparisons are `=`, `!=`, `<`, `<=`, `>` and `>=`."),
     (r"@", "The annotations are @name, @confidence, @weight and @optional, and they stand before a rule."),
     (r"\?(?![^\W\d])", "A variable is `?` and a bare name, such as `?x`."),
@@ -73,7 +74,7 @@ def _remedy(text: str, position: int, word: str, expected: Set[str]) -> str:
     if word == "," and "_CLOSE" in expected:
         return "A label has one argument, and an edge has two."
     if re.search(r"\bnot\s+$", before, re.IGNORECASE):
-        return "There is no negation. `!=` says that two nodes or values differ."
+        return _NO_NEGATION
     if "END" in expected and word not in "()":
         return "A comma goes between literals, and a dot after each rule."
     if word[0] in "(),.:":

@@ -5,7 +5,7 @@ in the words. Its colours are attributes, which a style sheet overrides.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from html import escape
 from typing import Literal as OneOf
 from typing import NamedTuple
@@ -24,6 +24,7 @@ from hornbeam.rules.syntax import (
 )
 
 Role = OneOf["known", "new", "wrong", "absent"]
+_Kind = OneOf["node", "label", "value"]
 
 LONGEST_WORD = 20
 _MOST_POINTS, _MOST_ARROWS = 10, 14
@@ -33,12 +34,12 @@ _COLOURS = {"known": "#5b6660", "new": "#1a7a4c", "wrong": "#b83227", "absent": 
 
 
 class Statement(NamedTuple):
-    """A literal in three words. The object is a `node`, or else a `label` or a `value`."""
+    """A literal as a triple of captions. `kind` is that of the object."""
 
     subject: str
     relation: str
     object: str
-    kind: OneOf["node", "label", "value"]
+    kind: _Kind
     role: Role
 
 
@@ -54,29 +55,30 @@ DrawingShape = tuple[Arrow, ...]
 
 def statements_of(literals: Sequence[Literal], role: Role) -> list[Statement]:
     """`false` names no node, and is left out."""
+    return [Statement(*words, role) for words in map(_words, literals) if words]
 
-    def name(term: Term) -> str:
-        return term if isinstance(term, str) else f"?{term.name}"
 
-    def spelled(literal: Literal) -> Iterator[Statement]:
-        match literal:
-            case Edge(relation, left, right):
-                yield Statement(name(left), relation or "any edge", name(right), "node", role)
-            case Predicts(predictor, Edge(relation, left, right)):
-                yield Statement(name(left), f"{relation}, by {predictor}", name(right), "node", role)
-            case Label(label, node):
-                yield Statement(name(node), "type", label or "any", "label", role)
-            case Attribute(node, attribute):
-                yield Statement(name(node), attribute, "some value", "value", role)
-            case Comparison(ours, sign, Attribute(node, attribute)):
-                yield Statement(name(ours.node), f"{ours.name} {sign} {attribute}", name(node), "node", role)
-            case Comparison(ours, sign, value) if not isinstance(value, Attribute):
-                yield Statement(name(ours.node), f"{ours.name} {sign}", format_value(value), "value", role)
-            case Same(left, right) | Different(left, right):
-                relation = "is" if isinstance(literal, Same) else "is not"
-                yield Statement(name(left), relation, name(right), "node", role)
+def _name(term: Term) -> str:
+    return term if isinstance(term, str) else f"?{term.name}"
 
-    return [statement for literal in literals for statement in spelled(literal)]
+
+def _words(literal: Literal) -> tuple[str, str, str, _Kind] | None:
+    match literal:
+        case Edge(relation, left, right):
+            return _name(left), relation or "any edge", _name(right), "node"
+        case Predicts(predictor, Edge(relation, left, right)):
+            return _name(left), f"{relation}, by {predictor}", _name(right), "node"
+        case Label(label, node):
+            return _name(node), "type", label or "any", "label"
+        case Attribute(node, attribute):
+            return _name(node), attribute, "some value", "value"
+        case Comparison(ours, sign, other):
+            if isinstance(other, Attribute):
+                return _name(ours.node), f"{ours.name} {sign} {other.name}", _name(other.node), "node"
+            return _name(ours.node), f"{ours.name} {sign}", format_value(other), "value"
+        case Same(left, right) | Different(left, right):
+            return _name(left), "is" if isinstance(literal, Same) else "is not", _name(right), "node"
+    return None
 
 
 def shape_of(statements: Sequence[Statement]) -> DrawingShape:
@@ -95,12 +97,12 @@ def shape_of(statements: Sequence[Statement]) -> DrawingShape:
 
 
 def draw(statements: Sequence[Statement]) -> str:
-    """The first statement runs along the bottom. There is no drawing of too many."""
+    """The first statement runs along the bottom. Too many statements give an empty string."""
     return draw_shape(shape_of(statements), [word for statement in statements for word in statement[:3]])
 
 
 def draw_shape(shape: DrawingShape, words: Sequence[str] = ()) -> str:
-    """Without `words`, each text is empty, and its `data-word` says which of the statements' it takes."""
+    """Without `words`, each text is empty, and its `data-word` is the index of the word to fill in."""
     if not shape:
         return ""
     places = _places(shape)
@@ -111,9 +113,8 @@ def draw_shape(shape: DrawingShape, words: Sequence[str] = ()) -> str:
 
     def text(word: int, at: complex, attributes: str) -> str:
         content = escape(_clipped(words[word])) if words else ""
-        return (
-            f'<text data-word="{word}" x="{at.real:.0f}" y="{at.imag + 4:.0f}" {attributes}>{content}</text>'
-        )
+        x, y = at.real, at.imag + 4
+        return f'<text data-word="{word}" x="{x:.0f}" y="{y:.0f}" {attributes}>{content}</text>'
 
     lines, captions = [], []
     pills: dict[int, tuple[int, bool]] = {}
@@ -144,13 +145,12 @@ def draw_shape(shape: DrawingShape, words: Sequence[str] = ()) -> str:
 
 
 def _clipped(word: str) -> str:
-    return (
-        word if len(word) <= LONGEST_WORD else f"{word[: LONGEST_WORD // 2 - 1]}…{word[-LONGEST_WORD // 2 :]}"
-    )
+    half = LONGEST_WORD // 2
+    return word if len(word) <= LONGEST_WORD else f"{word[: half - 1]}…{word[-half:]}"
 
 
 def _places(shape: DrawingShape) -> dict[int, complex]:
-    """Points go up the left side and down the right, in the order of a walk from point 0 to point 1."""
+    """Points go up the left side and down the right, in depth-first order from point 0, with point 1 last."""
     count = 1 + max(max(arrow[:2]) for arrow in shape)
     ring, pending = [], [*range(count - 1, -1, -1)]
     while pending:
@@ -159,7 +159,8 @@ def _places(shape: DrawingShape) -> dict[int, complex]:
             pending += [sum(arrow[:2]) - point for arrow in reversed(shape) if point in arrow[:2]]
     left, right, rows = _PILL.real / 2 + 2, _WIDTH - _PILL.real / 2 - 2, range(count // 2)
     spots = [complex(left, -_ROW * row) for row in rows]
-    spots += [complex(_WIDTH / 2, -_ROW * len(rows))] * (count % 2)
+    if count % 2:
+        spots.append(complex(_WIDTH / 2, -_ROW * len(rows)))
     spots += [complex(right, -_ROW * row) for row in reversed(rows)]
     return dict(zip([*ring, 1], spots, strict=False))
 
@@ -178,17 +179,15 @@ def _line(arrow: Arrow, places: dict[int, complex], lane: float) -> tuple[str, c
             caption_at += 0.24 * lane - 0.13 * (abs(way.real) > _WIDTH / 2)
 
     def blossom(u: float, v: float) -> complex:
-        """A point of the curve if u = v, and else the control point of the part between them."""
+        """The Bézier curve's polar form: a point if u = v, else the control point of the part between."""
         return (1 - u) * (1 - v) * first + (u + v - 2 * u * v) * control + u * v * second
 
     def is_clear(point: complex) -> bool:
         gaps = (point - places[end] for end in arrow[:2])
         return all(abs(gap.real) > _PILL.real / 2 + 2 or abs(gap.imag) > _PILL.imag / 2 + 2 for gap in gaps)
 
-    clear = [t for t in (step / _SAMPLES for step in range(_SAMPLES + 1)) if is_clear(blossom(t, t))] or [
-        0,
-        1,
-    ]
+    samples = (step / _SAMPLES for step in range(_SAMPLES + 1))
+    clear = [t for t in samples if is_clear(blossom(t, t))] or [0, 1]
     begin, end = (clear[0], clear[-1]) if arrow.source <= arrow.target else (clear[-1], clear[0])
     curve = [blossom(begin, begin), blossom(begin, end), blossom(end, end)]
     heading = (curve[2] - curve[1]) / abs(curve[2] - curve[1])
@@ -196,7 +195,7 @@ def _line(arrow: Arrow, places: dict[int, complex], lane: float) -> tuple[str, c
         [f"{point.real:.1f},{point.imag:.1f}" for point in points]
         for points in (curve, [curve[2] + heading * corner for corner in (1, -9 + 4.5j, -9 - 4.5j)])
     )
-    dashes = ' stroke-dasharray="5 4"' * (arrow.role in ("new", "absent"))
+    dashes = ' stroke-dasharray="5 4"' if arrow.role in ("new", "absent") else ""
     return (
         f'<path d="M{path[0]} Q{path[1]} {path[2]}" fill="none" stroke="currentColor" '
         f'stroke-width="1.6"{dashes}/>'

@@ -1,4 +1,4 @@
-"""Putting nodes, or other variables, in place of a rule's variables."""
+"""Substituting nodes or other variables for a rule's variables."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +17,7 @@ from hornbeam.rules.syntax import (
 )
 
 Binding = Mapping[Any, Term]
-"""From variables, or from nodes to rename."""
+"""The keys are variables, or nodes to rename."""
 
 
 def filled_rule(rule: Rule, binding: Binding) -> Rule:
@@ -41,9 +41,8 @@ def filled(literal: Literal, binding: Binding) -> Literal:
         case Attribute():
             return attribute(literal)
         case Comparison(left, operator, right):
-            return Comparison(
-                attribute(left), operator, attribute(right) if isinstance(right, Attribute) else right
-            )
+            opposite = attribute(right) if isinstance(right, Attribute) else right
+            return Comparison(attribute(left), operator, opposite)
         case Same(first, second) | Different(first, second):
             return type(literal)(term(first), term(second))
         case Predicts(predictor, edge):

@@ -173,10 +173,9 @@ def format_value(value: Value) -> str:
 
 
 def format_literal(literal: Literal) -> str:
-    if isinstance(literal, Edge):  # Nearly every mined literal, and a class pattern costs several times more.
-        return (
-            f"{format_name(literal.relation)}({format_term(literal.subject)}, {format_term(literal.object)})"
-        )
+    if isinstance(literal, Edge):  # The common case, and `match` is several times slower.
+        subject, target = format_term(literal.subject), format_term(literal.object)
+        return f"{format_name(literal.relation)}({subject}, {target})"
     match literal:
         case Different(left, right):
             return f"{format_term(left)} != {format_term(right)}"

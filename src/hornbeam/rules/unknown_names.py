@@ -14,7 +14,7 @@ _MOST_SPELLINGS = 20_000
 
 
 def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequence[Rule] = ()) -> list[Rule]:
-    """Return the rules whose bodies have such a name. `@optional` rules are passed over.
+    """Warn, and return the rules whose bodies have an unknown name. `@optional` rules are skipped.
 
     A name that a head of the `defining` rules could bring into the graph is known too.
     """
@@ -34,8 +34,8 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
     if typing and RDF_TYPE not in graph.relations:
         raise HornbeamError(
             f"{typing.origin or typing}: rdf:type gives labels, and is no relation. "
-            "Write the class as a label: "
-            "ex:Pet(?x) in place of rdf:type(?x, ex:Pet). A variable cannot stand for a class."
+            "Write the class as a label: ex:Pet(?x) in place of rdf:type(?x, ex:Pet). "
+            "A variable cannot stand for a class."
         )
     unknown = [(kind, name) for kind, name in uses if (kind, name) not in defined and name not in known[kind]]
     for kind, name in unknown[:_MOST_WARNINGS]:
@@ -45,10 +45,8 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
         place = uses[kind, name].origin or str(uses[kind, name])
         hint = did_you_mean(name, spellings) or _hint(name, kind, known)
         notice(f'Warning: {place}: the graph has no {kind} "{name}".{hint}')
-    if len(unknown) > _MOST_WARNINGS:
-        notice(
-            f"Warning: the graph lacks {counted(len(unknown) - _MOST_WARNINGS, 'more name')} of the rules."
-        )
+    if (more := len(unknown) - _MOST_WARNINGS) > 0:
+        notice(f"Warning: the graph lacks {counted(more, 'more name')} of the rules.")
     lacking = set(unknown)
     return [rule for rule in rules if not lacking.isdisjoint(_names(rule.body))] if lacking else []
 
@@ -56,11 +54,7 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
 def _hint(name: str, kind: str, known: Mapping[str, Names]) -> str:
     """The name may be that of another kind of thing, or the end of an IRI."""
     if other := next((other for other, names in known.items() if name in names), None):
-        return (
-            f" It has a {other} of that name."
-            if other != "attribute"
-            else " It has an attribute of that name."
-        )
+        return f" It has {'an' if other == 'attribute' else 'a'} {other} of that name."
     names = known[kind].series
     iris = names.filter(names.str.ends_with(f"/{name}") | names.str.ends_with(f"#{name}"))
     return f" Did you mean <{iris[0]}>?" if len(iris) else ""

@@ -24,7 +24,7 @@ MAX_LITERALS = 64
 
 
 class Flaw(NamedTuple):
-    """What is wrong with a rule. `literal` counts through the head and then the body."""
+    """What is wrong with a rule. `literal` is an index into `head + body`."""
 
     message: str
     literal: int = 0
@@ -32,7 +32,6 @@ class Flaw(NamedTuple):
 
 
 def check_rule(rule: Rule) -> None:
-    """Raise a `HornbeamError` if the rule is not one that the language allows."""
     if flaw := find_flaw(rule):
         place = f"{rule.origin}: " if rule.origin else ""
         raise HornbeamError(f"{place}{flaw.message}\n    {format_rule(rule, annotations=False)[:300]}")

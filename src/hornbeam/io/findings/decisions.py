@@ -26,7 +26,7 @@ _MEANINGS = {
     **dict.fromkeys(["reject", "rejected", "no", "n", "false", "0", "0.0"], False),
 }
 LINE = " line"
-"""No header cell starts with a space."""
+"""The column of line numbers. Headings are trimmed, so none can clash with it."""
 
 
 class Decisions(NamedTuple):
@@ -36,7 +36,7 @@ class Decisions(NamedTuple):
     unit: str
 
     def on_graph(self, graph: Graph) -> "Decisions":
-        """With the names that the rows were written with, and each fact once."""
+        """The decisions with their original names restored, and each fact once."""
         bad = BadRows(self.source, self.unit)
         rows = restored_names(self.rows, graph, bad)
         disputed = pl.col("accepted").n_unique().over(TRIPLE) > 1
@@ -45,7 +45,6 @@ class Decisions(NamedTuple):
         return self._replace(rows=rows.unique(TRIPLE, keep="first", maintain_order=True))
 
     def describe(self, rows: pl.DataFrame, what: str) -> str:
-        """A message that names some of the rows."""
         lines = (
             f"{self.unit} {line}: {relation}({subject}, {target})"
             for line, subject, relation, target in rows.sort("line").select("line", *TRIPLE).iter_rows()
@@ -84,7 +83,7 @@ def read_decisions(source: Any) -> Decisions:
 
 
 def _check_misplaced(cells: pl.DataFrame, grid: Grid) -> None:
-    """A decision in one of our other columns would be written over. One in the reviewer's own would stay."""
+    """A misplaced decision is an error in a column that gets overwritten, and a notice in an added one."""
     undecided = cells.filter(pl.col(DECISION).str.strip_chars() == "")
     words = [word for word in _MEANINGS if word.isalpha()]
     for column in undecided.drop(LINE, *_NEEDED):
@@ -98,7 +97,7 @@ def _check_misplaced(cells: pl.DataFrame, grid: Grid) -> None:
 
 
 def open_review(source: Any) -> Grid:
-    """Suggestions are written in UTF-8 whatever the encoding of the graph, so `--encoding` is no remedy."""
+    """Suggestions are written in UTF-8 whatever the encoding of the graph, so `encoding=` is no remedy."""
     try:
         return grid_of(source, "utf-8")
     except EncodingError:

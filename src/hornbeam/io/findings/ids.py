@@ -42,7 +42,7 @@ def with_ids(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def could_become(name: str, cell: str) -> bool:
-    """Whether a spreadsheet could make this cell of this name, as it makes 7 of 007, or 1-Mar of MARCH1."""
+    """Whether a spreadsheet could turn this name into this cell, as 007 into 7 or MARCH1 into 1-Mar."""
     if name.casefold().strip("'\"") == cell.casefold().strip("'\""):
         return True
     numbers = [text.replace(",", ".") for text in (name, cell)]
@@ -78,15 +78,12 @@ def restored_names(rows: pl.DataFrame, graph: Graph, bad: BadRows, line: str = "
                 continue  # The node has left the graph, and the row will be reported as stale.
             if name is None or not could_become(name, cell):
                 written = "a name that the graph no longer has" if name is None else f'"{name}"'
-                bad.add(
-                    row[line], f'the id stands for {written}, not "{cell}"; to decide this fact, empty the id'
-                )
+                cause = f'the id stands for {written}, not "{cell}"; to decide this fact, empty the id'
+                bad.add(row[line], cause)
         return [name or cell for name, cell in zip(names, cells, strict=True)]
 
-    names = pl.DataFrame(
-        map(restored, rows.iter_rows(named=True)), dict.fromkeys(TRIPLE, pl.String), orient="row"
-    )
-    return rows.with_columns(names)
+    names = map(restored, rows.iter_rows(named=True))
+    return rows.with_columns(pl.DataFrame(names, dict.fromkeys(TRIPLE, pl.String), orient="row"))
 
 
 def _checked_against_reason(
@@ -100,10 +97,7 @@ def _checked_against_reason(
     if reason and not reason.startswith(format_literal(Edge(cells[1], cells[0], cells[2]))):
         for name, cell in zip(_names_in(reason), cells, strict=False):
             if name != cell and could_become(name, cell):
-                bad.add(
-                    line,
-                    f'a spreadsheet may have made "{cell}" of "{name}", which the reason has',
-                )
+                bad.add(line, f'a spreadsheet may have made "{cell}" of "{name}", which the reason has')
     return cells
 
 

@@ -8,14 +8,7 @@ import polars as pl
 from hornbeam.graph.columns import TRIPLE
 from hornbeam.graph.graph import Graph
 from hornbeam.io.files import PathLike
-from hornbeam.io.findings.decisions import (
-    DECISION,
-    LINE,
-    WRITTEN,
-    open_review,
-    review_cells,
-    review_header,
-)
+from hornbeam.io.findings.decisions import DECISION, LINE, WRITTEN, open_review, review_cells, review_header
 from hornbeam.io.findings.ids import restored_names, with_ids
 from hornbeam.io.tables.formats import write_table
 from hornbeam.runtime.errors import HornbeamError
@@ -27,7 +20,7 @@ def is_among(path: PathLike | None, files: Sequence[PathLike]) -> bool:
 
 
 def write_for_review(suggestions: pl.DataFrame, path: PathLike, graph: Graph) -> int:
-    """Replace a reviewed file with new suggestions, and below them its own decided rows; count those.
+    """Replace a reviewed file with new suggestions and then its decided rows. Return how many those are.
 
     Columns that the reviewer added stay too, as do the rows that have something in them.
     """
@@ -38,9 +31,8 @@ def write_for_review(suggestions: pl.DataFrame, path: PathLike, graph: Graph) ->
     old = review_cells(grid, header)
     added = [name for name in old.columns if name not in (*WRITTEN, LINE)]
     is_decided = pl.col(DECISION).str.strip_chars() != ""
-    old = old.filter(
-        pl.any_horizontal(is_decided, *(pl.nth(old.columns.index(name)) != "" for name in added))
-    )
+    has_notes = (pl.nth(old.columns.index(name)) != "" for name in added)
+    old = old.filter(pl.any_horizontal(is_decided, *has_notes))
     old = with_ids(restored_names(old, graph, grid.bad, LINE).drop(LINE))
     grid.bad.settle(skip=False, remedy="The file was left as it is. Correct it.")
     if "score" in old.columns:
@@ -48,8 +40,7 @@ def write_for_review(suggestions: pl.DataFrame, path: PathLike, graph: Graph) ->
     decided, noted = old.filter(is_decided), old.filter(~is_decided)
     fresh = suggestions.join(decided, TRIPLE, "anti", maintain_order="left")
     fresh = fresh.join(noted[[*TRIPLE, *added]], TRIPLE, "left", maintain_order="left")
-    table = pl.concat(
-        [fresh, noted.join(fresh, TRIPLE, "anti", maintain_order="left"), decided], how="diagonal"
-    )
+    unsuggested = noted.join(fresh, TRIPLE, "anti", maintain_order="left")
+    table = pl.concat([fresh, unsuggested, decided], how="diagonal")
     write_table(table.with_columns(pl.col(pl.String).replace("", None)), path)
     return len(decided)

@@ -1,4 +1,4 @@
-"""Names and values in their one spelling.
+"""Checking names and values, and putting them in canonical form.
 
 Names are held as categories, so that each distinct name is checked once however often it occurs.
 """
@@ -12,15 +12,7 @@ from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NO
 from hornbeam.graph.datatypes import spell_numbers
 from hornbeam.graph.iris import KEPT_AS_WRITTEN
 from hornbeam.graph.names import distinct
-from hornbeam.graph.values import (
-    BOOLEAN,
-    NUMBER,
-    TAGGED_TEXT,
-    TEXT,
-    UNKNOWN,
-    XSD,
-    typed_value,
-)
+from hornbeam.graph.values import BOOLEAN, NUMBER, TAGGED_TEXT, TEXT, UNKNOWN, XSD, typed_value
 from hornbeam.io.tables.bad_rows import BadRows, shown
 
 MAX_NAME_BYTES = 65_535
@@ -41,7 +33,7 @@ def clean_names(rows: pl.DataFrame, columns: Sequence[str], bad: BadRows) -> pl.
         written = distinct(rows[column]).cast(pl.String)
         names = written.str.strip_chars()
         if names.str.contains(r"[^\x00-\x7f]").any():
-            # Files that were joined end to end keep the BOM of each.
+            # Concatenated files keep the BOM of each.
             names = names.str.strip_prefix("\ufeff").str.strip_chars()
             names = names.zip_with(names.str.contains(KEPT_AS_WRITTEN), names.str.normalize("NFC"))
         if (names != written).any():
@@ -69,11 +61,8 @@ def plain_edges(source: object) -> pl.DataFrame | None:
     names = pl.concat(source.get_columns())
     is_plain = not names.has_nulls() and all(source.select(pl.all().str.contains(_PLAIN_NAME).all()).row(0))
     is_short = np.max(names.str.len_bytes().to_numpy(), initial=0) <= MAX_NAME_BYTES
-    return (
-        source.hstack([pl.Series("kind", [EDGE]).new_from_index(0, len(source))])
-        if is_plain and is_short
-        else None
-    )
+    kinds = pl.Series("kind", [EDGE]).new_from_index(0, len(source))
+    return source.hstack([kinds]) if is_plain and is_short else None
 
 
 def _respelled(column: pl.Series, written: pl.Series, names: pl.Series) -> pl.Series:

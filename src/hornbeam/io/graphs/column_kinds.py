@@ -94,9 +94,8 @@ def _notice_doubtful_numbers(columns: list[AttributeColumn]) -> None:
 def _notice_stray(column: AttributeColumn, columns: list[AttributeColumn]) -> None:
     """Codes such as 007 are meant as text. A stray word or a decimal comma seldom is."""
     texts, strays = pl.concat([other.texts for other in columns]), spell_numbers(column.texts).is_null()
-    if strays.any() and 2 * texts.str.contains(
-        r"^[+-]?[0-9](?:[0-9,]*\.?[0-9]*|[0-9.]*,[0-9]*)$"
-    ).sum() >= len(texts):
+    numeric = texts.str.contains(r"^[+-]?[0-9](?:[0-9,]*\.?[0-9]*|[0-9.]*,[0-9]*)$")
+    if strays.any() and 2 * numeric.sum() >= len(texts):
         notice(
             f'{column.example(strays)} is not a number like -1234.5, so all of "{column.name}" is read as '
             f"text. Correct such cells, pass `null=` for a word that means nothing, or name the column "

@@ -41,7 +41,7 @@ class Layout(NamedTuple):
 
 
 def find_layout(grid: Grid, columns: Columns | None, header: bool | None, has_default: bool) -> Layout:
-    """`has_default` says that there is a relation for a table without a column of them."""
+    """`has_default` says that `default_relation=` was given."""
     wanted = None if columns is None else _parse_columns(columns, has_default)
     found = _find_header(grid, wanted, header, has_default)
     if found is None:
@@ -57,9 +57,8 @@ def notice_unused(grid: Grid, header: Row, used: Collection[int]) -> None:
         if name and at not in used and parse_heading(name).role != IGNORED
     ]
     if unused:
-        notice(
-            f"{grid.source}: edge properties are not used, so these columns are left out: {_listed(unused)}."
-        )
+        names = _listed(unused)
+        notice(f"{grid.source}: edge properties are not used, so these columns are left out: {names}.")
 
 
 def looks_like_headings(cells: Sequence[str]) -> bool:
@@ -107,7 +106,7 @@ def _find_header(grid: Grid, wanted: list[str] | None, header: bool | None, has_
     for row in grid.top:
         words = {cell.lower() for cell in row.cells}
         if names <= words if names else _names_roles(grid, row, has_default):
-            # Above a header, a row as full as a fact may be one. It is dropped only if the user says so.
+            # A row of three cells above a header may be a fact, so only the user can have it dropped.
             above = [title for title in grid.top if title.line < row.line and title.filled >= 3]
             if not above or header or names or all(_is_comment(title, row) for title in above):
                 return row
@@ -138,7 +137,7 @@ def _is_comment(title: Row, header: Row) -> bool:
 def _chosen(grid: Grid, header: Row, wanted: list[str]) -> dict[str, int]:
     positions = []
     for part in wanted:
-        named = [at for at, name in enumerate(header.cells) if name == part and not part.isdecimal()]
+        named = [at for at, name in enumerate(header.cells) if name == part]
         named = named or [at for at, name in enumerate(header.cells) if name.lower() == part.lower()]
         if part.isdecimal():
             named = [_position(grid, part, len(header.cells))]
@@ -162,13 +161,11 @@ def _named(grid: Grid, header: Row, has_default: bool) -> dict[str, int]:
     marked = set(map(_marked_role, header.cells))
     for at, name in enumerate(header.cells):
         # Beside marked ends, a column named `type` is a property, as it is to Neo4j and Neptune.
-        if role := _marked_role(name) or (
-            None if marked.issuperset(_ENDS) or _role(name) in marked else _role(name)
-        ):
-            rival = header.cells[positions.setdefault(role, at)]
-            require(
-                positions[role] == at, f'{place}: both "{rival}" and "{name}" could be the {role}. {_CHOOSE}.'
-            )
+        is_property = marked.issuperset(_ENDS) or _role(name) in marked
+        role = _marked_role(name) or (None if is_property else _role(name))
+        if role and (first := positions.setdefault(role, at)) != at:
+            rival = header.cells[first]
+            raise HornbeamError(f'{place}: both "{rival}" and "{name}" could be the {role}. {_CHOOSE}.')
     others = [at for at, name in enumerate(header.cells) if name and at not in positions.values()]
     missing = [role for role in ROLES if role not in positions]
     if missing == ["relation"]:
@@ -179,8 +176,7 @@ def _named(grid: Grid, header: Row, has_default: bool) -> dict[str, int]:
         require(
             (is_between or is_named) and not is_marked(header.cells),
             f"{place}: a fact needs a relation, and no column is marked as one: {_listed(header.cells)}. "
-            f"{_NO_RELATION} "
-            'If a column holds it, name that with `columns="S,R,O"`.',
+            f'{_NO_RELATION} If a column holds it, name that with `columns="S,R,O"`.',
         )
     if has_default and header.filled == 2 and not positions:
         return dict(zip(_ENDS, others, strict=True))

@@ -35,7 +35,7 @@ class Heading(NamedTuple):
     id_space: str | None = None
     """For Neo4j's columns of ids. The default space is ""."""
     label: str | None = None
-    """What `{label:...}` gives every node."""
+    """The label that `{label:...}` gives every node."""
 
 
 def parse_heading(cell: str) -> Heading:
@@ -58,6 +58,6 @@ def is_marked(cells: Iterable[str]) -> bool:
 
 
 def id_prefixes(spaces: set[str], known: Mapping[str, str]) -> dict[str, str]:
-    """What goes before the ids of each space. A space that is `known` keeps its prefix."""
+    """The prefix of each id space. A space that is `known` keeps its prefix."""
     are_several = len(spaces | set(known)) > 1
     return {space: f"{space}/" if are_several and space else "" for space in sorted(spaces)} | dict(known)

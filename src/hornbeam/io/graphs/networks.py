@@ -89,9 +89,8 @@ def facts_network(facts: pl.DataFrame) -> Any:
         elif kind == LABEL:
             network.nodes[subject].setdefault("labels", []).append(target)
         elif kind != NODE:
-            network.nodes[subject].setdefault(relation, []).append(
-                _python_value(relation, Value(kind, target))
-            )
+            value = _python_value(relation, Value(kind, target))
+            network.nodes[subject].setdefault(relation, []).append(value)
     for _, data in network.nodes(data=True):
         data.update({key: held[0] for key, held in data.items() if len(held) == 1 and key != "labels"})
     return network

@@ -36,9 +36,8 @@ class NodeTable(NamedTuple):
 
 def read_node_table(grid: Grid, null_words: Sequence[str]) -> NodeTable:
     header, id_position = _find_header(grid)
-    require(
-        not grid.holds_lists(id_position), f"{grid.source}: the id column holds lists. Give a row one id."
-    )
+    if grid.holds_lists(id_position):
+        raise HornbeamError(f"{grid.source}: the id column holds lists. Give a row one id.")
     ids = parse_heading(header.cells[id_position])
     headings = {
         position: heading
@@ -62,7 +61,7 @@ def read_node_table(grid: Grid, null_words: Sequence[str]) -> NodeTable:
             listing.append(_facts(cells, LABEL_RELATION, LABEL))
         else:
             stored = grid.kind_of(position, cells["line"])
-            # Words for nothing make a column of numbers text in any format, so then the cells decide.
+            # Null words force a numeric column to be stored as text, so its kind is inferred instead.
             stored = None if stored == TEXT and len(cells) < len(filled) else stored
             name = heading.name if heading.role is None else header.cells[position]
             attributes.append(AttributeColumn(name, cells, grid, heading.kind, stored))
@@ -100,14 +99,13 @@ def _filled_cells(cells: pl.DataFrame, heading: Heading) -> pl.DataFrame:
 
 
 def _are_names(grid: Grid, header: Row, heading: str, cells: pl.DataFrame) -> bool:
-    """Whether a `label` column gives each node a caption, as Gephi's does. A few rows cannot show that."""
+    """Whether a `label` column holds captions, as Gephi's does. A small table is read as labels."""
     pairs = cells.select("id", "object").unique()
     nodes = pairs["id"].n_unique()
     if nodes < _ROWS_TO_DOUBT_LABELS or len(pairs) >= 1.1 * nodes or pairs["object"].n_unique() < 0.9 * nodes:
         return False
-    is_gephis = (
-        header.cells[:2] == ["Id", "Label"] and pairs["id"].cast(pl.String).str.contains(r"^\d+$").all()
-    )
+    has_numeric_ids = pairs["id"].cast(pl.String).str.contains(r"^\d+$").all()
+    is_gephis = header.cells[:2] == ["Id", "Label"] and has_numeric_ids
     are_names = nodes >= _ROWS_TO_SHOW_NAMES or (is_gephis and "name" not in map(str.lower, header.cells))
     reading = (
         "so the column is read as the attribute name. If they are labels, rename it :LABEL"

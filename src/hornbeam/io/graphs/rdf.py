@@ -31,6 +31,7 @@ DEFAULT_BASE = "http://hornbeam.invalid/"
 MAX_NESTING = 128
 """The parser's memory grows with the square of a JSON-LD document's depth."""
 
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _INVENTED_LABEL = re.compile("[0-9a-f]{24,32}")
 
 _Row = tuple[str, str, str, str]
@@ -56,9 +57,8 @@ def rdf_facts(path: Path, encoding: str, base: str | None, bad: BadRows) -> RdfF
     targets = facts.filter(pl.col("kind").is_in([EDGE, LABEL]))["object"]
     names = pl.concat(map(distinct, (facts["subject"], facts["relation"], targets))).cast(pl.String)
     if len(long := names.filter(names.str.len_bytes() > MAX_NAME_BYTES)):
-        raise HornbeamError(
-            f"{path}: {long[0][:60]}... is longer than the limit of {MAX_NAME_BYTES:,} bytes."
-        )
+        limit = f"the limit of {MAX_NAME_BYTES:,} bytes"
+        raise HornbeamError(f"{path}: {long[0][:60]}... is longer than {limit}.")
     schemes = names.str.extract(r"^([A-Za-z][^:]*):").drop_nulls().unique()
     return RdfFacts(facts, frozenset(schemes), len(invented))
 
@@ -69,9 +69,8 @@ def _anonymous_names(facts: pl.DataFrame, invented: list[str], labels: Container
     rows = facts.filter(pl.any_horizontal(pl.col("subject", "object").cast(pl.String).is_in(invented)))
     for row in rows.iter_rows() if invented else ():
         for end in around.keys() & {row[0], row[2]}:
-            around[end].append(
-                tuple("" if cell == end else BLANK if cell in around else cell for cell in row)
-            )
+            masked = ("" if cell == end else BLANK if cell in around else cell for cell in row)
+            around[end].append(tuple(masked))
     names, uses = {}, Counter[str]()
     for name, own in around.items():
         stem = "anonymous-" + hashlib.blake2b(repr(sorted(own)).encode(), digest_size=4).hexdigest()
@@ -117,11 +116,9 @@ def _quads(path: Path, encoding: str, base: str, bad: BadRows) -> Iterator[ox.Qu
             # Only a format with a statement on each line can be picked up again after an error.
             if not is_by_line or not error.lineno:
                 place = f"{path}, line {error.lineno}" if error.lineno else str(path)
-                remedy = (
-                    "Nothing is fetched, so put the context in the file"
-                    if "remote" in cause
-                    else "Correct it"
-                )
+                remedy = "Correct it"
+                if "remote" in cause:
+                    remedy = "Nothing is fetched, so put the context in the file"
                 raise HornbeamError(
                     f"{place}: this is not whole {syntax.name} ({cause}). {remedy}."
                 ) from None
@@ -133,16 +130,14 @@ def _checked_xml(blocks: Iterator[str], path: Path) -> Iterator[str]:
     checker = expat.ParserCreate()
     try:
         for number, block in enumerate(blocks):
-            # The encoding that it declares no longer holds.
+            # The text is decoded already, so its declared encoding would be wrong.
             text = block if number else re.sub(r"\A\s*<\?xml[^>]*\?>", "", block)
             checker.Parse(text)
             yield text
         checker.Parse("", True)
     except expat.ExpatError as error:
-        cause = expat.ErrorString(error.code)
-        raise HornbeamError(
-            f"{path}, line {error.lineno}: this is not whole XML ({cause}). Correct it."
-        ) from None
+        place, cause = f"{path}, line {error.lineno}", expat.ErrorString(error.code)
+        raise HornbeamError(f"{place}: this is not whole XML ({cause}). Correct it.") from None
 
 
 def _shallow_terms(blocks: Iterator[str], path: Path) -> Iterator[str]:
@@ -164,14 +159,11 @@ def _shallow_json(blocks: Iterator[str], path: Path) -> Iterator[str]:
         depths = depth + np.cumsum(np.where(np.isin(brackets, list(b"[{")), 1, -1))
         require(
             depths.max(initial=0) <= MAX_NESTING,
-            f"{path} is nested over {MAX_NESTING} deep, which is the limit. Flatten it, "
-            "or save it as Turtle.",
+            f"{path} is nested over {MAX_NESTING} deep, which is the limit. "
+            "Flatten it, or save it as Turtle.",
         )
         depth, quotes = depths[-1] if len(depths) else depth, quotes + int(is_quote.sum())
         yield block
-
-
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
 def _rows(quads: Iterator[ox.Quad], path: Path, blank_labels: dict[str, None]) -> Iterator[_Row]:

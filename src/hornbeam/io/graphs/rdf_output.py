@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 from typing import Any
 from urllib.parse import quote
@@ -19,14 +20,13 @@ from hornbeam.runtime.messages import counted, notice
 
 
 def checked_base(base: str | None) -> str | None:
-    require(
-        base is None or _iri(base) is not None, f'`base="{base}"` is not an IRI like http://example.org/.'
-    )
+    if base is not None and _iri(base) is None:
+        raise HornbeamError(f'`base="{base}"` is not an IRI like http://example.org/.')
     return base
 
 
 def write_rdf(facts: pl.DataFrame, path: PathLike, base: str | None, schemes: Collection[str]) -> None:
-    """`schemes` are those of names that are known to be IRIs, though they may not look it."""
+    """A name with one of the `schemes` is an IRI, even if it does not look like one."""
     base = checked_base(base)
     prefix = base if base is None or base.endswith(("/", "#", ":", "=", "_")) else base + "/"
     held = facts.select(FACT_COLUMNS).filter(~pl.col("kind").is_in([NODE, UNKNOWN]))
@@ -34,8 +34,9 @@ def write_rdf(facts: pl.DataFrame, path: PathLike, base: str | None, schemes: Co
 
     @cache
     def term(name: str, may_be_blank: bool = True) -> Any:
-        if may_be_blank and name.startswith(BLANK) and (blank := _blank_node(name)) is not None:
-            return blank
+        if may_be_blank and name.startswith(BLANK):
+            with suppress(ValueError):
+                return ox.BlankNode(name.removeprefix(BLANK))
         is_meant = re.match(EVIDENT_IRI, name) or name.partition(":")[0] in schemes
         # Without a base, the whole graph must consist of IRIs, so such a name is likely one too.
         if (is_meant or base is None) and (iri := _iri(name)) is not None:
@@ -48,9 +49,8 @@ def write_rdf(facts: pl.DataFrame, path: PathLike, base: str | None, schemes: Co
 
     def triple(subject: str, relation: str, target: str, kind: str) -> ox.Triple:
         predicate = term(RDF_TYPE if kind == LABEL else relation, False)
-        return ox.Triple(
-            term(subject), predicate, term(target) if kind in (EDGE, LABEL) else _literal(target, kind)
-        )
+        is_name = kind in (EDGE, LABEL)
+        return ox.Triple(term(subject), predicate, term(target) if is_name else _literal(target, kind))
 
     with output_stream(path) as stream:
         syntax = getattr(ox.RdfFormat, RDF_FORMATS[ending_of(path)])
@@ -73,22 +73,13 @@ def _iri(name: str) -> ox.NamedNode | None:
         return None
 
 
-def _blank_node(name: str) -> ox.BlankNode | None:
-    try:
-        return ox.BlankNode(name.removeprefix(BLANK))
-    except ValueError:
-        return None
-
-
 def _literal(text: str, kind: str) -> ox.Literal:
     try:
         if kind.startswith(TAGGED_TEXT):
             language, _, direction = kind.removeprefix(TAGGED_TEXT).partition("--")
-            return ox.Literal(
-                text, language=language, direction=ox.BaseDirection(direction) if direction else None
-            )
+            base_direction = ox.BaseDirection(direction) if direction else None
+            return ox.Literal(text, language=language, direction=base_direction)
         return ox.Literal(text, datatype=ox.NamedNode(datatype_of(Value(kind, text))))
     except ValueError as error:
-        raise HornbeamError(
-            f'RDF has no values of the kind "{kind}" ({error}). Write a table instead.'
-        ) from None
+        message = f'RDF has no values of the kind "{kind}" ({error}). Write a table instead.'
+        raise HornbeamError(message) from None

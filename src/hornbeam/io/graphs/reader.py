@@ -38,9 +38,7 @@ class Existing(Protocol):
 
     def highest_unknown(self) -> int: ...
 
-    def values_of(self, attributes: list[str]) -> pl.DataFrame:
-        """The stored facts of these attributes."""
-        ...
+    def values_of(self, attributes: list[str]) -> pl.DataFrame: ...
 
 
 class Reading(NamedTuple):
@@ -55,7 +53,7 @@ class Reading(NamedTuple):
 class Reader:
     """Reads the sources of one graph or of one batch, and keeps their blank nodes and unknown values apart.
 
-    With `is_removal`, those name existing ones, and stay as they are written.
+    With `is_removal`, blank nodes and unknown values refer to stored ones, and are not renamed.
     """
 
     def __init__(
@@ -95,7 +93,7 @@ class Reader:
         return Reading(facts, replace(self._notation, id_spaces=prefixes), replaced)
 
     def read_as_text(self, sources: Sequence[Any], nodes: Any = None) -> Reading:
-        """`read` with text columns. A few plain triples cost microseconds, as a small update needs."""
+        """`read` with text columns. Plain triples take a fast path, for small updates."""
         is_simple = len(sources) == 1 and nodes is None and self._is_plain
         if is_simple and (plain := plain_edges(sources[0])) is not None:
             return Reading(plain, self._notation, NO_FACTS)
@@ -113,9 +111,7 @@ class Reader:
             elif is_path(source) and ending_of(source) in RDF_FORMATS:
                 parts = [TableFacts(self._rdf_facts(source), {})]
             else:
-                parts = [
-                    self._table_facts(grid) for grid in headers.grids(source, self._options, triples=True)
-                ]
+                parts = list(map(self._table_facts, headers.grids(source, self._options, triples=True)))
             yield from self._with_own_unknowns(parts)
 
     def _node_grids(self, sources: Iterable[Any]) -> Iterator[Grid]:
@@ -134,8 +130,7 @@ class Reader:
         if shared := self._taken_blank_nodes & set[str]().union(*map(blank_nodes, self._tables)):
             notice(
                 f"A table names {counted(len(shared), 'blank node')} of the RDF, such as {min(shared)}, "
-                "and is "
-                "taken to mean the same. If it came from another RDF file, give that file instead."
+                "and is taken to mean the same. If it came from another RDF file, give that file instead."
             )
 
     def _graph_facts(self, graph: Graph) -> pl.DataFrame:
@@ -175,9 +170,8 @@ class Reader:
         if own == set(names.values()):
             return facts
         if self._existing:
-            notice(
-                f"The added blank nodes are new ones, with new names: {min(own)} is now {names[min(own)]}."
-            )
+            first = min(own)
+            notice(f"The added blank nodes are new ones, with new names: {first} is now {names[first]}.")
         return renamed_nodes(facts, names)
 
     def _with_own_unknowns(self, parts: list[TableFacts]) -> list[TableFacts]:
@@ -187,9 +181,8 @@ class Reader:
         if self._free_unknown is None:
             highest = self._existing.highest_unknown() if self._existing else -1
             self._free_unknown = highest + 1
-        facts, self._free_unknown = numbered_unknowns(
-            pl.concat(part.facts for part in parts), self._free_unknown
-        )
+        facts = pl.concat(part.facts for part in parts)
+        facts, self._free_unknown = numbered_unknowns(facts, self._free_unknown)
         return [TableFacts(facts, {})]
 
     def _with_nodes(
@@ -211,22 +204,19 @@ class Reader:
         kinds = decide_kinds(columns, dict(others.group_by("relation").agg(pl.col("kind").unique()).rows()))
 
         texts = [name for name in names if kinds[name] == TEXT]
-        for (name,), _ in others.filter(turned_to_text(texts)).partition_by("relation", as_dict=True).items():
+        for name in others.filter(turned_to_text(texts))["relation"].unique(maintain_order=True):
             source = next(column.grid.source for column in columns if column.name == name)
             # As text, the number that was read from `1.10` would be `1.1`.
+            stored = existing.filter(turned_to_text([name]))["object"]
             require(
-                not existing.filter(turned_to_text([str(name)]))["object"]
-                .str.contains(".", literal=True)
-                .any(),
+                not stored.str.contains(".", literal=True).any(),
                 f'{source}: "{name}" holds text here, and fractions in the store. Pass `null=` for a word '
                 "that means nothing, correct the cells, or give the whole new graph with `to=`.",
             )
             notice(f'{source}: "{name}" holds text, so its values from elsewhere are text too.')
         replaced = existing.filter(turned_to_text(texts))
-        parts = [
-            as_text(facts, texts) if len(others) else facts,
-            as_text(replaced, texts).cast(pl.Categorical),
-        ]
+        facts = as_text(facts, texts) if len(others) else facts
+        parts = [facts, as_text(replaced, texts).cast(pl.Categorical)]
         for table in tables:
             spaces = {"subject": table.id_space} if table.id_space else {}
             parts.append(_prefixed(TableFacts(table.facts(kinds), spaces), prefixes))

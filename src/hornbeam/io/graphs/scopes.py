@@ -35,7 +35,7 @@ def apart_from(names: set[str], taken: Container[str], first_suffix: int) -> dic
 
 
 def numbered_unknowns(facts: pl.DataFrame, first_free: int) -> tuple[pl.DataFrame, int]:
-    """Shift each `#n` by `first_free`, and give each bare `#` a number of its own. Also the next free one."""
+    """Shift each `#n` by `first_free`, and number each bare `#`. Also return the next free number."""
     unknown = facts["kind"] == UNKNOWN
     digits = facts["object"].filter(unknown).cast(pl.String).str.slice(1)
     numbers = digits.cast(pl.Int64, strict=False) + first_free

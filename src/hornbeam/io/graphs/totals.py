@@ -13,7 +13,7 @@ _NUMBER = r"^[+-]?[0-9][0-9.,' ]*(?:[eE][+-]?[0-9]+)?%?$"
 
 
 def without_totals(rows: pl.DataFrame, grid: Grid) -> pl.DataFrame:
-    """Of the rows `line id ...`, drop each that is named as a total and holds only numbers, with a sum.
+    """Drop each row `line id ...` that is named as a total, holds only numbers, and sums some column.
 
     Without a sum it may be a node, and stays. Either way a notice names it.
     """
@@ -40,7 +40,7 @@ def without_totals(rows: pl.DataFrame, grid: Grid) -> pl.DataFrame:
 
 
 def _is_sum(cell: str, column: pl.Series) -> bool:
-    """One number equals another by chance, so a sum has two parts or more."""
+    """A sum needs two terms or more, since a single one may be equal by chance."""
     parts, total = (
         texts.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
         for texts in (column, pl.Series([cell]))

@@ -15,7 +15,7 @@ from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
 
 _TRUE, _FALSE = ["true", "t", "yes", "y", "1"], ["false", "f", "no", "n", "0"]
-# Columns that say of some rows that they are no facts: the words that say so, and what such a row is.
+# Columns that can mark a row as false: the cells that do so, and what a notice calls such a row.
 _DENYING = {
     "negated": (_TRUE, "negated statement"),
     "truth": (_FALSE, "false example"),
@@ -32,7 +32,7 @@ class TableFacts(NamedTuple):
     id_spaces: dict[str, str]
     """For `subject` and `object`, the id space that the header names."""
     denied: int = 0
-    """How many rows were left out, since they say that they are no facts."""
+    """How many rows were left out because a column marks them as false."""
 
 
 def table_facts(grid: Grid, options: ReadOptions) -> TableFacts:
@@ -92,7 +92,7 @@ def _affirmed(grid: Grid, header: Row, positions: dict[str, int]) -> tuple[pl.Da
 
 
 def _starts_with_headings(rows: pl.DataFrame) -> bool:
-    """Headings are usual words, or names that occur nowhere else in a file whose relations recur."""
+    """Whether the first row has usual headings, or names unique to it in a file whose relations recur."""
     if rows.is_empty():
         return False
     _, subject, relation, target = rows.row(0)

@@ -1,1 +1,1 @@
-"""Sets of rules, and their files."""
+"""Reading and writing rules."""

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from hornbeam.graph.iris import normal_name
-from hornbeam.rules.syntax import Edge, Rule, Term, Variable, variables_of
+from hornbeam.rules.syntax import Edge, Rule, Term, Variable
 from hornbeam.rules.validation import check_rule
 from hornbeam.runtime.errors import require
 
@@ -78,22 +78,18 @@ def obstacle(rule: Rule) -> str:
         return "it holds one head and only named edges, with no labels, attributes or `!=`"
     if len(rule.variables) > len(ascii_lowercase):
         return "it has 26 variables"
-    names = [
-        name for edge in edges for name in (edge.subject, edge.relation, edge.object) if isinstance(name, str)
-    ]
-    if not all(_WORD.fullmatch(name) and "=>" not in name for name in names):
+    terms = (term for edge in edges for term in (edge.subject, edge.relation, edge.object))
+    if not all(_WORD.fullmatch(name) and "=>" not in name for name in terms if isinstance(name, str)):
         return "it has no quoting for a name that starts with `?`, or holds `=>`, a tab or two spaces"
     return ""
 
 
 def format_line(rule: Rule, measures: Mapping[str, Any]) -> str:
     """A row under `COLUMNS`, for a rule without an `obstacle`. What was not measured is -1, as in AMIE."""
-    letters = dict(zip(variables_of(*rule.head, *rule.body), ascii_lowercase, strict=False))
+    letters = {v: f"?{letter}" for v, letter in zip(rule.variables, ascii_lowercase, strict=False)}
 
     def atom(edge: Any) -> str:
-        subject, target = (
-            f"?{letters[end]}" if end in letters else end for end in (edge.subject, edge.object)
-        )
+        subject, target = (letters.get(end, end) for end in (edge.subject, edge.object))
         return f"{subject}  {edge.relation}  {target}"
 
     row = dict(measures, rule=f"{'  '.join(map(atom, rule.body))}   => {atom(rule.head[0])}")

@@ -1,6 +1,6 @@
 """AnyBURL's rules: `predictions TAB correct TAB confidence TAB r(X,Y) <= s(X,A), t(A,Y)`.
 
-All the terms of such a rule are different nodes, which a Hornbeam rule has to say with `!=`.
+AnyBURL assumes Object Identity: all terms are different nodes. A Hornbeam rule says so with `!=`.
 """
 
 import math
@@ -11,7 +11,7 @@ from itertools import combinations
 from typing import Any
 
 from hornbeam.graph.iris import normal_name
-from hornbeam.rules.syntax import Different, Edge, Rule, Term, Variable
+from hornbeam.rules.syntax import Different, Edge, Rule, Term, Variable, terms_of
 from hornbeam.rules.validation import check_rule
 from hornbeam.runtime.errors import HornbeamError, require
 
@@ -23,7 +23,7 @@ _UNSEEN_PREDICTIONS = 5
 _SELF = "me_myself_i"
 _INNER_VARIABLES = "ABCDEFGHIJKLMNOPQRSTUVW"
 _LINE = re.compile(r"\s*(\d+)\s+(\d+)\s+([\d.,eE+-]+|NaN)\s+(\S.*?\) *<=.*)")
-# A name may hold commas and brackets, so the variable's side decides where the arguments part.
+# A name may hold commas and brackets, so the variable's side decides where the arguments split.
 _ATOM = re.compile(r"([^(]+)\((?:([A-Z]),(.+)|(.+),([A-Z])|([^,]+),([^,]+))\)")
 _BETWEEN_ATOMS = re.compile(r"(?<=\)),\s+")
 
@@ -69,9 +69,7 @@ def _distinct_pairs(edges: Sequence[Edge]) -> list[tuple[Term, Term]]:
 def is_narrowed(rule: Rule) -> bool:
     """Whether the rule lets two terms be one node, so that AnyBURL would apply it to fewer matches."""
     edges = [literal for literal in rule.head + rule.body if isinstance(literal, Edge)]
-    said = {
-        frozenset((literal.left, literal.right)) for literal in rule.body if isinstance(literal, Different)
-    }
+    said = {frozenset((k.left, k.right)) for k in rule.body if isinstance(k, Different)}
     return bool(rule.body) and any(frozenset(pair) not in said for pair in _distinct_pairs(edges))
 
 
@@ -89,9 +87,8 @@ def has_own_counts(rule: Rule, measures: Mapping[str, Any]) -> bool:
     predictions, correct = measures["body_size"], measures["support"]
     if predictions is None or correct is None:
         return False
-    return rule.confidence is None or math.isclose(
-        rule.confidence * predictions, correct, rel_tol=1e-4, abs_tol=1e-9
-    )
+    confidence = rule.confidence
+    return confidence is None or math.isclose(confidence * predictions, correct, rel_tol=1e-4, abs_tol=1e-9)
 
 
 def format_line(rule: Rule, measures: Mapping[str, Any]) -> str:
@@ -108,13 +105,9 @@ def format_line(rule: Rule, measures: Mapping[str, Any]) -> str:
 
 def _format_rule(rule: Rule) -> str:
     edges = [literal for literal in rule.head + rule.body if isinstance(literal, Edge) and literal.relation]
-    terms = {term for edge in edges for term in (edge.subject, edge.object)}
+    terms = {term for edge in edges for term in terms_of(edge)}
     distinct = [
-        literal
-        for literal in rule.body
-        if isinstance(literal, Different)
-        and literal.left != literal.right
-        and {literal.left, literal.right} <= terms
+        k for k in rule.body if isinstance(k, Different) and k.left != k.right and {k.left, k.right} <= terms
     ]
     only_edges = len(rule.head) == 1 and len(edges) + len(distinct) == 1 + len(rule.body)
     require(only_edges, "it holds one head and only named edges, with no labels or attributes")
@@ -122,17 +115,15 @@ def _format_rule(rule: Rule) -> str:
     letters, path = _path(head, body)
 
     def atom(edge: Edge) -> str:
-        words = [letters.get(end, end) for end in (edge.subject, edge.object)]
+        terms = terms_of(edge)
+        words = [letters.get(end, end) for end in terms]
         if edge.subject == edge.object:
             words[0 if words[0] == "Y" else 1] = _SELF
         text = f"{edge.relation}({words[0]},{words[1]})"
-        ends = (
-            Variable(letters[end].lower()) if end in letters else end for end in (edge.subject, edge.object)
-        )
+        ends = (Variable(letters[end].lower()) if end in letters else end for end in terms)
         readable = text.split() == [text] and "<=" not in text and _edge(text) == Edge(edge.relation, *ends)
-        readable &= all(len(end) > 1 for end in (edge.subject, edge.object) if isinstance(end, str))
         require(
-            readable,
+            readable and all(len(end) > 1 for end in terms if isinstance(end, str)),
             "it has no quoting for a name with white space, and reads any single character as a variable",
         )
         return text
@@ -150,7 +141,7 @@ def _path(head: Edge, body: list[Edge]) -> tuple[dict[Term, str], list[Edge]]:
     at, path, unused = min(letters, key=letters.__getitem__), [], iter(_INNER_VARIABLES)
     goal = head.object if len(letters) == 2 else None
     while body:
-        steps = [edge for edge in body if at in (edge.subject, edge.object)]
+        steps = [edge for edge in body if at in terms_of(edge)]
         require(len(steps) == 1 and isinstance(at, Variable) and at != goal, cause)
         path.append(steps[0])
         body = [edge for edge in body if edge is not steps[0]]

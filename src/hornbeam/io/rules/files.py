@@ -9,13 +9,7 @@ import polars as pl
 
 from hornbeam.io.files import RULE_ENDINGS, PathLike, check_input, check_output, ending_of
 from hornbeam.io.rules import amie, anyburl
-from hornbeam.io.rules.tables import (
-    MeasuredRules,
-    column_key,
-    measure_frame,
-    read_numbers,
-    table_rules,
-)
+from hornbeam.io.rules.tables import MeasuredRules, column_key, measure_frame, read_numbers, table_rules
 from hornbeam.io.streams import read_text
 from hornbeam.io.tables.formats import open_grid
 from hornbeam.rules.syntax import Rule, format_rule
@@ -49,9 +43,8 @@ def read_rule_file(path: PathLike, encoding: str) -> MeasuredRules:
 
 def _is_table_header(line: str) -> bool:
     cells = line.replace(";", "\t").replace(",", "\t").split("\t")
-    return "rule" in (cell.strip('" \r').lower() for cell in cells) and not any(
-        mark in line for mark in "(#?"
-    )
+    names = (cell.strip('" \r').lower() for cell in cells)
+    return "rule" in names and not any(mark in line for mark in "(#?")
 
 
 def _amie_rules(path: Path, lines: list[str]) -> MeasuredRules:
@@ -139,7 +132,10 @@ def _held(
     """The rules without an obstacle, with their measures. It is an error if that leaves none."""
     held, refused = [], defaultdict(list)
     for rule, row, obstacle in zip(rules, measures.iter_rows(named=True), obstacles, strict=True):
-        refused[obstacle].append(rule) if obstacle else held.append((rule, row))
+        if obstacle:
+            refused[obstacle].append(rule)
+        else:
+            held.append((rule, row))
     report = "\n".join(
         _rules_under(f"{tool} cannot hold {counted(len(group), 'rule')}, since {obstacle}. Left out:", group)
         for obstacle, group in refused.items()
@@ -147,12 +143,9 @@ def _held(
     require(bool(held) or not refused, f"{report}\nNo rule is left to write. A .rules file holds them all.")
     if refused:
         notice(report)
-    if annotated := sum(
-        rule.name is not None or rule.weight is not None or rule.optional for rule, _ in held
-    ):
+    if lost := sum(rule.name is not None or rule.weight is not None or rule.optional for rule, _ in held):
         notice(
-            f"{tool} has no place for names, weights or @optional, "
-            f"so {counted(annotated, 'rule')} lost theirs."
+            f"{tool} has no place for names, weights or @optional, so {counted(lost, 'rule')} lost theirs."
         )
     return held
 

@@ -112,7 +112,7 @@ class RuleSet(Sequence[Rule]):
 
 
 def without_priors(rules: RuleSet) -> RuleSet:
-    """For the commands that cannot use them, with a notice."""
+    """Drop the rules with no body, with a notice, for commands that cannot use them."""
     kept = [position for position, rule in enumerate(rules) if not rule.is_prior]
     if not (priors := len(rules) - len(kept)):
         return rules
@@ -151,9 +151,8 @@ def as_rule_set(rules: Any) -> RuleSet:
         elif isinstance(rule, str):
             checked += parse_rules(rule)
         else:
-            raise HornbeamError(
-                f"Expected rules, a rule table, a path or rule text, not {type(rule).__name__}."
-            )
+            kind = type(rule).__name__
+            raise HornbeamError(f"Expected rules, a rule table, a path or rule text, not {kind}.")
     return RuleSet(checked)
 
 

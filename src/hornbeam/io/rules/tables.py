@@ -25,11 +25,7 @@ MEASURES: dict[str, type[pl.DataType]] = {
     "rc_confidence": pl.Float64,
 }
 
-_ANNOTATIONS: dict[str, type[pl.DataType]] = {
-    "name": pl.String,
-    "confidence": pl.Float64,
-    "weight": pl.Float64,
-}
+_ANNOTATIONS = {"name": pl.String(), "confidence": pl.Float64(), "weight": pl.Float64()}
 _NUMERAL = re.compile(NUMERAL)
 
 MeasuredRules = tuple[list[Rule], pl.DataFrame | None]
@@ -40,10 +36,9 @@ def rule_frame(rules: Sequence[Rule], measures: pl.DataFrame) -> pl.DataFrame:
     frame = texts.to_frame().hstack(measures.drop("rule", strict=False))
     for name, dtype in _ANNOTATIONS.items():
         column = pl.Series(name, [getattr(rule, name) for rule in rules], dtype)
-        implied = (
-            name == "confidence" and (column == measures["rc_confidence"]).fill_null(column.is_null()).all()
-        )
-        if column.count() and not implied:
+        if name == "confidence" and (column == measures["rc_confidence"]).fill_null(column.is_null()).all():
+            continue
+        if column.count():
             frame = frame.with_columns(column)
     if any(optional := [rule.optional for rule in rules]):
         frame = frame.with_columns(optional=pl.Series(optional))
@@ -85,7 +80,7 @@ def table_rules(grid: Grid) -> MeasuredRules:
 
 
 def _annotated(rule: Rule, name: str | None, numbers: dict[str, float]) -> Rule:
-    """What the rule's own text says comes before the columns."""
+    """Annotations in the rule's text take precedence over the columns."""
     confidence = numbers.get("confidence", numbers.get("rc_confidence"))
     if confidence is not None and math.isclose(confidence, 1):  # A computed ratio can end a hair above 1.
         confidence = min(confidence, 1.0)
@@ -101,16 +96,12 @@ def read_numbers(record: dict[str, str], place: str) -> dict[str, float]:
     """The measures, confidence and weight that a row gives. AMIE writes a negative measure for none."""
     numbers = {}
     for key, cell in record.items():
-        if (key in MEASURES or key in ("confidence", "weight")) and cell.strip().lower() not in (
-            "",
-            "na",
-            "nan",
-        ):
+        is_numeric = key in MEASURES or key in ("confidence", "weight")
+        if is_numeric and cell.strip().lower() not in ("", "na", "nan"):
             number = _number(cell.strip(), whole=MEASURES.get(key) == pl.Int64)
             if number is None:
-                raise HornbeamError(
-                    f'{place}: the {key} "{cell[:40]}" is not a number like 12 or 0.5. Correct it.'
-                )
+                cause = f'the {key} "{cell[:40]}" is not a number like 12 or 0.5'
+                raise HornbeamError(f"{place}: {cause}. Correct it.")
             if number >= 0 or key not in MEASURES:
                 numbers[key] = number
     return numbers

@@ -71,9 +71,8 @@ def write_text_table(table: Table, stream: IO[bytes], ending: str = ".tsv") -> N
             continue
         for offset in range(0, len(frame) or 1, 200_000):
             part, header = frame.slice(offset, 200_000), not (number or offset)
-            stream.write(
-                (part.write_csv(include_header=header) if ending == ".csv" else part.write_ndjson()).encode()
-            )
+            text = part.write_csv(include_header=header) if ending == ".csv" else part.write_ndjson()
+            stream.write(text.encode())
 
 
 def open_grid(path: Path, encoding: str, triples: bool = False) -> Grid:

@@ -1,4 +1,4 @@
-"""Keeping a cell such as `=1+1` text in a spreadsheet, with an apostrophe that reading takes off again."""
+"""Guarding against formula injection: a cell such as `=1+1` gets an apostrophe, which reading removes."""
 
 import polars as pl
 

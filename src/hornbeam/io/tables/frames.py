@@ -14,10 +14,9 @@ from hornbeam.runtime.errors import require
 
 
 def pandas_grid(frame: Any) -> Grid:
-    """Column by column through NumPy, since Polars' own conversion needs PyArrow."""
-    if any(name is not None for name in frame.index.names) and not set(frame.index.names) & set(
-        frame.columns
-    ):
+    """Convert each column through NumPy, since Polars' own conversion needs PyArrow."""
+    index = set(frame.index.names)
+    if index != {None} and index.isdisjoint(frame.columns):
         frame = frame.reset_index()
     columns = []
     for _, column in frame.items():
@@ -100,14 +99,12 @@ def _as_text(column: pl.Series) -> pl.Series:
         if dtype.inner.is_numeric() or dtype.inner in (pl.String, pl.Boolean):
             return lists.cast(pl.List(pl.String), strict=False)
         texts = iter(_as_text(pl.concat([lists.clear().explode(), *lists.drop_nulls()])))
-        return pl.Series(
-            [[next(texts) for _ in range(size or 0)] for size in lists.list.len()], dtype=pl.List(pl.String)
-        )
+        cells = [[next(texts) for _ in range(size or 0)] for size in lists.list.len()]
+        return pl.Series(cells, dtype=pl.List(pl.String))
     if dtype.is_float() or dtype.is_decimal():
         # One missing id makes pandas store a column of integers as floats, and 7.0 is still the node 7.
-        return (
-            (column.fill_nan(None) if dtype.is_float() else column).cast(pl.String).str.replace(r"\.0+$", "")
-        )
+        numbers = column.fill_nan(None) if dtype.is_float() else column
+        return numbers.cast(pl.String).str.replace(r"\.0+$", "")
     if isinstance(dtype, pl.Datetime):
         return column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if dtype.time_zone else ""))
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object, pl.Duration):

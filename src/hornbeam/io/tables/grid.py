@@ -71,11 +71,9 @@ class Grid:
 
     @property
     def _cells(self) -> pl.Expr:
-        return (
-            pl.col("cells")
-            if "cells" in self._schema
-            else pl.concat_list(pl.exclude("line")).cast(pl.List(pl.String))
-        )
+        if "cells" in self._schema:
+            return pl.col("cells")
+        return pl.concat_list(pl.exclude("line")).cast(pl.List(pl.String))
 
     @cached_property
     def top(self) -> list[Row]:
@@ -107,12 +105,12 @@ class Grid:
         return self._without_repeats(header, rows, columns)
 
     def _without_repeats(self, header: Row, rows: pl.DataFrame, columns: Mapping[str, int]) -> pl.DataFrame:
-        """Files that were joined end to end have the header again at each seam, perhaps typed otherwise."""
+        """Drop the headers that concatenated files repeat, whatever their case and padding."""
         if not header.line or len(columns) < 2:
             return rows
         headings = _folded(pl.Series(header.cells)).to_list()
         again = rows
-        # The column with the fewest distinct cells is the cheapest in which to find that there is no repeat.
+        # The column with the fewest distinct cells rules out a repeat most cheaply.
         for name in sorted(columns, key=lambda name: rows[name].head(TOP_ROWS).n_unique()):
             written = distinct(again[name]).cast(pl.String)
             alike = written.filter(_folded(written).is_in([*filter(None, headings), headings[columns[name]]]))
@@ -147,7 +145,7 @@ class Grid:
         # Streaming saves memory while lines are split, but would copy columns that are whole already.
         query = rows.select("line", *chosen, _long=size > width)
         frame = query.collect(engine="auto" if varies else "in-memory").rechunk()
-        # Only the rare row that is too long or starts with nothing is looked at in full.
+        # Only the rare row that is too long or has a blank first cell is read in full.
         suspect = frame.drop_in_place("_long") | _is_blank(frame.to_series(1))
         if not suspect.any():
             return frame
@@ -173,5 +171,5 @@ def _is_blank(column: pl.Series) -> pl.Series:
 
 
 def _folded(cells: pl.Series) -> pl.Series:
-    """Without letter case, padding, or the BOM that each of several joined files starts with."""
+    """Cells in lower case, without padding or the BOM of a concatenated file."""
     return cells.cast(pl.String).fill_null("").str.strip_prefix(_BOM).str.strip_chars().str.to_lowercase()

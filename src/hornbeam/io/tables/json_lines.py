@@ -38,15 +38,13 @@ def read_json_lines(path: Path, encoding: str) -> Grid:
         columns = {"line": pl.Series(list(records), dtype=pl.UInt32)}
         for key in dict.fromkeys(key for record in records.values() for key in record):
             position = positions.setdefault(key, len(positions))
-            columns[str(position)] = _column(
-                [record.get(key) for record in records.values()], kinds[position]
-            )
+            cells = [record.get(key) for record in records.values()]
+            columns[str(position)] = _column(cells, kinds[position])
         batches.append(pl.DataFrame(columns))
     if not positions:
         bad.settle(skip=False, remedy="JSON Lines has one whole object or array on each line.")
-    rows = pl.concat(
-        [*batches, pl.DataFrame(schema={"line": pl.UInt32, "0": pl.String})], how="diagonal_relaxed"
-    )
+    batches.append(pl.DataFrame(schema={"line": pl.UInt32, "0": pl.String}))
+    rows = pl.concat(batches, how="diagonal_relaxed")
     if shape is not dict:
         return Grid(rows.lazy(), bad)
     settled = {position: found.pop() if len(found) == 1 else TEXT for position, found in kinds.items()}

@@ -15,7 +15,7 @@ from hornbeam.io.tables.grid import Grid
 from hornbeam.runtime.errors import HornbeamError, require
 
 _NULL_PARTITIONS = ("__HIVE_DEFAULT_PARTITION__", "NULL")
-# Only such a table's log says which of its files are current.
+# Table formats in which only a log says which files are current.
 _TABLE_LOGS = {"Delta": "_delta_log", "Iceberg": "metadata/*.metadata.json", "Hudi": ".hoodie"}
 
 
@@ -43,7 +43,7 @@ def _partitions(path: Path) -> dict[str, str | None]:
 
 
 def parquet_files(path: PathLike) -> list[Path]:
-    """Those in and below a folder. Names that start with `.` or `_` are other tools' notes and drafts."""
+    """The files in and below a folder. Names that start with `.` or `_` are metadata or unfinished."""
     folder = Path(path).expanduser().absolute()
     require(folder.is_dir(), f"{path}: there is no such folder. Check the spelling.")
     found = (

@@ -1,10 +1,10 @@
-"""Telling Hornbeam's own tables by their headers, though a spreadsheet may have moved or added columns."""
+"""Recognising Hornbeam's own tables by their headers, even with moved or added columns."""
 
 from collections.abc import Iterable, Sequence
 
 _TRIPLE = "subject relation object"
 _MEASURES = "support head_coverage body_size pca_body_size cwa_confidence pca_confidence rc_confidence"
-# The columns by which a table is known, and the others that it may have. The first that fits counts.
+# The required and the optional columns of each result. The first match wins.
 _RESULTS = [
     (f"{_TRIPLE} score", "reason rule decision id query"),
     (f"{_TRIPLE} decision", "reason rule id"),
@@ -22,13 +22,11 @@ def _words(cells: Iterable[str]) -> set[str]:
 
 
 def added_columns(cells: Sequence[str]) -> list[str] | None:
-    """The headings that no result has beside these others. `None` if this is the header of no result."""
+    """The headings that a user added to a result's header. `None` if it is not a result's header."""
     words = _words(cells)
     if "decision" in words and {"rule", "kind"} <= words:  # `check` writes no such column.
-        return [
-            "decision",
-            *(added_columns([cell for cell in cells if cell.strip().lower() != "decision"]) or []),
-        ]
+        others = [cell for cell in cells if cell.strip().lower() != "decision"]
+        return ["decision", *(added_columns(others) or [])]
     for needed, optional in _RESULTS:
         if words.issuperset(needed.split()):
             is_unblamed = needed == "rule" and any(word.startswith("?") for word in words)
@@ -49,15 +47,12 @@ def is_for_people(cells: Sequence[str]) -> bool:
     """Whether this is a result that people open in a spreadsheet: scored facts, violations or rules."""
     words = _words(cells)
     is_scored = words.issuperset([*_TRIPLE.split(), "score"]) and bool({"reason", "decision"} & words)
-    return (
-        is_scored
-        or list(cells[:1]) == ["rule"]
-        or ("rule" in words and any(word.startswith("?") for word in words))
-    )
+    has_variables = any(word.startswith("?") for word in words)
+    return is_scored or list(cells[:1]) == ["rule"] or ("rule" in words and has_variables)
 
 
 def has_guarded_formulas(cells: Sequence[str]) -> bool:
-    """Suggestions without an `id` are from a release that wrote every cell as it was."""
+    """Suggestions without an `id` are in an older format, which does not guard formulas."""
     words = _words(cells)
     return is_for_people(cells) and ("id" in words or not {"score", "decision"} <= words)
 

@@ -35,8 +35,8 @@ def read_workbook(path: Path) -> Grid:
     try:
         book = fastexcel.read_excel(data)
 
-        def load(name: str, dtype: Any, rows: int | None = None) -> Any:
-            return book.load_sheet(name, header_row=None, skip_rows=0, n_rows=rows, dtypes=dtype)
+        def load(name: str, dtype: Any) -> Any:
+            return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
         sheets = [load(name, "string") for name in book.sheet_names]
         filled = [sheet for sheet in sheets if sheet.width and sheet.visible == "visible"]
@@ -49,10 +49,8 @@ def read_workbook(path: Path) -> Grid:
             return cell.selected_columns[0].dtype == "duration"
 
         columns = [
-            _typed_cells(text, number, time, truth, partial(holds_duration, column=position))
-            for position, (text, number, time, truth) in enumerate(
-                zip(sheet.to_polars(), *readings, strict=True)
-            )
+            _typed_cells(text, number, time, truth, partial(holds_duration, column=at))
+            for at, (text, number, time, truth) in enumerate(zip(sheet.to_polars(), *readings, strict=True))
         ]
     except (fastexcel.FastExcelError, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0]
