@@ -72,11 +72,10 @@ class DaskTeam:
                 wait(self._futures, _SECONDS_BETWEEN_CHECKS)
             if not set(self._addresses) <= set(client.nthreads()):
                 raise self._loss()
-        for future in self._futures:
-            require(
-                future.status != "error",
-                "A worker could not start its part. Install this version of Hornbeam on every worker.",
-            )
+        require(
+            all(future.status != "error" for future in self._futures),
+            "A worker could not start its part. Install this version of Hornbeam on every worker.",
+        )
         with client.as_current():  # Otherwise a handle binds to the default client, which may be another.
             self._actors = [Actor(_Actor, address, key) for address, key in peers]
 
@@ -112,7 +111,7 @@ class DaskTeam:
         return [pickle.loads(result) for result in results]
 
     def _step(self, orders: Sequence[bytes | None]) -> list[Any]:
-        """One barrier."""
+        """Run every member to its next exchange: one BSP superstep."""
         self._exchange += 1
         self._check()
         calls = [
@@ -122,7 +121,7 @@ class DaskTeam:
 
     def _awaited(self, call: Any) -> Any:
         while not call.done():
-            with suppress(OSError):  # A time-out is one. Any other is raised again below.
+            with suppress(OSError):  # Includes time-outs. Any other error is raised again below.
                 call.result(_SECONDS_BETWEEN_CHECKS)
             self._check()
         try:

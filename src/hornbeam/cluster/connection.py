@@ -24,7 +24,7 @@ _CONNECT_SECONDS = 10
 
 @dataclass(frozen=True)
 class Cluster:
-    """Where a job runs. It is false if that is this process."""
+    """Where a job runs. It is falsy for a job in this process."""
 
     workers: int | None = None
     scheduler: Any = None
@@ -70,10 +70,10 @@ class Cluster:
 
 @contextmanager
 def _polars_settings(workers: int) -> Iterator[None]:
-    """For new workers to inherit. Dask's `env` comes too late where the user's script imports Polars."""
+    """New workers inherit these. Dask's `env` comes too late if the user's script imports Polars."""
     before = dict(os.environ)
     os.environ["POLARS_MAX_THREADS"] = str(max(available_threads() // workers, 1))
-    # Polars returns freed memory only while it is in use, so it would hold some through the chase.
+    # An idle Polars never returns freed memory, so it would hold some throughout the chase.
     os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:0,muzzy_decay_ms:0"
     try:
         yield

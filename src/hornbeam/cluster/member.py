@@ -12,7 +12,7 @@ class Finished(NamedTuple):
 
 
 class Order(NamedTuple):
-    """A program to begin. The first one makes the object that later ones are given."""
+    """A program to begin. The first builds the member's state, which later ones receive."""
 
     program: Callable[..., Any]
     arguments: tuple[Any, ...]
@@ -34,7 +34,6 @@ class Member:
         return self._advance(None)
 
     def resume(self, mail: dict[int, bytes]) -> Finished | dict[int, bytes]:
-        """Go on with the parcels from the other members."""
         received = [pickle.loads(mail.pop(sender)) for sender in sorted(mail)]
         received.insert(self.seat.number, self._own_parcel)
         self._own_parcel = None

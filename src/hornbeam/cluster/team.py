@@ -1,7 +1,7 @@
-"""Programs that run on every member of a team at once.
+"""Bulk-synchronous (BSP) programs, which run on every member of a team at once.
 
-A program is a generator. Each `yield` is one exchange: it hands over a parcel for each member, and gets back
-the parcel from each. All members must therefore yield equally often.
+A program is a generator. Each `yield` is an all-to-all exchange: it sends a parcel to each member, and
+receives one from each. All members must therefore yield equally often.
 """
 
 from collections.abc import Callable, Generator, Sequence
@@ -16,17 +16,15 @@ Exchanges = Generator[list[Any], list[Any], T]
 
 
 class Seat(NamedTuple):
-    """A member's place in its team."""
-
     number: int
     size: int
 
     def gather(self, parcel: T) -> Exchanges[list[T]]:
-        """Tell every member the same, and learn what each has to tell."""
+        """All-gather: send one parcel to every member, and return each member's."""
         return (yield [parcel] * self.size)
 
     def jobs(self, costs: Sequence[float]) -> set[int]:
-        """This member's part of some jobs. From the costliest down, each goes to whoever has the least."""
+        """This member's jobs, by longest-processing-time-first scheduling."""
         loads, own = [0.0] * self.size, set()
         for job in sorted(range(len(costs)), key=lambda job: -costs[job]):
             taker = loads.index(min(loads))
@@ -44,15 +42,12 @@ class Team(Protocol):
 
     def start(self, make: Callable[..., Exchanges[Any]], arguments: Sequence[tuple[Any, ...]]) -> None:
         """Have each member keep what the program `make(seat, *its arguments)` returns."""
-        ...
 
     def run(self, program: Callable[..., Any], *arguments: Any) -> list[Any]:
         """What `program(kept object, *arguments)` returns on each member.
 
         It may be a plain function. Before `start`, it is given the seat in place of a kept object.
         """
-        ...
 
     def close(self) -> None:
         """Free what the members keep."""
-        ...

@@ -26,7 +26,7 @@ class Cursor(NamedTuple):
     runs: Longs
     """For each link, where its source's targets lie, and in which call that was looked up."""
     claims: Longs
-    """The next unclaimed seed, and how many to claim at once. Cursors that share this share the seeds."""
+    """The next unclaimed seed, and how many to claim at once. Threads share it to divide the seeds."""
 
 
 def new_cursor(program: Program, claims: Longs | None = None) -> Cursor:
@@ -44,7 +44,6 @@ def new_cursor(program: Program, claims: Longs | None = None) -> Cursor:
 
 @inline
 def rewind(cursor: Cursor) -> None:
-    """Start again from the first seed."""
     for cell in range(CALL):
         cursor.place[cell] = 0
     cursor.place[STEP] = NOWHERE

@@ -1,8 +1,8 @@
-"""Matches that pair the members of a group, as a key's do, listed without trying every pair.
+"""Listing the violations of keys and functional dependencies without enumerating every pair.
 
-Many rules join two sides that must not differ, through something that both share: two nodes with one code,
-or two cities for one postcode. Each side is matched by itself, and rows are paired afterwards. A small
-group gives all its pairs. A large one gives enough of them to name every member and to connect them all.
+Such a rule joins two sides through something shared: two nodes with one code, or two cities for one
+postcode. Each side is matched by itself, and the rows are paired within groups. A small group gives all
+its pairs, and a large one enough to cover and connect all its members.
 """
 
 from collections.abc import Callable, Sequence
@@ -23,11 +23,11 @@ SMALL_GROUP = 5
 """The most members on a side of a group whose pairs are all listed."""
 
 _Marks = Callable[[Ints, Ints], tuple[Ints, Ints] | None]
-"""From the ids that two sides compare, a mark for each: two rows make a match if their marks differ."""
+"""Maps the compared ids of both sides to marks. Two rows form a match if their marks differ."""
 
 
 class Sides(NamedTuple):
-    """The variables of a pattern that lie nearer to one of two compared variables, and those between."""
+    """A pattern's variables, by which of two compared variables they are nearer to. Ties are `shared`."""
 
     left: list[int]
     right: list[int]
@@ -47,8 +47,8 @@ def differing_pairs(base: FactBase, pattern: Pattern, terms: Sequence[int]) -> P
     for operator, left, right in sorted(pattern.tests, key=lambda test: test.operator != UNEQUAL):
         if operator not in (UNEQUAL, DIFFERENT):
             continue
-        others = tuple(test for test in pattern.tests if (test[0], {*test[1:]}) != (operator, {left, right}))
-        rest = pattern._replace(tests=others)
+        crossing = (Test(operator, left, right), Test(operator, right, left))
+        rest = pattern._replace(tests=tuple(test for test in pattern.tests if test not in crossing))
         if (sides := _sides(rest, left, right)) is None:
             continue
         if operator == UNEQUAL:
@@ -66,9 +66,8 @@ def disagreeing_pairs(
     """The matches of a body under which two attributes share no value. `None` if it has no two sides."""
     if (sides := _sides(body, ends[0].source, ends[1].source)) is None:
         return None
-    are_apart = any(
-        test.operator == DIFFERENT and {*test[1:]} == {sides.left[0], sides.right[0]} for test in body.tests
-    )
+    left, right = sides.left[0], sides.right[0]
+    are_apart = Test(DIFFERENT, left, right) in body.tests or Test(DIFFERENT, right, left) in body.tests
 
     def values(*nodes: Ints) -> tuple[Ints, Ints] | None:
         marks = []
@@ -97,7 +96,7 @@ def _distances(pattern: Pattern, start: int) -> dict[int, int]:
     distances, reached = {start: 0}, [start]
     for variable in reached:
         for link in pattern.links:
-            for other in variables_in(link[1:3]) if variable in link[1:3] else ():
+            for other in variables_in(link.ends) if variable in link.ends else ():
                 if other not in distances:
                     distances[other] = distances[variable] + 1
                     reached.append(other)
@@ -110,17 +109,11 @@ def _sides(pattern: Pattern, left: int, right: int) -> Sides | None:
         return None
     from_left, from_right, far = _distances(pattern, left), _distances(pattern, right), len(pattern.links) + 1
     variables = variables_in([left, right, *pattern.variables])
-    lean = {
-        variable: np.sign(from_left.get(variable, far) - from_right.get(variable, far))
-        for variable in variables
-    }
-    nearer = {way: [variable for variable in variables if lean[variable] == way] for way in (-1, 1, 0)}
-    sides = Sides(nearer[-1], nearer[1], nearer[0])
-    joins = [
-        *(link[1:3] for link in pattern.links),
-        *(test[1:] for test in pattern.tests if test[0] != DIFFERENT),
-    ]
-    return None if any(_crosses(sides, ends) for ends in joins) else sides
+    lean = {v: np.sign(from_left.get(v, far) - from_right.get(v, far)) for v in variables}
+    left_side, right_side, shared = ([v for v in variables if lean[v] == way] for way in (-1, 1, 0))
+    sides = Sides(left_side, right_side, shared)
+    tests = tuple(test for test in pattern.tests if test.operator != DIFFERENT)
+    return None if any(_crosses(sides, part.ends) for part in pattern.links + tests) else sides
 
 
 def _crosses(sides: Sides, ends: Sequence[int]) -> bool:
@@ -129,8 +122,8 @@ def _crosses(sides: Sides, ends: Sequence[int]) -> bool:
 
 def _side_rows(base: FactBase, pattern: Pattern, other: list[int], wanted: list[int]) -> pl.DataFrame:
     """The distinct matches of one side, with a column for each of its `wanted` variables."""
-    links = tuple(link for link in pattern.links if set(link[1:3]).isdisjoint(other))
-    tests = tuple(test for test in pattern.tests if set(test[1:]).isdisjoint(other))
+    links = tuple(link for link in pattern.links if set(link.ends).isdisjoint(other))
+    tests = tuple(test for test in pattern.tests if set(test.ends).isdisjoint(other))
     variables = [variable for variable in wanted if variable not in other]
     schema = dict.fromkeys(map(str, variables), pl.Int32)
     batches = all_matches(base, Pattern(links, tests), variables)
@@ -141,10 +134,9 @@ def _side_rows(base: FactBase, pattern: Pattern, other: list[int], wanted: list[
 def _paired(
     base: FactBase, pattern: Pattern, sides: Sides, terms: Sequence[int], marks_of: _Marks
 ) -> Paired | None:
-    crossing = [test for test in pattern.tests if _crosses(sides, test[1:])]
-    wanted = variables_in(
-        [*sides.shared, sides.left[0], sides.right[0], *terms, *(t for test in crossing for t in test[1:])]
-    )
+    crossing = [test for test in pattern.tests if _crosses(sides, test.ends)]
+    tested = (term for test in crossing for term in test.ends)
+    wanted = variables_in([*sides.shared, sides.left[0], sides.right[0], *terms, *tested])
     left = _side_rows(base, pattern, sides.right, wanted)
     right = _side_rows(base, pattern, sides.left, wanted)
     if left.is_empty() or right.is_empty():
@@ -155,12 +147,8 @@ def _paired(
     shared = list(map(str, sides.shared))
     groups = np.zeros(len(left) + len(right), np.int64)
     if shared:
-        groups = (
-            pl.concat([left[shared], right[shared]])
-            .select(pl.struct(shared).rank("dense"))
-            .to_series()
-            .to_numpy()
-        )
+        both = pl.concat([left[shared], right[shared]])
+        groups = both.select(pl.struct(shared).rank("dense")).to_series().to_numpy()
     keys = pair_keys(groups, np.unique(np.concatenate(marks), return_inverse=True)[1])
     lefts, rights = _pairs(keys[: len(left)], keys[len(left) :])
 
@@ -173,12 +161,9 @@ def _paired(
 
 def _is_implied(different: Test, left: pl.DataFrame, right: pl.DataFrame, marks: tuple[Ints, Ints]) -> bool:
     """Whether rows with different marks always have different nodes for a `!=`: each node has one mark."""
-    nodes = [
-        frame[name] for frame in (left, right) for name in map(str, different[1:]) if name in frame.columns
-    ]
-    marked = pl.DataFrame(
-        {"node": pl.concat([nodes[0].alias(""), nodes[1].alias("")]), "mark": np.concatenate(marks)}
-    )
+    names = [str(term) for term in different.ends]
+    nodes = [frame[name].alias("") for frame in (left, right) for name in names if name in frame.columns]
+    marked = pl.DataFrame({"node": pl.concat(nodes[:2]), "mark": np.concatenate(marks)})
     return marked.n_unique() == marked["node"].n_unique()
 
 

@@ -71,20 +71,17 @@ def _next_plan(facts: FactArrays, program: Program, seeds: Ints, cursor: Cursor)
 
 @subroutine
 def find_matches(facts: FactArrays, program: Program, seeds: Ints, cursor: Cursor, out: Ints) -> int:
-    """Write output rows until the seeds, the room or a call's share of work is used up; return how many.
+    """Write output rows until the seeds, `out` or the call's work budget runs out; return how many.
 
-    The search stops between plans if it can, where the cursor points into no table.
+    It stops between plans if it can, since the cursor then points into no hash table.
     """
     place, registers = cursor.place, cursor.registers
     step, filled = place[STEP], 0
-    place[CALL] += 1  # Facts may have come and gone since the last one.
+    place[CALL] += 1  # Invalidates cached lookups, since facts may have changed between calls.
     for work in range(2 * _STEPS_PER_CALL):
         if step == NOWHERE:
-            if (
-                2 * filled > len(out)
-                or work > _STEPS_PER_CALL
-                or not _next_plan(facts, program, seeds, cursor)
-            ):
+            should_pause = 2 * filled > len(out) or work > _STEPS_PER_CALL
+            if should_pause or not _next_plan(facts, program, seeds, cursor):
                 break
             plan = program.plans[place[PLAN]]
             following = 0 + plan[FIRST_STEP]

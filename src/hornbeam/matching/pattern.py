@@ -18,7 +18,7 @@ OR_UNDECIDED = 8
 """Added to a test of values, which then also passes two that cannot be compared."""
 
 NO_LIMIT = ABSENT_RANK
-# Two variables that the caller of the matcher binds to ranks.
+# The two rank limits of semi-naive evaluation, as variables that the caller of the matcher binds.
 EARLIER, SO_FAR = -(2**30), -(2**30) - 1
 
 
@@ -33,7 +33,7 @@ def fresh_variable() -> int:
 class Link(NamedTuple):
     """The fact (arc, source, target), with a rank below `limit`. Any of the four may be a variable.
 
-    `IS_SOURCE` asks only that the source has some target, and `inverse` reads the label backwards.
+    `IS_SOURCE` asks only that the source has some target, and `inverse` reads the arc backwards.
     """
 
     arc: int
@@ -42,6 +42,10 @@ class Link(NamedTuple):
     limit: int = NO_LIMIT
     sense: int = POSITIVE
     inverse: bool = False
+
+    @property
+    def ends(self) -> tuple[int, int]:
+        return self.source, self.target
 
     def below(self, limit: int) -> "Link":
         """A negated link takes no limit: a fact that is absent must be absent at every rank."""
@@ -56,6 +60,10 @@ class Test(NamedTuple):
     operator: int
     left: int
     right: int
+
+    @property
+    def ends(self) -> tuple[int, int]:
+        return self.left, self.right
 
 
 def is_source(arc: int, node: int, inverse: bool = False) -> Link:

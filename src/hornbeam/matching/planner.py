@@ -1,4 +1,4 @@
-"""Choosing the order in which a pattern's variables are bound."""
+"""Greedy, cost-based choice of the order in which a pattern's variables are bound."""
 
 from collections.abc import Callable, Container, Sequence
 
@@ -22,9 +22,9 @@ _UNKNOWN_FANOUT = 4.0
 _FUNCTIONAL = 1.1
 _SCAN = 1e12
 _SURVIVAL = 0.2
-"""The share of candidates that is expected to pass its further links."""
+"""The assumed selectivity of a step's further links."""
 _LAST_OUTPUT = 0.3
-"""Binding the last output is worth doing early, since the rest then needs only one witness."""
+"""A discount for binding the last output, since the remaining steps then need only one witness."""
 
 
 def plan(
@@ -44,8 +44,8 @@ def plan(
     planner = _Planner(pattern, seed, fanout or (lambda arc: _UNKNOWN_FANOUT), one_way)
     wanted = {term for output in outputs for term in output}
     planner.check_bound()
-    needed, matches, cost = 0, 1.0, 1.0
-    while free := [variable for variable in planner.variables if not planner.knows(variable)]:
+    variables, needed, matches, cost = pattern.variables, 0, 1.0, 1.0
+    while free := [variable for variable in variables if not planner.knows(variable)]:
         if first in free:
             variable = first
         else:
@@ -67,9 +67,7 @@ class _Planner:
     def __init__(
         self, pattern: Pattern, seed: Sequence[int], fanout: Fanout, one_way: Container[int]
     ) -> None:
-        self.one_way = one_way
-        self.variables = pattern.variables
-        self.fanout = fanout
+        self.fanout, self.one_way = fanout, one_way
         self.links, self.tests = list(pattern.links), list(pattern.tests)
         self.steps: list[Step] = []
         self.operands = {EARLIER: ~EARLIER_REGISTER, SO_FAR: ~SO_FAR_REGISTER}
@@ -108,10 +106,12 @@ class _Planner:
                 return other
         return None
 
+    def uses(self, variable: int) -> int:
+        return sum(variable in link.ends for link in self.links)
+
     def matters(self, variable: int, linked: int) -> bool:
         """Whether anything pending uses a variable, beyond the `linked` links that bind it."""
-        uses = sum(variable in (link.source, link.target) for link in self.links)
-        return uses > linked or any(variable in test[1:] for test in self.tests)
+        return self.uses(variable) > linked or any(variable in test.ends for test in self.tests)
 
     def cost(self, variable: int, wanted: bool) -> float:
         """The expected number of ids that binding this variable next would leave."""
@@ -120,12 +120,12 @@ class _Planner:
         arrivals = self.arrivals(variable)
         sizes = [self._targets(link) for _, link in arrivals if link.sense == POSITIVE]
         if not sizes:
-            return _SCAN / sum(variable in (link.source, link.target) for link in self.links)
+            return _SCAN / self.uses(variable)
         if not wanted and not self.matters(variable, len(arrivals)):
             return _SURVIVAL
         if len(sizes) > 1:
             return min(sizes) * _SURVIVAL
-        # A function's value multiplies nothing, and may let later steps reject candidates sooner.
+        # A functional arc adds no matches, and may let later steps reject candidates sooner.
         return sizes[0] if sizes[0] > _FUNCTIONAL else _LAST_OUTPUT
 
     def candidates(self, variable: int) -> float:
@@ -146,7 +146,7 @@ class _Planner:
             links += [
                 is_source(link.arc, variable, link.inverse ^ (link.source != variable))
                 for link in self.links
-                if link.sense == POSITIVE and variable in (link.source, link.target)
+                if link.sense == POSITIVE and variable in link.ends
             ]
         self.operands[variable] = ~self.next_register
         self.next_register += 1
@@ -172,13 +172,5 @@ class _Planner:
     def _encode(self, links: list[Link]) -> list[tuple[int, int, int, int, int]]:
         # Links with few targets reject most candidates, so they are tried first.
         links = sorted(links, key=lambda link: self._targets(link) if link.sense == POSITIVE else 0)
-        return [
-            (
-                self.operand(link.arc),
-                link.inverse,
-                self.operand(link.source),
-                self.operand(link.limit),
-                link.sense,
-            )
-            for link in links
-        ]
+        operand = self.operand
+        return [(operand(k.arc), k.inverse, operand(k.source), operand(k.limit), k.sense) for k in links]

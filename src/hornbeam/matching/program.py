@@ -67,7 +67,7 @@ class Program(NamedTuple):
     tests: Ints
     outputs: Ints
     entries: Ints
-    """Rows (arc, column of the seed) that a group's plans look up, to be fetched a few seeds ahead."""
+    """Rows (arc, column of the seed) that a group's plans look up, to be prefetched a few seeds ahead."""
     registers: int
     depth: int
     """The most steps in one plan."""

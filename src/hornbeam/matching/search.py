@@ -24,7 +24,7 @@ _FIRST_ROWS, _MOST_ROWS = 1 << 10, 1 << 16
 
 
 def prepare(base: FactBase, groups: Sequence[Sequence[Plan]]) -> Program:
-    """Assemble plans, and have the store keep the indexes that they read."""
+    """Assemble plans, and have the fact base index the inverse arcs that they read."""
     program = assemble(groups)
     backwards = program.links[(program.links[:, LINK_INVERSE] == 1) & (program.links[:, LINK_ARC] >= 0)]
     base.mirror(set(backwards[:, LINK_ARC].tolist()))
@@ -48,13 +48,15 @@ def search(base: FactBase, program: Program, seeds: Ints) -> Iterator[Ints]:
 
 
 def search_all(base: FactBase, program: Program, seeds: Ints) -> Ints:
-    """All the output rows at once."""
     batches = [batch.copy() for batch in search(base, program, seeds)]
     return np.concatenate(batches) if batches else np.empty((0, program.outputs.shape[1]), np.int32)
 
 
 def least_rows(batches: Iterable[Ints], width: int) -> Ints:
-    """The smallest row for each value of the first column, which never falls: a choice no layout affects."""
+    """The smallest row for each value of the first column, which must be sorted across the batches.
+
+    The choice does not depend on the order in which facts are stored.
+    """
     least = np.empty((0, width), np.int32)
     settled = []
     for batch in batches:

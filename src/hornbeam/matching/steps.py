@@ -1,6 +1,6 @@
 """One step of a plan, for use inside kernels: the ids that satisfy all its links and tests.
 
-Candidates come from the shortest link, a batch at a time. Each other link then sifts the batch in a tight
+As in Generic Join, the shortest link supplies the candidates. Each other link filters a batch of them in a
 loop with no branch on the outcome, since mispredicted branches would otherwise cost more than the lookups.
 """
 
@@ -81,14 +81,8 @@ def _look_up(facts: FactArrays, sense: int, arc: int, source: int, run: Longs) -
         prefetch(facts.adjacency.targets, low)
         table = table_of(facts, arc, source)
         size = high - low + (table_count(words, table) if table else 0)
-    run[RUN_ARC], run[RUN_SOURCE], run[LOW], run[HIGH], run[TABLE], run[RUN_SIZE] = (
-        arc,
-        source,
-        low,
-        high,
-        table,
-        size,
-    )
+    run[RUN_ARC], run[RUN_SOURCE] = arc, source
+    run[LOW], run[HIGH], run[TABLE], run[RUN_SIZE] = low, high, table, size
 
 
 @inline
@@ -100,10 +94,9 @@ def open_step(facts: FactArrays, program: Program, cursor: Cursor, step: Ints, w
         link, run = program.links[number], cursor.runs[number]
         arc = value_of(registers, link[LINK_ARC]) ^ link[LINK_INVERSE]
         source = value_of(registers, link[LINK_SOURCE])
-        # Most links of a deep step start from a variable that has not moved.
-        if step[BACK] == NOWHERE or (run[RUN_SOURCE] ^ source) | (run[RUN_ARC] ^ arc) | (
-            run[LOOKED_UP] ^ call
-        ):
+        # The last lookup is reused if its source, arc and call are the same, as is usual in a deep step.
+        is_stale = (run[RUN_SOURCE] ^ source) | (run[RUN_ARC] ^ arc) | (run[LOOKED_UP] ^ call)
+        if step[BACK] == NOWHERE or is_stale:
             _look_up(facts, link[LINK_SENSE], arc, source, run)
             run[LOOKED_UP] = call
         if link[LINK_SENSE] != NEGATED:
@@ -141,7 +134,7 @@ def _gather_targets(facts: FactArrays, run: Longs, walk: Longs) -> int:
 
 @inline
 def _gather_sources(facts: FactArrays, run: Longs, walk: Longs) -> int:
-    """Nodes that have, or once had, a target. A later step finds out which."""
+    """Gather the nodes that have, or once had, a target. A later step drops the latter."""
     words, arc, end = facts.arena.words, run[RUN_ARC], FOUND
     while end < FOUND + BATCH:
         if walk[POSITION] < run[HIGH]:
@@ -229,7 +222,7 @@ def _sift_by_link(facts: FactArrays, run: Longs, sense: int, walk: Longs, end: i
     for place in range(FOUND, end):
         walk[kept] = candidate = walk[place]
         low, high, sought = own_low, own_high, candidate
-        if high - low > _LONG_RUN:  # The base holds both directions, and the other end is seldom a hub too.
+        if high - low > _LONG_RUN:  # Search from the other end, which is seldom a hub too.
             low, high = neighbours_in(facts.adjacency, backwards, candidate)
             sought = source
         found = in_base(facts, low, high, sought)

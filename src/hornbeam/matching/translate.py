@@ -25,7 +25,7 @@ _OPERATORS = {"!=": UNEQUAL, "<": LESS, ">": LESS, "<=": AT_MOST, ">=": AT_MOST}
 
 
 class Translation:
-    """One rule in a store's ids. The rule's variables come first, then one for each value that it reads."""
+    """One rule in a fact base's ids. Its variables come first, then one for each value that it reads."""
 
     def __init__(self, base: FactBase, rule: Rule) -> None:
         self.base = base
@@ -34,13 +34,12 @@ class Translation:
         self._next = len(self.variables)
         self.parts = [self.literal(literal) for literal in rule.body]
         """The pattern of each body literal."""
-        # A predictor may say yes about any name, but only the graph's nodes can match.
+        # A predictor may accept any name, but only the graph's nodes can match.
         bound = set(variables_of(*(k for k in rule.body if not isinstance(k, Predicts | Same | Different))))
         loose = [Label(None, variable) for variable in variables_of(*rule.body) if variable not in bound]
         self.body = joined([*self.parts, *map(self.literal, loose)])
 
     def fresh(self) -> int:
-        """A variable that nothing uses yet."""
         self._next += 1
         return ~(self._next - 1)
 

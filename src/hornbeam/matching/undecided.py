@@ -1,4 +1,4 @@
-"""Comparisons that met values which they cannot compare. They do not hold, and nobody meant them so."""
+"""Warnings of comparisons between incomparable values, which are false and usually a mistake in the data."""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ import polars as pl
 
 from hornbeam.graph.datatypes import spell_numbers
 from hornbeam.graph.ordering import SCALE, can_compare
+from hornbeam.graph.rows import TARGET
 from hornbeam.graph.values import BOOLEAN, NUMBER, NUMERAL, TAGGED_TEXT, TEXT, UNKNOWN, Value
 from hornbeam.matching.matches import all_matches
 from hornbeam.matching.pattern import OR_UNDECIDED, UNEQUAL, Pattern
@@ -25,7 +26,7 @@ _YEAR_LAST = r"^[0-9]{1,2}[./-][0-9]{1,2}[./-][0-9]{2,4}\b"
 
 
 def warn_of_undecided(translations: Sequence[Translation]) -> int:
-    """Warn of each such comparison in these rules' bodies, and return their number."""
+    """Warn of each undecided comparison in these rules' bodies, and return their number."""
     finder, found = cache(_Finder), 0
     for translation in translations:
         for literal, part in zip(translation.rule.body, translation.parts, strict=True):
@@ -55,8 +56,7 @@ def _explained(comparison: Comparison, ours: Value, theirs: Value) -> str:
     if text.kind == TEXT and other.kind in (NUMBER, BOOLEAN) and not isinstance(side, Value):
         column = f"{side.name}:{'float' if other.kind == NUMBER else BOOLEAN}"
         return (
-            f'{said} If that stands for no value, pass `null="{text.text[:80]}"`. '
-            "Otherwise correct "
+            f'{said} If that stands for no value, pass `null="{text.text[:80]}"`. Otherwise correct '
             f"the cells that are no {other.kind}s, which naming the column {column} lists."
         )
     return f"{said} Correct the value, or compare values of one kind."
@@ -73,10 +73,10 @@ class _Finder:
         self._values_of = cache(self._list_values)
 
     def _list_values(self, arc: int) -> _Values:
-        """The known values of an attribute. Text that is no number comes first, as the likeliest fault."""
-        ids = np.unique(self._base.rows(arc)[:, 2])
-        values = self._table.decode(ids[ids < len(self._table)]).with_columns(id=ids[ids < len(self._table)])
-        values = values.filter(pl.col("kind") != UNKNOWN)
+        """The known values of an attribute. Non-numeric text comes first, as the likeliest fault."""
+        ids = np.unique(self._base.rows(arc)[:, TARGET])
+        ids = ids[ids < len(self._table)]
+        values = self._table.decode(ids).with_columns(id=ids).filter(pl.col("kind") != UNKNOWN)
         is_numeral = values["text"].str.contains(f"^{NUMERAL}$")
         values = values.sort(is_numeral, maintain_order=True)
         return _Values(values["id"].to_numpy(), values["kind"])
@@ -116,7 +116,7 @@ class _Finder:
         return (Value(TEXT, shared[0]), Value(NUMBER, shared[0])) if len(shared) else None
 
     def _misordered_texts(self, ours: _Values, theirs: _Values) -> tuple[Value, Value] | None:
-        """Text that mostly spells amounts or dates sorts as they do only in ISO form or in one layout."""
+        """Two texts that may sort wrongly: amounts or dates that are neither ISO nor of one fixed layout."""
         left, right = self._texts(ours), self._texts(theirs)
         texts = pl.concat([left, right])
         is_iso, layouts = texts.str.contains(_ISO_DATE), texts.str.replace_all("[0-9]", "0")
@@ -135,13 +135,11 @@ class _Finder:
         self, body: Pattern, comparison: Comparison, part: Pattern, ours: _Values, theirs: _Values
     ) -> tuple[Value, Value] | None:
         ordering, needs_order = self._base.facts.ordering, comparison.operator != "!="
-        texts = np.concatenate(
-            [side.ids[side.kinds.str.starts_with(TEXT).to_numpy()] for side in (ours, theirs)]
-        )
-        text_scales = np.unique(ordering[texts, SCALE])
+        texts = [side.ids[side.kinds.str.starts_with(TEXT).to_numpy()] for side in (ours, theirs)]
+        text_scales = np.unique(ordering[np.concatenate(texts), SCALE])
 
         def are_undecided(left: Ints, right: Ints) -> Flags:
-            # An unknown value is a gap and no fault, and texts in two languages are simply not compared.
+            # Unknown values, and texts in different languages, are not faults.
             scales = np.stack(np.broadcast_arrays(ordering[left, SCALE], ordering[right, SCALE]))
             is_exempt = (scales < 0).any(axis=0) | np.isin(scales, text_scales).all(axis=0)
             undecided: Flags = ~(is_exempt | can_compare(ordering[left], ordering[right], needs_order))
@@ -151,14 +149,12 @@ class _Finder:
             sorts = 4 * ordering[ids, SCALE] + (ordering[ids, 1:] >= 0) @ [2, 1]
             return ids[np.unique(sorts, return_index=True)[1]]
 
-        if not are_undecided(
-            one_of_each_sort(ours.ids)[:, None], one_of_each_sort(theirs.ids)[None, :]
-        ).any():
+        if not are_undecided(one_of_each_sort(ours.ids)[:, None], one_of_each_sort(theirs.ids)[None]).any():
             return None
         tests = tuple(
             t._replace(operator=t.operator + OR_UNDECIDED) if t.operator >= UNEQUAL else t for t in body.tests
         )
-        compared = part.tests[0][1:][:: -1 if comparison.operator.startswith(">") else 1]
+        compared = part.tests[0].ends[::-1] if comparison.operator.startswith(">") else part.tests[0].ends
         for rows in all_matches(self._base, body._replace(tests=tests), compared):
             if len(found := rows[are_undecided(rows[:, 1], rows[:, 2]), 1:]):
                 is_numeral = spell_numbers(self._table.decode(found[:, 0])["text"]).is_not_null()

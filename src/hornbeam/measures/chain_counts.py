@@ -1,8 +1,8 @@
 """Counting the distinct pairs of a body that is a plain path, without listing them.
 
 A first end's pairs are the union of what its *middles*, its neighbours along the first hop, lead to. Hubs
-would make that quadratic. So ends that have heavy middles are set aside and ordered by those middles, and
-neighbours in that order share the union over the middles that they have in common.
+would make that quadratic. So ends with heavy (high-degree) middles are set aside and sorted by those
+middles, and consecutive ends reuse the union over the middles that they share.
 """
 
 from typing import NamedTuple
@@ -24,7 +24,7 @@ _IN_UNION, _EVER_REACHED = 1, 2
 
 
 class Union(NamedTuple):
-    """The nodes reached from some middles, at each later hop. It shrinks in the order in which it grew."""
+    """The nodes reached from some middles, at each later hop. It grows and shrinks as a stack."""
 
     arcs: Longs
     """The whole path. Row `hop` of the arrays below holds the nodes at the end of that hop."""
@@ -143,7 +143,7 @@ def _grouping_key(heavy: Longs, count: int) -> int:
 
 @subroutine
 def _sort_waiting(waiting: Longs, size: int, starts: Longs) -> None:
-    """Radix sort of the first row by its high 32 bits."""
+    """LSD radix sort of the first row by its high 32 bits."""
     for digit in range(4):
         source, target, shift = waiting[digit & 1], waiting[1 - (digit & 1)], 32 + 8 * digit
         for byte in range(256):
@@ -161,9 +161,9 @@ def _sort_waiting(waiting: Longs, size: int, starts: Longs) -> None:
 
 @subroutine
 def _count_waiting(
-    adjacency: Adjacency, union: Union, waiting: int, census: CountingJob, rule: int, head: int
+    adjacency: Adjacency, union: Union, waiting: int, job: CountingJob, rule: int, head: int
 ) -> None:
-    counts, shared, depth = census.counts[rule], union.heavy[1], 0
+    counts, shared, depth = job.counts[rule], union.heavy[1], 0
     if waiting > 2:
         _sort_waiting(union.waiting, waiting, union.heavy[2])
     for position in range(waiting):
@@ -179,15 +179,15 @@ def _count_waiting(
             _checkpoint(union, place)
             _grow(adjacency, union, shared[place] & 0xFFFFFFFF)
         depth = count
-        _tally(adjacency, counts, head, first, _size_with(adjacency, union, depth, low, high))
-        if counts[PAIRS] > census.limits[rule] or stopped(census.stop):
+        _add_pairs(adjacency, counts, head, first, _size_with(adjacency, union, depth, low, high))
+        if counts[PAIRS] > job.limits[rule] or stopped(job.stop):
             break
     if depth:
         _shrink(union, 0)
 
 
 @inline
-def _tally(adjacency: Adjacency, counts: Longs, head: int, first: int, pairs: int) -> None:
+def _add_pairs(adjacency: Adjacency, counts: Longs, head: int, first: int, pairs: int) -> None:
     if pairs:
         counts[PAIRS] += pairs
         counts[FIRSTS] += 1
@@ -196,9 +196,9 @@ def _tally(adjacency: Adjacency, counts: Longs, head: int, first: int, pairs: in
 
 @inline
 def _count_chain(
-    adjacency: Adjacency, union: Union, census: CountingJob, rule: int, head: int, only_old: bool
+    adjacency: Adjacency, union: Union, job: CountingJob, rule: int, head: int, only_old: bool
 ) -> None:
-    counts, spans, opening = census.counts[rule], adjacency.spans, union.arcs[0]
+    counts, spans, opening = job.counts[rule], adjacency.spans, union.arcs[0]
     is_short, waiting, pending_at_least = len(union.arcs) == 2, 0, 0
     is_rarer = spans[head, END] - spans[head, BEGIN] < spans[opening, END] - spans[opening, BEGIN]
     scanned = head if only_old and is_rarer else opening
@@ -217,31 +217,32 @@ def _count_chain(
                 else:
                     begin, end = 0, _size_with(adjacency, union, 0, low, high)
                 union.alone[middle] = union.alone[-1] << 32 | end - begin
-            _tally(adjacency, counts, head, first, union.alone[middle] & 0xFFFFFFFF)
+            _add_pairs(adjacency, counts, head, first, union.alone[middle] & 0xFFFFFFFF)
         else:
             heavy, work, largest = _weigh(adjacency, union, low, high)
             if heavy and (work > _LIGHT_WORK or not is_short):
                 union.waiting[0, waiting] = _grouping_key(union.heavy[0], heavy) << 32 | first
-                waiting, pending_at_least = waiting + 1, pending_at_least + largest * is_short
+                waiting += 1
+                pending_at_least += largest if is_short else 0
             elif work:
-                _tally(adjacency, counts, head, first, _size_with(adjacency, union, 0, low, high))
-        if counts[PAIRS] + pending_at_least > census.limits[rule] or stopped(census.stop):
+                _add_pairs(adjacency, counts, head, first, _size_with(adjacency, union, 0, low, high))
+        if counts[PAIRS] + pending_at_least > job.limits[rule] or stopped(job.stop):
             counts[PAIRS] += pending_at_least
             return
-    _count_waiting(adjacency, union, waiting, census, rule, head)
+    _count_waiting(adjacency, union, waiting, job, rule, head)
 
 
 @kernel
-def count_chains(adjacency: Adjacency, hops: Ints, census: CountingJob, union: Union, only_old: bool) -> None:
+def count_chains(adjacency: Adjacency, hops: Ints, job: CountingJob, union: Union, only_old: bool) -> None:
     """Count for paths of two hops or more. With `only_old`, count just the pairs whose first end is old."""
-    for rule in range(len(census.seeds)):
-        head = census.seeds[rule, 1] ^ census.backwards
+    for rule in range(len(job.seeds)):
+        head = job.seeds[rule, 1] ^ job.backwards
         for hop in range(len(hops)):
-            union.arcs[hop] = census.seeds[rule, 1 + hops[hop, 0]] ^ hops[hop, 1]
+            union.arcs[hop] = job.seeds[rule, 1 + hops[hop, 0]] ^ hops[hop, 1]
         union.alone[-1] += 1
-        _count_chain(adjacency, union, census, rule, head, only_old)
-        census.counts[rule, SECONDS] = union.sizes[0, 0]
+        _count_chain(adjacency, union, job, rule, head, only_old)
+        job.counts[rule, SECONDS] = union.sizes[0, 0]
         for position in range(union.sizes[0, 0]):
             union.marks[len(hops) - 1, union.seconds[position]] = 0
-            census.counts[rule, OLD_SECONDS] += has_neighbours(adjacency, head ^ 1, union.seconds[position])
+            job.counts[rule, OLD_SECONDS] += has_neighbours(adjacency, head ^ 1, union.seconds[position])
         union.sizes[0, 0] = 0

@@ -36,7 +36,7 @@ def ratio(top: Longs | Floats, bottom: Longs | Floats) -> Floats:
 def measures(
     counter: Counter, heads: Ints, support: Longs, pca_body: Longs, body: Longs, beta: Beta
 ) -> pl.DataFrame:
-    """The table of measures, from each rule's head arc, support, PCA body size and `Counter.body`."""
+    """`heads` has each rule's head arc, and `body` is from `Counter.body`."""
     known, subjects, objects = counter.sizes[heads], counter.sources[heads], counter.sources[heads ^ 1]
     size, body_subjects, old_subjects, body_objects, old_objects = body.T.astype(np.float64)
     new_subjects, new_objects = body_subjects - old_subjects, body_objects - old_objects
@@ -49,6 +49,7 @@ def measures(
         + new_subjects * old_objects * (1 - ratio(objects, known))
         + new_subjects * new_objects
     )
+    # UP in the RC confidence of Zupanc and Davis; `density` is their beta.
     true_but_unknown = np.minimum(open_pairs * density * coverage, size - support)
     confidences = ratio(support, size), ratio(support, pca_body), ratio(support + true_but_unknown, size)
     return pl.DataFrame([support, coverage, body[:, 0], pca_body, *confidences], MEASURES, orient="col")
@@ -63,13 +64,10 @@ def measure_rules(graph: Graph, rules: Sequence[Rule], beta: Beta, workers: Work
     def measure(task: tuple[Members, slice]) -> pl.DataFrame:
         (family, rows, positions, _), part = task
         rows = rows[part]
-        counts = (
-            counter.support(family, rows),
-            counter.pca_body_size(family, rows),
-            counter.body(family, rows),
-        )
+        support, pca_body = counter.support(family, rows), counter.pca_body_size(family, rows)
+        table = measures(counter, rows[:, 0], support, pca_body, counter.body(family, rows), beta)
         advance(len(rows))
-        return measures(counter, rows[:, 0], *counts, beta).with_columns(position=positions[part])
+        return table.with_columns(position=positions[part])
 
     step = max(1, min(_RULES_PER_TASK, len(rules) // (8 * workers.threads)))
     tasks = [(m, slice(start, start + step)) for m in families for start in range(0, len(m.rows), step)]

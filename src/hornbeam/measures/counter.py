@@ -1,4 +1,4 @@
-"""Exact counts for families of rules: support, PCA body size, and the body with its two ends."""
+"""Exact counts for families of rules: support, PCA body size, body size and distinct ends."""
 
 from functools import partial
 
@@ -39,10 +39,8 @@ class Counter:
         self.sources = np.zeros_like(self.sizes)
         """For each arc of a relation, the number of distinct sources."""
         for arc in range(base.graph.type_arc):
-            self.sizes[arc], self.sources[arc] = (
-                len(adjacency.pairs(arc)[0]),
-                len(adjacency.distinct_sources(arc)),
-            )
+            self.sizes[arc] = len(adjacency.pairs(arc)[0])
+            self.sources[arc] = len(adjacency.distinct_sources(arc))
 
     def counts_by_subject(self, heads: Ints) -> Flags:
         """Whether PCA assumes that a known subject of these heads has all its objects, or the reverse."""
@@ -74,7 +72,7 @@ class Counter:
         only_old: bool = False,
         limits: Longs | None = None,
     ) -> Longs:
-        first, second = (family.head.source, family.head.target)[:: -1 if backwards else 1]
+        first, second = family.head.turned().ends if backwards else family.head.ends
         if halves := _independent_halves(family, first, second):
             firsts = self._count_ends(family, halves[0], first, rows, backwards ^ 1)
             seconds = self._count_ends(family, halves[1], second, rows, backwards)
@@ -82,63 +80,56 @@ class Counter:
             seconds[:, FIRSTS], seconds[:, OLD_FIRSTS] = firsts[:, SECONDS], firsts[:, OLD_SECONDS]
             seconds[:, PAIRS] = pairs
             return seconds * (pairs > 0)[:, None]
-        census = self._census(rows, backwards, limits)
+        job = self._job(rows, backwards, limits)
         hops = family.chain_from(first, second)
         if hops is not None and len(hops) > 1 and rows.max(initial=0) < self.base.graph.type_arc:
             make_union = partial(new_union, len(self.base.graph.nodes), len(hops))
             union = self.workers.scratch(f"union of {len(hops)}", make_union)
-            count_chains(self._facts.adjacency, hops, census, union, only_old)
+            count_chains(self._facts.adjacency, hops, job, union, only_old)
         else:
-            body = (
-                family.body.with_links(is_source(HEAD_ARC, first, bool(backwards)))
-                if only_old
-                else family.body
-            )
-            self._match(body, family.seed, first, second, census)
-        return census.counts
+            body = family.body
+            if only_old:
+                body = body.with_links(is_source(HEAD_ARC, first, bool(backwards)))
+            self._match(body, family.seed, first, second, job)
+        return job.counts
 
     def _count_ends(self, family: Family, half: Pattern, end: int, rows: Ints, backwards: int) -> Longs:
         """Count the ids that one end can take, as second ends, once for all rules that share this half."""
         terms = {end, HEAD_ARC, *(term for link in half.links for term in link[:3])}
-        terms |= {term for test in half.tests for term in test[1:]}
+        terms |= {term for test in half.tests for term in test.ends}
         seed = [parameter for parameter in family.seed if parameter in terms]
         used = rows[:, [~parameter for parameter in seed]]
         order = np.lexsort(used.T)
         is_first = np.diff(used[order], axis=0, prepend=-1).any(axis=1)
-        census = self._census(used[order[is_first]], backwards)
-        self._match(half, seed, 0, end, census)
-        counts = np.empty((len(rows), census.counts.shape[1]), np.int64)
-        counts[order] = census.counts[np.cumsum(is_first) - 1]
+        job = self._job(used[order[is_first]], backwards)
+        self._match(half, seed, 0, end, job)
+        counts = np.empty((len(rows), job.counts.shape[1]), np.int64)
+        counts[order] = job.counts[np.cumsum(is_first) - 1]
         return counts
 
-    def _census(self, rows: Ints, backwards: int, limits: Longs | None = None) -> CountingJob:
+    def _job(self, rows: Ints, backwards: int, limits: Longs | None = None) -> CountingJob:
         limits = np.full(len(rows), UNLIMITED) if limits is None else limits
-        return CountingJob(
-            rows_of(0, *rows.T), backwards, limits, np.zeros((len(rows), 5), np.int64), self.workers.stop
-        )
+        counts = np.zeros((len(rows), 5), np.int64)
+        return CountingJob(rows_of(0, *rows.T), backwards, limits, counts, self.workers.stop)
 
-    def _match(self, body: Pattern, seed: list[int], first: int, second: int, census: CountingJob) -> None:
+    def _match(self, body: Pattern, seed: list[int], first: int, second: int, job: CountingJob) -> None:
         program = prepare(self.base, [[plan(body, seed, [[first, second]], first=first)]])
         seen = self.workers.scratch("seen", lambda: np.zeros(len(self.base.vocabulary.nodes) + 1, np.int64))
-        count_matches(
-            self._facts, program, new_cursor(program), census, seen, np.empty((_BATCH, 2), np.int32)
-        )
+        out = np.empty((_BATCH, 2), np.int32)
+        count_matches(self._facts, program, new_cursor(program), job, seen, out)
 
 
 def _independent_halves(family: Family, first: int, second: int) -> tuple[Pattern, Pattern] | None:
     """Split a body in which nothing joins the head's two ends. Its pairs are then a product."""
     body = family.body
-    ends = [link[1:3] for link in body.links] + [test[1:] for test in body.tests]
+    ends = [part.ends for part in body.links + body.tests]
     side = set() if family.is_parameter(first) else {first}
     for _ in ends:
-        side |= {
-            term for pair in ends if side.intersection(pair) for term in pair if not family.is_parameter(term)
-        }
+        reached = (term for pair in ends if side.intersection(pair) for term in pair)
+        side |= {term for term in reached if not family.is_parameter(term)}
     if second in side:
         return None
-    links = [link for link in body.links if side.intersection(link[1:3])]
-    tests = [test for test in body.tests if side.intersection(test[1:])]
-    rest = Pattern(
-        tuple(k for k in body.links if k not in links), tuple(t for t in body.tests if t not in tests)
-    )
-    return Pattern(tuple(links), tuple(tests)), rest
+    links = tuple(link for link in body.links if side.intersection(link.ends))
+    tests = tuple(test for test in body.tests if side.intersection(test.ends))
+    other_links = tuple(link for link in body.links if link not in links)
+    return Pattern(links, tests), Pattern(other_links, tuple(t for t in body.tests if t not in tests))

@@ -34,7 +34,7 @@ class Family(NamedTuple):
         """If the body is a plain path from `start` to `end`, a row (parameter, inverse) for each hop."""
         pending, hops, visited = list(self.body.links), [], [start]
         while pending:
-            onward = [link for link in pending if visited[-1] in (link.source, link.target)]
+            onward = [link for link in pending if visited[-1] in link.ends]
             if len(onward) != 1 or onward[0].sense != POSITIVE or onward[0].limit != NO_LIMIT:
                 return None
             pending.remove(onward[0])
@@ -58,7 +58,7 @@ class Members(NamedTuple):
 
 
 def predicts_an_edge(rule: Rule) -> bool:
-    """Whether a rule is of the kind that has a confidence: one edge follows from facts of the graph."""
+    """Whether a rule can have a confidence: its head is one edge, and its body reads only the graph."""
     has_predictor = any(isinstance(literal, Predicts) for literal in rule.body)
     return len(rule.head) == 1 and isinstance(rule.head[0], Edge) and not has_predictor and not rule.is_prior
 
@@ -81,7 +81,9 @@ def group_in_families(base: FactBase, rules: Iterable[tuple[int, Rule]]) -> list
 
 def _abstracted(head: Link, body: Pattern) -> tuple[Family, list[int]]:
     whole = Pattern((head, *body.links), body.tests)
-    terms = [term for link in whole.links for term in link[:3]] + [t for test in body.tests for t in test[1:]]
+    terms = [term for link in whole.links for term in link[:3]] + [
+        t for test in body.tests for t in test.ends
+    ]
     parameters = sum(term >= 0 for term in terms)
     row: list[int] = []
 

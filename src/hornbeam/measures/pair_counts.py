@@ -11,14 +11,12 @@ from hornbeam.runtime.intrinsics import stopped
 from hornbeam.runtime.kernels import kernel
 from hornbeam.storage.facts import FactArrays
 
-# Columns of a table of counts. The first and second ends of a pair are "old" if the head's arc already
-# leads from and to them.
+# Columns of a table of counts. A pair's first end is "old" if it is already a source of the head's arc,
+# and its second end if it is already a target.
 PAIRS, FIRSTS, OLD_FIRSTS, SECONDS, OLD_SECONDS = range(5)
 
 
 class CountingJob(NamedTuple):
-    """Rules to count for, and their results."""
-
     seeds: Ints
     """A row (0, the head's forward arc, the other parameters...) for each rule."""
     backwards: int
@@ -31,19 +29,19 @@ class CountingJob(NamedTuple):
 
 @kernel
 def count_matches(
-    facts: FactArrays, program: Program, cursor: Cursor, census: CountingJob, seen: Longs, out: Ints
+    facts: FactArrays, program: Program, cursor: Cursor, job: CountingJob, seen: Longs, out: Ints
 ) -> None:
     """Count the outputs (first, second) of a plan that groups them by the first.
 
-    `seen` has a cell for each node, and a last one for the clock that stamps the others.
+    `seen` has a timestamp for each node, and then the clock, so it never needs clearing.
     """
     clock = seen[-1]
-    for rule in range(len(census.seeds)):
-        head, counts = census.seeds[rule, 1] ^ census.backwards, census.counts[rule]
+    for rule in range(len(job.seeds)):
+        head, counts = job.seeds[rule, 1] ^ job.backwards, job.counts[rule]
         rule_began, first, pairs = clock, -1, 0
         rewind(cursor)
-        while not cursor.place[FINISHED] and pairs <= census.limits[rule] and not stopped(census.stop):
-            for row in range(find_matches(facts, program, census.seeds[rule : rule + 1], cursor, out)):
+        while not cursor.place[FINISHED] and pairs <= job.limits[rule] and not stopped(job.stop):
+            for row in range(find_matches(facts, program, job.seeds[rule : rule + 1], cursor, out)):
                 if out[row, 0] != first:
                     first, clock = out[row, 0], clock + 1
                     counts[FIRSTS] += 1

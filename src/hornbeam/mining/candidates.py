@@ -17,9 +17,9 @@ from hornbeam.runtime.errors import require
 from hornbeam.runtime.machine import memory_limit
 from hornbeam.runtime.workers import Workers
 
-_FIRST_TALLY = 1 << 13
+_FIRST_SIZE = 1 << 13
 _BYTES_PER_BODY = 600
-"""A tally's own cost for a body, and that of the arrays that follow from it."""
+"""In a `SupportTable` and in the arrays derived from it."""
 
 
 class Target(NamedTuple):
@@ -36,7 +36,7 @@ class CandidateSearch:
         self.around = build_neighbourhoods(graph, settings.constants)
 
     def least_support(self, facts: int) -> int:
-        """The support that meets both thresholds, by the same division that reports head coverage."""
+        """The least support that meets both thresholds, with the rounding of the reported head coverage."""
         coverage = self.settings.min_head_coverage
         least = max(math.ceil(coverage * facts) - 1, 0)
         while least / facts < coverage:
@@ -72,10 +72,8 @@ class CandidateSearch:
         columns, adjacency = list(heads.T), self.graph.adjacency
         for (_, end), items in zip(shape.atoms, bodies.T, strict=False):
             if end == CONSTANT:
-                columns += [
-                    np.searchsorted(adjacency.spans[:, END], items, "right") ^ 1,
-                    adjacency.sources[items],
-                ]
+                arcs = np.searchsorted(adjacency.spans[:, END], items, "right") ^ 1
+                columns += [arcs, adjacency.sources[items]]
             else:
                 columns.append(items)
         rows = rows_of(*columns)
@@ -85,25 +83,21 @@ class CandidateSearch:
     def _frequent_bodies(self, shape: Shape, route: Route, target: Target) -> Ints:
         around, head = self.around, target.head
         walk = self.workers.scratch("walk", lambda: new_walk(around))
-        tallies: list[SupportTable] = self.workers.scratch("tally", lambda: [new_support_table(_FIRST_TALLY)])
-        weighed = {
-            end: self.graph.adjacency.pairs(target.columns[0] ^ end)[0]
-            if shape.head == FREE
-            else head.subjects
-            for end in range(2)
-            if (end, CONSTANT) in shape.atoms
-        }
+        tables: list[SupportTable] = self.workers.scratch("tally", lambda: [new_support_table(_FIRST_SIZE)])
+        pairs, arc = self.graph.adjacency.pairs, target.columns[0]
+        ends = (end for end in range(2) if (end, CONSTANT) in shape.atoms)
+        weighed = {end: pairs(arc ^ end)[0] if shape.head == FREE else head.subjects for end in ends}
         for end, nodes in weighed.items():
             weigh_features(around, nodes, walk.weights[end], 1)
-        while (found := count_support(around, route, head, walk, tallies[0])) == TABLE_FULL:
-            size = 4 * len(tallies.pop().frequent)
+        while (found := count_support(around, route, head, walk, tables[0])) == TABLE_FULL:
+            size = 4 * len(tables.pop().frequent)
             require(
                 size * _BYTES_PER_BODY * self.workers.threads <= 2 * memory_limit(),
-                f'Rules for "{self.graph.relations[target.columns[0] >> 1]}" have over {size // 4:,} bodies '
+                f'Rules for "{self.graph.relations[arc >> 1]}" have over {size // 4:,} bodies '
                 "of one shape, which is more than memory holds. Lower `max_atoms=`, "
                 "raise `min_head_coverage=`, or leave out `constants=`.",
             )
-            tallies.append(new_support_table(size))
+            tables.append(new_support_table(size))
         for end, nodes in weighed.items():
             weigh_features(around, nodes, walk.weights[end], -1)
-        return tallies[0].frequent[:found].copy()
+        return tables[0].frequent[:found].copy()

@@ -1,4 +1,4 @@
-"""Rules that are right only where the body holds the head's own fact, because two variables coincide.
+"""Rules whose only support comes from matches in which a body atom is the head's own fact.
 
 `bornIn(?a, ?b) :- bornIn(?a, ?c), borders(?c, ?d), borders(?b, ?d)` is right wherever ?c is ?b. If it is
 right nowhere else, its confidence says nothing about any new fact.
@@ -25,7 +25,7 @@ class CircularRules:
         self._base, self._programs = base, cache(self._plan)
 
     def among(self, shape: Shape, rows: Ints) -> Flags:
-        """Which of these rules, each with some support, have none without their head in their body."""
+        """Which of these rules are circular. Each must have some support."""
         # For each atom, whether it has the head's relation, and which way round.
         ways = (rows[:, shape.columns[:-1]] ^ rows[:, :1]).clip(max=_OTHER_RELATION)
         is_circular: Flags = (ways != _OTHER_RELATION).any(axis=1)
@@ -37,20 +37,19 @@ class CircularRules:
         return is_circular
 
     def _plan(self, shape: Shape, ways: tuple[int, ...]) -> list[Program]:
-        """Searches for a confirmed match in which no atom is the head: each differs from it at some end."""
+        """Queries for a supporting match in which each atom differs from the head at some end."""
         head, body, width = shape.family
         choices = [
             [
                 Test(DIFFERENT, *ends)
-                for ends in zip((link.turned() if way else link)[1:3], head[1:3], strict=True)
+                for ends in zip((link.turned() if way else link).ends, head.ends, strict=True)
                 if ends[0] != ends[1]
             ]
             for link, way in zip(body.links, ways, strict=True)
             if way != _OTHER_RELATION
         ]
-        number = ~(width + shape.variables)
-        seed = [number, *(~column for column in range(width))]
-        patterns = (
-            (body.with_links(head)._replace(tests=tests) for tests in product(*choices)) if choices else ()
-        )
-        return [query(self._base, pattern, seed, [number]) for pattern in patterns]
+        if not choices:
+            return []
+        number, proven = ~(width + shape.variables), body.with_links(head)
+        seed = [number, *shape.family.seed]
+        return [query(self._base, proven._replace(tests=t), seed, [number]) for t in product(*choices)]

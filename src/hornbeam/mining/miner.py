@@ -1,4 +1,4 @@
-"""Mining as users get it: in this process or on a cluster, and sorted."""
+"""The entry point of mining, in this process or on a cluster."""
 
 from dataclasses import replace
 
@@ -32,17 +32,15 @@ def mine_rule_set(
     time_limit: float | None = None,
     cluster: Cluster | None = None,
 ) -> RuleSet:
-    """By falling RC confidence."""
+    """The mined rules, by falling RC confidence."""
     with Workers(threads, time_limit) as workers:
         if cluster:
             with cluster.team() as team:
                 parts = team.run(_mine_share, graph, settings, beta, team.threads(threads), time_limit)
         else:
             parts = [mine_rules(graph, settings, beta, workers)]
-    rules, measures = (
-        [rule for part, _ in parts for rule in part],
-        pl.concat(part.measures for part, _ in parts),
-    )
+    rules = [rule for part, _ in parts for rule in part]
+    measures = pl.concat(part.measures for part, _ in parts)
     if cut_short := any(part.cut_short for part, _ in parts):
         notice(f"The search was cut short by the time limit of {time_limit:g} s. Shorter rules came first.")
     if not rules:

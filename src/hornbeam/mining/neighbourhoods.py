@@ -24,9 +24,8 @@ class Neighbourhoods(NamedTuple):
 def build_neighbourhoods(graph: Graph, constants: bool) -> Neighbourhoods:
     adjacency, size = graph.adjacency, 2 * graph.edge_count
     starts = offsets_of(np.bincount(adjacency.sources[:size], minlength=len(graph.nodes)))
-    around = Neighbourhoods(
-        starts, *(np.empty(length, np.int32) for length in (size, size, size * constants))
-    )
+    lengths = size, size, size if constants else 0
+    around = Neighbourhoods(starts, *(np.empty(length, np.int32) for length in lengths))
     _fill(adjacency, graph.type_arc, around, np.empty((size, 2), np.int32), starts.copy())
     return around
 

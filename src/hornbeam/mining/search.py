@@ -1,4 +1,4 @@
-"""The search: for each shape, count support, then PCA confidence, and only then the whole body."""
+"""The search: for each shape, prune by support, then by PCA confidence, and only then count the body."""
 
 from collections.abc import Callable, Iterator
 from enum import IntEnum
@@ -32,7 +32,7 @@ _BYTES_PER_RULE = 2500
 
 
 class Hurdle(IntEnum):
-    """How far the best rule of a search got."""
+    """The furthest test that any rule reached, which explains an empty result."""
 
     EDGES, SUPPORT, PCA, RC, TIME = range(5)
 
@@ -59,10 +59,8 @@ def mine_rules(
             tasks = _split(targets[shape.head], workers.threads * _TASKS_PER_THREAD)
             parts = [part for parts in workers.map(partial(search.run, shape), tasks) for part in parts]
             if parts:
-                rows, frame = (
-                    np.concatenate([part.rows for part in parts]),
-                    pl.concat(part.measures for part in parts),
-                )
+                rows = np.concatenate([part.rows for part in parts])
+                frame = pl.concat(part.measures for part in parts)
                 search.remember(shape, rows, frame["pca_confidence"].to_numpy())
                 confident = frame["rc_confidence"] >= settings.min_rc
                 rules += spell_rules(graph, shape, rows[confident.to_numpy()])
@@ -139,18 +137,16 @@ class _Search:
         keep: Flags = (confidence >= self.settings.min_pca) & (confidence > to_beat)
         if not self.settings.exhaustive:
             keep[keep] = ~self.circular.among(shape, rows[keep])
-        rows = rows[keep]
+        rows, support, pca_body = rows[keep], support[keep], pca_body[keep]
         body = self.counter.body(shape.family, rows)
-        return _Found(
-            rows, measures(self.counter, rows[:, 0], support[keep], pca_body[keep], body, self.beta)
-        )
+        return _Found(rows, measures(self.counter, rows[:, 0], support, pca_body, body, self.beta))
 
     def remember(self, shape: Shape, rows: Ints, confidence: Floats) -> None:
         if not self.settings.exhaustive and len(shape.atoms) + 1 < self.settings.max_atoms:
             self.shorter[shape] = pl.DataFrame(rows, orient="row").with_columns(confidence=confidence)
 
     def _best_shorter(self, shape: Shape, rows: Ints) -> Floats:
-        """For each rule, the best PCA confidence of a rule with a subset of its body."""
+        """For each rule, the best PCA confidence of a rule with a subset of its body (AMIE's skyline)."""
         best = np.zeros(len(rows))
         for part, reading in shape.sub_bodies:
             if part in self.shorter:

@@ -54,7 +54,7 @@ class Shape:
             for (start, end), column in zip(self.atoms, self.columns, strict=False)
         )
         ends = ~width, ~(width + 1) if self.head == FREE else ~1
-        subject, target = ends[:: -1 if self.head == CONSTANT_SUBJECT else 1]
+        subject, target = ends[::-1] if self.head == CONSTANT_SUBJECT else ends
         return Family(Link(~0, subject, target), Pattern(links), width)
 
     def readings(self, chosen: Sequence[int]) -> Iterator[tuple["Shape", SubBodyColumns]]:
@@ -70,7 +70,8 @@ class Shape:
                 columns = [(column, 0) for column in range(self.columns[0])]
                 for atom in order:
                     columns.append((self.columns[atom], ends[atom][0] > ends[atom][1]))
-                    columns += [(self.columns[atom] + 1, 0)] * (CONSTANT in ends[atom])
+                    if CONSTANT in ends[atom]:
+                        columns.append((self.columns[atom] + 1, 0))
                 taken, inverted = zip(*columns, strict=True)
                 yield Shape(self.head, tuple(atoms)), (taken, inverted)
 
@@ -89,7 +90,7 @@ class Shape:
         ]
 
     def _is_proper(self) -> bool:
-        """Closed, connected, and the first among the shapes that differ from it only in their numbering."""
+        """Whether the shape is closed, connected, and canonical: the least under renumbering."""
         reached = {0, 1} if self.head == FREE else {0}
         uses = Counter([*reached, *(end for atom in self.atoms for end in atom if end != CONSTANT)])
         for _ in self.atoms:
@@ -99,13 +100,13 @@ class Shape:
         return self.atoms == min(shape.atoms for shape, _ in self.readings(range(len(self.atoms))))
 
     def are_rules(self, rows: Ints, most_uses: int) -> Flags:
-        """Which rows are rules of the language, and the first of those that spell the same rule."""
+        """Which rows are rules of the language, and canonical under the shape's symmetries."""
         keep = np.ones(len(rows), np.bool_)
-        # Support counting orders an atom with a constant by its inverse arc, and "first" must agree.
+        # Support counting orders an atom with a constant by its inverse arc, so this order does too.
         ordered = rows.copy()
-        ordered[
-            :, [at for (_, end), at in zip(self.atoms, self.columns, strict=False) if end == CONSTANT]
-        ] ^= 1
+        for (_, end), column in zip(self.atoms, self.columns, strict=False):
+            if end == CONSTANT:
+                ordered[:, column] ^= 1
         for reading in self.symmetries:
             difference = sub_body_rows(ordered, reading) - ordered
             keep &= difference[np.arange(len(rows)), (difference != 0).argmax(axis=1)] >= 0
@@ -129,9 +130,10 @@ def sub_body_rows(rows: Ints, reading: SubBodyColumns) -> Ints:
 def shapes(body_atoms: int, constants: bool) -> list[Shape]:
     """Every shape with this many atoms in its body. Those without constants come first."""
     found = []
-    for head, with_constants in product(range(3 if constants else 1), range(1 + constants)):
-        variables = [0, *[1] * (head == FREE), *range(2, body_atoms + 1)]
-        possible = sorted(combinations(variables + [CONSTANT] * with_constants, 2))
+    kinds = product((FREE, CONSTANT_OBJECT, CONSTANT_SUBJECT), (False, True))
+    for head, with_constants in kinds if constants else [(FREE, False)]:
+        ends = [variable for variable in range(body_atoms + 1) if variable != 1 or head == FREE]
+        possible = combinations([*ends, CONSTANT] if with_constants else ends, 2)
         for atoms in combinations_with_replacement(possible, body_atoms):
             if any(CONSTANT in atom for atom in atoms) == with_constants and Shape(head, atoms)._is_proper():
                 found.append(Shape(head, atoms))

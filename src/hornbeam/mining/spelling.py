@@ -25,15 +25,9 @@ def spell_rules(graph: Graph, shape: Shape, rows: Ints) -> list[Rule]:
         key=lambda atom: sorted(place.get(end, end) for end in atom[0]),
     )
     head_end, head_is_inverse = 1 if shape.head == FREE else CONSTANT, shape.head == CONSTANT_SUBJECT
-    return [
-        Rule(
-            (edge(row[0] ^ head_is_inverse, 0, head_end, 0 if shape.head == FREE else row[1]),),
-            tuple(
-                [
-                    edge(row[at], start, end, row[at + 1] if end == CONSTANT else 0)
-                    for (start, end), at in atoms
-                ]
-            ),
-        )
-        for row in rows.tolist()
-    ]
+    rules = []
+    for row in rows.tolist():
+        head = edge(row[0] ^ head_is_inverse, 0, head_end, 0 if shape.head == FREE else row[1])
+        body = [edge(row[at], near, far, row[at + 1] if far == CONSTANT else 0) for (near, far), at in atoms]
+        rules.append(Rule((head,), tuple(body)))
+    return rules

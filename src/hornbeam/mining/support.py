@@ -61,16 +61,8 @@ def route_of(shape: Shape) -> Route:
         order = [0, 1]
         while len(order) < shape.variables:
             anchors = [origin, *order[2:], 1 - origin]
-            order.append(
-                next(
-                    v
-                    for a in anchors
-                    for atom in shape.atoms
-                    if a in atom
-                    for v in atom
-                    if v not in (*order, CONSTANT)
-                )
-            )
+            adjacent = (v for a in anchors for atom in shape.atoms if a in atom for v in atom)
+            order.append(next(v for v in adjacent if v not in (*order, CONSTANT)))
         for position, atom in enumerate(shape.atoms):
             start, end = (CONSTANT if variable == CONSTANT else order.index(variable) for variable in atom)
             has_twin = position > 0 and atom == shape.atoms[position - 1]
@@ -157,10 +149,8 @@ def _has_features(
 ) -> bool:
     for atom in range(len(atoms)):
         if atoms[atom, _FAR] == CONSTANT and atoms[atom, _NEAR] == variable:
-            walk.items[atom, _LOW], walk.items[atom, _HIGH] = (
-                0,
-                _list_features(around, walk, variable, least_support),
-            )
+            walk.items[atom, _LOW] = 0
+            walk.items[atom, _HIGH] = _list_features(around, walk, variable, least_support)
             if not walk.items[atom, _HIGH]:
                 return False
     return True
@@ -183,10 +173,10 @@ def _open(around: Neighbourhoods, walk: Walk, atoms: Longs, variable: int) -> No
 
 
 @inline
-def _skip_strangers(
+def _skip_unlinked(
     around: Neighbourhoods, walk: Walk, atoms: Longs, variable: int, position: int, end: int
 ) -> int:
-    """The first position whose node may be a neighbour of a marked node too. This is the hottest loop."""
+    """Skip the positions whose node is not adjacent to a marked node. This is the hottest loop."""
     near = atoms[walk.variables[variable, _DRIVER], _NEAR]
     for atom in range(len(atoms)):
         other = atoms[atom, _NEAR]
@@ -205,7 +195,7 @@ def _bind_next(around: Neighbourhoods, walk: Walk, atoms: Longs, variable: int) 
     near = atoms[driver, _NEAR]
     end = around.starts[walk.variables[near, _NODE] + 1]
     while True:
-        begin = _skip_strangers(around, walk, atoms, variable, position, end)
+        begin = _skip_unlinked(around, walk, atoms, variable, position, end)
         if begin >= end:
             return False
         position = _set_arcs(around, walk, driver, begin, end)
@@ -223,8 +213,8 @@ def _bind_next(around: Neighbourhoods, walk: Walk, atoms: Longs, variable: int) 
 
 
 @inline
-def _credit_bodies(around: Neighbourhoods, walk: Walk, atoms: Longs, tally: SupportTable, fact: int) -> bool:
-    """Credit each choice of items. Atoms with the same ends take theirs in rising order, so none repeats."""
+def _count_bodies(around: Neighbourhoods, walk: Walk, atoms: Longs, table: SupportTable, fact: int) -> bool:
+    """Count the fact for each choice of items. Twin atoms take rising items, so no body repeats."""
     items = walk.items
     for atom in range(len(atoms)):
         items[atom, _CHOSEN] = items[atom, _LOW]
@@ -241,7 +231,7 @@ def _credit_bodies(around: Neighbourhoods, walk: Walk, atoms: Longs, tally: Supp
                 key |= item << 32 * atom
             else:
                 more_key |= item << 32 * (atom - 2)
-        if is_ordered and not count_fact(tally, key, more_key, fact):
+        if is_ordered and not count_fact(table, key, more_key, fact):
             return False
         atom = len(atoms) - 1
         while items[atom, _CHOSEN] + 1 == items[atom, _HIGH]:
@@ -254,9 +244,9 @@ def _credit_bodies(around: Neighbourhoods, walk: Walk, atoms: Longs, tally: Supp
 
 @inline
 def _prove(
-    around: Neighbourhoods, walk: Walk, route: Route, head: Head, tally: SupportTable, fact: int
+    around: Neighbourhoods, walk: Walk, route: Route, head: Head, table: SupportTable, fact: int
 ) -> bool:
-    """Credit every body that proves one fact. False if the table is full."""
+    """Count one fact for every body that proves it. False if the table is full."""
     subject, target = head.subjects[fact], head.objects[fact]
     _set_node(walk, 0, subject)
     _set_node(walk, 1, target)
@@ -272,7 +262,7 @@ def _prove(
             if variable + 1 < route.variables:
                 variable += 1
                 _open(around, walk, atoms, variable)
-            elif not _credit_bodies(around, walk, atoms, tally, fact):
+            elif not _count_bodies(around, walk, atoms, table, fact):
                 return False
         while variable > 1 and not _bind_next(around, walk, atoms, variable):
             variable -= 1
@@ -281,21 +271,21 @@ def _prove(
 
 
 @kernel
-def count_support(around: Neighbourhoods, route: Route, head: Head, walk: Walk, tally: SupportTable) -> int:
-    """Fill `tally.frequent`, and return its number of rows, or `TABLE_FULL`."""
+def count_support(around: Neighbourhoods, route: Route, head: Head, walk: Walk, table: SupportTable) -> int:
+    """Fill `table.frequent`, and return its number of rows, or `TABLE_FULL`."""
     for variable in range(_MOST_VARIABLES):
         walk.variables[variable, _LISTED] = -1
     for fact in range(len(head.subjects)):
-        if not _prove(around, walk, route, head, tally, fact):
+        if not _prove(around, walk, route, head, table, fact):
             return TABLE_FULL
         if stopped(head.stop):
             break
-    return drain_frequent(tally, head.least_support)
+    return drain_frequent(table, head.least_support)
 
 
 @kernel
 def weigh_features(around: Neighbourhoods, ordered: Ints, weights: Ints, sign: int) -> None:
-    """Add to, or take from, each feature's weight the number of entries in `ordered` that have it."""
+    """Add to each feature's weight `sign` times the number of nodes in `ordered` that have it."""
     begin = 0
     while begin < len(ordered):
         node = ordered[begin]

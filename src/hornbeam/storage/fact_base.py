@@ -8,13 +8,14 @@ import numpy as np
 from hornbeam.graph.adjacency import BEGIN, END
 from hornbeam.graph.columns import EDGE
 from hornbeam.graph.graph import Graph
-from hornbeam.graph.rows import ARC
+from hornbeam.graph.rows import ARC, SOURCE
 from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, Predicate, Vocabulary
 from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.intrinsics import VECTOR_BITS
 from hornbeam.runtime.machine import memory_limit
 from hornbeam.storage.facts import (
     ABSENT_RANK,
+    ENTRIES,
     FactArrays,
     add_facts,
     list_facts,
@@ -48,17 +49,16 @@ class FactBase:
         self.shards = 1 << (min(threads, 64) - 1).bit_length()
         self.compares_values = False
         self.costly_to_mirror: set[int] = set()
-        """Arcs with many appended facts, which a small query should not have indexed backwards."""
+        """Arcs with so many appended facts that a small query should avoid indexing their inverse."""
         self._fanouts: dict[int, float] = {}
         self._facts = self._without_changes()
 
     def _without_changes(self) -> FactArrays:
         words = _aligned_words(_FIRST_WORDS)
         words[0] = 1 << SMALLEST_BITS
-        # Nodes with like names tend to meet in joins, so runs are long, but many enough to share the work.
-        run_bits = min(
-            (len(self.graph.nodes) // (self.shards * _RUNS_PER_SHARD)).bit_length(), _MOST_RUN_BITS
-        )
+        # Shards take runs of ids: long, since nearby ids tend to join, but many enough to balance the load.
+        run_length = len(self.graph.nodes) // (self.shards * _RUNS_PER_SHARD)
+        run_bits = min(run_length.bit_length(), _MOST_RUN_BITS)
         return FactArrays(
             adjacency=self.graph.adjacency,
             removed=np.zeros(0, np.uint8),
@@ -87,7 +87,7 @@ class FactBase:
 
     @property
     def facts(self) -> FactArrays:
-        """The arrays for a kernel. Ask again after naming anything new, and after `make_room`."""
+        """The arrays for a kernel. They are stale once the vocabulary grows, and after `make_room`."""
         facts = self._facts
         arcs = 2 * len(self.vocabulary.predicates)
         if arcs > len(facts.mirrored):
@@ -153,7 +153,7 @@ class FactBase:
         return is_new
 
     def rerank(self, rows: Ints, rank: int) -> None:
-        """Make facts that hold stored ones (a rank of 0), or remove them (`ABSENT_RANK`)."""
+        """Turn existing facts into stored ones (a rank of 0), or remove them (`ABSENT_RANK`)."""
         if not len(self.facts.removed):
             marks = np.zeros(len(self.graph.adjacency.targets) + VECTOR_BITS // 8, np.uint8)
             self._facts = self._facts._replace(removed=marks)
@@ -180,17 +180,16 @@ class FactBase:
 
     def facts_in(self, tables: Longs, limit: int = ABSENT_RANK) -> Ints:
         """The facts in these rows of `tables`, one table after another."""
-        rows = np.empty((tables[:, 3].sum(), 4), np.int32)
+        rows = np.empty((tables[:, ENTRIES].sum(), 4), np.int32)
         return rows[: list_facts(self.facts.arena.words, tables, limit, rows)] if len(rows) else rows
 
     def deduced_only_here(self, arc: int, other: "FactBase") -> Ints:
-        """The facts of an arc that have a rank above 0 here, and none or 0 in a copy of this store."""
+        """An arc's facts that are deduced here, but absent or stored in `other`, which has the same ids."""
         tables = self.tables(arc)
-        rows = np.empty((tables[:, 3].sum(), 4), np.int32)
+        rows = np.empty((tables[:, ENTRIES].sum(), 4), np.int32)
         return rows[: list_lacking(self.facts.arena.words, tables, other.facts, rows)]
 
     def rows(self, arc: int) -> Ints:
-        """Every fact of an arc."""
         adjacency, removed = self.graph.adjacency, self.facts.removed
         appended = self.appended(arc)
         if arc >= len(adjacency.spans):
@@ -200,36 +199,32 @@ class FactBase:
             rows = rows[removed[adjacency.spans[arc, BEGIN] : adjacency.spans[arc, END]] == 0]
         return np.concatenate([rows, appended]) if len(appended) else rows
 
+    def _graph_sources(self, arc: int) -> Ints:
+        adjacency = self.graph.adjacency
+        return adjacency.pairs(arc)[0] if arc < len(adjacency.spans) else adjacency.sources[:0]
+
     def sources(self, arc: int) -> Ints:
         """The ids that have, or once had, a target under an arc. Some repeat."""
-        adjacency = self.graph.adjacency
-        stored = adjacency.pairs(arc)[0] if arc < len(adjacency.spans) else adjacency.sources[:0]
-        return np.concatenate([stored, self.tables(arc)[:, 1]], dtype=np.int32)
+        return np.concatenate([self._graph_sources(arc), self.tables(arc)[:, SOURCE]], dtype=np.int32)
 
     def size(self, arc: int) -> int:
-        """About how many facts an arc has."""
-        spans = self.graph.adjacency.spans
-        stored = spans[arc, END] - spans[arc, BEGIN] if arc < len(spans) else 0
-        return int(stored + self.tables(arc & ~1)[:, 3].sum())
+        """An upper bound on `count`, which includes removed facts."""
+        return len(self._graph_sources(arc)) + int(self.tables(arc & ~1)[:, ENTRIES].sum())
 
     def count(self, arc: int) -> int:
-        """Exactly how many facts an arc has."""
         return len(self.rows(arc)) if len(self.facts.removed) else self.size(arc)
 
     def degree(self, arc: int, source: int) -> int:
-        """How many targets a source has in the base."""
-        if arc >= len(self.graph.adjacency.spans):
-            return 0
-        sources = self.graph.adjacency.pairs(arc)[0]
+        """How many targets a source has in the graph."""
+        sources = self._graph_sources(arc)
         return int(np.diff(np.searchsorted(sources, np.array([source, source + 1], np.int32)))[0])
 
     def fanout(self, arc: int) -> float:
-        """How many targets a join should expect from a source of this arc. Joins meet hubs most often."""
+        """The mean degree of an arc's sources, weighted by degree, since joins meet hubs most often."""
         if arc not in self._fanouts:
-            adjacency = self.graph.adjacency
-            sources = adjacency.pairs(arc)[0] if arc < len(adjacency.spans) else adjacency.sources[:0]
+            sources = self._graph_sources(arc)
             degrees = np.diff(np.flatnonzero(run_starts(sources)), append=len(sources))
             if not len(degrees):
-                degrees = self.tables(arc)[:, 3]
+                degrees = self.tables(arc)[:, ENTRIES]
             self._fanouts[arc] = float(degrees @ degrees / degrees.sum()) if len(degrees) else _TYPICAL_FANOUT
         return self._fanouts[arc]

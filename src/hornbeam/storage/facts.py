@@ -1,4 +1,4 @@
-"""The facts that kernels see: a graph's sorted base, its removal marks, and appended facts.
+"""The facts that kernels see: a graph's sorted adjacency, its removal marks, and appended facts.
 
 Every fact has a rank: 0 if it is stored, and otherwise above the ranks of the premises of some proof.
 Appended facts lie in hash tables, so adding one never rebuilds an index. Each (arc, shard) has a
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from hornbeam.graph.adjacency import Adjacency
 from hornbeam.graph.lookup import neighbours, position_of
+from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
 from hornbeam.runtime.arrays import Bytes, Flags, Ints, Longs
 from hornbeam.runtime.intrinsics import equal_lanes, lowest_bit, prefetch
 from hornbeam.runtime.kernels import inline, kernel, subroutine
@@ -36,6 +37,9 @@ ABSENT_RANK = 2**31 - 1
 """The rank of a fact that does not hold. As a limit, it admits every fact that does."""
 
 NO_ROOM, KNOWN, NEW = -1, 0, 1
+EVERY_SHARD = -1
+# Columns of `list_tables`, after `ARC` and `SOURCE`.
+TABLE, ENTRIES = 2, 3
 
 _DIRECT = 0x80
 """The flag of a directory that has a slot for each id, and so needs no hashing."""
@@ -48,7 +52,7 @@ _AHEAD = 8
 class FactArrays(NamedTuple):
     adjacency: Adjacency
     removed: Bytes
-    """Marks on the base's positions, and a vector's worth of padding; empty until something is removed."""
+    """A mark for each position of `adjacency`, and a vector of padding; empty until something is removed."""
     arena: Arena
     directories: Longs
     """By arc and shard."""
@@ -90,7 +94,7 @@ def table_of(facts: FactArrays, arc: int, source: int) -> int:
 
 @inline
 def prefetch_source(facts: FactArrays, arc: int, source: int) -> int:
-    """Start fetching a source's targets, so that the waits for several overlap. Return its table."""
+    """Prefetch a source's targets, and return its table."""
     table = table_of(facts, arc, source)
     prefetch(facts.arena.words, table)
     prefetch(facts.adjacency.targets, neighbours(facts.adjacency, arc, source)[0])
@@ -100,7 +104,7 @@ def prefetch_source(facts: FactArrays, arc: int, source: int) -> int:
 @inline
 def prefetch_fact(facts: FactArrays, arc: int, source: int, target: int) -> None:
     words, table = facts.arena.words, prefetch_source(facts, arc, source)
-    if table and len(words) > _CACHED_WORDS:  # Reading a table's size is itself a wait, if a short one.
+    if table and len(words) > _CACHED_WORDS:  # Reading the table's size stalls, so small arenas skip it.
         slot = home_slot(words, table, target)
         prefetch(words, slot)
         prefetch(words, min(slot + LANES, table_end(words, table)) - 1)
@@ -113,7 +117,7 @@ def is_removed(facts: FactArrays, position: int) -> bool:
 
 @inline
 def stored_lanes(facts: FactArrays, low: int, high: int) -> int:
-    """A bit for each of a few positions of the base that is not removed."""
+    """A bit mask of the positions in a short range that are not removed."""
     lanes = (1 << (high - low)) - 1
     return lanes & equal_lanes(facts.removed, low, 0) if len(facts.removed) else lanes
 
@@ -185,7 +189,7 @@ def _make_room(arena: Arena, directories: Longs, shard: int, source: int) -> int
 
 @subroutine
 def _larger_directory(arena: Arena, shard: int, directory: int, source: int) -> int:
-    """A directory with room for one more source. Once that wastes little, every id gets its own slot."""
+    """A directory with room for one more source. It is direct-addressed once it is dense enough."""
     if not directory:
         return new_table(arena, shard, SMALLEST_BITS)
     words, end, highest = arena.words, table_end(arena.words, directory), source
@@ -201,16 +205,14 @@ def _larger_directory(arena: Arena, shard: int, directory: int, source: int) -> 
             bits += 1
     larger = new_table(arena, shard, bits)
     if larger:
-        words[larger] |= _DIRECT * is_direct
+        if is_direct:
+            words[larger] |= _DIRECT
         for slot in range(directory + 1, end):
             if words[slot]:
                 key = key_in(words[slot])
                 fill_slot(words, larger, _directory_slot(arena, larger, key), key, value_in(words[slot]))
         release(arena, shard, directory)
     return larger
-
-
-EVERY_SHARD = -1
 
 
 @inline
@@ -233,9 +235,10 @@ def add_fact(facts: FactArrays, shard: int, arc: int, source: int, target: int, 
 
 @kernel
 def add_facts(facts: FactArrays, rows: Ints, first: int, is_new: Flags) -> int:
-    """Add rows (arc, source, target, rank) from `first` on, and return the row that found no room."""
+    """Add the rows from `first` on. Return the one that found no room, or `len(rows)`."""
     for row in range(first, len(rows)):
-        outcome = add_fact(facts, EVERY_SHARD, rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3])
+        arc, source, target = rows[row, ARC], rows[row, SOURCE], rows[row, TARGET]
+        outcome = add_fact(facts, EVERY_SHARD, arc, source, target, rows[row, RANK])
         if outcome == NO_ROOM:
             return row
         is_new[row] = outcome == NEW
@@ -257,19 +260,17 @@ def _rerank(facts: FactArrays, arc: int, source: int, target: int, rank: int) ->
 
 @kernel
 def rerank(facts: FactArrays, rows: Ints, rank: int) -> None:
-    """Make facts that hold stored ones (a rank of 0), or remove them (`ABSENT_RANK`)."""
     for row in range(len(rows)):
-        _rerank(facts, rows[row, 0], rows[row, 1], rows[row, 2], rank)
-        _rerank(facts, rows[row, 0] ^ 1, rows[row, 2], rows[row, 1], rank)
+        _rerank(facts, rows[row, ARC], rows[row, SOURCE], rows[row, TARGET], rank)
+        _rerank(facts, rows[row, ARC] ^ 1, rows[row, TARGET], rows[row, SOURCE], rank)
 
 
 @kernel
 def ranks_of(facts: FactArrays, rows: Ints, ranks: Ints) -> None:
-    """The rank of each row (arc, source, target, ...)."""
     for row in range(len(rows)):
         if row + _AHEAD < len(rows):
-            prefetch_source(facts, rows[row + _AHEAD, 0], rows[row + _AHEAD, 1])
-        ranks[row] = rank_of(facts, rows[row, 0], rows[row, 1], rows[row, 2])
+            prefetch_source(facts, rows[row + _AHEAD, ARC], rows[row + _AHEAD, SOURCE])
+        ranks[row] = rank_of(facts, rows[row, ARC], rows[row, SOURCE], rows[row, TARGET])
 
 
 @kernel
@@ -280,8 +281,8 @@ def list_tables(facts: FactArrays, arc: int, tables: Longs) -> None:
         for slot in range(directory + 1, table_end(words, directory) if directory else 0):
             if words[slot]:
                 table = value_in(words[slot]) << SMALLEST_BITS
-                tables[filled, 0], tables[filled, 1] = arc, key_in(words[slot])
-                tables[filled, 2], tables[filled, 3] = table, table_count(words, table)
+                tables[filled, ARC], tables[filled, SOURCE] = arc, key_in(words[slot])
+                tables[filled, TABLE], tables[filled, ENTRIES] = table, table_count(words, table)
                 filled += 1
 
 
@@ -291,31 +292,30 @@ def list_lacking(words: Longs, tables: Longs, other: FactArrays, rows: Ints) -> 
     filled = 0
     for listed in range(len(tables)):
         if listed + _AHEAD < len(tables):
-            prefetch(words, tables[listed + _AHEAD, 2])
-            prefetch(
-                other.arena.words, table_of(other, tables[listed + _AHEAD, 0], tables[listed + _AHEAD, 1])
-            )
-        arc, source, table = tables[listed, 0], tables[listed, 1], tables[listed, 2]
+            ahead = listed + _AHEAD
+            prefetch(words, tables[ahead, TABLE])
+            prefetch(other.arena.words, table_of(other, tables[ahead, ARC], tables[ahead, SOURCE]))
+        arc, source, table = tables[listed, ARC], tables[listed, SOURCE], tables[listed, TABLE]
         counterpart = table_of(other, arc, source)
         for slot in range(table + 1, filled_end(words, table)):
             if 0 < value_in(words[slot]) < ABSENT_RANK:
                 rank = appended_rank(other.arena.words, counterpart, key_in(words[slot]))
-                rows[filled, 0], rows[filled, 1] = arc, source
-                rows[filled, 2], rows[filled, 3] = key_in(words[slot]), value_in(words[slot])
+                rows[filled, ARC], rows[filled, SOURCE] = arc, source
+                rows[filled, TARGET], rows[filled, RANK] = key_in(words[slot]), value_in(words[slot])
                 filled += (rank == 0) | (rank == ABSENT_RANK)
     return filled
 
 
 @kernel
 def list_facts(words: Longs, tables: Longs, limit: int, rows: Ints) -> int:
-    """Fill a row (arc, source, target, rank) for each fact below a rank, and return their number."""
+    """Fill a row for each fact below a rank, and return their number."""
     filled = 0
     for listed in range(len(tables)):
-        prefetch(words, tables[min(listed + _AHEAD, len(tables) - 1), 2])
-        table = tables[listed, 2]
+        prefetch(words, tables[min(listed + _AHEAD, len(tables) - 1), TABLE])
+        table = tables[listed, TABLE]
         for slot in range(table + 1, filled_end(words, table)):
             if words[slot] and value_in(words[slot]) < limit:
-                rows[filled, 0], rows[filled, 1] = tables[listed, 0], tables[listed, 1]
-                rows[filled, 2], rows[filled, 3] = key_in(words[slot]), value_in(words[slot])
+                rows[filled, ARC], rows[filled, SOURCE] = tables[listed, ARC], tables[listed, SOURCE]
+                rows[filled, TARGET], rows[filled, RANK] = key_in(words[slot]), value_in(words[slot])
                 filled += 1
     return filled
