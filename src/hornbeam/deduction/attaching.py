@@ -1,4 +1,4 @@
-"""Whatever a user gives as a predictor."""
+"""Turning a user's objects, models, files and triples into predictors."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +13,7 @@ from hornbeam.runtime.errors import require
 
 
 class BoundModel:
-    """A trained model on the graph that it was first attached to, both of which a store keeps."""
+    """A trained model, bound to the graph that it was first attached to. A store saves both."""
 
     def __init__(self, model: Any, graph: Graph, threads: int | None) -> None:
         self.model, self.graph = model, graph
@@ -26,14 +26,11 @@ class BoundModel:
 def attached(
     predictors: Mapping[str, Any] | None, graph: Graph | Callable[[], Graph], threads: int | None
 ) -> dict[str, Predictor]:
-    """Each is an object with `predicts`; a model or its file, bound to this graph; or triples to `read`.
-
-    A function in place of the graph is called only for a model.
-    """
-    return {name: _attached(name, given, graph, threads) for name, given in (predictors or {}).items()}
+    return {name: attach(name, given, graph, threads) for name, given in (predictors or {}).items()}
 
 
-def _attached(name: str, given: Any, graph: Graph | Callable[[], Graph], threads: int | None) -> Predictor:
+def attach(name: str, given: Any, graph: Graph | Callable[[], Graph], threads: int | None) -> Predictor:
+    """`given` has `predicts`, or is a model, its file, or triples. Only a model calls a lazy `graph`."""
     if isinstance(given, str | os.PathLike) and _is_model_file(given):
         from hornbeam.models.model import load_model
 
@@ -49,6 +46,6 @@ def _attached(name: str, given: Any, graph: Graph | Callable[[], Graph], threads
 
 
 def _is_model_file(path: str | os.PathLike[str]) -> bool:
-    """A model may have any name. It starts with the length of its JSON header, in 8 bytes."""
+    """A safetensors file, whatever its name, starts with the length of its JSON header in 8 bytes."""
     with check_input(path).open("rb") as file:
         return file.read(9)[5:] == b"\0\0\0{"

@@ -13,7 +13,7 @@ from hornbeam.rules.syntax import Literal, Rule
 
 
 class Backend(Existing, Protocol):
-    """Tables that go in hold values as they were written, and deduced facts come out canonical."""
+    """Input tables hold values as they were written. Deduced facts hold canonical values."""
 
     @property
     def rules(self) -> Sequence[Rule]: ...
@@ -23,7 +23,7 @@ class Backend(Existing, Protocol):
         ...
 
     def write_parts(self, folder: Path, spellings: pl.DataFrame) -> int:
-        """Write them, `respelled`, as Parquet files in an empty folder. Return the number of rows."""
+        """Write the deduced facts, respelled, as Parquet files. Return the number of rows."""
         ...
 
     def count(self, relation: str) -> int: ...
@@ -42,8 +42,6 @@ class Backend(Existing, Protocol):
 
     def behind_fact(self, fact: Literal) -> Chase: ...
 
-    def miss(self, fact: Literal) -> Miss:
-        """Why a fact does not follow."""
-        ...
+    def miss(self, fact: Literal) -> Miss: ...
 
     def close(self) -> None: ...

@@ -52,7 +52,7 @@ class Deduction:
         self._backend, self._store = backend, store
         self._has_updates = store is not None and has_updates(store.manifest)
         self._saved = [store.manifest] if store else []
-        """The stores that hold nothing that this result lacks, and so may be replaced by it."""
+        """The manifests of stores that this result may replace without losing an update."""
         self.keep_going = bool(store and store.manifest["keep_going"])
         """Whether its store accepts a batch that brings conflicts."""
 
@@ -64,7 +64,6 @@ class Deduction:
 
     def close(self) -> None:
         """Let go of a cluster's workers. A result on one machine holds nothing that needs closing."""
-
         self._backend.close()
 
     @cached_property
@@ -121,9 +120,8 @@ class Deduction:
 
     @cached_property
     def _conflicts(self) -> tuple[pl.DataFrame, list[Proof]]:
-        return (
-            (NO_CONFLICTS, []) if self._behind_conflicts is None else find_conflicts(self._behind_conflicts)
-        )
+        chase = self._behind_conflicts
+        return find_conflicts(chase) if chase else (NO_CONFLICTS, [])
 
     @property
     def conflicts(self) -> pl.DataFrame:
@@ -151,7 +149,7 @@ class Deduction:
         if isinstance(literal, Same):
             proof = self._behind_conflicts and prove_broken_key(self._behind_conflicts, literal)
         elif isinstance(literal, Contradiction):
-            proof = next((proof for proof in self.conflict_proofs), None)
+            proof = next(iter(self.conflict_proofs), None)
         else:
             proof = prove(self._backend.behind_fact(literal), literal)
         return proof or self._backend.miss(literal)

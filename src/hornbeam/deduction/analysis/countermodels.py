@@ -1,4 +1,4 @@
-"""Looking for a graph that obeys some rules and makes some literals true. One that is found is a proof."""
+"""The search for a model: a graph that obeys some rules and makes some literals true."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from hornbeam.deduction.analysis.reasoner import is_ordering
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.explain.conflicts import has_conflict
 from hornbeam.deduction.program.predictions import TriplePredictor
-from hornbeam.graph.columns import FACT_COLUMNS, NODE
+from hornbeam.graph.columns import NO_TRIPLES, NODE, fact_rows
 from hornbeam.graph.datatypes import DATES, canonical_value
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.values import NUMBER, XSD, Value, number_text, parse_number
@@ -17,7 +17,7 @@ from hornbeam.matching.matches import all_matches
 from hornbeam.matching.search import has_match
 from hornbeam.matching.translate import Translation
 from hornbeam.rules.substitution import filled
-from hornbeam.rules.syntax import Comparison, Different, Label, Literal, Predicts, Rule, Same, Term, terms_of
+from hornbeam.rules.syntax import Comparison, Different, Literal, Predicts, Rule, Same, Term, terms_of
 from hornbeam.runtime.workers import Workers
 
 
@@ -62,9 +62,6 @@ class Countermodel:
 
 def _chased(rules: Sequence[Rule], assumed: Sequence[Literal], workers: Workers) -> Chase:
     nodes = sorted({str(term) for literal in assumed for term in terms_of(literal)})
-    rows = pl.DataFrame(
-        [(node, "", "", NODE) for node in nodes], dict.fromkeys(FACT_COLUMNS, pl.String), orient="row"
-    )
     literals = [literal for rule in rules for literal in rule.head + rule.body] + list(assumed)
     said: dict[str, list[tuple[object, ...]]] = {k.predictor: [] for k in literals if isinstance(k, Predicts)}
     facts = []
@@ -73,24 +70,23 @@ def _chased(rules: Sequence[Rule], assumed: Sequence[Literal], workers: Workers)
             said[literal.predictor].append((literal.edge.subject, literal.edge.relation, literal.edge.object))
         elif isinstance(literal, Comparison) and is_ordering(literal):
             facts += _example_values(literal)
-        elif not (
-            isinstance(literal, Same | Different) or (isinstance(literal, Label) and literal.label is None)
-        ):
+        elif not isinstance(literal, Same | Different) and getattr(literal, "label", "") is not None:
             facts.append(literal)
-    schema = dict.fromkeys(FACT_COLUMNS[:3], pl.String)
     predictors = {
-        name: TriplePredictor(pl.DataFrame(triples, schema, orient="row")) for name, triples in said.items()
+        name: TriplePredictor(pl.DataFrame(rows, NO_TRIPLES.schema, orient="row"))
+        for name, rows in said.items()
     }
-    # The facts are one rule. Another, with no head, has the assumed predictions read.
+    # The second rule has no head. It only makes the chase load the assumed predictions.
     given = [Rule(tuple(facts)), Rule((), tuple(k for k in assumed if isinstance(k, Predicts)))]
-    chase = Chase(Graph.from_facts(rows), [*rules, *given], predictors)
+    graph = Graph.from_facts(fact_rows(pl.Series(nodes, dtype=pl.String), "", "", NODE))
+    chase = Chase(graph, [*rules, *given], predictors)
     chase.run(workers)
     return chase
 
 
 def _example_values(comparison: Comparison) -> list[Literal]:
     """Values that should satisfy a comparison. Whether they do is checked afterwards."""
-    left, right = comparison.left, comparison.right
+    right = comparison.right
     given: list[Literal] = []
     if not isinstance(right, Value):
         given.append(Comparison(right, "=", right := Value(NUMBER, "0")))
@@ -102,4 +98,4 @@ def _example_values(comparison: Comparison) -> list[Literal]:
             right = Value(XSD + "date", "-999999-01-01" if step < 0 else "999999-01-01")
         else:
             right = right._replace(text=right.text[:-1] if step < 0 else right.text + "a")
-    return [*given, replace(comparison, left=left, operator="=", right=right)]
+    return [*given, replace(comparison, operator="=", right=right)]

@@ -28,9 +28,7 @@ def is_forbidden_pattern(rule: Rule) -> bool:
 
 def satisfiable(rules: Sequence[Rule], workers: Workers) -> tuple[bool | None, list[Rule]]:
     """Whether some graph obeys the rules and matches each one's pattern; if none does, a minimal clash."""
-    if not any(
-        isinstance(literal, Contradiction | Same | Comparison) for rule in rules for literal in rule.head
-    ):
+    if not any(isinstance(k, Contradiction | Same | Comparison) for rule in rules for k in rule.head):
         return True, []
     patterns = [pattern_of(rule, number) for number, rule in enumerate(rules)]
     reasoner = Reasoner(rules, [(pattern, []) for pattern in patterns])
@@ -38,8 +36,8 @@ def satisfiable(rules: Sequence[Rule], workers: Workers) -> tuple[bool | None, l
     def clash(chosen: list[int]) -> bool:
         return reasoner.settles(chosen, chosen, workers)
 
-    if clash(list(range(len(rules)))):
-        return False, [rules[number] for number in _minimal([], list(range(len(rules))), clash)]
+    if clash(every := list(range(len(rules)))):
+        return False, [rules[number] for number in _minimal([], every, clash)]
     assumed = [literal for pattern in patterns for literal in pattern]
     # A rule with `!=` has its pattern matched, and need not fire, where the two nodes are one.
     collapsed: list[Literal] = [
@@ -53,7 +51,7 @@ def satisfiable(rules: Sequence[Rule], workers: Workers) -> tuple[bool | None, l
 
 
 def _minimal(kept: list[int], candidates: list[int], suffices: Callable[[list[int]], bool]) -> list[int]:
-    """A minimal part of `candidates` that suffices together with `kept`, found by halving."""
+    """QuickXplain: a minimal subset of `candidates` that suffices together with `kept`."""
     if kept and suffices(kept):
         return []
     if len(candidates) == 1:
@@ -69,9 +67,8 @@ def _case(rule: Rule) -> tuple[list[Literal], list[Literal]]:
     for position in range(len(rule.body)):
         if isinstance(same := ground[position], Same):
             fresh, other = sorted(map(str, (same.left, same.right)))
-            ground = (
-                [filled(literal, {fresh: other}) for literal in ground] if fresh.startswith(" ") else ground
-            )
+            if fresh.startswith(" "):
+                ground = [filled(literal, {fresh: other}) for literal in ground]
     return ground[: len(rule.body)], ground[len(rule.body) :]
 
 

@@ -1,8 +1,7 @@
-"""What follows from rules in every graph, found by chasing a small graph that is made from the rules.
+"""What rules imply in every graph, by chasing a canonical graph of frozen rule bodies.
 
-Every answer here is sound. The rules are first rewritten so that what they derive in the small graph also
-holds wherever that graph can be mapped to: `!=`, keys and predictions become edges and `false` a label,
-under names that no user can have. All of it is compiled once, and each question switches on its own part.
+For soundness, rules are rewritten so that homomorphisms preserve what they derive: `!=`, keys and predictions
+become edges and `false` a label, under reserved names. They are compiled once; each question enables some.
 """
 
 import operator
@@ -11,16 +10,16 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.explain.conflicts import clashing_cells
-from hornbeam.graph.columns import FACT_COLUMNS
+from hornbeam.graph.columns import NO_FACTS
 from hornbeam.graph.datatypes import canonical, value_frame
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.ordering import PLACE, SCALE, order_values
+from hornbeam.graph.rows import TARGET
 from hornbeam.graph.values import Value
-from hornbeam.matching.translate import Translation
+from hornbeam.graph.vocabulary import TYPES
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import (
     Attribute,
@@ -74,7 +73,7 @@ def grounded(rule: Rule, literals: Iterable[Literal], tag: object = "") -> list[
 
 
 def pattern_of(rule: Rule, tag: object) -> list[Literal]:
-    """A rule's label and edge literals, frozen, with a bare node for each other variable."""
+    """A rule's label and edge literals, grounded, with a bare node for each variable."""
     literals = [literal for literal in rule.body if isinstance(literal, Edge | Label)]
     return grounded(rule, [*literals, *(Label(None, variable) for variable in rule.variables)], tag)
 
@@ -96,28 +95,19 @@ class Reasoner:
             nodes = dict.fromkeys(term for literal in assumed for term in terms_of(literal))
             facts = [fact for literal in assumed for fact in self._as_fact(literal)]
             reached = [out for literal in goal for out in _as_head(literal)] or [_VERDICT]
-            program += [
-                Rule((*facts, *(Label(_NODE, node) for node in nodes))),
-                Rule((_VERDICT,), tuple(reached)),
-            ]
-        self._axioms = range(len(program), len(program := program + self._background(rules, cases)))
-        empty = Graph.from_facts(pl.DataFrame(schema=dict.fromkeys(FACT_COLUMNS, pl.String)))
-        self._chase = Chase(empty, program, {})
-        self._verdict = Translation(self._chase.base, Rule((), (_VERDICT,))).body.links[0].arc
+            assumption = Rule((*facts, *(Label(_NODE, node) for node in nodes)))
+            program += [assumption, Rule((_VERDICT,), tuple(reached))]
+        literals = [k for rule in rules for k in rule.head + rule.body]
+        background = self._background(literals + [k for assumed, goal in cases for k in assumed + goal])
+        self._axioms = range(len(program), len(program) + len(background))
+        self._chase = Chase(Graph.from_facts(NO_FACTS), program + background, {})
 
-    def _background(
-        self, rules: Sequence[Rule], cases: Sequence[tuple[list[Literal], list[Literal]]]
-    ) -> list[Rule]:
-        """The axioms, what known values say of comparisons, and that names are different nodes."""
+    def _background(self, literals: list[Literal]) -> list[Rule]:
+        """The axioms, rules that evaluate comparisons of known values, and the unique name assumption."""
         bridges = [Rule((_as_body(general),), (general,)) for general in self._orderings]
-        literals = [k for rule in rules for k in rule.head + rule.body] + [
-            k for case in cases for k in case[0] + case[1]
-        ]
-        named = sorted(
-            {t for k in literals for t in terms_of(k) if isinstance(t, str) and not t.startswith(" ")}
-        )
+        named = {t for k in literals for t in terms_of(k) if isinstance(t, str) and not t.startswith(" ")}
         needed = any(isinstance(literal, Same | Different) for literal in literals)
-        pairs = combinations(named[:_MOST_NAMED_NODES], 2) if needed else ()
+        pairs = combinations(sorted(named)[:_MOST_NAMED_NODES], 2) if needed else ()
         return [*_AXIOMS, *bridges, Rule(tuple(Edge(_DISTINCT, *pair) for pair in pairs))]
 
     def _as_fact(self, literal: Literal) -> Iterator[Literal]:
@@ -136,7 +126,7 @@ class Reasoner:
         self._chase.restart([*rules, *assumed, *self._axioms])
         self._chase.run(workers)
         base = self._chase.base
-        verdicts = base.rows(self._verdict)[:, 2] == base.vocabulary.labels.find(_SETTLED)
+        verdicts = base.rows(base.arc(TYPES))[:, TARGET] == base.vocabulary.labels.find(_SETTLED)
         return bool(verdicts.any()) or len(clashing_cells(self._chase)) > 0
 
 
@@ -173,7 +163,7 @@ def _as_head(literal: Literal) -> list[Literal]:
 
 
 def _comparison(literal: Literal) -> Comparison:
-    """A comparison without regard to the nodes that it is about."""
+    """A comparison with `?x` and `?y` in place of its nodes."""
     assert isinstance(literal, Comparison)
     right = Attribute(_Y, literal.right.name) if isinstance(literal.right, Attribute) else literal.right
     return Comparison(Attribute(_X, literal.left.name), literal.operator, right)
@@ -184,12 +174,12 @@ def _entails(known: Comparison, other: Comparison, ordering: Mapping[Value, Ints
     if not (isinstance(known.right, Value) and isinstance(other.right, Value)):
         return known == other
     ours, theirs = ordering[known.right], ordering[other.right]
-    # A date in text has a place and an instant, and either may be what a value is compared with.
+    # Text that spells a date has two orders, as text and as an instant. They must agree.
     signs = set(np.sign(theirs - ours)[PLACE:][ours[PLACE:] >= 0].tolist())
     are_alike = ours[SCALE] == theirs[SCALE] and np.array_equal(ours >= 0, theirs >= 0)
     if known.left != other.left or not are_alike or len(signs) != 1:
         return known == other
-    # Put the two constants on a scale, and try a point in each stretch that they cut it into.
+    # Put the two constants on a line, and test them and a point in each interval around them.
     place = 2 * signs.pop()
     return all(
         _ORDERS[other.operator](point, place) for point in range(-3, 4) if _ORDERS[known.operator](point, 0)

@@ -15,14 +15,14 @@ from hornbeam.deduction.chase.classes import (
     list_members,
 )
 from hornbeam.deduction.program.predicates import FIRST_EFFECT, FIRST_TOKEN
-from hornbeam.graph.rows import ARC, RANK, SOURCE
+from hornbeam.graph.rows import ARC, RANK, SOURCE, where
 from hornbeam.matching.search import find_targets
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
 from hornbeam.storage.fact_base import FactBase
 
 
 class Cells:
-    """The cells of a chase as they stand. Make it again after the chase has gone on."""
+    """A view of a chase's cells, valid until the chase goes on."""
 
     def __init__(self, base: FactBase, classes: Classes) -> None:
         self.base, self._classes = base, classes
@@ -30,6 +30,9 @@ class Cells:
 
     def every(self) -> Ints:
         return np.flatnonzero(self.table[:, SIZE]).astype(np.int32)
+
+    def keys(self, cells: Ints) -> Ints:
+        return self.table[cells][:, [CELL_ARC, CELL_NODE]]
 
     def find(self, arcs: Ints | int, nodes: Ints | int) -> Ints:
         """The cell of each attribute, or -1 if no head touches it."""
@@ -52,29 +55,22 @@ class Cells:
         return members
 
     def contents(self, cells: Ints) -> Ints:
-        """A row (position in `cells`, id) for each of their values and tokens."""
+        """Two arrays: a position in `cells`, and an id, for each of their values and tokens."""
         if not len(cells):
-            return np.empty((0, 2), np.int32)
-        return find_targets(self.base, self.table[cells, CELL_ARC], self.table[cells, CELL_NODE])
+            return np.empty((2, 0), np.int32)
+        return find_targets(self.base, self.table[cells, CELL_ARC], self.table[cells, CELL_NODE]).T
 
     def dissolve(self, effects: Ints) -> Ints:
         """Break up the classes that these effects built, and return their tokens, to be removed."""
         # Both cells of a merge that was applied are in one class, so the first is enough.
         touched = self.find(self._classes.effects[effects[:, ARC] - FIRST_EFFECT, FIRST], effects[:, SOURCE])
         members = self.members(np.unique(self.roots(touched[touched >= 0])))
-        contents = self.contents(members)
-        places, tokens = contents[contents[:, 1] >= FIRST_TOKEN].T
-        rows = rows_of(*self.table[members[places]][:, [CELL_ARC, CELL_NODE]].T, tokens, 0)
+        positions, ids = self.contents(members)
+        rows = where(rows_of(*self.keys(members[positions]).T, ids, 0), ids >= FIRST_TOKEN)
         rows[:, RANK] = self.base.ranks(rows)
         self.table[members, PARENT] = self.table[members, NEXT_MEMBER] = members
         self.table[members, SIZE] = self.table[members, ENFORCED] = 0
         return rows
-
-    def known_counts(self, cells: Ints) -> Ints:
-        contents = self.contents(cells)
-        return np.bincount(contents[is_known(self.base, contents[:, 1]), 0], minlength=len(cells)).astype(
-            np.int32
-        )
 
 
 def is_known(base: FactBase, values: Ints) -> Flags:

@@ -28,7 +28,7 @@ from hornbeam.runtime.workers import Workers
 from hornbeam.storage.fact_base import FactBase
 
 _BYTES_PER_FACT = 160
-"""A deduced fact's share of the indexes at their sparsest, and its row in a result."""
+"""A deduced fact's bytes in the indexes at their sparsest, and in a result."""
 _SEEDS_PER_BATCH = 1 << 18
 _FEW_FACTS = 1 << 21
 _IDS_PER_SEED = 8
@@ -45,7 +45,7 @@ class ChaseState(NamedTuple):
 
 
 class Chase:
-    """A graph, rules compiled for it, and what they have deduced. A fact's rank is its round."""
+    """A graph, its compiled rules and what they deduced. A fact's rank is its round, or 0 if stored."""
 
     def __init__(
         self,
@@ -67,7 +67,7 @@ class Chase:
             base.add(rows_of(base.arc(ANY_NODE), self.logic.fact_nodes(), 0, 0))
         self._deriving = ForwardPlans(base, self.logic.deriving)
         self._asking = ForwardPlans(base, self.logic.asking)
-        self._engine = Engine(base, self.logic.effects, len(rules) + 1, self.max_facts)
+        self._engine = Engine(base, self.logic.effects, self.logic.no_rule + 1, self.max_facts)
         self._round = 1
         """The next round. Every rank is below it."""
         self._follow(self.logic.derivable())
@@ -84,13 +84,13 @@ class Chase:
         return ChaseState(self._round, cells, len(cells), int(self._engine.added.sum()))
 
     def restore(self, state: ChaseState) -> None:
-        """Go on from a saved state, whose facts the base has adopted."""
+        """Continue from a saved state. The fact base must have adopted its facts."""
         self._round, engine = state.round, self._engine
         engine.classes = engine.classes._replace(cells=state.cells, filled=np.array([state.cell_count]))
-        engine.facts_by_rule[0, len(self.rules)] = state.deduced_count
+        engine.facts_by_rule[0, self.logic.no_rule] = state.deduced_count
 
     def _follow(self, arcs: Collection[int], every_fact: bool = False) -> None:
-        """Plan for new facts of these arcs. With `every_fact`, a delta leaves none out."""
+        """Plan for deltas of these arcs. With `every_fact`, deltas also list facts that no rule reads."""
         self._triggered, self._questions = self._deriving.triggered(arcs), self._asking.triggered(arcs)
         wanted = np.full(len(self.base.facts.mirrored), every_fact)
         for program in (self._triggered, self._questions):
@@ -99,7 +99,6 @@ class Chase:
         self._engine.wanted, self._expects_updates = wanted, every_fact
 
     def run(self, workers: Workers) -> None:
-        """Chase the graph from the start."""
         with self._working():
             if self.logic.asking:
                 program, groups = self._asking.opening()
@@ -110,9 +109,8 @@ class Chase:
             self._round = 2
             self._settle(delta, workers)
         if self._engine.added.sum() > _FEW_FACTS:
-            self.base.costly_to_mirror = {
-                k for k in self.logic.derivable() if not self.base.facts.mirrored[k]
-            }
+            mirrored = self.base.facts.mirrored
+            self.base.costly_to_mirror = {arc for arc in self.logic.derivable() if not mirrored[arc]}
 
     def forget(self) -> None:
         """Drop every appended fact and every class, and the indexes that only updates and queries need."""
@@ -141,13 +139,13 @@ class Chase:
 
     def search(self, program: Program, seeds: Ints, workers: Workers) -> Ints:
         """All of a program's output rows. Nothing is added."""
-        found = (
-            self._engine.matches(program, seeds, (NO_LIMIT, NO_LIMIT), workers) if len(program.plans) else ()
-        )
+        if not len(program.plans):
+            return NO_ROWS
+        found = self._engine.matches(program, seeds, (NO_LIMIT, NO_LIMIT), workers)
         return np.concatenate([NO_ROWS, *map(np.concatenate, found)])
 
     def consequences(self, facts: Ints, workers: Workers) -> Ints:
-        """The heads that these facts help to give. Some whose own rank is no higher are left out."""
+        """The heads of matches that use these facts. Those ranked no higher than the fact may be omitted."""
         return self.search(self._triggered, facts + np.array([0, 0, 0, 1], np.int32), workers)
 
     def derive(self, backward: Program, goals: Ints, workers: Workers) -> list[Ints]:
@@ -156,14 +154,14 @@ class Chase:
         return self._engine.run(backward, seeds, (0, 0), self._round, workers)
 
     def resume(self, delta: list[Ints], workers: Workers) -> list[Ints]:
-        """Go on from facts that were stored or derived since the fixpoint, and return all that follow."""
+        """Run from a delta to the next fixpoint, and return every fact that is derived."""
         self._round += 1
         log: list[Ints] = []
         self._settle(delta, workers, log)
         return log
 
     def _settle(self, delta: list[Ints], workers: Workers, log: list[Ints] | None = None) -> None:
-        """Run rounds from these new facts to the fixpoint. `log` collects each round's delta."""
+        """Run rounds from a delta to the fixpoint. `log` collects each round's delta."""
         engine, ids = self._engine, len(self.base.vocabulary.nodes)
         may_filter = not (self._expects_updates or self.logic.asking)
         try:
@@ -252,7 +250,7 @@ def batched(parts: Iterable[Ints]) -> Iterator[Ints]:
 
 
 def _drained(parts: list[Ints]) -> Iterator[Ints]:
-    """Hand over each array and let go of it, so that a round's seeds are freed as it goes."""
+    """Pop the arrays in order, so that a round's seeds are freed as it runs."""
     parts.reverse()
     while parts:
         yield parts.pop()

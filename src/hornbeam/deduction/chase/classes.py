@@ -1,13 +1,14 @@
 """Classes of attributes that rules made equal: a union-find, for use inside kernels.
 
-Values need no help from it, since clauses copy them along each match of a merge. It serves unknown values.
+It serves only unknown values: clauses copy the known ones along each merge.
 A *cell* is one attribute of one node that a head has touched. It gets a *token*, an id above every value's,
 as one of its values. That makes the attribute exist, and cells that share a token match as equal.
 """
 
 from typing import NamedTuple
 
-from hornbeam.deduction.program.predicates import FIRST_EFFECT, FIRST_TOKEN
+from hornbeam.deduction.program.predicates import FIRST_EFFECT, FIRST_TOKEN, RULE
+from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
 from hornbeam.runtime.arrays import Flags, Ints, Longs
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 from hornbeam.storage.facts import (
@@ -31,9 +32,9 @@ class Classes(NamedTuple):
     cells: Ints
     filled: Longs
     effects: Ints
-    """What a head does to attributes: the arcs of one or two, and whether it enforces `=`."""
+    """A row for each `Effect`."""
     cell_arc: int
-    """The arc under which (node, attribute arc) has its cell's number in place of a rank."""
+    """The arc of `CELLS`."""
 
 
 class Delta(NamedTuple):
@@ -60,8 +61,8 @@ def add_to_delta(
     if outcome == NEW:
         delta.facts_by_rule[rule] += 1
         if delta.wanted[arc]:
-            delta.rows[count, 0], delta.rows[count, 1] = arc, source
-            delta.rows[count, 2], delta.rows[count, 3] = target, ABSENT_RANK
+            delta.rows[count, ARC], delta.rows[count, SOURCE] = arc, source
+            delta.rows[count, TARGET], delta.rows[count, RANK] = target, ABSENT_RANK
             delta.filled[0] += 1
     return outcome != NO_ROOM
 
@@ -86,7 +87,7 @@ def _give_token(
 def _touch(
     facts: FactArrays, classes: Classes, delta: Delta, arc: int, node: int, rank: int, rule: int
 ) -> int:
-    """The cell of an attribute, which is made if need be; -1 if there is no room."""
+    """Find or create an attribute's cell; -1 if there is no room."""
     cells, cell = classes.cells, rank_of(facts, classes.cell_arc, node, arc)
     if cell == ABSENT_RANK:
         cell = classes.filled[0]
@@ -107,11 +108,10 @@ def _touch(
 @subroutine
 def apply_effect(facts: FactArrays, classes: Classes, delta: Delta, row: Ints, rank: int) -> bool:
     """Apply a row (effect, node, other node, rule). False if there is no room; it can be applied again."""
-    cells, effect, rule = classes.cells, classes.effects[row[0] - FIRST_EFFECT], row[3]
-    first = _touch(facts, classes, delta, effect[FIRST], row[1], rank, rule)
-    second = (
-        first if effect[SECOND] < 0 else _touch(facts, classes, delta, effect[SECOND], row[2], rank, rule)
-    )
+    cells, effect, rule = classes.cells, classes.effects[row[ARC] - FIRST_EFFECT], row[RULE]
+    first = second = _touch(facts, classes, delta, effect[FIRST], row[SOURCE], rank, rule)
+    if effect[SECOND] >= 0:
+        second = _touch(facts, classes, delta, effect[SECOND], row[TARGET], rank, rule)
     if first < 0 or second < 0:
         return False
     cells[first, ENFORCED] |= effect[ENFORCES]
@@ -128,10 +128,8 @@ def apply_effect(facts: FactArrays, classes: Classes, delta: Delta, row: Ints, r
         member = cells[member, NEXT_MEMBER]
     cells[small, PARENT] = large
     cells[large, SIZE] += cells[small, SIZE]
-    cells[large, NEXT_MEMBER], cells[small, NEXT_MEMBER] = (
-        cells[small, NEXT_MEMBER],
-        cells[large, NEXT_MEMBER],
-    )
+    after_large, after_small = cells[large, NEXT_MEMBER], cells[small, NEXT_MEMBER]
+    cells[large, NEXT_MEMBER], cells[small, NEXT_MEMBER] = after_small, after_large
     return True
 
 
@@ -143,7 +141,6 @@ def find_roots(cells: Ints, chosen: Ints, roots: Ints) -> None:
 
 @kernel
 def list_members(cells: Ints, roots: Ints, members: Ints) -> None:
-    """Fill `members` with the cells of each class in turn."""
     filled = 0
     for root in roots:
         member = root

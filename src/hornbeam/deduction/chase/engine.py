@@ -6,16 +6,11 @@ from functools import partial
 import numpy as np
 
 from hornbeam.deduction.chase.classes import Classes, Delta
-from hornbeam.deduction.chase.rounds import (
-    EFFECTS_ONLY,
-    SMALL_ROUND,
-    Lane,
-    absorb,
-    run_small_rounds,
-)
+from hornbeam.deduction.chase.rounds import EFFECTS_ONLY, SMALL_ROUND, Lane, absorb, run_small_rounds
 from hornbeam.deduction.chase.seeds import NO_FILTER, as_seeds
 from hornbeam.deduction.program.clauses import Effect
 from hornbeam.deduction.program.predicates import CELLS
+from hornbeam.graph.rows import NO_ROWS
 from hornbeam.matching.cursor import FINISHED, STEP, Cursor, new_cursor
 from hornbeam.matching.matcher import match
 from hornbeam.matching.program import EARLIER_REGISTER, NOWHERE, SO_FAR_REGISTER, Program
@@ -37,7 +32,7 @@ class TooManyFacts(Exception):
 
 
 class Engine:
-    """Adds to a store what programs call for, and hands back the new facts."""
+    """Runs programs, adds their outputs to a fact base, and returns the delta."""
 
     def __init__(self, base: FactBase, effects: Collection[Effect], rules: int, max_facts: int) -> None:
         self.base, self.max_facts = base, max_facts
@@ -47,10 +42,10 @@ class Engine:
         # A row for each shard, padded so that threads never write to one cache line.
         self.facts_by_rule: Longs = np.zeros((base.shards, rules + 16), np.int64)
         self.wanted: Flags = np.zeros(0, np.bool_)
-        """By arc, whether new facts are handed back."""
+        """By arc, whether its new facts go in the delta."""
         self.seed_filter = NO_FILTER
         self._outs: list[Ints] = []
-        self._lists = [np.empty((0, 4), np.int32)] * base.shards
+        self._lists = [NO_ROWS] * base.shards
 
     @property
     def added(self) -> Longs:
@@ -70,9 +65,9 @@ class Engine:
     def matches(
         self, program: Program, seeds: Ints, limits: tuple[int, int], workers: Workers
     ) -> Iterator[list[Ints]]:
-        """Yield the threads' output rows, which the next ones overwrite. Facts may be added in between."""
+        """Yield the threads' output rows, in reused buffers. Facts may be added between yields."""
         claims = np.array([0, 1 + len(seeds) // (workers.threads * _CLAIMS_PER_THREAD)], np.int64)
-        # A little work is tried on this thread first. If it turns out to be a lot, the others join in.
+        # Small work starts on one thread. The others join if one call does not finish it.
         lanes = 1 if len(seeds) * program.effort < _WORTH_THREADS else workers.threads
         cursors: list[Cursor] = []
         while True:
@@ -92,18 +87,18 @@ class Engine:
         return lane[1][: match(self.base.facts, program, seeds, *lane)]
 
     def add(self, batches: list[Ints], rank: int, workers: Workers) -> list[Ints]:
-        """Add rows (arc or effect, source, target, rule), and return the new facts that are wanted."""
         size = sum(map(len, batches))
         if size < _WORTH_THREADS or workers.threads == 1:
             passes = [[EVERY_SHARD]] if size else []
         else:
-            passes = [list(range(self.base.shards)), [EFFECTS_ONLY] * bool(len(self.classes.effects))]
+            passes = [list(range(self.base.shards))]
+            if len(self.classes.effects):
+                passes.append([EFFECTS_ONLY])
         delta: list[Ints] = []
         for shards in passes:
             pending = [(shard, list(batches)) for shard in shards]
             while pending:
-                work = partial(self._absorb, rank, size + 64)
-                outcomes = workers.share(work, pending)
+                outcomes = workers.share(partial(self._absorb, rank, size + 64), pending)
                 delta += [rows for rows in outcomes if len(rows)]
                 pending = [task for task in pending if task[1]]
                 self._make_room()
@@ -143,8 +138,8 @@ class Engine:
     def run_small(self, program: Program, seeds: Ints, round_number: int) -> tuple[int, Ints, slice]:
         """Run rounds while they are small.
 
-        Return the next round's number, every new fact, and which of them seed that round. Those after the
-        seeds belong to it already.
+        Return the next round's number, the seeds followed by every new fact, and the slice that seeds the
+        next round. Rows after the slice were added by that round before it was cut short.
         """
         assert len(seeds) <= SMALL_ROUND
         delta = self._delta(np.empty((_SMALL_ROWS, 4), np.int32), 0)

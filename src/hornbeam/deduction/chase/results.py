@@ -8,7 +8,6 @@ import polars as pl
 
 from hornbeam.deduction.chase.cells import is_known
 from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.chase.classes import CELL_ARC, CELL_NODE
 from hornbeam.deduction.program.predicates import FIRST_TOKEN
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_FACTS
 from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
@@ -25,17 +24,17 @@ def still_unknown(chase: Chase, chosen: Ints | None = None) -> Ints:
     """The cells, among all or the chosen, that a head created and that have no value."""
     cells = chase.cells()
     chosen = cells.every() if chosen is None else chosen
-    contents = cells.contents(chosen)
-    return np.delete(chosen, contents[contents[:, 1] < FIRST_TOKEN, 0])
+    positions, ids = cells.contents(chosen)
+    return np.delete(chosen, positions[ids < FIRST_TOKEN])
 
 
 def _unknown_rows(chase: Chase, places: Ints) -> tuple[Ints, pl.DataFrame]:
-    """The rows of unknown values, with their subjects' places. Classes are numbered as they first appear."""
+    """The subjects' places, and the rows of unknown values. Classes are numbered in order of appearance."""
     base, cells = chase.base, chase.cells()
     unknown = still_unknown(chase)
     if not len(unknown):
         return unknown, NO_FACTS
-    nodes, attributes = cells.table[unknown, CELL_NODE], cells.table[unknown, CELL_ARC]
+    attributes, nodes = cells.keys(unknown).T
     frame = pl.DataFrame(
         {
             "place": places[nodes],
@@ -47,9 +46,9 @@ def _unknown_rows(chase: Chase, places: Ints) -> tuple[Ints, pl.DataFrame]:
     # A class that holds one of the graph's own unknown values keeps that number.
     every = cells.every() if len(base.unknown_values) else unknown[:0]
     contents = cells.contents(every)
-    contents = contents[np.isin(contents[:, 1], base.unknown_values)]
+    positions, ids = contents[:, np.isin(contents[1], base.unknown_values)]
     numbers = pl.col("text").str.slice(1).cast(pl.Int64, strict=False)
-    stored = base.graph.values.decode(contents[:, 1]).with_columns(root=cells.roots(every[contents[:, 0]]))
+    stored = base.graph.values.decode(ids).with_columns(root=cells.roots(every[positions]))
     highest = base.graph.values.decode(base.unknown_values).select(numbers.max()).item() or 0
     classes = frame.select(pl.col("root").unique(maintain_order=True))
     classes = classes.join(
@@ -65,18 +64,16 @@ def deduced_facts(chase: Chase, threads: int | None = 1) -> Iterator[pl.DataFram
     """What the input did not hold, sorted, in one batch or more."""
     base, nodes = chase.base, chase.base.vocabulary.nodes
     places = nodes.places(np.arange(len(nodes), dtype=np.int32))
-    arcs = [
-        arc for arc in base.vocabulary.arcs_of(EDGE, LABEL, ATTRIBUTE) if base.facts.directories[arc].any()
-    ]
+    shown = base.vocabulary.arcs_of(EDGE, LABEL, ATTRIBUTE)
+    arcs = [arc for arc in shown if base.facts.directories[arc].any()]
     tables = np.concatenate([np.empty((0, 4), np.int64), *map(base.tables, arcs)])
     relation_places = base.vocabulary.relation_names().rank("ordinal").to_numpy()
-    tables = tables[np.argsort(pair_keys(places[tables[:, 1]], relation_places[tables[:, 0] >> 1]))]
-    table_places, sizes = places[tables[:, 1]], offsets_of(tables[:, 3])
+    tables = tables[np.argsort(pair_keys(places[tables[:, SOURCE]], relation_places[tables[:, ARC] >> 1]))]
+    table_places, sizes = places[tables[:, SOURCE]], offsets_of(tables[:, 3])
     unknown_places, unknown = _unknown_rows(chase, places)
     only_edges = all(base.vocabulary.predicate(arc).kind == EDGE for arc in arcs)
-    cuts = table_places[
-        np.searchsorted(sizes, np.arange(_FACTS_PER_BATCH, sizes[-1], _FACTS_PER_BATCH), "right") - 1
-    ]
+    batch_starts = np.arange(_FACTS_PER_BATCH, sizes[-1], _FACTS_PER_BATCH)
+    cuts = table_places[np.searchsorted(sizes, batch_starts, "right") - 1]
     by_place = np.empty_like(places)
     by_place[places] = np.arange(len(places))
 
@@ -99,7 +96,7 @@ def deduced_facts(chase: Chase, threads: int | None = 1) -> Iterator[pl.DataFram
 
 
 def _by_object(rows: Ints, places: Ints, by_place: Ints) -> Ints:
-    """Sort the objects within each run of one label and subject, far quicker than sorting names."""
+    """Sort the objects within each run of one arc and subject, far quicker than sorting names."""
     keys: Longs = np.cumsum(run_starts(rows[:, ARC]) | run_starts(rows[:, SOURCE])) << 32
     keys |= places[rows[:, TARGET]]
     keys.sort()

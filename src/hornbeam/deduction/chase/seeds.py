@@ -1,10 +1,11 @@
-"""Making a round's new facts into the next one's seeds: fewer of them, in an order that suits the cache."""
+"""Turning a delta into the next round's seeds: filtered, and ordered for the cache."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
 from hornbeam.matching.pattern import POSITIVE
 from hornbeam.matching.program import Plan
 from hornbeam.runtime.arrays import Bytes, Ints, Longs
@@ -12,16 +13,16 @@ from hornbeam.runtime.kernels import kernel
 from hornbeam.storage.fact_base import FactBase
 
 _MOST_BUCKET_BITS = 16
-_MOST_GATES, _PLANS_PER_GATE = 16, 8
+_MOST_FILTERED_ARCS, _MOST_PLANS = 16, 8
 
 
 class SeedFilter(NamedTuple):
-    """Which new facts could start a match, as far as the arcs that gain no facts can tell."""
+    """Drops new facts that cannot start a match, by a semi-join with the arcs that gain no facts."""
 
     numbers: Ints
-    """By arc, its gate, or -1."""
+    """By arc, its position in `passes`, or -1."""
     passes: Bytes
-    """By gate, end of the fact and id: a bit for each plan that the id could satisfy."""
+    """By filtered arc, end of the fact and id: a bit for each plan that the id could satisfy."""
 
 
 NO_FILTER = SeedFilter(np.empty(0, np.int32), np.empty((0, 2, 0), np.uint8))
@@ -30,18 +31,18 @@ NO_FILTER = SeedFilter(np.empty(0, np.int32), np.empty((0, 2, 0), np.uint8))
 def make_seed_filter(
     base: FactBase, woken: Mapping[int, Sequence[Plan]], growing: Collection[int]
 ) -> SeedFilter:
-    """Gates for a few arcs whose plans each lead from the seed along an arc that is not `growing`."""
-    needs = {
+    """Filter a few arcs whose plans all lead from the seed along an arc that is not `growing`."""
+    joins = {
         arc: [[entry for entry in plan.entries(POSITIVE) if entry[0] & ~1 not in growing] for plan in plans]
         for arc, plans in woken.items()
     }
-    gated = [k for k, plans in needs.items() if len(plans) <= _PLANS_PER_GATE and all(plans)][:_MOST_GATES]
-    numbers, ids = np.full(max(gated, default=-1) + 1, -1, np.int32), len(base.vocabulary.nodes)
-    passes = np.full((len(gated), 2, ids), 0xFF, np.uint8)
-    for number, arc in enumerate(gated):
+    arcs = [k for k, plans in joins.items() if len(plans) <= _MOST_PLANS and all(plans)][:_MOST_FILTERED_ARCS]
+    numbers, ids = np.full(max(arcs, default=-1) + 1, -1, np.int32), len(base.vocabulary.nodes)
+    passes = np.full((len(arcs), 2, ids), 0xFF, np.uint8)
+    for number, arc in enumerate(arcs):
         numbers[arc] = number
-        passes[number, 0] = (1 << len(needs[arc])) - 1
-        for bit, entries in enumerate(needs[arc]):
+        passes[number, 0] = (1 << len(joins[arc])) - 1
+        for bit, entries in enumerate(joins[arc]):
             for needed, column in entries:
                 sources, allowed = base.sources(needed), np.full(ids, 0xFF ^ 1 << bit, np.uint8)
                 allowed[sources[sources < ids]] = 0xFF
@@ -50,7 +51,7 @@ def make_seed_filter(
 
 
 def as_seeds(seed_filter: SeedFilter, rows: Ints) -> Ints:
-    """A copy of the facts that pass the gates, grouped by source. It overwrites `rows`."""
+    """A copy of the facts that pass the filter, grouped by source. It overwrites `rows`."""
     rows = rows[: _keep_passing(seed_filter, rows)] if len(seed_filter.numbers) else rows
     seeds = np.empty_like(rows)
     _group_by_source(rows, np.zeros(1 << min(len(rows).bit_length(), _MOST_BUCKET_BITS), np.int64), seeds)
@@ -62,8 +63,8 @@ def _keep_passing(seed_filter: SeedFilter, rows: Ints) -> int:
     numbers, passes = seed_filter
     kept = 0
     for row in range(len(rows)):
-        arc, source, target, last = rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
-        rows[kept, 0], rows[kept, 1], rows[kept, 2], rows[kept, 3] = arc, source, target, last
+        arc, source, target, rank = rows[row, ARC], rows[row, SOURCE], rows[row, TARGET], rows[row, RANK]
+        rows[kept, ARC], rows[kept, SOURCE], rows[kept, TARGET], rows[kept, RANK] = arc, source, target, rank
         if arc < len(numbers) and numbers[arc] >= 0 and max(source, target) < passes.shape[2]:
             kept += passes[numbers[arc], 0, source] & passes[numbers[arc], 1, target] != 0
         else:
@@ -73,21 +74,21 @@ def _keep_passing(seed_filter: SeedFilter, rows: Ints) -> int:
 
 @kernel
 def _group_by_source(rows: Ints, starts: Longs, grouped: Ints) -> None:
-    """A counting sort by the high bits of the source, into as many buckets as `starts` has zeros.
+    """A counting sort by the source's high bits, since nearby sources read nearby tables.
 
-    Seeds of one source lead to the same few tables, and nearby sources to nearby parts of the base.
+    `starts` has a zero for each bucket.
     """
     highest, shift, total = 0, 0, 0
     for row in range(len(rows)):
-        highest = max(highest, rows[row, 1])
+        highest = max(highest, rows[row, SOURCE])
     while highest >> shift >= len(starts):
         shift += 1
     for row in range(len(rows)):
-        starts[rows[row, 1] >> shift] += 1
+        starts[rows[row, SOURCE] >> shift] += 1
     for bucket in range(len(starts)):
         total, starts[bucket] = total + starts[bucket], total
     for row in range(len(rows)):
-        place = starts[rows[row, 1] >> shift]
-        starts[rows[row, 1] >> shift] += 1
+        place = starts[rows[row, SOURCE] >> shift]
+        starts[rows[row, SOURCE] >> shift] += 1
         for column in range(4):
             grouped[place, column] = rows[row, column]

@@ -19,7 +19,7 @@ def _equalities(rules: Sequence[Rule]) -> list[Comparison]:
 
 
 def copied_attributes(rules: Sequence[Rule]) -> dict[str, set[str]]:
-    """For each attribute that a head gives values, those that they may come from, with itself."""
+    """For each attribute that a head equates, those that its values may come from, including itself."""
     groups: dict[str, set[str]] = {}
     for equality in _equalities(rules):
         names = [side.name for side in (equality.left, equality.right) if isinstance(side, Attribute)]
@@ -66,13 +66,10 @@ def deduced_spellings(existing: Existing, rules: Sequence[Rule]) -> pl.DataFrame
 
 
 def as_written(facts: pl.DataFrame, spellings: pl.DataFrame) -> pl.DataFrame:
-    """Sorted rows of deduced facts, respelled and sorted again."""
     if spellings.is_empty():
         return facts
-    own, usual = (
-        spellings.drop_nulls("subject"),
-        spellings.filter(pl.col("subject").is_null()).drop("subject"),
-    )
+    own = spellings.drop_nulls("subject")
+    usual = spellings.filter(pl.col("subject").is_null()).drop("subject")
     with_own, others = facts.join(own, FACT_COLUMNS, "semi"), facts.join(own, FACT_COLUMNS, "anti")
     return pl.concat([respelled(with_own, own), respelled(others, usual)]).sort(FACT_COLUMNS)
 

@@ -1,4 +1,4 @@
-"""The predictors as one service, on the client."""
+"""The predictors of a cluster's chase, which run on the client."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,7 +10,7 @@ from hornbeam.deduction.program.predicates import ASKED
 from hornbeam.deduction.program.predictions import Predictions, TriplePredictor
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS
 from hornbeam.graph.graph import Graph
-from hornbeam.graph.rows import NO_ROWS
+from hornbeam.graph.rows import NO_ROWS, RANK, SOURCE
 from hornbeam.graph.vocabulary import PREDICTED, Predicate
 from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.syntax import Rule
@@ -19,14 +19,14 @@ from hornbeam.storage.fact_base import FactBase
 
 
 class _Unlisted:
-    """Says yes to the same triples, and has to be asked."""
+    """A `TriplePredictor` without `pairs`, so that a chase asks it lazily."""
 
     def __init__(self, listing: TriplePredictor) -> None:
         self.predicts = listing.predicts
 
 
 class Asker:
-    """A store of its own keeps the questions and the answers, so that no triple is asked about twice."""
+    """Keeps questions and answers in its own fact base, so that no triple is asked about twice."""
 
     def __init__(self, rules: Sequence[Rule], predictors: Mapping[str, Predictor]) -> None:
         self._predictions = Predictions(rules, predictors)
@@ -38,17 +38,13 @@ class Asker:
         """By predictor, the edges that it has listed or said yes to."""
         rows = [self._base.rows(arc) for arc in self._base.vocabulary.arcs_of(PREDICTED)]
         yeses = self._named(np.concatenate([NO_ROWS, *rows])).with_columns(kind=pl.lit(EDGE))
-        return {
-            name: yeses.filter(predictor=name).select(FACT_COLUMNS) for name in self._predictions.predictors
-        }
+        return {k: yeses.filter(predictor=k).select(FACT_COLUMNS) for k in self._predictions.predictors}
 
     def answer(self, questions: pl.DataFrame) -> pl.DataFrame:
         """The questions that are new, and to which the answer is yes."""
         base, parts = self._base, [NO_ROWS]
-        groups = questions.sort(QUESTION_SCHEMA.names()).group_by(
-            "predictor", "relation", maintain_order=True
-        )
-        for (predictor, relation), group in groups:
+        ordered = questions.sort(QUESTION_SCHEMA.names())
+        for (predictor, relation), group in ordered.group_by("predictor", "relation", maintain_order=True):
             ends = map(base.vocabulary.nodes.add_all, (group["subject"], group["object"]))
             rows = rows_of(base.arc(Predicate(ASKED, relation, predictor)), *ends, 0)
             if len(rows := rows[base.add(rows)]):
@@ -62,4 +58,4 @@ class Asker:
 
     def _named(self, rows: Ints) -> pl.DataFrame:
         vocabulary = self._base.vocabulary
-        return question_table(vocabulary, rows, vocabulary.nodes.decode(rows[:, 1:3].T.ravel()))
+        return question_table(vocabulary, rows, vocabulary.nodes.decode(rows[:, SOURCE:RANK].T.ravel()))

@@ -19,6 +19,7 @@ from hornbeam.deduction.distributed.revision import can_revise
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.worker import WorkerState
 from hornbeam.deduction.explain.why import Miss
+from hornbeam.deduction.updates.changes import notice_absent
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_FACTS, NODE, fact_rows
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import BLANK
@@ -27,10 +28,9 @@ from hornbeam.graph.notation import Notation, split_spellings
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.io.graphs.scopes import blank_nodes
 from hornbeam.prediction.predictor import Predictor
-from hornbeam.rules.syntax import Label, Literal, Predicts, Rule, format_literal
+from hornbeam.rules.syntax import Literal, Predicts, Rule, format_literal
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import HornbeamError, require
-from hornbeam.runtime.messages import counted, notice
 
 
 class _Unexplained(Miss):
@@ -51,7 +51,6 @@ class TeamChase:
         partition: str | None = None,
         notation: Notation | None = None,
     ) -> None:
-        """Load the graph on the team, and chase it."""
         require(max_facts is None or max_facts >= 1, "`max_facts=` must be at least 1.")
         self.team, self.rules, self.max_facts = team, list(rules), max_facts
         self._asker = Asker(self.rules, predictors)
@@ -98,9 +97,8 @@ class TeamChase:
         return pl.concat(parts)
 
     def blank_nodes(self) -> set[str]:
-        return blank_nodes(
-            self._stored_where(pl.any_horizontal(pl.col("subject", "object").str.starts_with(BLANK)))
-        )
+        has_blank = pl.any_horizontal(pl.col("subject", "object").str.starts_with(BLANK))
+        return blank_nodes(self._stored_where(has_blank))
 
     def highest_unknown(self) -> int:
         numbers = self._stored_where(pl.col("kind") == UNKNOWN)["object"].str.slice(1)
@@ -130,16 +128,14 @@ class TeamChase:
 
     def update(self, add: pl.DataFrame, remove: pl.DataFrame) -> pl.DataFrame:
         remove, copied = split_spellings(remove)[0], list(copied_attributes(self.rules))
-        notation = self.notation.updated(
-            add.filter(pl.col("relation").is_in(copied)), remove, pl.DataFrame.clear
-        )
+        copyable = add.filter(pl.col("relation").is_in(copied))
+        notation = self.notation.updated(copyable, remove, pl.DataFrame.clear)
         add = split_spellings(add)[0].unique(maintain_order=True)
         remove = remove.unique(maintain_order=True).join(add, FACT_COLUMNS, "anti", maintain_order="left")
         in_place = self._on_fragments(can_revise, add)[0]
         said = None if in_place else self._asker.said()
         removed = sum(self.team.run(WorkerState.begin_update, add, remove, said))
-        if absent := int((remove["kind"] != NODE).sum()) - removed:
-            notice(f"Ignored {counted(absent, 'fact')} to remove that the graph does not store.")
+        notice_absent(int((remove["kind"] != NODE).sum()) - removed)
         self._settle()
         self.notation = notation
         changes: list[pl.DataFrame] = self.team.run(WorkerState.finish_update)
@@ -156,10 +152,7 @@ class TeamChase:
         return _Unexplained(fact)
 
     def behind_fact(self, fact: Literal) -> Chase:
-        require(
-            not isinstance(fact, Predicts) and not (isinstance(fact, Label) and fact.label is None),
-            "On a cluster, ask about an edge, a label or an attribute.",
-        )
+        require(not isinstance(fact, Predicts), "On a cluster, ask about an edge, a label or an attribute.")
         return self._chased(self._on_fragments(evidence.behind_fact, fact))
 
     def _chased(self, parts: list[pl.DataFrame]) -> Chase:

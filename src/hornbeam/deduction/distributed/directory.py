@@ -15,7 +15,7 @@ SAMPLES_PER_MEMBER = 1024
 
 
 class Directory:
-    """Names that come later get the ids after all ranges, and every member holds them."""
+    """Names added after loading get the ids above all ranges, and every member holds them."""
 
     def __init__(self, seat: Seat, own: pl.Series, bounds: Ints) -> None:
         self.seat, self.own, self.bounds = seat, own, bounds
@@ -31,7 +31,7 @@ class Directory:
         return [slice(*ends) for ends in pairwise(np.searchsorted(ids, self.bounds).tolist())]
 
     def places(self, ids: Ints) -> Ints:
-        """Ids in the ranges that order as these names do. An added name ties with a neighbour."""
+        """Sort keys for the names of ids. An added name ties with a neighbour in the ranges."""
         places, is_added = ids.copy(), ids >= self.in_ranges
         places[is_added] = self._added_places[ids[is_added] - self.in_ranges]
         return places
@@ -62,7 +62,7 @@ class Directory:
 def numbered(
     seat: Seat, names: pl.Series, sample: pl.Series | None = None
 ) -> Exchanges[tuple[Directory, Ints]]:
-    """The directory of all members' names, and the id of each of these.
+    """The directory of all members' names, by sample sort, and the ids of this member's `names`.
 
     The ranges get equal shares of the members' samples, which are by default drawn evenly from the names.
     """

@@ -7,9 +7,10 @@ import polars as pl
 
 from hornbeam.cluster.team import Exchanges
 from hornbeam.deduction.distributed.fragment import Fragment
+from hornbeam.deduction.distributed.stages import Stages
 from hornbeam.deduction.program.predicates import NEEDED
 from hornbeam.graph.columns import EDGE, LABEL
-from hornbeam.graph.rows import NO_ROWS
+from hornbeam.graph.rows import NO_ROWS, SOURCE, TARGET
 from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, TYPES, Predicate
 from hornbeam.matching.search import find_targets
 from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, terms_of
@@ -20,9 +21,7 @@ def behind_conflicts(fragment: Fragment) -> Exchanges[pl.DataFrame | None]:
     """This member's part, or `None` if there is surely no conflict."""
     placement, marking = fragment.placement, fragment.marking
     _mark(fragment, list(_clashing_cells(fragment)))
-    flow = fragment.new_flow(fragment.denying)
-    flow.open()
-    yield from flow.settle()
+    yield from _run(fragment, fragment.denying)
     marked = any(len(fragment.base.rows(arc)) for arc in placement.marks(NEEDED).values())
     if not any((yield from fragment.seat.gather(marked or marking.denies_outright))):
         return None
@@ -30,7 +29,7 @@ def behind_conflicts(fragment: Fragment) -> Exchanges[pl.DataFrame | None]:
 
 
 def behind_feedback(fragment: Fragment) -> Exchanges[pl.DataFrame]:
-    yield from fragment.run_once(fragment.marking.feedback())
+    yield from _run(fragment, fragment.planner.plan(fragment.marking.feedback()))
     return (yield from _traced(fragment))
 
 
@@ -47,19 +46,25 @@ def behind_fact(fragment: Fragment, fact: Literal) -> Exchanges[pl.DataFrame]:
             rows.append((TYPES, ids[str(node)], vocabulary.labels.find(name)))
         case Attribute() | Comparison():
             sides = [fact] if isinstance(fact, Attribute) else [fact.left, fact.right]
-            rows += [
-                (Predicate(ATTRIBUTE, s.name), ids[str(s.node)], 0) for s in sides if isinstance(s, Attribute)
-            ]
+            cells = [side for side in sides if isinstance(side, Attribute)]
+            rows += [(Predicate(ATTRIBUTE, cell.name), ids[str(cell.node)], 0) for cell in cells]
     known = [(vocabulary.arc(key), *ends) for key, *ends in rows if key in vocabulary and min(ends) >= 0]
     _mark(fragment, [rows_of(*fragment.marking.mark(*row), 0) for row in known])
     return (yield from _traced(fragment))
 
 
+def _run(fragment: Fragment, stages: Stages) -> Exchanges[None]:
+    flow = fragment.new_flow(stages)
+    flow.open()
+    return flow.settle()
+
+
 def _clashing_cells(fragment: Fragment) -> Iterator[Ints]:
     for attribute, touched in fragment.merges.touched.items():
         marks, values = fragment.placement.own_rows(touched), fragment.placement.own_rows(attribute)
-        nodes, counts = np.unique(values[values[:, 2] < fragment.loaded.first_unknown, 1], return_counts=True)
-        clashing = np.intersect1d(nodes[counts > 1], marks[marks[:, 2] == 1, 1])
+        is_known = values[:, TARGET] < fragment.loaded.first_unknown
+        nodes, counts = np.unique(values[is_known, SOURCE], return_counts=True)
+        clashing = np.intersect1d(nodes[counts > 1], marks[marks[:, TARGET] == 1, SOURCE])
         yield rows_of(fragment.placement.mark(NEEDED, attribute), clashing, 0, 0)
 
 
@@ -69,13 +74,12 @@ def _mark(fragment: Fragment, parts: list[Ints]) -> None:
 
 
 def _traced(fragment: Fragment) -> Exchanges[pl.DataFrame]:
-    """Follow the marks back to stored facts, and take them off again."""
+    """Propagate the marks backwards, clear them, and return the stored facts that they reached."""
     placement, base = fragment.placement, fragment.base
     clauses = list(fragment.marking.backward())
     marks = placement.marks(NEEDED)
     flow = fragment.new_flow(fragment.planner.plan(clauses, set(marks.values()), None))
-    marked = [placement.own_rows(mark) for mark in marks.values()]
-    flow.wake(np.concatenate([NO_ROWS, *marked]))
+    flow.wake(np.concatenate([NO_ROWS, *map(placement.own_rows, marks.values())]))
     yield from flow.settle()
     parts = [NO_ROWS]
     for arc, mark in marks.items():
@@ -86,13 +90,13 @@ def _traced(fragment: Fragment) -> Exchanges[pl.DataFrame]:
 
 
 def _stored(fragment: Fragment, arc: int, marks: Ints) -> Iterator[Ints]:
-    """Rows that include the stored facts under these marks."""
-    base = fragment.base
+    """Candidates for the stored facts under these marks."""
+    base, sources, targets = fragment.base, marks[:, SOURCE], marks[:, TARGET]
     predicate = base.vocabulary.predicate(arc)
     if predicate.kind == ATTRIBUTE and len(marks):
-        values = find_targets(base, arc, marks[:, 1])
-        yield rows_of(arc, marks[values[:, 0], 1], values[:, 1], 0)
+        positions, values = find_targets(base, arc, sources).T
+        yield rows_of(arc, sources[positions], values, 0)
     elif predicate == ANY_EDGE:
-        yield from (rows_of(edge, marks[:, 1], marks[:, 2], 0) for edge in base.vocabulary.arcs_of(EDGE))
+        yield from (rows_of(edge, sources, targets, 0) for edge in base.vocabulary.arcs_of(EDGE))
     elif predicate.kind in (EDGE, LABEL) or predicate == ANY_NODE:
-        yield rows_of(arc, marks[:, 1], marks[:, 2], 0)
+        yield rows_of(arc, sources, targets, 0)

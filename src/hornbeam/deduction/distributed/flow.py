@@ -1,4 +1,4 @@
-"""A member's part in running stages: on to a local fixpoint, then an exchange, until nobody sends."""
+"""Running stages on one member: a local fixpoint, then an exchange, until no member sends."""
 
 from collections import deque
 from collections.abc import Callable
@@ -13,7 +13,8 @@ from hornbeam.deduction.chase.rounds import SMALL_ROUND
 from hornbeam.deduction.distributed.placement import Placement
 from hornbeam.deduction.distributed.routing import HERE
 from hornbeam.deduction.distributed.stages import Stages
-from hornbeam.graph.rows import where
+from hornbeam.deduction.program.predicates import RULE
+from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, where
 from hornbeam.matching.cursor import FINISHED, STEP, Cursor, new_cursor
 from hornbeam.matching.matcher import match
 from hornbeam.matching.program import FIRST_PLAN, NOWHERE, Program
@@ -22,7 +23,7 @@ from hornbeam.runtime.workers import Workers
 from hornbeam.storage.facts import ABSENT_RANK
 
 DEDUCED = 1
-"""The rank of a deduced fact. Proofs are rebuilt elsewhere, so ranks need no order."""
+"""The rank of every deduced fact. Proofs are rebuilt on the client, so ranks need no order."""
 
 _BATCH_ROWS = 1 << 16
 _MOST_WAITING = 1 << 20
@@ -41,7 +42,7 @@ class _Parcel:
     is_busy: bool = False
     crowded_depth: int = 0
     added: Longs = field(default_factory=lambda: np.zeros(0, np.int64))
-    """By rule, the facts that the sender has added in all."""
+    """By rule, the sender's total of added facts."""
 
 
 class _Search(NamedTuple):
@@ -50,20 +51,20 @@ class _Search(NamedTuple):
 
 
 class Flow:
-    """A new fact wakes the stages only once it lies in all its places.
+    """A new fact seeds the stages only after it and its copy are in place.
 
-    So whichever fact of a match is the last to wake them sees all the others, in any order of work.
+    So the last fact of a match to be seeded sees all the others, in any order of work.
     """
 
     def __init__(self, placement: Placement, engine: Engine, stages: Stages) -> None:
         self.placement, self.engine, self.stages = placement, engine, stages
         self.base, self.seat = placement.base, placement.owners.seat
         self.on_new: Callable[[Ints], None] = lambda rows: None
-        """Is told of each new fact that this member owns."""
+        """Called with each delta that this member owns."""
         self.on_exchange: Callable[[Longs], None] = lambda added: None
-        """Is told how many facts each rule has added on all members."""
+        """Called with the team's count of facts by rule."""
         self.shortcut: Callable[[], Program] | None = None
-        """Uncut plans, which follow a long chain of small rounds within the fragment without Python."""
+        """Whole-clause plans, which run a chain of small rounds within the fragment in one kernel call."""
         self._round = DEDUCED + 1
         self._workers = Workers(1)
         self._waiting: list[deque[Ints]] = [deque() for _ in stages.programs]
@@ -79,7 +80,7 @@ class Flow:
         engine.wanted = np.ones(len(self.base.facts.mirrored), np.bool_)
 
     def open(self) -> None:
-        """Have `settle` search from the facts that are there."""
+        """Make `settle` start from all facts, as a first round does."""
         self._opening = list(self.stages.opening)
 
     def offer(self, facts: Ints) -> None:
@@ -87,8 +88,8 @@ class Flow:
         self._dispatch(facts, 0)
 
     def wake(self, facts: Ints) -> None:
-        """Search from facts that lie in all their places."""
-        waking = where(facts, self._wakes.take(facts[:, 0], mode="clip"))
+        """Queue facts as seeds. Their copies must be in place."""
+        waking = where(facts, self._wakes.take(facts[:, ARC], mode="clip"))
         if len(waking):
             self._waiting[0].append(waking)
 
@@ -107,7 +108,7 @@ class Flow:
             self.on_exchange(np.sum([parcel.added for parcel in parcels], axis=0))
             if not any(parcel.is_busy for parcel in parcels):
                 return
-            # While a member is behind at some depth, nobody makes more work for that depth.
+            # Backpressure: no member feeds a depth at which another has too many matches waiting.
             shallowest = max(parcel.crowded_depth for parcel in parcels)
             while parcels:
                 self._receive(parcels.pop())
@@ -117,7 +118,7 @@ class Flow:
             self._waiting[depth].append(matches)
         if parcel.copies:
             copies = np.concatenate(parcel.copies)
-            copies[:, 3] = DEDUCED
+            copies[:, RANK] = DEDUCED
             self._guard_tables()
             self.base.add(copies)
             self.wake(copies)
@@ -152,11 +153,11 @@ class Flow:
     def _seed_opening(self) -> None:
         arc = self._opening.pop()
         if arc == self.stages.first_stage:
-            seeds = rows_of(arc, 0, 0, 0)[: self.seat.number == 0]
+            seeds = rows_of(arc, 0, 0, 0) if self.seat.number == 0 else NO_ROWS
         else:
             seeds = self.placement.own_rows(arc)
-            seeds = where(seeds, seeds[:, 3] < self.stages.opening_limit)
-            seeds[:, 0] |= 1
+            seeds = where(seeds, seeds[:, RANK] < self.stages.opening_limit)
+            seeds[:, ARC] |= 1
         if len(seeds):
             self._waiting[0].append(seeds)
 
@@ -168,15 +169,15 @@ class Flow:
         return np.concatenate(parts) if len(parts) > 1 else np.ascontiguousarray(parts[0])
 
     def _take_shortcut(self, program: Program, seeds: Ints) -> int:
-        """What this finds is true, but it misses matches across the border, so the stages run as well."""
-        seeds = seeds[(seeds[:, 0] & 1 == 0) & (seeds[:, 0] < self.stages.first_stage)]
+        """The shortcut misses matches that span fragments, so the stages run on its seeds as well."""
+        seeds = seeds[(seeds[:, ARC] & 1 == 0) & (seeds[:, ARC] < self.stages.first_stage)]
         if not len(seeds):
             return 0
-        seeds[:, 3] = ABSENT_RANK
+        seeds[:, RANK] = ABSENT_RANK
         self._round, rows, _ = self.engine.run_small(program, seeds, self._round + 1)
         rows = rows[len(seeds) :]
-        rows[:, 3] = self.engine.added.argmax()  # The kernel does not say which rule gave a fact.
-        parts = self.placement.sort(rows, self.stages.places, 1, self.stages.first_stage).facts
+        rows[:, RULE] = self.engine.added.argmax()  # The kernel does not say which rule gave a fact.
+        parts = self.placement.sort(rows, self.stages.places, SOURCE, self.stages.first_stage).facts
         self._post_facts(parts)
         self._place(parts[self.seat.number])
         return len(rows)
@@ -184,7 +185,7 @@ class Flow:
     def _dispatch(self, rows: Ints, depth: int) -> None:
         if not len(rows):
             return
-        matches, facts = self.placement.sort(rows, self.stages.places, 1, self.stages.first_stage)
+        matches, facts = self.placement.sort(rows, self.stages.places, SOURCE, self.stages.first_stage)
         for member, parcel in enumerate(self._outbox):
             for part in filter(len, (matches[member], matches[-1])):
                 if member == self.seat.number:
@@ -208,7 +209,7 @@ class Flow:
             self._place(delta)
 
     def _place(self, delta: Ints) -> None:
-        parts = self.placement.sort(delta, self._copy_places, 2, self.stages.first_stage).facts
+        parts = self.placement.sort(delta, self._copy_places, TARGET, self.stages.first_stage).facts
         for member, parcel in enumerate(self._outbox):
             if member == self.seat.number:
                 self.wake(parts[member])
@@ -218,5 +219,6 @@ class Flow:
         self.on_new(delta)
 
     def _guard_tables(self) -> None:
+        """Outgrown tables may be recycled only while no suspended match is reading one."""
         is_between_plans = all(search.cursor.place[STEP] == NOWHERE for search in self._searches.values())
         self.base.facts.arena.recycling[0] = is_between_plans

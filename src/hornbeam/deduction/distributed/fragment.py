@@ -15,17 +15,18 @@ from hornbeam.deduction.chase.engine import Engine
 from hornbeam.deduction.distributed.flow import DEDUCED, Flow
 from hornbeam.deduction.distributed.loading import Loaded, load
 from hornbeam.deduction.distributed.merges import Merges
-from hornbeam.deduction.distributed.placement import Pairs, Placement, joined_pairs
+from hornbeam.deduction.distributed.placement import Pairs, Placement, joined_pairs, unary_pairs
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.stages import StagePlanner, Stages
 from hornbeam.deduction.distributed.statistics import Statistics, shared_statistics
 from hornbeam.deduction.distributed.support import SupportMarking
 from hornbeam.deduction.distributed.value_keys import keys_of, shared_ordering, values_of
-from hornbeam.deduction.program.clauses import Clause, LogicProgram
+from hornbeam.deduction.program.clauses import LogicProgram
 from hornbeam.deduction.program.forward import ForwardPlans
+from hornbeam.deduction.program.predicates import RULE
 from hornbeam.graph.adjacency import Adjacency, build_adjacency
 from hornbeam.graph.columns import EDGE, LABEL, NODE
-from hornbeam.graph.rows import NO_ROWS, where
+from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, where
 from hornbeam.graph.vocabulary import (
     ANY_EDGE,
     ANY_NODE,
@@ -45,9 +46,9 @@ from hornbeam.storage.fact_base import FactBase
 QUESTION_SCHEMA = pl.Schema(dict.fromkeys(["predictor", "relation", "subject", "object"], pl.String()))
 
 _REPLICATED_SHARE = 1 / 32
-"""How much of the graph every member may hold, in its smallest arcs."""
+"""The smallest arcs are replicated on every member, up to this share of the graph."""
 _BYTES_PER_FACT = 240
-"""A deduced fact's share of the indexes at their sparsest, with its copy."""
+"""A deduced fact's bytes in the indexes at their sparsest, with its copy."""
 
 
 @dataclass(frozen=True)
@@ -61,14 +62,14 @@ class Task:
 
 class _FragmentBase(FactBase):
     def rebase(self, adjacency: Adjacency) -> None:
-        """Take in the stored facts. They come after planning, which decides the copies among them."""
+        """Take the stored facts. They arrive after planning, which decides what is copied."""
         self.graph = replace(self.graph, adjacency=adjacency)
         self._facts = self._facts._replace(adjacency=adjacency)
 
 
 class Fragment:
     def __init__(self, loaded: Loaded, task: Task, unknown: Iterable[Predicate]) -> None:
-        """Compile the rules. `unknown` is the attributes that store unknown values."""
+        """`unknown` is the attributes that store unknown values."""
         self.loaded, self.task, self.seat = loaded, task, loaded.seat
         self.base = base = _FragmentBase(loaded.outline)
         self.placement = Placement(base, loaded.owners)
@@ -76,10 +77,12 @@ class Fragment:
         self.merges = Merges(loaded, self.placement, self.logic, sorted(map(base.arc, unknown)))
         self.forward = self.merges.heads + self.merges.copying + self.logic.asking
         self.marking = SupportMarking(self.placement, self.logic, self.merges)
-        self.engine = Engine(base, (), len(task.rules) + 1, 2**62)
-        self.growing = self.logic.derivable() | {row[0] for clause in self.forward for row in clause.outputs}
+        self.engine = Engine(base, (), self.logic.no_rule + 1, 2**62)  # `_watch` enforces `max_facts`.
+        self.growing = self.logic.derivable() | {
+            row[ARC] for clause in self.forward for row in clause.outputs
+        }
         self._equates = bool(self.merges.attributes) and any(map(_equates_attributes, task.rules))
-        self._asked = sorted({clause.outputs[0][0] for clause in self.logic.asking})
+        self._asked = sorted({clause.outputs[0][ARC] for clause in self.logic.asking})
         self._questions: list[Ints] = []
         self._merges_seen = -1
         self.existing: list[str] = []
@@ -92,10 +95,9 @@ class Fragment:
             p for p, (_, ids) in facts.items() if p.kind == ATTRIBUTE and (ids >= loaded.first_unknown).any()
         }
         named = loaded.outline.nodes.ids
-        exists = np.isin(list(named.values()), facts[ANY_NODE][0])
-        told = yield from seat.gather((unknown, exists))
+        told = yield from seat.gather((unknown, np.isin(list(named.values()), facts[ANY_NODE][0])))
         fragment = cls(loaded, task, set().union(*(unknown for unknown, _ in told)))
-        fragment.existing = [name for at, name in enumerate(named) if any(e[at] for _, e in told)]
+        fragment.existing = [name for at, name in enumerate(named) if any(has[at] for _, has in told)]
         yield from fragment._index(fragment._by_arc(facts))
         return fragment
 
@@ -106,14 +108,14 @@ class Fragment:
             facts[ANY_EDGE] = joined_pairs([pairs for key, pairs in facts.items() if key.kind == EDGE])
         if ANY_NODE in vocabulary:
             ids = self.logic.fact_nodes()
-            ids = ids[self.loaded.owners.of_nodes[ids] == self.seat.number]
-            facts[ANY_NODE] = joined_pairs([facts[ANY_NODE], (ids, np.zeros_like(ids))])
+            own = unary_pairs(ids[self.loaded.owners.are_own(ids)])
+            facts[ANY_NODE] = joined_pairs([facts[ANY_NODE], own])
         by_arc = {vocabulary.arc(key): pairs for key, pairs in facts.items() if key in vocabulary}
         facts.clear()
         return by_arc
 
     def _index(self, facts: dict[int, Pairs]) -> Exchanges[None]:
-        """Plan, fetch the copies that the plans read, and make all of it the store's base."""
+        """Plan the stages, fetch the copies that they read, and index the stored facts."""
         base, placement = self.base, self.placement
         read = {link.arc for clause in self.forward + self.marking.denials for link in clause.body.links}
         arcs = 2 * len(base.vocabulary.predicates)
@@ -154,7 +156,7 @@ class Fragment:
         return vocabulary.table_with(rows, names, values_of((yield from self.loaded.values.decode(values))))
 
     def encode(self, facts: pl.DataFrame, add: bool) -> Exchanges[Ints]:
-        """The rows of a table that every member is given. Without `add`, those that name nothing new."""
+        """Encode a table that every member is given. Without `add`, rows with new names are dropped."""
         names, values = names_in(facts)
         nodes = yield from self.loaded.nodes.encode(names, add)
         self.loaded.owners.adopt(len(self.loaded.nodes))
@@ -171,21 +173,15 @@ class Fragment:
         flow.shortcut = cache(lambda: ForwardPlans(self.base, self.forward).triggered(growing))
         return flow
 
-    def run_once(self, clauses: Sequence[Clause], growing: Collection[int] = ()) -> Exchanges[None]:
-        """Run clauses other than the rules' own, from all the facts that are there."""
-        flow = self.new_flow(self.planner.plan(clauses, growing))
-        flow.open()
-        yield from flow.settle()
-
     def take_note(self, delta: Ints) -> None:
-        if self._asked and len(questions := delta[np.isin(delta[:, 0], self._asked)]):
+        if self._asked and len(questions := delta[np.isin(delta[:, ARC], self._asked)]):
             self._questions.append(questions)
         for tokens in self.merges.own_tokens(delta):
-            self.flow.offer(self._by_no_rule(tokens))
+            self._offer(tokens)
 
-    def _by_no_rule(self, rows: Ints) -> Ints:
-        rows[:, 3] = len(self.task.rules)
-        return rows
+    def _offer(self, rows: Ints) -> None:
+        rows[:, RULE] = self.logic.no_rule
+        self.flow.offer(rows)
 
     def _watch(self, added: Longs) -> None:
         if added.sum() > self._max_facts:
@@ -197,41 +193,38 @@ class Fragment:
             ends = yield from self.loaded.nodes.encode(pl.concat([yeses["subject"], yeses["object"]]))
             keys = yeses.select("relation", "predictor").iter_rows()
             arcs = np.array([self.base.arc(Predicate(PREDICTED, *key)) for key in keys])
-            rows = self._by_no_rule(rows_of(arcs, *ends.reshape(2, -1), 0))
-            self.flow.offer(rows[self.loaded.owners.of_nodes[rows[:, 1]] == self.seat.number])
+            rows = rows_of(arcs, *ends.reshape(2, -1), 0)
+            self._offer(rows[self.loaded.owners.are_own(rows[:, SOURCE])])
         yield from self.flow.settle()
         while self._equates and (yield from self._hand_out_tokens()):
             yield from self.flow.settle()
         if not self._asked:
             return pl.DataFrame(schema=QUESTION_SCHEMA)
         rows, self._questions = np.concatenate([NO_ROWS, *self._questions]), []
-        names = yield from self.loaded.nodes.decode(rows[:, 1:3].T.ravel())
+        names = yield from self.loaded.nodes.decode(rows[:, SOURCE:RANK].T.ravel())
         return question_table(self.base.vocabulary, rows, names)
 
     def _hand_out_tokens(self) -> Exchanges[bool]:
-        """If there are new merges, let the cells of each class match as equal."""
+        """Give each cell its class's token, so that a class matches as equal. False without new merges."""
         merges = sum((yield from self.seat.gather(sum(map(self.base.size, self.merges.pairs.values())))))
         if merges == self._merges_seen:
             return False
         self._merges_seen = merges
         tokens, roots = yield from self.merges.classes()
-        self.flow.offer(self._by_no_rule(rows_of(*self.merges.cells(tokens), roots, 0)))
+        self._offer(rows_of(*self.merges.cells(tokens), roots, 0))
         return True
 
 
 def question_table(vocabulary: Vocabulary, rows: Ints, names: pl.Series) -> pl.DataFrame:
     """Questions or answers by name. `names` is the rows' sources, and then their targets."""
-    predicates = pl.DataFrame(
-        [(p.name, p.predictor) for p in vocabulary.predicates], ["name", "predictor"], orient="row"
-    )
-    asked = predicates[rows[:, 0] >> 1].select("predictor", relation="name")
+    names_by_predicate = [(key.predictor, key.name) for key in vocabulary.predicates]
+    asked = pl.DataFrame(names_by_predicate, ["predictor", "relation"], orient="row")[rows[:, ARC] >> 1]
     return asked.with_columns(subject=names[: len(rows)], object=names[len(rows) :])
 
 
 def _equates_attributes(rule: Rule) -> bool:
-    return any(
-        isinstance(k, Comparison) and k.operator == "=" and isinstance(k.right, Attribute) for k in rule.body
-    )
+    comparisons = (literal for literal in rule.body if isinstance(literal, Comparison))
+    return any(k.operator == "=" and isinstance(k.right, Attribute) for k in comparisons)
 
 
 def _smallest(arcs: Iterable[int], statistics: Statistics) -> set[int]:

@@ -10,10 +10,11 @@ import polars as pl
 from hornbeam.cluster.team import Exchanges, Seat
 from hornbeam.deduction.chase.spelling import copied_attributes
 from hornbeam.deduction.distributed.directory import SAMPLES_PER_MEMBER, Directory, numbered
-from hornbeam.deduction.distributed.outline import Outline
-from hornbeam.deduction.distributed.placement import Owners, Pairs, joined_pairs
+from hornbeam.deduction.distributed.outline import NamedNodes, NamedValues, Outline
+from hornbeam.deduction.distributed.placement import Owners, Pairs, joined_pairs, unary_pairs
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.value_keys import UNKNOWN_KEY, keys_of, values_of
+from hornbeam.graph.adjacency import build_adjacency
 from hornbeam.graph.columns import EDGE, LABEL
 from hornbeam.graph.datatypes import canonical, value_frame
 from hornbeam.graph.names import Names
@@ -26,7 +27,7 @@ from hornbeam.runtime.arrays import Ints, run_starts
 from hornbeam.runtime.errors import did_you_mean, require
 
 _ANY_VALUE = Value(TEXT, "")
-"""Takes an id before the unknown values, since a test can only compare with ids from 0 on."""
+"""A dummy known value. It keeps `first_unknown - 1` from being negative, which would read as a variable."""
 
 
 @dataclass
@@ -41,7 +42,7 @@ class Loaded:
     highest_unknown: int
     """The highest `#number` that the graph stores."""
     spellings: pl.DataFrame
-    """Those that this member read, of the values that heads may copy."""
+    """The spellings that this member read of values that heads may copy."""
 
 
 def load(
@@ -54,9 +55,8 @@ def load(
     pieces: dict[str | None, NumberedFacts] = {None: graph}
     pieces.update((name, number_facts(edges)) for name, edges in share.predicted.items())
     size = sum(len(sources) for sources, _ in graph.pairs)
-    told = yield from seat.gather(
-        (size, graph.relations.series, graph.labels.series, graph.attributes.series)
-    )
+    own_names = graph.relations.series, graph.labels.series, graph.attributes.series
+    told = yield from seat.gather((size, *own_names))
     sizes, *name_lists = zip(*told, strict=True)
     relations, labels, attributes = (Names.of(*names) for names in name_lists)
 
@@ -71,7 +71,7 @@ def load(
     values, value_ids = yield from numbered(seat, keys_of(texts))
 
     targets = {LABEL: labels.encode(graph.labels.series), ATTRIBUTE: value_ids[len(named_values) :]}
-    facts = {ANY_NODE: _marks(node_ids[0]), LISTED: _marks(node_ids[0][graph.listed_nodes])}
+    facts = {ANY_NODE: unary_pairs(node_ids[0]), LISTED: unary_pairs(node_ids[0][graph.listed_nodes])}
     for (predictor, piece), ids in zip(pieces.items(), node_ids, strict=True):
         predicates = predicates_of(piece.relations, piece.attributes)
         for predicate, (sources, ends) in zip(predicates, piece.pairs, strict=True):
@@ -93,13 +93,10 @@ def load(
     unknown = values.own.filter(values.own.str.starts_with(UNKNOWN_KEY))
     highest = [int(text[1:]) for text in values_of(unknown.tail(1))["text"]]
     unknowns = yield from seat.gather((len(unknown), max(highest, default=0)))
-    outline = Outline.of(
-        relations,
-        labels,
-        attributes,
-        dict(zip(named_nodes, constant_ids.tolist(), strict=True)),
-        dict(zip(named_values, value_ids.tolist()[: len(named_values)], strict=True)),
-    )
+    node_table = NamedNodes(dict(zip(named_nodes, constant_ids.tolist(), strict=True)))
+    value_table = NamedValues(dict(zip(named_values, value_ids[: len(named_values)].tolist(), strict=True)))
+    no_facts = build_adjacency([]), np.empty(0, np.int32)
+    outline = Outline(node_table, relations, labels, attributes, value_table, *no_facts)
     first_unknown = len(values) - sum(count for count, _ in unknowns)
     highest_unknown, spellings = max(n for _, n in unknowns), notation.of_attributes(copied_attributes(rules))
     return Loaded(seat, nodes, values, owners, outline, first_unknown, highest_unknown, spellings), facts
@@ -112,12 +109,8 @@ def _constants(rules: Sequence[Rule]) -> tuple[list[str], list[Value]]:
     return sorted(nodes), sorted(values | {_ANY_VALUE})
 
 
-def _marks(nodes: Ints) -> Pairs:
-    return nodes, np.zeros_like(nodes)
-
-
 def _follow_partition(owners: Owners, nodes: Ints, values: Ints) -> None:
-    """Give the nodes of one value one owner, and each owner about as many. A node's first value counts."""
+    """Assign nodes to owners by their least value, keeping the owners balanced."""
     order = np.lexsort((values, nodes))
     order = order[run_starts(nodes[order])]
     _, groups, sizes = np.unique(values[order], return_inverse=True, return_counts=True)

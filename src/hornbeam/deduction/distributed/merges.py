@@ -1,6 +1,6 @@
 """Classes of attributes that span members.
 
-What a head does to attributes becomes facts: a pair for each merge, and a mark on each cell that it touches.
+A head's effects become facts: a pair for each merge, and a mark on each cell that it touches.
 Clauses copy known values along the pairs. As on one machine, tokens stand for unknown values. A cell's own
 token follows from its node and attribute, and a class's token is the least of its cells and stored unknowns.
 """
@@ -27,7 +27,6 @@ class Merges:
     def __init__(
         self, loaded: Loaded, placement: Placement, logic: LogicProgram, unknown: Sequence[int]
     ) -> None:
-        """`unknown` is the attributes that store unknown values."""
         self.placement, self.base, self.unknown = placement, placement.base, list(unknown)
         self._first_unknown, self._effects = loaded.first_unknown, list(logic.effects)
         touched = {arc for effect in self._effects for arc in effect[:2] if arc >= 0} | set(unknown)
@@ -49,7 +48,7 @@ class Merges:
             Test(BELOW, UNKNOWN_VALUE, FIRST_TOKEN),
         )
         self.heads = [self._without_effects(clause) for clause in logic.deriving if clause.copied is None]
-        """The rules' own clauses."""
+        """The rules' own clauses, with their effects as facts."""
         self.copying = list(self._copying(logic))
 
     def _without_effects(self, clause: Clause) -> Clause:
@@ -66,19 +65,17 @@ class Merges:
 
     def _copying(self, logic: LogicProgram) -> Iterator[Clause]:
         known = (Test(BELOW, VALUE, self._first_unknown),)
-        rules = {output[0]: clause.rule for clause in reversed(self.heads) for output in clause.outputs}
+        rules = {output[ARC]: clause.rule for clause in reversed(self.heads) for output in clause.outputs}
         for (first, second), arc in self.pairs.items():
             ends = Link(first, FIRST_NODE, VALUE), Link(second, SECOND_NODE, VALUE)
             for read, written in (ends, ends[::-1]):
-                yield Clause(
-                    rules[arc], Pattern((Link(arc, FIRST_NODE, SECOND_NODE), read), known), (written[:3],)
-                )
+                body = Pattern((Link(arc, FIRST_NODE, SECOND_NODE), read), known)
+                yield Clause(rules[arc], body, (written[:3],))
         stands_for = Link(self.stands_for, UNKNOWN_VALUE, VALUE)
         for arc in self.unknown:
             stored, value = Link(arc, FIRST_NODE, UNKNOWN_VALUE), Link(arc, FIRST_NODE, VALUE)
-            no_rule = len(logic.rules)
-            yield Clause(no_rule, Pattern((stored, value), known + self.is_unknown), (stands_for[:3],))
-            yield Clause(no_rule, Pattern((stands_for, stored)), (value[:3],))
+            yield Clause(logic.no_rule, Pattern((stored, value), known + self.is_unknown), (stands_for[:3],))
+            yield Clause(logic.no_rule, Pattern((stands_for, stored)), (value[:3],))
 
     def tokens(self, attribute: int, nodes: Ints) -> Ints:
         return FIRST_TOKEN + self.attributes.index(attribute) + nodes * len(self.attributes)
@@ -89,15 +86,15 @@ class Merges:
         return np.array(self.attributes, np.int32)[attributes], nodes
 
     def own_tokens(self, delta: Ints) -> Iterator[Ints]:
-        """The facts that make the newly touched among these attributes exist."""
+        """The token facts for the cells that a delta marks as touched."""
         for attribute, mark in self.touched.items():
-            if len(nodes := delta[delta[:, ARC] == mark, 1]):
+            if len(nodes := delta[delta[:, ARC] == mark, SOURCE]):
                 yield rows_of(attribute, nodes, self.tokens(attribute, nodes), 0)
 
     def classes(self) -> Exchanges[Pairs]:
         """The token of each of this member's cells, and that of its class.
 
-        Each member joins its own merges first, so that only the links across borders meet in one place.
+        Each member finds its local components first, so only links between members go to member 0.
         """
         owners, links, own = self.placement.owners, [], [np.empty(0, np.int32)]
         for (first, second), arc in self.pairs.items():
@@ -108,14 +105,13 @@ class Merges:
             rows = rows[(rows[:, TARGET] >= self._first_unknown) & (rows[:, RANK] == 0)]
             links.append((self.tokens(attribute, rows[:, SOURCE]), rows[:, TARGET]))
             own.append(links[-1][0])
-        own += [self.tokens(arc, self.placement.own_rows(mark)[:, 1]) for arc, mark in self.touched.items()]
+        own += [self.tokens(k, self.placement.own_rows(mark)[:, SOURCE]) for k, mark in self.touched.items()]
         members, roots = local = components(*joined_pairs(links))
         homes = np.zeros(len(members), np.uint8)  # Stored unknown values meet on the first member.
         homes[members >= FIRST_TOKEN] = owners.of_nodes[self.cells(members[members >= FIRST_TOKEN])[1]]
         abroad = homes != owners.seat.number
-        theirs, their_roots = joined_pairs(
-            (yield owners.divided((members[abroad], roots[abroad]), homes[abroad]))
-        )
+        received = yield owners.divided((members[abroad], roots[abroad]), homes[abroad])
+        theirs, their_roots = joined_pairs(received)
         border = components(_mapped(theirs, local), their_roots)
         joined = components(*joined_pairs((yield owners.divided(border, np.zeros(len(border[0]), np.uint8)))))
         across = (yield from owners.seat.gather(joined))[0]
@@ -124,7 +120,7 @@ class Merges:
 
 
 def components(left: Ints, right: Ints) -> Pairs:
-    """The vertices of these links, sorted, and the least vertex that each is connected with."""
+    """Connected components by hooking and pointer jumping: the sorted vertices, and each one's least."""
     vertices, ends = np.unique(np.concatenate([left, right]), return_inverse=True)
     ends, parents = ends.reshape(2, -1), np.arange(len(vertices))
     while (ends := ends[:, ends[0] != ends[1]]).size:
@@ -136,7 +132,6 @@ def components(left: Ints, right: Ints) -> Pairs:
 
 
 def _mapped(ids: Ints, mapping: Pairs) -> Ints:
-    """Each id's image, or the id itself if it has none."""
     keys, images = mapping
     if not len(keys):
         return ids

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from hornbeam.graph.adjacency import build_adjacency
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.names import Names
 from hornbeam.graph.value_table import ValueTable
@@ -32,7 +31,7 @@ class NamedNodes(Names):
 
 
 class NamedValues(ValueTable):
-    """The same for values. `order` is that of all values, once a rule needs it."""
+    """Only the values that rules name. `order` covers all values, once a rule compares them."""
 
     def __init__(self, ids: Mapping[Value, int]) -> None:
         super().__init__(Names(_NO_NAMES))
@@ -56,15 +55,3 @@ class NamedValues(ValueTable):
 class Outline(Graph):
     nodes: NamedNodes
     values: NamedValues
-
-    @classmethod
-    def of(
-        cls,
-        relations: Names,
-        labels: Names,
-        attributes: Names,
-        nodes: Mapping[str, int],
-        values: Mapping[Value, int],
-    ) -> Self:
-        named = NamedNodes(nodes), relations, labels, attributes, NamedValues(values)
-        return cls(*named, build_adjacency([]), np.empty(0, np.int32))

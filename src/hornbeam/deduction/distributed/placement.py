@@ -9,13 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hornbeam.cluster.team import Seat
-from hornbeam.deduction.distributed.routing import (
-    AT_NODE,
-    AT_VALUE,
-    EVERYWHERE,
-    Addresses,
-    sort_by_member,
-)
+from hornbeam.deduction.distributed.routing import AT_NODE, AT_VALUE, EVERYWHERE, Addresses, sort_by_member
 from hornbeam.deduction.program.predicates import Sort, source_sort
 from hornbeam.graph.rows import ARC, SOURCE, TARGET, where
 from hornbeam.graph.vocabulary import Predicate
@@ -32,6 +26,10 @@ def joined_pairs(parts: Sequence[Pairs]) -> Pairs:
     return sources, targets
 
 
+def unary_pairs(nodes: Ints) -> Pairs:
+    return nodes, np.zeros_like(nodes)
+
+
 @dataclass
 class Owners:
     """A node's owner is looked up, and a value's is its id modulo the number of members."""
@@ -42,20 +40,22 @@ class Owners:
     def of(self, place: int, ids: Ints) -> NDArray[Any]:
         return self.of_nodes[ids] if place == AT_NODE else ids % self.seat.size
 
+    def are_own(self, nodes: Ints) -> Flags:
+        return np.equal(self.of_nodes[nodes], self.seat.number)
+
     def adopt(self, nodes: int) -> None:
-        """Deal out the new nodes, up to this number of nodes."""
+        """Assign owners round-robin to the new ids below `nodes`."""
         new = np.arange(len(self.of_nodes), nodes) % self.seat.size
         self.of_nodes = np.concatenate([self.of_nodes, new.astype(np.uint8)]) if len(new) else self.of_nodes
 
     def divided(self, pairs: Pairs, members: NDArray[Any]) -> list[Pairs]:
-        """The pairs for each member."""
         order = np.argsort(members.astype(np.uint8), kind="stable")
         bounds = offsets_of(np.bincount(members, minlength=self.seat.size))
         return [(pairs[0][order[b:e]], pairs[1][order[b:e]]) for b, e in pairwise(bounds)]
 
 
 class Parcels(NamedTuple):
-    """For each member, and last for all of them."""
+    """Rows for each member, and last those for every member."""
 
     matches: list[Ints]
     facts: list[Ints]
@@ -73,7 +73,7 @@ class Placement:
     """Small arcs that no rule adds to, whose facts every member has."""
 
     def place(self, arc: int) -> int:
-        """What the sources of an arc are. `EVERYWHERE` stands for ids that have no owner."""
+        """Who owns the sources of an arc: `AT_NODE`, `AT_VALUE`, or `EVERYWHERE` if they have no owner."""
         return _PLACES[source_sort(self.base.vocabulary, arc)]
 
     def owns(self, arc: int, sources: Ints) -> Flags:
@@ -99,7 +99,7 @@ class Placement:
         return self.base.arc(Predicate(purpose, about=(arc,)))
 
     def marks(self, purpose: str) -> dict[int, int]:
-        """By the arc that it marks, each arc of this purpose."""
+        """The arcs of one kind of mark, by the arc that each marks."""
         vocabulary = self.base.vocabulary
         return {vocabulary.predicate(arc).about[0]: arc for arc in vocabulary.arcs_of(purpose)}
 

@@ -12,13 +12,15 @@ from hornbeam.deduction.distributed.fragment import Fragment
 from hornbeam.deduction.distributed.value_keys import values_of
 from hornbeam.deduction.program.predicates import FIRST_TOKEN
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, fact_rows
-from hornbeam.graph.rows import NO_ROWS, where
+from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, where
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ATTRIBUTE
 from hornbeam.matching.search import find_targets
 from hornbeam.runtime.arrays import Ints, Longs, rows_of
 
 _FACTS_PER_PART = 1 << 17
+_IS_UNKNOWN = RANK
+"""In an assembly, this column is 1 for an unknown value, whose target is then a position in `numbers`."""
 
 
 @dataclass
@@ -27,61 +29,58 @@ class Assembly:
 
     fragment: Fragment
     parts: list[Ints]
-    """Rows (arc, source, target, 0), and for an unknown value (arc, source, place in `numbers`, 1)."""
     numbers: Longs
 
     def table(self, part: int | None) -> Exchanges[pl.DataFrame]:
-        """A part by name. A member that has no such part still tells the others the names they need."""
+        """Decode a part. A member without one must call this too, to serve names to the others."""
         fragment = self.fragment
         rows = self.parts[part] if part is not None and part < len(self.parts) else NO_ROWS
-        unknown, rows = rows[rows[:, 3] == 1], where(rows, rows[:, 3] == 0)
+        unknown, rows = rows[rows[:, _IS_UNKNOWN] == 1], where(rows, rows[:, _IS_UNKNOWN] == 0)
         relations = fragment.base.vocabulary.relation_names()
         # Ids are in the order of their names, and sorting them is far quicker.
-        keys = pl.DataFrame([rows[:, 1], relations.rank().to_numpy()[rows[:, 0] >> 1], rows[:, 2]])
+        keys = pl.DataFrame(
+            [rows[:, SOURCE], relations.rank().to_numpy()[rows[:, ARC] >> 1], rows[:, TARGET]]
+        )
         order = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
         facts = yield from fragment.decode(rows.take(order, axis=0))
-        subjects = yield from fragment.loaded.nodes.decode(unknown[:, 1])
+        subjects = yield from fragment.loaded.nodes.decode(unknown[:, SOURCE])
         if not len(unknown) and not len(fragment.loaded.nodes.added) and (facts["kind"] == EDGE).all():
             return facts
-        numbers = "#" + pl.Series(self.numbers[unknown[:, 2]]).cast(pl.String)
-        others = fact_rows(subjects, relations.gather(unknown[:, 0] >> 1), numbers, UNKNOWN)
+        numbers = "#" + pl.Series(self.numbers[unknown[:, TARGET]]).cast(pl.String)
+        others = fact_rows(subjects, relations.gather(unknown[:, ARC] >> 1), numbers, UNKNOWN)
         return pl.concat([facts, others]).sort(FACT_COLUMNS)
 
 
 def assemble_result(fragment: Fragment) -> Exchanges[Assembly]:
     nodes = fragment.loaded.nodes
     unknown, numbers = yield from _still_unknown(fragment)
-    rows = np.concatenate([deduced_rows(fragment), unknown])
-    places = nodes.places(rows[:, 1])
+    rows = np.concatenate([_deduced_rows(fragment), unknown])
+    places = nodes.places(rows[:, SOURCE])
     order = np.argsort(places)
     parcels = [rows.take(order[part], axis=0) for part in nodes.cut(places[order])]
     del rows, places, order
-    received = yield [_with_numbers(parcel, numbers) for parcel in parcels]
+    received = yield [(part, numbers[part[part[:, _IS_UNKNOWN] == 1, TARGET]]) for part in parcels]
     del parcels
     rows, numbers = (np.concatenate(column) for column in zip(*received, strict=True))
     del received
-    rows[rows[:, 3] == 1, 2] = np.arange(len(numbers))
-    places = nodes.places(rows[:, 1])
+    rows[rows[:, _IS_UNKNOWN] == 1, TARGET] = np.arange(len(numbers))
+    places = nodes.places(rows[:, SOURCE])
     order = np.argsort(places, kind="stable")
     rows, places = rows.take(order, axis=0), places[order]
     cuts = np.unique([*np.searchsorted(places, places[::_FACTS_PER_PART]), len(rows)])
     return Assembly(fragment, [rows[begin:end] for begin, end in pairwise(cuts.tolist())], numbers)
 
 
-def _with_numbers(rows: Ints, numbers: Longs) -> tuple[Ints, Longs]:
-    return rows, numbers[rows[rows[:, 3] == 1, 2]]
-
-
-def deduced_rows(fragment: Fragment) -> Ints:
+def _deduced_rows(fragment: Fragment) -> Ints:
     """This member's deduced edges, labels and known values."""
     base, parts = fragment.base, [NO_ROWS]
     for arc in base.vocabulary.arcs_of(EDGE, LABEL, ATTRIBUTE):
         rows = base.appended(arc)
-        is_chosen = (rows[:, 3] > 0) & fragment.placement.owns(arc, rows[:, 1])
+        is_chosen = (rows[:, RANK] > 0) & fragment.placement.owns(arc, rows[:, SOURCE])
         if arc in fragment.merges.touched:
-            is_chosen &= rows[:, 2] < fragment.loaded.first_unknown
+            is_chosen &= rows[:, TARGET] < fragment.loaded.first_unknown
         parts.append(where(rows, is_chosen))
-        parts[-1][:, 3] = 0
+        parts[-1][:, _IS_UNKNOWN] = 0
     return np.concatenate(parts)
 
 

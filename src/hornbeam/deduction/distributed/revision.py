@@ -1,4 +1,4 @@
-"""Updating live fragments in place, by delete and rederive."""
+"""Updating fragments in place, by Delete and Rederive (DRed)."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from hornbeam.deduction.distributed.fragment import Fragment
 from hornbeam.deduction.program.clauses import Clause
 from hornbeam.deduction.program.predicates import DOOMED, SUSPECT
 from hornbeam.graph.columns import EDGE, LABEL, NODE
-from hornbeam.graph.rows import ARC, NO_ROWS, SOURCE, where
+from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, where
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, LISTED, PREDICTED
 from hornbeam.matching.pattern import Link
@@ -19,9 +19,11 @@ from hornbeam.storage.facts import ABSENT_RANK
 
 
 def can_revise(fragment: Fragment, add: pl.DataFrame) -> bool:
-    """Classes would have to split, and a wildcard's or a predictor's fact may stand for another reason."""
+    """Whether DRed applies. It cannot split classes, or tell why a wildcard's or predictor's fact holds."""
     vocabulary = fragment.base.vocabulary
-    heads = {vocabulary.predicate(row[0]).kind for clause in fragment.merges.heads for row in clause.outputs}
+    heads = {
+        vocabulary.predicate(row[ARC]).kind for clause in fragment.merges.heads for row in clause.outputs
+    }
     kinds = set(add["kind"].unique())
     return not (
         fragment.merges.attributes
@@ -51,14 +53,12 @@ class Reviser:
         self._delta: list[Ints] = []
 
     def _doubting(self) -> Iterator[Clause]:
-        mark, no_rule = self.placement.mark, len(self.fragment.task.rules)
+        mark, no_rule = self.placement.mark, self.fragment.logic.no_rule
         for clause in self.fragment.merges.heads:
             outputs = tuple((mark(SUSPECT, arc), source, target) for arc, source, target in clause.outputs)
             for link in clause.body.links:
-                links = tuple(
-                    k._replace(arc=mark(DOOMED, k.arc)) if k == link else k for k in clause.body.links
-                )
-                yield Clause(no_rule, clause.body._replace(links=links), outputs)
+                links = (k._replace(arc=mark(DOOMED, k.arc)) if k == link else k for k in clause.body.links)
+                yield Clause(no_rule, clause.body._replace(links=tuple(links)), outputs)
 
     def _rederiving(self) -> Iterator[Clause]:
         for clause in self.fragment.merges.heads:
@@ -68,21 +68,21 @@ class Reviser:
 
     def _doom_deduced(self, delta: Ints) -> None:
         for arc, mark in self._suspect.items():
-            rows = rows_of(arc, *delta[delta[:, ARC] == mark, 1:3].T, 0)
+            rows = rows_of(arc, *delta[delta[:, ARC] == mark, SOURCE:RANK].T, 0)
             self._lost.append(rows[self.base.ranks(rows) > 0])
             self._doom(self._lost[-1])
 
     def _doom(self, rows: Ints) -> None:
         for arc, mark in self._doomed.items() if len(rows) else ():
-            ends = rows[rows[:, ARC] == arc, 1:3].T
-            self._doubt.offer(rows_of(mark, *ends, len(self.fragment.task.rules)))
+            ends = rows[rows[:, ARC] == arc, SOURCE:RANK].T
+            self._doubt.offer(rows_of(mark, *ends, self.fragment.logic.no_rule))
 
     def _take_note(self, delta: Ints) -> None:
         self._delta.append(delta)
         self.fragment.take_note(delta)
 
     def begin(self, add: pl.DataFrame, remove: pl.DataFrame) -> Exchanges[int]:
-        """Change the stored facts, and return how many were removed here. The fragment then settles."""
+        """Change the stored facts, and return how many were removed here. The fragment must then settle."""
         base, placement, fragment = self.base, self.placement, self.fragment
         added, removed = (yield from fragment.encode(add, True)), (yield from fragment.encode(remove, False))
         removed = self._own(removed)
@@ -94,9 +94,9 @@ class Reviser:
         self._lost.append(own[(ranks > 0) & (ranks < ABSENT_RANK)])
         base.rerank(gone, ABSENT_RANK)
         is_new = base.ranks(own) == ABSENT_RANK
-        base.add(added[placement.holds(added)])
-        base.rerank(added[placement.holds(added)], 0)
-        yield from fragment.seat.gather(None)  # Nobody searches before every member has its copies.
+        base.add(held := added[placement.holds(added)])
+        base.rerank(held, 0)
+        yield from fragment.seat.gather(None)  # A barrier: every member needs its copies before any searches.
         self._rederive.wake(np.concatenate([NO_ROWS, *map(placement.own_rows, self._doomed.values())]))
         yield from self._rederive.settle()
         placement.clear_marks(SUSPECT)
@@ -105,11 +105,10 @@ class Reviser:
         return int((removed[:, ARC] != base.arc(LISTED)).sum())
 
     def finish(self) -> Exchanges[tuple[pl.DataFrame, pl.DataFrame]]:
-        """Deduced facts from before, and from now, that include all those that changed here."""
+        """The deduced facts that this member removed, and those that it derived. A fact may be in both."""
         lost, delta = (np.concatenate([NO_ROWS, *parts]) for parts in (self._lost, self._delta))
         self._lost, self._delta = [], []
         return (yield from self.fragment.decode(lost)), (yield from self.fragment.decode(delta))
 
     def _own(self, rows: Ints) -> Ints:
-        owners = self.placement.owners
-        return where(rows, owners.of_nodes[rows[:, SOURCE]] == owners.seat.number)
+        return where(rows, self.placement.owners.are_own(rows[:, SOURCE]))

@@ -14,9 +14,9 @@ AT_NODE, AT_VALUE, EVERYWHERE, HERE = range(4)
 
 class Addresses(NamedTuple):
     places: Ints
-    """By a row's first column."""
+    """By a row's first column, where it goes."""
     column: int
-    """Where a row has the node or the value."""
+    """The column of the node or value whose owner gets the row."""
     first_stage: int
     """A row is a fact if its first column is below this, and a partial match if not."""
     owners: NDArray[np.uint8]
@@ -26,7 +26,7 @@ class Addresses(NamedTuple):
 
 @kernel
 def sort_by_member(rows: Ints, addresses: Addresses, buckets: Ints, ends: Longs, ordered: Ints) -> None:
-    """A counting sort into the buckets `2 * member + is a fact`, where the member `members` is all of them.
+    """A counting sort into buckets `2 * member + is_fact`. The member `members` stands for every member.
 
     `ends` is zeros, and becomes the end of each bucket.
     """

@@ -15,7 +15,7 @@ from hornbeam.deduction.program.clauses import Clause
 from hornbeam.matching.pattern import NEGATED, NO_LIMIT, Link, Pattern, Test, variables_in
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import Plan, Program
-from hornbeam.matching.search import prepare
+from hornbeam.matching.search import prepare_by_arc
 from hornbeam.runtime.arrays import Ints
 
 _SURVIVAL = 0.2
@@ -33,7 +33,7 @@ class _Stage:
 class Stages(NamedTuple):
     """A program for each depth. A row that one writes is a fact, or a seed of the next.
 
-    At depth 0 a seed is a fact: under its arc if it is new, or under the inverse arc for the opening.
+    At depth 0 a seed is a fact: under its arc in a delta, or under the inverse arc in the first round.
     Deeper seeds are (stage, the id whose owner runs it, other ids...).
     """
 
@@ -42,23 +42,20 @@ class Stages(NamedTuple):
     """By a row's first column, where it goes."""
     first_stage: int
     opening: list[int]
-    """The arcs whose facts start the first search. `first_stage` stands for a single empty seed."""
+    """The arcs whose facts seed the first round. `first_stage` stands for a single empty seed."""
     opening_limit: int
 
 
 class StagePlanner:
-    """Every member plans alike, since it goes by the statistics of the whole graph."""
+    """All members make the same plans, since they use the statistics of the whole graph."""
 
     def __init__(self, placement: Placement, statistics: Statistics) -> None:
         self.placement, self.statistics = placement, statistics
         self.may_copy = True
-        """Until the facts are placed, a plan may ask for copies. Later ones ask all members instead."""
+        """Plans may ask for copies until the facts are placed. Later plans broadcast instead."""
 
     def plan(
-        self,
-        clauses: Sequence[Clause],
-        growing: Collection[int] = (),
-        opening_limit: int | None = NO_LIMIT,
+        self, clauses: Sequence[Clause], growing: Collection[int] = (), opening_limit: int | None = NO_LIMIT
     ) -> Stages:
         """Stages from new facts of the `growing` arcs, and from all facts with a rank below the limit."""
         base = self.placement.base
@@ -67,24 +64,19 @@ class StagePlanner:
         groups: list[dict[int, list[Plan]]] = [defaultdict(list)]
         opening = set()
         for clause in clauses:
-            links = clause.body.links
-            starts: list[tuple[int, Link | None, Pattern]] = []
-            starts += [(link.arc, link, clause.body) for link in links if link.arc in growing]
+            for seed in clause.body.links:
+                if seed.arc in growing:
+                    self._lay_out(clause, clause.body, seed, seed.arc, groups, places)
             if opening_limit is not None:
                 body = clause.body.below(opening_limit)
                 link = self._opening_link(clause, body)
-                opening.add(first_stage if link is None else link.arc)
-                starts.append((first_stage if link is None else link.arc | 1, link, body))
-            for group, seed, body in starts:
-                self._lay_out(clause, body, seed, group, groups, places)
-        programs = [
-            prepare(base, [plans.get(group, []) for group in range(max(plans, default=0) + 1)])
-            for plans in groups
-        ]
+                opening.add(link.arc if link else first_stage)
+                self._lay_out(clause, body, link, link.arc | 1 if link else first_stage, groups, places)
+        programs = [prepare_by_arc(base, plans) for plans in groups]
         return Stages(programs, np.array(places, np.int32), first_stage, sorted(opening), opening_limit or 0)
 
     def _opening_link(self, clause: Clause, body: Pattern) -> Link | None:
-        """The link whose facts seed the opening, or none if a named node is a narrower start."""
+        """The link that seeds the first round, or `None` if a constant is a cheaper start."""
 
         def cost(seed: Link | None) -> float:
             total = matches = 1.0 if seed is None else self.statistics.size(seed.arc)
@@ -93,21 +85,18 @@ class StagePlanner:
                 total += matches
             return total
 
-        is_named = any(
-            min(link.source, link.target) < 0 <= max(link.source, link.target) for link in body.links
-        )
-        return min([*body.links, *[None] * (is_named or not body.links)], key=cost)
+        starts: list[Link | None] = list(body.links)
+        if not starts or any((link.source < 0) != (link.target < 0) for link in body.links):
+            starts.append(None)
+        return min(starts, key=cost)
 
     def _route(self, clause: Clause, body: Pattern, seed: Link | None) -> Iterator[tuple[_Stage, float]]:
-        """Greedily, the stage that leaves the fewest partial matches, with the factor of their number."""
+        """Stages in greedy order of least growth, each with the factor by which it multiplies matches."""
         pending = [link for link in body.links if link != seed]
         bound = set(seed[1:3]) if seed else set()
         wanted = {term for row in (*clause.outputs, *body.tests) for term in row[1:]}
         while pending:
-            options = [
-                (stage, self._growth(stage, pending, bound, wanted))
-                for stage in self._options(pending, bound)
-            ]
+            options = [(k, self._growth(k, pending, bound, wanted)) for k in self._options(pending, bound)]
             stage, growth = min(options, key=lambda option: option[1])
             yield stage, growth
             pending = [link for link in pending if link not in stage.links]

@@ -45,18 +45,14 @@ def chase_on_cluster(
 ) -> TeamChase:
     graph, notation = ParquetFolder(graph) if is_folder(graph) else graph, None
     if isinstance(graph, ParquetFolder):
-        folder, options = graph.path, {name: value for name, value in vars(graph).items() if name != "path"}
-        share, bound = (
-            _folder_share(graph),
-            attached(predictors, cache(lambda: read(folder, **options)), threads),
-        )
+        options = dict(vars(graph))
+        path, nodes = options.pop("path"), options.pop("nodes")
+        share = _folder_share(path, nodes, ReadOptions(**options))
+        bound = attached(predictors, cache(lambda: read(path, nodes=nodes, **options)), threads)
     else:
         graph = read(graph)
-        share, bound, notation = (
-            Share(read_facts([graph])),
-            attached(predictors, graph, threads),
-            graph.notation,
-        )
+        share, bound = Share(read_facts([graph])), attached(predictors, graph, threads)
+        notation = graph.notation
     with ExitStack() as resources:
         team = resources.enter_context(cluster.team())
         chase = TeamChase(team, share, rules, bound, max_facts, partition, notation)
@@ -64,18 +60,12 @@ def chase_on_cluster(
         return chase
 
 
-def _folder_share(folder: ParquetFolder) -> Share:
+def _folder_share(path: PathLike, nodes: Any, options: ReadOptions) -> Share:
     """The workers read the folders, and the client reads any other table of nodes."""
-    tables = node_tables(folder.nodes)
-    options = ReadOptions(
-        columns=folder.columns,
-        skip_bad_rows=folder.skip_bad_rows,
-        default_relation=folder.default_relation,
-        null=folder.null,
-    )
+    tables = node_tables(nodes)
     return Share(
         facts=Reader(options).read([], [table for table in tables if not is_folder(table)]).facts,
-        files=parquet_files(folder.path),
+        files=parquet_files(path),
         node_files=[file for table in tables if is_folder(table) for file in parquet_files(table)],
         options=options,
     )

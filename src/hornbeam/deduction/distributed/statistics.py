@@ -25,7 +25,7 @@ class Statistics:
         return float(self.sums[arc, 0]) if arc < len(self.sums) else 0
 
     def fanout(self, arc: int) -> float:
-        """As `Store.fanout`."""
+        """As `FactBase.fanout`."""
         return float(self.sums[arc, 1]) / self.size(arc) if self.size(arc) else _TYPICAL_FANOUT
 
 

@@ -1,7 +1,7 @@
 """Clauses that mark every fact that some proof of a marked fact could use.
 
-A chase of the marked stored facts alone reaches the marked facts in the same rounds as a chase of the whole
-graph. So one machine can explain them. An attribute is marked whole, together with its class.
+A chase of only the marked stored facts derives the marked facts in the same rounds as the whole graph's does,
+so one machine can explain them. An attribute is marked with all its values, and with its class.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,9 +18,8 @@ from hornbeam.rules.syntax import Predicts
 class SupportMarking:
     def __init__(self, placement: Placement, logic: LogicProgram, merges: Merges) -> None:
         self.placement, self.logic, self.merges = placement, logic, merges
-        self._no_rule = len(logic.rules)
         bodies = [denial.clause.body for denial in logic.denials]
-        self.denials = self._needing(bodies)
+        self.denials = self._marking(bodies)
         """Clauses that mark the matches of `false`, and of broken keys."""
         self.denies_outright = len(self.denials) < len(bodies)
         """Whether a conflict may rest on no fact at all."""
@@ -31,19 +30,20 @@ class SupportMarking:
             return self.mark(predicate.about[0], source)
         return self.placement.mark(NEEDED, arc), source, 0 if predicate.kind == ATTRIBUTE else target
 
-    def _needing(self, bodies: Iterable[Pattern]) -> list[Clause]:
+    def _marking(self, bodies: Iterable[Pattern]) -> list[Clause]:
         return [self._clause(body, body.links) for body in bodies if body.links]
 
     def _clause(self, body: Pattern, needed: Iterable[Link]) -> Clause:
-        return Clause(self._no_rule, body, tuple(dict.fromkeys(self.mark(*link[:3]) for link in needed)))
+        marks = tuple(dict.fromkeys(self.mark(*link[:3]) for link in needed))
+        return Clause(self.logic.no_rule, body, marks)
 
     def feedback(self) -> list[Clause]:
-        """Clauses that mark the matches of the heads that teach a predictor."""
+        """Clauses that mark the matches of rules with `predicts` in the head."""
         teaching = (t for t in self.logic.translations if any(isinstance(k, Predicts) for k in t.rule.head))
-        return self._needing(translation.body for translation in teaching)
+        return self._marking(translation.body for translation in teaching)
 
     def backward(self) -> Iterator[Clause]:
-        """Each has a mark as its first link."""
+        """Clauses that pass a mark, their first link, from a head to its premises."""
         merges = self.merges
         for clause in merges.heads:
             body = clause.body
@@ -52,13 +52,11 @@ class SupportMarking:
         for (first, second), arc in merges.pairs.items():
             ends = Link(first, FIRST_NODE, 0), Link(second, SECOND_NODE, 0)
             for known, other in (ends, ends[::-1]):
-                yield self._clause(
-                    Pattern((Link(*self.mark(*known[:3])), Link(arc, FIRST_NODE, SECOND_NODE))), [other]
-                )
+                body = Pattern((Link(*self.mark(*known[:3])), Link(arc, FIRST_NODE, SECOND_NODE)))
+                yield self._clause(body, [other])
         shared = Link(merges.stands_for, UNKNOWN_VALUE, 0)
         for arc in merges.unknown:
             stored = Link(arc, FIRST_NODE, UNKNOWN_VALUE)
-            yield self._clause(
-                Pattern((Link(*self.mark(arc, FIRST_NODE)), stored), merges.is_unknown), [shared]
-            )
+            body = Pattern((Link(*self.mark(arc, FIRST_NODE)), stored), merges.is_unknown)
+            yield self._clause(body, [shared])
             yield self._clause(Pattern((Link(*self.mark(*shared[:3])), stored)), [stored])

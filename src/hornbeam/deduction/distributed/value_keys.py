@@ -1,4 +1,4 @@
-"""Values as names for a directory. Unknown ones sort last and by number, so an id tells which it is."""
+"""Values as directory keys. Unknown values sort last and by number, so an id shows whether one is known."""
 
 import numpy as np
 import polars as pl
@@ -14,14 +14,12 @@ _DIGITS = 20
 
 
 def keys_of(values: pl.DataFrame) -> pl.Series:
-    """The key for each row of `kind` and `text`."""
     unknown = UNKNOWN_KEY + pl.col("text").str.slice(1).str.zfill(_DIGITS)
     known = pl.concat_str(pl.lit(_KNOWN), "kind", pl.lit(" "), "text")
     return values.select(name=pl.when(kind=UNKNOWN).then(unknown).otherwise(known)).to_series()
 
 
 def values_of(keys: pl.Series) -> pl.DataFrame:
-    """The `kind` and `text` of each key."""
     key = pl.col(keys.name)
     unknown = pl.format(UNKNOWN + " #{}", key.str.slice(1).cast(pl.Int64, strict=False))
     spelled = pl.when(key.str.starts_with(_KNOWN)).then(key.str.slice(1)).otherwise(unknown)
@@ -35,7 +33,7 @@ def shared_ordering(seat: Seat, values: Directory) -> Exchanges[Ints]:
     own_runs = own.select(pl.struct("kind", "is_textual").rle()).to_series().struct.unnest().unnest("value")
     parts = yield from seat.gather((own_runs, own.remove(pl.col("is_textual") | (pl.col("kind") == UNKNOWN))))
     runs, others = (pl.concat(column) for column in zip(*parts, strict=True))
-    # One stand-in for each run gives its kind a scale among those of the other values.
+    # Each run of text-ordered values is ordered as one placeholder, which gives its kind a scale.
     stand_ins = runs.select("kind", text=pl.lit(""))
     is_other = ~(runs["is_textual"] | (runs["kind"] == UNKNOWN)).to_numpy()
     found = order_values(pl.concat([stand_ins.filter(~is_other), others["kind", "text"]]))

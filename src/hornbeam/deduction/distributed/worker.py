@@ -1,4 +1,4 @@
-"""What the client has every member do."""
+"""The programs that the client runs on every member."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,10 +13,9 @@ from hornbeam.deduction.distributed.fragment import Fragment, Task
 from hornbeam.deduction.distributed.results import Assembly, assemble_result
 from hornbeam.deduction.distributed.revision import Reviser
 from hornbeam.deduction.distributed.shares import Share
-from hornbeam.deduction.updates.changes import change_table
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_FACTS, NODE
+from hornbeam.deduction.updates.changes import changes_between, unnumbered, without
+from hornbeam.graph.columns import EDGE, LABEL, NO_FACTS, NODE
 from hornbeam.graph.rows import NO_ROWS, RANK
-from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ATTRIBUTE, LISTED, Predicate
 
 
@@ -43,10 +42,8 @@ class WorkerState:
         return {"nodes": self.fragment.existing} | {field: list(known) for field, known in names.items()}
 
     def count(self, relation: str) -> int:
-        base, predicate = self.fragment.base, Predicate(EDGE, relation)
-        return (
-            len(self.fragment.placement.own_rows(base.arc(predicate))) if predicate in base.vocabulary else 0
-        )
+        base, placement, predicate = self.fragment.base, self.fragment.placement, Predicate(EDGE, relation)
+        return len(placement.own_rows(base.arc(predicate))) if predicate in base.vocabulary else 0
 
     def part_sizes(self) -> Exchanges[list[int]]:
         self.assembly = self.assembly or (yield from assemble_result(self.fragment))
@@ -68,7 +65,7 @@ class WorkerState:
     ) -> Exchanges[int]:
         """Return how many stored facts were removed here. The client then has the fragments settle.
 
-        Given what the predictors have `said`, the members load their stored facts afresh.
+        Given the predictors' answers in `said`, the fragments are reloaded. Otherwise they are revised.
         """
         if said is None:
             self.assembly, self.reviser = None, self.reviser or Reviser(self.fragment)
@@ -76,7 +73,7 @@ class WorkerState:
         self.before = yield from self._deduced()
         seat, task = self.fragment.seat, self.fragment.task
         stored = yield from self._stored()
-        kept = stored.join(remove, FACT_COLUMNS, "anti")
+        kept = without(stored, remove)
         removed = len(stored.remove(kind=NODE)) - len(kept.remove(kind=NODE))
         share = Share(add, predicted=said).divided(seat.size)[seat.number]
         share = replace(share, facts=pl.concat([kept, share.facts]))
@@ -91,12 +88,10 @@ class WorkerState:
             tables = yield from self.reviser.finish()
         else:
             assert self.before is not None
-            tables = (yield from self._met(self.before)), (yield from self._met((yield from self._deduced())))
+            before = yield from self._shuffled(self.before)
+            tables = before, (yield from self._shuffled((yield from self._deduced())))
             self.before = None
-        before, after = (table.unique() for table in tables)
-        return change_table(
-            after.join(before, FACT_COLUMNS, "anti"), before.join(after, FACT_COLUMNS, "anti")
-        )
+        return changes_between(*(table.unique() for table in tables))
 
     def spellings(self) -> pl.DataFrame:
         return self.fragment.loaded.spellings
@@ -116,12 +111,10 @@ class WorkerState:
         parts = [NO_FACTS]
         for part in range(max(counts)):
             parts.append((yield from self.assembly.table(part)))
-        return pl.concat(parts).with_columns(
-            object=pl.when(kind=UNKNOWN).then(pl.lit("#")).otherwise("object")
-        )
+        return unnumbered(pl.concat(parts))
 
-    def _met(self, facts: pl.DataFrame) -> Exchanges[pl.DataFrame]:
-        """Bring the rows of one subject together, whichever members had them."""
+    def _shuffled(self, facts: pl.DataFrame) -> Exchanges[pl.DataFrame]:
+        """Hash-partition all members' rows by subject."""
         size = self.fragment.seat.size
         members = facts["subject"].hash() % size
         parts: list[pl.DataFrame] = yield [facts.filter(members == member) for member in range(size)]

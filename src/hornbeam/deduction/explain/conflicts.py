@@ -4,84 +4,78 @@ They feed no rule, so they are looked for once the fixpoint is reached.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from hornbeam.deduction.chase.cells import is_known
 from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.chase.classes import CELL_ARC, CELL_NODE, ENFORCED, SIZE
-from hornbeam.deduction.explain.proof import Proof, format_names, named_proofs
-from hornbeam.deduction.explain.prover import CONFLICT, ENFORCEMENT, FACT, Goal, Prover
+from hornbeam.deduction.chase.classes import CELL_NODE, ENFORCED, SIZE
+from hornbeam.deduction.explain.proof import Proof, named_proofs
+from hornbeam.deduction.explain.prover import ENFORCEMENT, FACT, Goal, Prover
 from hornbeam.deduction.program.clauses import Denial
 from hornbeam.deduction.program.symmetry import without_mirror_images
 from hornbeam.graph.values import Value
 from hornbeam.matching.groups import differing_pairs
 from hornbeam.matching.matches import all_matches, distinct_matches
 from hornbeam.matching.search import has_match
-from hornbeam.rules.syntax import Comparison, Contradiction, Same, format_literal, format_value, title_of
+from hornbeam.rules.syntax import (
+    Comparison,
+    Contradiction,
+    Same,
+    format_literal,
+    format_name,
+    format_value,
+    title_of,
+)
 from hornbeam.runtime.arrays import Ints, distinct_rows, offsets_of, run_starts
 
 NO_CONFLICTS = pl.DataFrame(schema=dict.fromkeys(["rule", "kind", "nodes", "values", "facts"], pl.String))
 
-
-class Conflict(NamedTuple):
-    kind: str
-    nodes: list[str]
-    values: list[Value]
-    proof: Proof
-
-    def row(self) -> tuple[str, ...]:
-        # A clash is put down to the rule that brought a value in, or else to one that enforced `=`.
-        rule = self.proof.rule or next(step.rule for step in reversed(self.proof.premises) if step.rule)
-        facts = "; ".join(sorted(set(map(format_literal, self.proof.leaves()))))
-        return (
-            title_of(rule),
-            self.kind,
-            format_names(self.nodes),
-            ", ".join(map(format_value, self.values)),
-            facts,
-        )
+Conflict = tuple[tuple[str, ...], Proof]
+"""A row of the table of conflicts, and its proof."""
 
 
-def clashing_cells(chase: Chase, among: Ints | None = None) -> Ints:
-    """The cells, of all or some, that a head enforced `=` on and that have several values."""
+def _conflict(kind: str, nodes: list[str], values: list[Value], proof: Proof) -> Conflict:
+    # A clash is blamed on the rule that derived a value, or else on one that enforced `=`.
+    rule = proof.rule or next(step.rule for step in reversed(proof.premises) if step.rule)
+    names, texts = ", ".join(map(format_name, nodes)), ", ".join(map(format_value, values))
+    facts = "; ".join(sorted(set(map(format_literal, proof.leaves()))))
+    return (title_of(rule), kind, names, texts, facts), proof
+
+
+def clashing_cells(chase: Chase) -> Ints:
+    """The cells that a head enforced `=` on and that have several known values."""
     cells = chase.cells()
-    among = cells.every() if among is None else among
-    enforced = among[cells.table[among, ENFORCED] > 0]
-    return np.extract(cells.known_counts(enforced) > 1, enforced)
+    every = cells.every()
+    enforced = every[cells.table[every, ENFORCED] > 0]
+    positions, values = cells.contents(enforced)
+    counts = np.bincount(positions[is_known(chase.base, values)], minlength=len(enforced))
+    return np.extract(counts > 1, enforced)
 
 
 def has_conflict(chase: Chase) -> bool:
-    return len(clashing_cells(chase)) > 0 or any(
-        has_match(chase.base, d.clause.body) for d in chase.logic.denials
-    )
+    bodies = (denial.clause.body for denial in chase.logic.denials)
+    return len(clashing_cells(chase)) > 0 or any(has_match(chase.base, body) for body in bodies)
 
 
 def find_conflicts(chase: Chase) -> tuple[pl.DataFrame, list[Proof]]:
     """The table of conflicts, sorted, and the proof of each row."""
     prover = Prover(chase)
     conflicts = [conflict for denial in chase.logic.denials for conflict in _denied(prover, denial)]
-    by_row = {conflict.row(): conflict.proof for conflict in reversed([*conflicts, *_clashes(prover)])}
+    by_row = dict(reversed([*conflicts, *_clashes(prover)]))
     rows = sorted(by_row)
     return pl.DataFrame(rows, NO_CONFLICTS.schema, orient="row"), [by_row[row] for row in rows]
 
 
 def prove_broken_key(chase: Chase, same: Same) -> Proof | None:
-    """The conflict in which a key equates two nodes. In a large group, their pair may not be listed."""
-    prover, ids = (
-        Prover(chase),
-        [chase.base.vocabulary.nodes.find(str(end)) for end in (same.left, same.right)],
-    )
-    for clause, literal, terms in chase.logic.denials if min(ids) >= 0 else ():
-        if isinstance(literal, Same):
-            pairs = np.array(sorted([ids, ids[::-1]]), np.int32)
-            for pair, step in zip(
-                pairs, prover.shallowest(clause, terms, pairs, Goal(CONFLICT, 0, 0)), strict=True
-            ):
+    """Prove that a key equates two nodes. `find_conflicts` omits some pairs of a large group."""
+    ids = [chase.base.vocabulary.nodes.find(str(end)) for end in (same.left, same.right)]
+    prover, pairs = Prover(chase), np.array(sorted([ids, ids[::-1]]), np.int32)
+    for clause, literal, terms in chase.logic.denials:
+        if isinstance(literal, Same) and min(ids) >= 0:
+            for pair, step in zip(pairs, prover.shallowest(clause, terms, pairs), strict=True):
                 if step is not None:
-                    prover.finish()
                     [proof] = named_proofs(chase, [step])
                     proof.fact = Same(*chase.base.vocabulary.nodes.decode(pair))
                     return proof
@@ -102,16 +96,15 @@ def _denied(prover: Prover, denial: Denial) -> Iterator[Conflict]:
         matches = without_mirror_images(rule, matches)
     if not len(matches):
         return
-    steps = prover.shallowest(clause, terms, matches, Goal(CONFLICT, 0, 0))
-    prover.finish()
+    steps = prover.shallowest(clause, terms, matches)
     names = chase.base.vocabulary.nodes.decode(matches.ravel()).to_list()
     for number, proof in enumerate(named_proofs(chase, [step for step in steps if step])):
         nodes = names[number * len(terms) : (number + 1) * len(terms)]
         proof.fact = Same(*nodes) if is_key else literal
         facts = (premise.fact for premise in proof.premises)
         values = [f.right for f in facts if isinstance(f, Comparison) and isinstance(f.right, Value)]
-        kind = "key" if is_key else "false"
-        yield Conflict(kind, sorted(nodes) if is_key else nodes, list(dict.fromkeys(values)), proof)
+        kind, nodes = ("key", sorted(nodes)) if is_key else ("false", nodes)
+        yield _conflict(kind, nodes, list(dict.fromkeys(values)), proof)
 
 
 def _clashes(prover: Prover) -> Iterator[Conflict]:
@@ -119,16 +112,15 @@ def _clashes(prover: Prover) -> Iterator[Conflict]:
     clashing = clashing_cells(chase)
     if not len(clashing):
         return
-    # Each class is told from its first member. Cell numbers depend on the threads, and ids do not.
-    table, roots = cells.table[clashing], cells.roots(clashing)
-    order = np.lexsort((table[:, CELL_ARC], table[:, CELL_NODE], roots))
+    # A class is explained from its least (node, arc), since cell numbers depend on the threads.
+    keys, roots = cells.keys(clashing), cells.roots(clashing)
+    order = np.lexsort((*keys.T, roots))
     order = order[run_starts(roots[order])]
-    anchors, roots = table[order][:, [CELL_ARC, CELL_NODE]].tolist(), roots[order]
+    anchors, roots = keys[order].tolist(), roots[order]
     contents = cells.contents(clashing[order])
-    contents = distinct_rows(contents[is_known(chase.base, contents[:, 1])])
     goals = [[Goal(ENFORCEMENT, *anchor)] for anchor in anchors]
-    for number, value in contents.tolist():
-        goals[number].append(Goal(FACT, anchors[number][0], anchors[number][1], value))
+    for number, value in distinct_rows(contents.T[is_known(chase.base, contents[1])]).tolist():
+        goals[number].append(goals[number][0]._replace(kind=FACT, target=value))
     steps = [prover.step(goal) for group in goals for goal in group]
     prover.finish()
     proofs = iter(named_proofs(chase, steps))
@@ -138,4 +130,4 @@ def _clashes(prover: Prover) -> Iterator[Conflict]:
         premises = [next(proofs) for _ in group]
         values = [chase.base.vocabulary.values[goal.target] for goal in group[1:]]
         nodes = sorted(set(members[starts[number] : starts[number + 1]]))
-        yield Conflict("values", nodes, sorted(values), Proof(Contradiction(), "clash", premises=premises))
+        yield _conflict("values", nodes, sorted(values), Proof(Contradiction(), "clash", premises=premises))

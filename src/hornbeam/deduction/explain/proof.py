@@ -24,7 +24,6 @@ from hornbeam.rules.syntax import (
     Predicts,
     Rule,
     format_literal,
-    format_name,
     title_of,
 )
 
@@ -71,9 +70,8 @@ class Proof:
         """The most rules that are applied along one branch."""
         depths: dict[Proof, int] = {}
         for step in self.steps():
-            depths[step] = (step.basis == "rule") + max(
-                (depths[premise] for premise in step.premises), default=0
-            )
+            below = max((depths[premise] for premise in step.premises), default=0)
+            depths[step] = below + (step.basis == "rule")
         return depths[self]
 
     def to_dict(self) -> dict[str, Any]:
@@ -99,7 +97,8 @@ class Proof:
         shown: set[Proof] = set()
         roots = [self]
         for root in roots:
-            yield from [""] * (root is not self)
+            if root is not self:
+                yield ""
             stack = [(root, "", "")]
             while stack:
                 step, branch, indent = stack.pop()
@@ -118,7 +117,7 @@ class Proof:
 
 
 def _in_order(roots: Sequence[Any]) -> list[Any]:
-    """Everything that `premises` lead to from the roots, each after its own premises."""
+    """The roots and all their premises in post-order, without recursion."""
     ordered: dict[Any, None] = {}
     stack = [(root, False) for root in reversed(roots)]
     while stack:
@@ -131,7 +130,6 @@ def _in_order(roots: Sequence[Any]) -> list[Any]:
 
 
 def named_proofs(chase: Chase, roots: Sequence[ProofStep]) -> list[Proof]:
-    """The proofs of finished steps."""
     steps: list[ProofStep] = _in_order(roots)
     namer = _Namer(chase, steps)
     proofs: dict[ProofStep, Proof] = {}
@@ -144,7 +142,7 @@ class _Namer:
     def __init__(self, chase: Chase, steps: list[ProofStep]) -> None:
         self.rules, self.vocabulary = chase.rules, chase.base.vocabulary
         self.variables = [[variable.name for variable in rule.variables] for rule in chase.rules]
-        # Looking names up one by one is slow, so every id that could be a node is looked up at once.
+        # Every id that could be a node is decoded at once, for speed.
         ids = np.unique(np.array([n for step in steps for n in (*step.goal[2:4], *step.binding)], np.int64))
         ids = ids[ids < len(self.vocabulary.nodes)]
         self.nodes = dict(zip(ids.tolist(), self.vocabulary.nodes.decode(ids).to_list(), strict=True))
@@ -179,7 +177,3 @@ class _Namer:
             edge = Edge(predicate.name, self.nodes[source], self.nodes[target])
             return edge if predicate.kind == EDGE else Predicts(predicate.predictor, edge)
         return Comparison(self.attribute(arc, source), "=", self.vocabulary.values[target])
-
-
-def format_names(names: Sequence[str]) -> str:
-    return ", ".join(map(format_name, names))

@@ -10,7 +10,7 @@ import numpy as np
 
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.explain.proof import Proof, named_proofs
-from hornbeam.deduction.explain.prover import CONFLICT, Goal, Prover
+from hornbeam.deduction.explain.prover import Prover
 from hornbeam.deduction.program.clauses import Clause
 from hornbeam.graph.values import Value
 from hornbeam.matching.matches import all_matches
@@ -22,7 +22,6 @@ from hornbeam.rules.syntax import (
     Comparison,
     Different,
     Edge,
-    Label,
     Literal,
     Predicts,
     Rule,
@@ -61,11 +60,10 @@ class Miss:
         return {"fact": format_literal(self.fact), "holds": False, "nearest": nearest}
 
     def __str__(self) -> str:
+        fact = format_literal(self.fact)
         if self.rule is None:
-            return (
-                f"{format_literal(self.fact)} does not follow: it is not stored, and no rule's head gives it."
-            )
-        lines = [f"{format_literal(self.fact)} does not follow. The nearest miss is {title_of(self.rule)}"]
+            return f"{fact} does not follow: it is not stored, and no rule's head gives it."
+        lines = [f"{fact} does not follow. The nearest miss is {title_of(self.rule)}"]
         lines += [f"  holds: {format_literal(literal)}" for literal in self.held]
         return "\n".join(lines + [f"  fails: {format_literal(literal)}" for literal in self.failed])
 
@@ -74,19 +72,15 @@ class Miss:
 
 
 def prove(chase: Chase, fact: Literal) -> Proof | None:
-    """A shallowest proof of a literal without variables, if it would hold in a body."""
-    prover = Prover(chase)
-    clause = Clause(len(chase.rules), _translated(chase, [fact]).body, ())
-    [step] = prover.shallowest(clause, [], np.empty((1, 0), np.int32), Goal(CONFLICT, 0, 0))
+    """A shallowest proof of a ground literal, if it holds as a body."""
+    clause = Clause(chase.logic.no_rule, _translated(chase, [fact]).body, ())
+    [step] = Prover(chase).shallowest(clause, [], np.empty((1, 0), np.int32))
     if step is None:
         return None
-    prover.finish()
     premises = named_proofs(chase, step.premises)
-    return (
-        premises[0]
-        if len(premises) == 1 and premises[0].fact == fact
-        else Proof(fact, "values", premises=premises)
-    )
+    if len(premises) == 1 and premises[0].fact == fact:
+        return premises[0]
+    return Proof(fact, "values", premises=premises)
 
 
 def nearest_miss(chase: Chase, fact: Literal) -> Miss:
@@ -101,9 +95,8 @@ def nearest_miss(chase: Chase, fact: Literal) -> Miss:
     for variable in variables_of(*held):  # One at a time, since all matches together may be very many.
         translation = _translated(chase, [filled(literal, binding) for literal in held])
         batches = all_matches(chase.base, translation.body, [translation.term(variable)])
-        binding[variable] = chase.base.vocabulary.nodes[
-            min(rows[:, 1].min() for rows in batches if len(rows))
-        ]
+        least = min(rows[:, 1].min() for rows in batches if len(rows))
+        binding[variable] = chase.base.vocabulary.nodes[least]
     return Miss(fact, rule, *(tuple(filled(literal, binding) for literal in part) for part in (held, failed)))
 
 
@@ -112,7 +105,7 @@ def _translated(chase: Chase, literals: Sequence[Literal]) -> Translation:
 
 
 def _decidable(literals: Sequence[Literal]) -> list[Literal]:
-    """Without the tests between nodes whose variables nothing else binds."""
+    """Drop the tests between nodes whose variables no other literal binds."""
     bound = set(variables_of(*(literal for literal in literals if not isinstance(literal, Same | Different))))
     return [literal for literal in literals if bound.issuperset(variables_of(literal))]
 
@@ -122,13 +115,13 @@ def _matches(chase: Chase, literals: Sequence[Literal]) -> bool:
 
 
 def _judged(chase: Chase, body: list[Literal]) -> list[Literal]:
-    """A predictor is asked only once the rest holds, so until then its silence means nothing."""
+    """Drop the predictions if the rest of the body fails, since the predictor was then never asked."""
     rest: list[Literal] = [literal for literal in body if not isinstance(literal, Predicts)]
     return body if rest == body or _matches(chase, rest) else rest
 
 
 def _failing(chase: Chase, literals: list[Literal]) -> list[Literal]:
-    """Few literals without which the body matches: the fewest, unless there are too many ways to try."""
+    """The fewest literals to drop so that the body matches, or a greedy choice if that search is long."""
     # Tests and late literals are blamed first, which leaves the pattern whole.
     suspects = sorted(literals, key=lambda literal: not isinstance(literal, Edge))[::-1]
     subsets = [subset for size in (1, 2) for subset in combinations(suspects, size)]
@@ -137,12 +130,13 @@ def _failing(chase: Chase, literals: list[Literal]) -> list[Literal]:
             return [literal for literal in literals if literal in subset]
     kept: list[Literal] = []
     for literal in reversed(suspects):
-        kept += [literal] * _matches(chase, [*kept, literal])
+        if _matches(chase, [*kept, literal]):
+            kept.append(literal)
     return [literal for literal in literals if literal not in kept]
 
 
 def _bodies_for(rule: Rule, fact: Literal) -> Iterator[list[Literal]]:
-    """The rule's body, filled in as far as the fact decides, for each way its head gives the fact."""
+    """The rule's body under each unifier of its head with the fact."""
     for head, extra in (way for literal in rule.head for way in _ways(literal, fact)):
         pairs = list(zip(terms_of(head), terms_of(fact), strict=False))
         binding = {term: node for term, node in pairs if isinstance(term, Variable)}
@@ -151,7 +145,7 @@ def _bodies_for(rule: Rule, fact: Literal) -> Iterator[list[Literal]]:
 
 
 def _ways(head: Literal, fact: Literal) -> Iterator[tuple[Literal, list[Literal]]]:
-    """What enforcing a head literal can make true, each with what it needs beyond the body."""
+    """The literals that a head can make true, each with the premises that it needs beyond the body."""
     yield head, []
     match head:
         case Predicts(_, edge):
@@ -174,13 +168,8 @@ def as_fact(fact: str | Literal | tuple[str, str, str]) -> Literal:
     if isinstance(fact, tuple):
         return Edge(fact[1], fact[0], fact[2])
     literal = parse_literal(fact) if isinstance(fact, str) else fact
-    require(
-        not list(variables_of(literal)),
-        f"{format_literal(literal)} has a variable. Name a node in its place.",
-    )
-    is_wildcard = isinstance(literal, Edge | Label) and None in (
-        getattr(literal, "relation", ""),
-        getattr(literal, "label", ""),
-    )
-    require(not is_wildcard, f"{format_literal(literal)} has a wildcard. Name the relation or label.")
+    text = format_literal(literal)
+    require(not list(variables_of(literal)), f"{text} has a variable. Name a node in its place.")
+    names = getattr(literal, "relation", ""), getattr(literal, "label", "")
+    require(None not in names, f"{text} has a wildcard. Name the relation or label.")
     return literal

@@ -1,4 +1,4 @@
-"""Rules as clauses: a pattern, and the facts and effects that each of its matches calls for."""
+"""Rules as clauses: a pattern, and the facts and effects that each match derives."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from hornbeam.deduction.program.predicates import (
     STORED_UNKNOWN,
 )
 from hornbeam.graph.columns import EDGE
+from hornbeam.graph.rows import ARC, SOURCE, TARGET
 from hornbeam.graph.values import Value
 from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, Predicate
 from hornbeam.matching.pattern import BELOW, DIFFERENT, NEGATED, Link, Pattern, Test
@@ -34,21 +35,24 @@ from hornbeam.storage.fact_base import FactBase
 
 Output = tuple[int, int, int]
 """(arc, source, target) for a fact, or (effect, node, other node)."""
+Cell = tuple[int, int]
+"""(attribute's arc, node)."""
 
 
 class Effect(NamedTuple):
+    """A head creates the attribute `first`, and merges it with `second` unless that is -1."""
+
     first: int
     second: int
     enforces: bool
 
-    def cells(self, node: int, other_node: int) -> list[tuple[int, int]]:
-        """(attribute's arc, node) for the one or two cells that it touches."""
-        return [(self.first, node), (self.second, other_node)][: 1 + (self.second >= 0)]
+    def cells(self, node: int, other_node: int) -> list[Cell]:
+        return [(self.first, node)] if self.second < 0 else [(self.first, node), (self.second, other_node)]
 
 
 class Clause(NamedTuple):
     rule: int
-    """The rule's position, or the one after the last for what the graph's own unknown values imply."""
+    """The rule's position, or `LogicProgram.no_rule`."""
     body: Pattern
     outputs: tuple[Output, ...]
     copied: Link | None = None
@@ -61,11 +65,11 @@ class Denial(NamedTuple):
     clause: Clause
     literal: Literal
     terms: list[int]
-    """What tells one conflict from another: a key's two nodes, or all the rule's variables."""
+    """The terms that identify a conflict: a key's two nodes, or all the rule's variables."""
 
 
 def denied_pattern(translation: Translation, literal: Contradiction | Same) -> Pattern:
-    """What matches where a `false` fires, or a key is broken."""
+    """The pattern that matches where a `false` fires or a key is broken."""
     body = translation.body
     if isinstance(literal, Contradiction):
         return body
@@ -73,10 +77,12 @@ def denied_pattern(translation: Translation, literal: Contradiction | Same) -> P
 
 
 class LogicProgram:
-    """A list of rules, compiled for one store."""
+    """A list of rules, compiled for one fact base."""
 
     def __init__(self, base: FactBase, rules: Sequence[Rule], asked_lazily: Collection[str]) -> None:
         self.base, self.rules = base, list(rules)
+        self.no_rule = len(rules)
+        """The rule number of auxiliary clauses and facts."""
         self.translations = [Translation(base, rule) for rule in rules]
         self.effects: dict[Effect, int] = {}
         self.deriving: list[Clause] = []
@@ -121,13 +127,13 @@ class LogicProgram:
             self.deriving.append(Clause(number, translation.body, tuple(dict.fromkeys(outputs))))
 
     def _merge(self, number: int, body: Pattern, left: Link, right: Link) -> Output:
-        """Add the clauses that copy known values both ways between two links, and return their merge."""
+        """Add the clauses that copy known values both ways between two links. Return the merge effect."""
         known = Pattern((), (Test(BELOW, left.target, FIRST_TOKEN),))
         if self._has_unknowns:
             known = known.with_links(Link(self.base.arc(STORED_UNKNOWN), 0, left.target, sense=NEGATED))
         for read, written in ((left, right), (right, left)) if left != right else ():
             self.deriving.append(Clause(number, joined([body, known.with_links(read)]), (written[:3],), read))
-        return self._effect(left.arc, right.arc, number < len(self.rules)), left.source, right.source
+        return self._effect(left.arc, right.arc, number < self.no_rule), left.source, right.source
 
     def _compile_questions(self, number: int, translation: Translation) -> None:
         """A predictor is asked last: only about pairs for which the rest of the body holds."""
@@ -135,13 +141,13 @@ class LogicProgram:
         known = [part for literal, part in parts if not self._is_lazy(literal)]
         for literal, part in parts:
             if isinstance(literal, Predicts) and self._is_lazy(literal):
-                self.ask(number, joined(known), literal, part.links[0])
+                self._ask(number, joined(known), literal, part.links[0])
                 known.append(part)
 
     def _is_lazy(self, literal: Literal) -> bool:
         return isinstance(literal, Predicts) and literal.predictor in self._lazy
 
-    def ask(self, number: int, body: Pattern, literal: Predicts, link: Link) -> None:
+    def _ask(self, number: int, body: Pattern, literal: Predicts, link: Link) -> None:
         """Ask the predictor about the link's ends for every match of a body."""
         free = [end for end in dict.fromkeys(link[1:3]) if end < 0 and end not in body.variables]
         body = body.with_links(*(Link(self.base.arc(ANY_NODE), end, 0) for end in free))
@@ -155,34 +161,29 @@ class LogicProgram:
         base, vocabulary = self.base, self.base.vocabulary
         base.add(rows_of(base.arc(STORED_UNKNOWN), 0, unknowns, 0))
         rows = np.concatenate([base.rows(arc) for arc in vocabulary.arcs_of(ATTRIBUTE)])
-        rows = rows[np.isin(rows[:, 2], unknowns)]
-        rows = rows[np.argsort(rows[:, 2], kind="stable")]
-        firsts = rows[np.searchsorted(rows[:, 2], rows[:, 2])]
-        for left, right in np.unique(rows_of(firsts[:, 0], rows[:, 0]), axis=0).tolist():
+        rows = rows[np.isin(rows[:, TARGET], unknowns)]
+        rows = rows[np.argsort(rows[:, TARGET], kind="stable")]
+        firsts = rows[np.searchsorted(rows[:, TARGET], rows[:, TARGET])]
+        for left, right in np.unique(rows_of(firsts[:, ARC], rows[:, ARC]), axis=0).tolist():
             arc = base.arc(Predicate(STORED_EQUAL, about=(left, right)))
-            chosen = (firsts[:, 0] == left) & (rows[:, 0] == right)
-            base.add(rows_of(arc, firsts[chosen, 1], rows[chosen, 1], 0))
+            chosen = (firsts[:, ARC] == left) & (rows[:, ARC] == right)
+            base.add(rows_of(arc, firsts[chosen, SOURCE], rows[chosen, SOURCE], 0))
             body = Pattern((Link(arc, ~0, ~1),))
-            merge = self._merge(len(self.rules), body, Link(left, ~0, ~2), Link(right, ~1, ~2))
-            self.deriving.append(Clause(len(self.rules), body, (merge,)))
+            merge = self._merge(self.no_rule, body, Link(left, ~0, ~2), Link(right, ~1, ~2))
+            self.deriving.append(Clause(self.no_rule, body, (merge,)))
 
     def _with_wildcard(self, clause: Clause) -> Clause:
         vocabulary = self.base.vocabulary
-        edges = [
-            out
-            for out in clause.outputs
-            if out[0] < FIRST_EFFECT and vocabulary.predicate(out[0]).kind == EDGE
-        ]
-        return clause._replace(
-            outputs=clause.outputs + tuple((vocabulary.arc(ANY_EDGE), *e[1:]) for e in edges)
-        )
+        edges, wildcard = vocabulary.arcs_of(EDGE), vocabulary.arc(ANY_EDGE)
+        copies = tuple((wildcard, source, target) for arc, source, target in clause.outputs if arc in edges)
+        return clause._replace(outputs=clause.outputs + copies)
 
-    def heads(self) -> Iterator[tuple[int, Clause, Output, Effect | None]]:
-        """Each output of the deriving clauses, with its clause's position, and its effect if it is one."""
+    def heads(self) -> Iterator[tuple[int, Output, Effect | None]]:
+        """(clause's position, output, its effect if any) for the deriving clauses."""
         effects = {FIRST_EFFECT + number: effect for effect, number in self.effects.items()}
         for number, clause in enumerate(self.deriving):
             for output in clause.outputs:
-                yield number, clause, output, effects.get(output[0])
+                yield number, output, effects.get(output[ARC])
 
     def fact_nodes(self) -> Ints:
         """The nodes that rules without a body name. Those rules are facts, so the nodes exist."""
@@ -191,9 +192,9 @@ class LogicProgram:
 
     def derivable(self) -> set[int]:
         """The arcs that can gain facts in a chase."""
-        arcs = {output[0] for clause in self.deriving for output in clause.outputs}
+        arcs = {output[ARC] for clause in self.deriving for output in clause.outputs}
         arcs |= {arc for effect in self.effects for arc in effect[:2]}
         for clause in self.asking:
-            asked = self.base.vocabulary.predicate(clause.outputs[0][0])
+            asked = self.base.vocabulary.predicate(clause.outputs[0][ARC])
             arcs.add(self.base.arc(asked._replace(kind=PREDICTED)))
         return {arc for arc in arcs if 0 <= arc < FIRST_EFFECT}

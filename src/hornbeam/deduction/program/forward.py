@@ -1,12 +1,11 @@
-"""The programs that run clauses forwards: from all facts in the first round, and from new ones later."""
+"""Semi-naive plans: from all facts in the first round, and from the delta in later ones."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-import numpy as np
-
 from hornbeam.deduction.program.clauses import Clause
 from hornbeam.deduction.program.predicates import FIRST_EFFECT
+from hornbeam.graph.rows import NO_ROWS, RANK
 from hornbeam.matching.pattern import EARLIER, NEGATED, POSITIVE, SO_FAR, Link, Pattern, fresh_variable
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import Plan, Program
@@ -18,7 +17,7 @@ from hornbeam.storage.facts import ABSENT_RANK
 SETTLED = fresh_variable()
 """A seed's last term. A match is abandoned as soon as its head is seen to hold with a rank below this."""
 UNSEEDED = 1
-"""The group of plans that start from no fact. No fact has it, since it is an inverse arc."""
+"""The group of plans without a seed fact. It is an inverse arc, so no fact has it."""
 
 _FEW = 16
 
@@ -32,7 +31,7 @@ class ForwardPlans:
         self._sizes: dict[int, int] = {}
 
     def _from_link(self, number: int, position: int) -> Plan:
-        """The plan for matches in which this link is the first to be new. -1 starts from no link."""
+        """The plan for matches whose first delta fact is at this link. Position -1 has no seed."""
         if (number, position) not in self._plans:
             clause = self.clauses[number]
             links = clause.body.links
@@ -58,10 +57,10 @@ class ForwardPlans:
         return plan(body.with_links(unsettled), seed, outputs, self.base.fanout, one_way=one_way)
 
     def triggered(self, arcs: Collection[int]) -> Program:
-        """The program whose seeds are new facts of these arcs. Each wakes only the clauses it can feed."""
         return self._prepare(self.woken(arcs))
 
     def woken(self, arcs: Collection[int]) -> dict[int, list[Plan]]:
+        """By arc, the plans that its new facts seed."""
         groups = defaultdict(list)
         for number, clause in enumerate(self.clauses):
             for position, link in enumerate(clause.body.links):
@@ -87,8 +86,9 @@ class ForwardPlans:
     def seeds(self, groups: list[int]) -> Iterator[Ints]:
         for group in groups:
             seeds = rows_of(group, 0, 0, 0) if group == UNSEEDED else self.base.rows(group)
-            seeds = seeds if not seeds[:, 3].any() else seeds[seeds[:, 3] == 0]
-            seeds[:, 3] = ABSENT_RANK
+            if seeds[:, RANK].any():
+                seeds = seeds[seeds[:, RANK] == 0]
+            seeds[:, RANK] = ABSENT_RANK
             yield seeds
 
     def _size(self, arc: int) -> int:
@@ -104,4 +104,4 @@ class ForwardPlans:
 
     def _prepare(self, groups: dict[int, list[Plan]]) -> Program:
         program = prepare_by_arc(self.base, groups)
-        return program if groups else program._replace(outputs=np.zeros((0, 4), np.int32))
+        return program if groups else program._replace(outputs=NO_ROWS)

@@ -8,7 +8,9 @@ from hornbeam.graph.vocabulary import ANY_EDGE_KIND, ATTRIBUTE, PREDICTED, Predi
 FIRST_TOKEN = 2**30
 """Ids from here on are tokens, which stand for the values that heads leave unknown."""
 FIRST_EFFECT = 2**30
-"""In a clause's output, an effect's number from here on stands in the place of an arc."""
+"""In a clause's output, effect `k` is written as the arc `FIRST_EFFECT + k`."""
+RULE = 3
+"""The last column of an output row (arc or effect, source, target, rule)."""
 
 ASKED = "asked"
 """(node, node) that a predictor has been asked about."""
@@ -19,7 +21,7 @@ STORED_UNKNOWN = Predicate("stored unknown")
 CELLS = Predicate("cells")
 """(node, attribute's arc), with the number of that attribute's cell in place of a rank."""
 
-# A cluster has no shared union-find and no ranks, so it keeps their work as facts.
+# A cluster has no shared union-find and no ranks, and uses these facts instead.
 MERGED = "merged"
 """(node, node) whose attributes, the two arcs of `about`, a head has equated."""
 STANDS_FOR = Predicate("stands for")

@@ -1,4 +1,4 @@
-"""Putting predictors' answers into a store."""
+"""Adding predictors' answers to a fact base."""
 
 from collections.abc import Mapping, Sequence
 
@@ -47,41 +47,36 @@ class Predictions:
                             f"{did_you_mean(literal.predictor, predictors)} "
                             f"Attach one with `predictors=`, under that name."
                         )
-                    self.users.setdefault(
-                        Predicate(PREDICTED, literal.edge.relation or "", literal.predictor), rule
-                    )
+                    predicate = Predicate(PREDICTED, literal.edge.relation or "", literal.predictor)
+                    self.users.setdefault(predicate, rule)
         self.lazy = {name for name, given in predictors.items() if not isinstance(given, ListingPredictor)}
-        """The predictors that have to be asked."""
 
     def listed(self, base: FactBase) -> Ints:
-        """The facts of the predictors that list them."""
         parts = [NO_ROWS]
         for predicate in self.users:
             if isinstance(predictor := self.predictors[predicate.predictor], ListingPredictor):
                 try:
-                    ends = pl.DataFrame(
-                        list(predictor.pairs(predicate.name)), {"s": pl.String, "o": pl.String}, orient="row"
-                    )
+                    pairs = list(predictor.pairs(predicate.name))
+                    ends = pl.DataFrame(pairs, {"s": pl.String, "o": pl.String}, orient="row").drop_nulls()
                 except Exception as error:
                     raise self._failure(predicate, f"raised {type(error).__name__}: {error}") from error
-                rows = rows_of(base.arc(predicate), *map(base.vocabulary.nodes.add_all, ends.drop_nulls()), 0)
-                parts.append(rows)
+                parts.append(rows_of(base.arc(predicate), *map(base.vocabulary.nodes.add_all, ends), 0))
         return np.concatenate(parts)
 
     def answer(self, base: FactBase, questions: Ints) -> Ints:
-        """Ask about rows (`ASKED` arc, subject, object); store the yeses, and return the new ones."""
-        questions = questions[np.lexsort(questions.T[2::-1])]
-        parts = [questions[:0]]
+        """Ask about rows (`ASKED` arc, subject, object), add the yeses, and return the new ones."""
+        questions = questions[np.lexsort(questions.T[TARGET::-1])]
+        parts = [NO_ROWS]
         for group in np.split(questions, np.flatnonzero(np.diff(questions[:, ARC])) + 1):
             for start in range(0, len(group), _QUESTIONS_AT_ONCE):
                 rows = group[start : start + _QUESTIONS_AT_ONCE]
                 predicate = base.vocabulary.predicate(rows[0, ARC])._replace(kind=PREDICTED)
-                subjects, objects = (base.vocabulary.nodes.decode(rows[:, end]).to_list() for end in (1, 2))
+                subjects, objects = (base.vocabulary.nodes.decode(k).to_list() for k in rows.T[SOURCE:RANK])
                 rows = rows[self._ask(predicate, subjects, objects)]
                 parts.append(rows_of(base.arc(predicate), rows[:, SOURCE], rows[:, TARGET], 0))
         yeses = np.concatenate(parts)
         is_new = base.add(yeses)
-        if not is_new.all():  # A head had enforced these. They now stand whatever becomes of that head.
+        if not is_new.all():  # A head had derived these. At rank 0 they survive its retraction.
             base.rerank(yeses[~is_new], 0)
         yeses[:, RANK] = ABSENT_RANK
         return yeses[is_new]

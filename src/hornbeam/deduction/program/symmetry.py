@@ -19,11 +19,11 @@ from hornbeam.rules.syntax import (
 from hornbeam.runtime.arrays import Ints
 
 _MOST_STEPS = 20_000
-"""Past this effort, a very symmetric rule has some matches reported more than once."""
+"""The search for symmetries stops here, so a very symmetric rule may report a match twice."""
 
 
 def _meaning(literal: Literal) -> Hashable:
-    """A key that is the same for the two ways round of writing a literal."""
+    """A key that is equal for a literal and its mirror image, such as `a < b` and `b > a`."""
     match literal:
         case Same(left, right) | Different(left, right):
             return isinstance(literal, Same), frozenset((left, right))
@@ -34,11 +34,11 @@ def _meaning(literal: Literal) -> Hashable:
     return literal
 
 
-def _telling(rule: Rule) -> tuple[Literal, ...]:
-    """The body without the conditions on one node that do not tell two nodes apart.
+def _distinguishing(rule: Rule) -> tuple[Literal, ...]:
+    """The body literals that a symmetry must preserve.
 
-    Under a head that equates two nodes or their attributes, none does: either way round, it is one breach.
-    Nor does a condition on an attribute that the body equates with another.
+    A condition on one node is ignored if the head only equates nodes or attributes, since both orders are
+    then one violation, or if the body equates its attribute with another.
     """
 
     def is_equation(literal: Literal) -> bool:
@@ -46,20 +46,19 @@ def _telling(rule: Rule) -> tuple[Literal, ...]:
 
     equations = [k for k in rule.body if isinstance(k, Comparison) and k.operator == "=" and is_equation(k)]
     equated = {side for literal in equations for side in (literal.left, literal.right)}
+    only_equates = all(map(is_equation, rule.head))
     return tuple(
         literal
         for literal in rule.body
         if len(list(variables_of(literal))) > 1
-        or not (
-            all(map(is_equation, rule.head)) or (isinstance(literal, Comparison) and literal.left in equated)
-        )
+        or not (only_equates or (isinstance(literal, Comparison) and literal.left in equated))
     )
 
 
 def symmetries(rule: Rule) -> list[list[int]]:
-    """The permutations of a rule's variables that turn a breach of it into the same breach."""
+    """The permutations of a rule's variables that map each violation to itself, by backtracking."""
     variables = rule.variables
-    parts = [(literals, set(map(_meaning, literals))) for literals in (rule.head, _telling(rule))]
+    parts = [(literals, set(map(_meaning, literals))) for literals in (rule.head, _distinguishing(rule))]
 
     def attempts(images: dict[Variable, Variable]) -> Iterator[dict[Variable, Variable]]:
         yield images
@@ -78,14 +77,13 @@ def symmetries(rule: Rule) -> list[list[int]]:
 
 
 def without_mirror_images(rule: Rule, matches: Ints) -> Ints:
-    """Of sorted rows that give a node for each variable, keep the first among those that are symmetric."""
-    permutations = symmetries(rule)[1:] if len(matches) > 1 else []
+    """Keep the first of each set of symmetric matches. They are sorted rows, with a node per variable."""
+    if len(matches) < 2 or not (permutations := symmetries(rule)[1:]):
+        return matches
     least = matches.copy()
     for permutation in permutations:
         difference = matches[:, permutation] - least
         is_less = difference[np.arange(len(matches)), (difference != 0).argmax(axis=1)] < 0
         least[is_less] = matches[is_less][:, permutation]
-    if not permutations:
-        return matches
     order = np.lexsort(least.T[::-1])
     return matches[np.sort(order[np.diff(least[order], axis=0, prepend=-1).any(axis=1)])]

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from hornbeam.deduction.attaching import BoundModel, attached
+from hornbeam.deduction.attaching import BoundModel, attach
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.program.predictions import TriplePredictor
 from hornbeam.deduction.store.folder import Entry, StoreFolder, check_destination
@@ -47,17 +47,15 @@ class OpenStore:
         while True:
             self.manifest = self.folder.manifest()
             try:
-                self._load(self.folder, self.manifest, predictors, threads)
+                self._load(predictors, threads)
                 return
             except HornbeamError:
-                if (
-                    self.folder.manifest() == self.manifest
-                ):  # Otherwise a writer replaced the files meanwhile.
+                # If the manifest changed, a writer replaced the files meanwhile: try again.
+                if self.folder.manifest() == self.manifest:
                     raise
 
-    def _load(
-        self, folder: StoreFolder, manifest: Manifest, predictors: Mapping[str, Any], threads: int | None
-    ) -> None:
+    def _load(self, predictors: Mapping[str, Any], threads: int | None) -> None:
+        folder, manifest = self.folder, self.manifest
         with folder.reading():
             graph = _stored_graph(folder, manifest)
             texts = folder.load(manifest["rules"])["name"]
@@ -121,7 +119,7 @@ def save_store(
     is_updated: bool,
     replaceable: Container[Manifest] | None,
 ) -> Manifest:
-    """A store with updates is replaced only if it is `replaceable`, as any is if that is `None`."""
+    """A store with updates is replaced only if its manifest is in `replaceable`, or that is `None`."""
     folder = StoreFolder(check_destination(path, replaceable))
     folder.path.mkdir(exist_ok=True)
     with folder.writing():
@@ -204,12 +202,10 @@ def _predictor(
     if kept["kind"] == "triples":
         return TriplePredictor(folder.load(kept["triples"]))
     if kept["kind"] == "model":
-        return attached(
-            {name: folder.load(kept["model"])}, graph_from(_loaded(folder, kept["graph"])), threads
-        )[name]
+        return attach(name, folder.load(kept["model"]), graph_from(_loaded(folder, kept["graph"])), threads)
     require(
         name in given,
         f'The predictor "{name}" of {folder.path} is a Python object, which a store cannot keep. '
         f'Pass it again: open_store(path, predictors={{"{name}": ...}}).',
     )
-    return attached({name: given[name]}, graph, threads)[name]
+    return attach(name, given[name], graph, threads)

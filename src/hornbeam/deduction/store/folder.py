@@ -28,7 +28,7 @@ Entry = dict[str, Any]
 
 
 def has_updates(manifest: Mapping[str, Any]) -> bool:
-    """Format 1 shows its updates only while they are in the journal."""
+    """Format 1 has no `updated` key, so only its journal shows updates."""
     return bool(manifest.get("updated") or manifest.get("journal"))
 
 
@@ -42,17 +42,15 @@ def check_destination(path: PathLike, replaceable: Container[Any] | None) -> Pat
         folder.absolute().parent.is_dir(),
         f"{path}: the folder {folder.parent} does not exist. Create it first.",
     )
+    names = {file.name for file in folder.iterdir()} if folder.is_dir() else set()
+    others = {name for name in names if not name.startswith(_PREFIX)}
     # The lock is a store's first file, so it also marks one whose first save was cut short.
-    names = (
-        {file.name for file in folder.iterdir() if not file.name.startswith(_PREFIX)}
-        if folder.is_dir()
-        else None
+    is_store = _MANIFEST in names or (bool(others) and others <= {_LOCK, _SOFT_LOCK})
+    is_empty = folder.is_dir() and not names
+    require(
+        is_store or is_empty or not folder.exists(), f"{path} exists and is not a store. Choose another name."
     )
-    is_free = names is not None and (
-        _MANIFEST in names or (names and names <= {_LOCK, _SOFT_LOCK}) or not any(folder.iterdir())
-    )
-    require(bool(is_free) or not folder.exists(), f"{path} exists and is not a store. Choose another name.")
-    if names and _MANIFEST in names:
+    if _MANIFEST in names:
         manifest = StoreFolder(folder).manifest()
         require(
             replaceable is None or manifest in replaceable or not has_updates(manifest),
@@ -92,7 +90,7 @@ class StoreFolder:
             raise HornbeamError(f"The store {self.path} is damaged ({error}). {remedy}") from None
 
     def load(self, entry: Entry) -> Any:
-        """A table, a model's path, or an array mapped into memory, where writing leaves the file as it is."""
+        """A table, a model's path, or an array that is memory-mapped copy-on-write."""
         file = self.path / Path(entry["file"]).name
         with file.open("rb") as stream:
             if _checksum(stream, entry["bytes"]) != entry["crc32"]:
@@ -154,9 +152,8 @@ class StoreFolder:
                 size = stream.tell()
             else:
                 shape = (len(part) + spare_rows, *part.shape[1:])
-                np.lib.format.write_array_header_1_0(
-                    stream, {"descr": part.dtype.str, "fortran_order": False, "shape": shape}
-                )
+                header = {"descr": part.dtype.str, "fortran_order": False, "shape": shape}
+                np.lib.format.write_array_header_1_0(stream, header)
                 start = stream.tell()
                 stream.write(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
                 size = stream.tell()
@@ -174,8 +171,7 @@ class StoreFolder:
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(self.path / _MANIFEST)
-        # The old files are deleted next, so the new name should be on the disk first. Not every system can
-        # flush a folder, and the change has been made either way.
+        # Flush the rename before the old files are deleted. Not every system can flush a folder.
         with suppress(OSError), ExitStack() as cleanup:
             cleanup.callback(os.close, descriptor := os.open(self.path, os.O_RDONLY))
             os.fsync(descriptor)

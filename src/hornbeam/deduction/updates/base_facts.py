@@ -17,7 +17,7 @@ from hornbeam.storage.facts import ABSENT_RANK
 
 
 class EncodedBatch(NamedTuple):
-    """The facts that will truly come and go, and the nodes to list and unlist."""
+    """The facts that a batch really adds and removes, and the nodes that it lists and unlists."""
 
     added: Ints
     removed: Ints
@@ -38,37 +38,26 @@ class BaseFacts:
         self._mentions = np.zeros(0, np.int64)
         """Where rules use `*(?x)`, how many stored facts, listings and rules name each node."""
         if ANY_NODE in self.base.vocabulary:
-            self._count(
-                np.concatenate(
-                    [self._ends(self.rows()), self.base.graph.listed_nodes, chase.logic.fact_nodes()]
-                ),
-                1,
-            )
+            named = self._ends(self.rows()), self.base.graph.listed_nodes, chase.logic.fact_nodes()
+            self._count(np.concatenate(named), 1)
 
     def rows(self) -> Ints:
-        rows = np.concatenate(
-            [self.base.rows(k) for k in self.base.vocabulary.arcs_of(EDGE, LABEL, ATTRIBUTE)]
-        )
-        return rows[rows[:, RANK] == 0]  # type: ignore[no-any-return]
+        arcs = self.base.vocabulary.arcs_of(EDGE, LABEL, ATTRIBUTE)
+        rows = np.concatenate([self.base.rows(arc) for arc in arcs])
+        return where(rows, rows[:, RANK] == 0)
 
     def frame(self) -> pl.DataFrame:
         """The stored facts and the listed nodes, in no order."""
-        listed = np.setdiff1d(self.base.graph.listed_nodes, list(self._listed_now))
-        return self.table(
-            self.rows(), [*listed.tolist(), *(node for node, now in self._listed_now.items() if now)]
-        )
+        listed = np.setdiff1d(self.base.graph.listed_nodes, list(self._listed_now)).tolist()
+        return self.table(self.rows(), listed + [node for node, now in self._listed_now.items() if now])
 
     def table(self, rows: Ints, listed: Iterable[int]) -> pl.DataFrame:
         nodes = self.base.vocabulary.nodes.decode(np.fromiter(listed, np.int32))
         return pl.concat([self.base.vocabulary.decode(rows), fact_rows(nodes, "", "", NODE)])
 
     def _listed_among(self, nodes: Ints) -> set[int]:
-        at_first = keys_among(self.base.graph.listed_nodes, nodes).tolist()
-        return {
-            node
-            for node, was in zip(nodes.tolist(), at_first, strict=True)
-            if self._listed_now.get(node, was)
-        }
+        at_first = zip(nodes.tolist(), keys_among(self.base.graph.listed_nodes, nodes).tolist(), strict=True)
+        return {node for node, was in at_first if self._listed_now.get(node, was)}
 
     def _encode(self, facts: pl.DataFrame, add: bool) -> tuple[Ints, Ints]:
         """A table's distinct facts, and the nodes that it lists. Without `add`, new names are left out."""
@@ -89,7 +78,7 @@ class BaseFacts:
         return EncodedBatch(added, removed, to_list - listed_before, listed_before - to_list)
 
     def accept(self, batch: EncodedBatch) -> tuple[Ints, Ints]:
-        """Note a batch's nodes, and return the facts to add and to remove, with those of the wildcards."""
+        """Record a batch's nodes. Return the facts to add and to remove, including the wildcards'."""
         self._listed_now |= dict.fromkeys(batch.listed, True) | dict.fromkeys(batch.unlisted, False)
         added, removed = [batch.added], [batch.removed]
         base = self.base

@@ -14,7 +14,7 @@ class Batch(NamedTuple):
     add: pl.DataFrame
     remove: pl.DataFrame
     notation: Notation
-    """That of the stored facts afterwards, but for its spellings."""
+    """The notation after the batch, except for its spellings."""
 
 
 def read_batch(existing: Existing, add: Any, remove: Any, nodes: Any, options: ReadOptions) -> Batch:
@@ -38,7 +38,7 @@ def journal_rows(batch: Batch) -> pl.DataFrame:
 
 
 def folded_journal(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows of several batches as those of one: every removal, and the additions after a fact's last."""
+    """Several batches as one: the additions that no later row removes, and every removal."""
     numbered = split_spellings(rows)[0].with_row_index("row", 1)
     last_removal = pl.when("added").then(0).otherwise("row").max().over(FACT_COLUMNS)
     is_final = numbered.select(pl.col("row") > last_removal).to_series()

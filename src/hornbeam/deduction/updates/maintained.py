@@ -1,4 +1,4 @@
-"""A chase that lasts: it takes updates, recovers from a failed one, and can be indexed afresh."""
+"""A chase that takes updates, recovers from a failed one, and can be reindexed."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -11,7 +11,7 @@ from hornbeam.deduction.chase.results import deduced_facts
 from hornbeam.deduction.chase.spelling import write_part
 from hornbeam.deduction.explain.why import Miss, nearest_miss
 from hornbeam.deduction.updates.base_facts import BaseFacts
-from hornbeam.deduction.updates.changes import change_table
+from hornbeam.deduction.updates.changes import changes_between, notice_absent, unnumbered, without
 from hornbeam.deduction.updates.updater import Updater
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, NODE
 from hornbeam.graph.graph import Graph
@@ -22,32 +22,20 @@ from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ATTRIBUTE, Predicate
 from hornbeam.rules.syntax import Literal, Rule, format_literal
 from hornbeam.rules.unknown_names import warn_of_unknown_names
-from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
 
 
-def _without(table: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
-    return table.join(other, FACT_COLUMNS, "anti")
-
-
 def difference(stored: pl.DataFrame, wanted: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """What to add and to remove, so that the stored facts become the wanted ones, as those are written."""
-    remove = _without(stored, wanted)
+    """The rows to add and to remove so that `stored` becomes `wanted`, spellings included."""
+    remove = without(stored, wanted)
     # A removal takes a value away in all its spellings, so those that stay are added again.
     is_respelled = pl.struct(FACT_COLUMNS).is_in(split_spellings(remove)[0].to_struct().implode())
     again = wanted.filter(split_spellings(wanted)[0].select(is_respelled).to_series())
-    return pl.concat([_without(wanted, stored), again]), remove
+    return pl.concat([without(wanted, stored), again]), remove
 
 
 def _has_unknowns(*tables: pl.DataFrame) -> bool:
     return any(len(table) and (table["kind"] == UNKNOWN).any() for table in tables)
-
-
-def _plain_facts(chase: Chase) -> pl.DataFrame:
-    is_unknown = pl.col("kind") == UNKNOWN
-    return pl.concat(deduced_facts(chase)).with_columns(
-        object=pl.when(is_unknown).then(pl.lit("#")).otherwise("object")
-    )
 
 
 class MaintainedChase:
@@ -137,11 +125,11 @@ class MaintainedChase:
         return stored.table(stored.batch(NO_FACTS, facts).removed, [])
 
     def undoing(self, add: pl.DataFrame, remove: pl.DataFrame) -> Callable[[], None]:
-        """What would undo a batch that has yet to be applied."""
+        """A function that undoes this batch. Make it before the batch is applied."""
         add, remove, notation = split_spellings(add)[0], split_spellings(remove)[0], self.notation
         if _has_unknowns(add, remove):
             stored = self._canonical_facts()
-            tables = remove.join(stored, FACT_COLUMNS, "semi"), _without(add, stored)
+            tables = remove.join(stored, FACT_COLUMNS, "semi"), without(add, stored)
         else:
             table, batch = self.updater.stored.table, self.updater.stored.batch(add, remove)
             tables = table(batch.removed, batch.unlisted), table(batch.added, batch.listed)
@@ -162,29 +150,22 @@ class MaintainedChase:
         return changes
 
     def _rebuild(self, add: pl.DataFrame, remove: pl.DataFrame) -> pl.DataFrame:
-        """Stored unknown values shape the clauses themselves."""
-        before = _plain_facts(self.chase)
-        self.reindex(pl.concat([_without(self._canonical_facts(), remove), add]))
-        after = _plain_facts(self.chase)
-        return change_table(_without(after, before), _without(before, after))
+        """Compile and chase afresh, since the clauses depend on the stored unknown values."""
+        before = unnumbered(pl.concat(deduced_facts(self.chase)))
+        self.reindex(pl.concat([without(self._canonical_facts(), remove), add]))
+        return changes_between(before, unnumbered(pl.concat(deduced_facts(self.chase))))
 
     def _mend(self, add: pl.DataFrame, remove: pl.DataFrame, quiet: bool) -> pl.DataFrame:
         updater = self.updater
         batch = updater.stored.batch(add, remove)
         if not quiet and len(remove) > len(batch.removed):
-            self._notice_absent(
-                _without(remove.filter(pl.col("kind") != NODE).unique(), add), len(batch.removed)
-            )
+            notice_absent(len(without(remove.remove(kind=NODE).unique(), add)) - len(batch.removed))
         self.is_as_read = False
         with Workers(self.threads) as workers:
             return updater.apply(batch, workers)
 
-    def _notice_absent(self, asked: pl.DataFrame, removed: int) -> None:
-        if absent := len(asked) - removed:
-            notice(f"Ignored {counted(absent, 'fact')} to remove that the graph does not store.")
-
     def reindex(self, stored: pl.DataFrame | None = None) -> None:
-        """Chase a new graph of the stored facts, or of others. That sheds removal marks and old names."""
+        """Chase a new graph of the stored facts, or of `stored`. This drops removal marks and old names."""
         old = self.chase
         graph = Graph.from_facts(self._canonical_facts() if stored is None else stored)
         chase = chased(graph, old.rules, old.predictions.predictors, old.given_max_facts, self.threads)

@@ -7,8 +7,8 @@ import polars as pl
 
 from hornbeam.deduction.chase.cells import is_known
 from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.chase.classes import CELL_ARC, CELL_NODE
 from hornbeam.deduction.chase.results import still_unknown
+from hornbeam.deduction.program.clauses import Cell
 from hornbeam.deduction.program.predicates import ASKED, CELLS
 from hornbeam.deduction.updates.base_facts import BaseFacts, EncodedBatch, make_stored
 from hornbeam.deduction.updates.changes import change_table, edge_changes
@@ -44,7 +44,7 @@ class Updater:
         self._unknown = self._unknown_among(None)
 
     def prepare(self) -> Retraction:
-        """Make the plans and indexes for mending. A rerun goes without them."""
+        """Make the plans and indexes for incremental updates, which a rerun does not need."""
         if self._retraction is None:
             self.chase.expect_updates()
             self._retraction = Retraction(self.chase)
@@ -68,7 +68,7 @@ class Updater:
         return self._changes(new, gone, [added, removed, new, before])
 
     def _mend(self, added: Ints, removed: Ints, workers: Workers) -> tuple[list[Ints], list[Ints]]:
-        """Return the deduced facts that may have gone, and the facts that were deduced on the way."""
+        """Return the deduced facts that may be gone, and the facts that the update derived."""
         chase, budget = self.chase, max(_RERUN_SHARE * self._size, _ALWAYS_MEND)
         before, lost = [where(added, self._are_deduced(added))], [NO_ROWS]
         is_large = _FACTS_MOVED * (len(removed) + len(added)) > budget
@@ -98,7 +98,7 @@ class Updater:
     def rerun(self, workers: Workers, added: Ints = NO_ROWS, removed: Ints = NO_ROWS) -> None:
         """Forget what was deduced, change the stored facts, and chase them from the start."""
         base = self.base
-        # After a failure, some questions that were put down as asked may have had no answer.
+        # After a failure, an `ASKED` fact may lack its answer.
         arcs = set(self._arcs_in_use()) - set(base.vocabulary.arcs_of(ASKED) if self.is_stale else ())
         kept = np.concatenate([NO_ROWS, *(base.appended(arc, limit=1) for arc in arcs)])
         self._retraction = None
@@ -114,36 +114,32 @@ class Updater:
         return [arc for arc in used.tolist() if arc != self.base.arc(CELLS)]
 
     def _changes(self, new: Ints, gone: Ints, touched: list[Ints]) -> pl.DataFrame:
-        if not self.chase.logic.effects and (table := edge_changes(self.base, new, gone)) is not None:
-            return table
-        new_unknown, gone_unknown = self._track_unknown(touched)
-        return change_table(self._table(new, new_unknown), self._table(gone, gone_unknown))
+        if self.chase.logic.effects:
+            new_unknown, gone_unknown = self._track_unknown(np.concatenate(touched))
+            return change_table(self._table(new, new_unknown), self._table(gone, gone_unknown))
+        table = edge_changes(self.base, new, gone)
+        return change_table(self._table(new, set()), self._table(gone, set())) if table is None else table
 
     def _are_deduced(self, rows: Ints) -> Flags:
         ranks = self.base.ranks(rows)
         return (ranks > 0) & (ranks < ABSENT_RANK)
 
-    def _unknown_among(self, chosen: Ints | None) -> set[tuple[int, int]]:
+    def _unknown_among(self, chosen: Ints | None) -> set[Cell]:
         cells = still_unknown(self.chase, chosen)
-        return set(map(tuple, self.chase.cells().table[cells][:, [CELL_ARC, CELL_NODE]].tolist()))
+        return set(map(tuple, self.chase.cells().keys(cells).tolist()))
 
-    def _track_unknown(self, facts: list[Ints]) -> tuple[set[tuple[int, int]], set[tuple[int, int]]]:
-        """The attributes, among those that some facts are about, that became and ceased to be unknown."""
-        if not self.chase.logic.effects:
-            return set(), set()
-        touched = np.concatenate(facts)
-        touched = touched[self.base.vocabulary.are_of(touched, ATTRIBUTE)]
+    def _track_unknown(self, facts: Ints) -> tuple[set[Cell], set[Cell]]:
+        """The cells of these facts that became unknown, and those that ceased to be."""
+        touched = facts[self.base.vocabulary.are_of(facts, ATTRIBUTE)]
         touched = distinct_facts(rows_of(touched[:, ARC], touched[:, SOURCE], 0, 0))
         cells = self.chase.cells().find(touched[:, ARC], touched[:, SOURCE])
-        now, then = (
-            self._unknown_among(cells[cells >= 0]),
-            self._unknown.intersection(map(tuple, touched[:, :2].tolist())),
-        )
+        now = self._unknown_among(cells[cells >= 0])
+        then = self._unknown.intersection(map(tuple, touched[:, :TARGET].tolist()))
         self._unknown -= then
         self._unknown |= now
         return now - then, then - now
 
-    def _table(self, rows: Ints, unknown: set[tuple[int, int]]) -> pl.DataFrame:
+    def _table(self, rows: Ints, unknown: set[Cell]) -> pl.DataFrame:
         base = self.base
         shown = base.vocabulary.are_of(rows, EDGE, LABEL)
         if self.chase.logic.effects:
@@ -153,10 +149,5 @@ class Updater:
         if not unknown:
             return table
         arcs, nodes = np.array(list(unknown)).T
-        unknowns = fact_rows(
-            base.vocabulary.nodes.decode(nodes),
-            base.vocabulary.relation_names().gather(arcs >> 1),
-            "#",
-            UNKNOWN,
-        )
-        return pl.concat([table, unknowns])
+        subjects, names = base.vocabulary.nodes.decode(nodes), base.vocabulary.relation_names()
+        return pl.concat([table, fact_rows(subjects, names.gather(arcs >> 1), "#", UNKNOWN)])
