@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 import hornbeam as hb
 from hornbeam.api.example import copy_example
@@ -13,6 +13,7 @@ from hornbeam.graph.values import Value
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label
 from tests import naive, strategies
+from tests.profiles import scaled
 
 
 def involved(facts, world, rule, binding):
@@ -49,7 +50,7 @@ def involved(facts, world, rule, binding):
     return found
 
 
-@settings(max_examples=80)
+@scaled(80)
 @given(strategies.property_graphs, strategies.association_rules(predictors=False))
 def test_the_blamed_fact_takes_part_in_its_violation(facts, rule):
     graph, world = naive.graph_of(facts), naive.World(facts)
@@ -63,7 +64,7 @@ def test_the_blamed_fact_takes_part_in_its_violation(facts, rule):
         assert (row["next_support"] is not None) == (len(suspects) > 1)
 
 
-@settings(max_examples=40)
+@scaled(40)
 @given(strategies.edge_graphs)
 def test_paths_are_the_naive_ones(facts):
     graph = naive.graph_of(facts)

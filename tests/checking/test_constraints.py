@@ -2,12 +2,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 import hornbeam as hb
 from hornbeam.api.example import copy_example
 from hornbeam.checking.proposals import equalities
 from tests import naive, strategies
+from tests.profiles import scaled
 
 
 def names(facts, **options):
@@ -33,7 +34,7 @@ def naive_counts(world, rule, unit):
     return len(broken), len(matches)
 
 
-@settings(max_examples=60)
+@scaled(60)
 @given(strategies.property_graphs)
 def test_counts_are_those_of_the_rules_own_matches(facts):
     found = hb.constraints(naive.graph_of(facts), min_confidence=0.5, min_support=1, threads=1)
@@ -45,7 +46,7 @@ def test_counts_are_those_of_the_rules_own_matches(facts):
         assert rule.confidence == pytest.approx(1 - exceptions / cases, abs=1e-4)
 
 
-@settings(max_examples=50)
+@scaled(50)
 @given(strategies.edge_graphs)
 def test_every_single_valued_relation_is_found(facts):
     found = hb.constraints(naive.graph_of(facts), min_confidence=1, min_support=1, threads=1)

@@ -12,7 +12,7 @@ from contextlib import suppress
 import polars as pl
 import psutil
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
@@ -21,6 +21,7 @@ from hornbeam.api.example import copy_example
 from hornbeam.cluster.connection import Cluster
 from tests import naive, strategies
 from tests.deduction.naive_chase import Oracle
+from tests.profiles import scaled
 
 FRIENDS = WORKLOADS["friends"]
 
@@ -34,7 +35,7 @@ def actors(dask_worker):
     return len(dask_worker.state.actors)
 
 
-@settings(max_examples=10)
+@scaled(10)
 @given(strategies.property_graphs, strategies.programs, strategies.predictions, st.sampled_from([4, 3, 2, 1]))
 def test_one_to_four_workers_equal_the_single_machine(cluster, facts, rules, predicted, size):
     client, graph = cluster[0], naive.graph_of(facts)

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
@@ -17,6 +17,7 @@ from hornbeam.graph.columns import FACT_COLUMNS
 from tests import naive, strategies
 from tests.cluster.teams import LocalTeam, deduce_on
 from tests.deduction.naive_chase import Oracle, literal_of, plain_rows, replay
+from tests.profiles import scaled
 
 graphs = st.builds(
     set.union, strategies.property_graphs, st.just(set()) | st.sets(strategies.unknown_rows, max_size=3)
@@ -35,7 +36,7 @@ def strain(patch, replicated_share):
 strains = st.sampled_from([None, 0, 0, 0.4])
 
 
-@settings(max_examples=50)
+@scaled(50)
 @given(graphs, strategies.programs, strategies.predictions, st.booleans(), sizes, strains, st.booleans())
 def test_every_table_equals_the_single_machine(facts, rules, predicted, is_listed, size, share, by_hand):
     graph, oracle = naive.graph_of(facts), Oracle(predicted)
@@ -77,7 +78,7 @@ new_rows = st.one_of(
 revisable = st.lists(strategies.edge_rules().filter(has_no_wildcard), min_size=2, max_size=5)
 
 
-@settings(max_examples=14)
+@scaled(14)
 @given(
     strategies.property_graphs,
     revisable | strategies.programs,

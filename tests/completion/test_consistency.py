@@ -2,12 +2,13 @@ from dataclasses import replace
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
 from hornbeam.completion import consistency
 from tests.completion.worlds import TRIPLE
+from tests.profiles import scaled
 
 CONSTRAINTS = {
     "?x = ?y :- r(?z, ?x), r(?z, ?y).": lambda r: {
@@ -34,7 +35,7 @@ def suggest(known, offered, **options):
     return found.select("subject", "object").rows()
 
 
-@settings(max_examples=30)
+@scaled(30)
 @given(
     st.sets(pairs, max_size=4),
     st.lists(pairs, min_size=1, max_size=12, unique=True),

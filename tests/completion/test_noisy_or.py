@@ -2,13 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
 from hornbeam.rules.parser import parse_rule
 from hornbeam.rules.syntax import Edge
 from tests import naive, strategies
+from tests.profiles import scaled
 
 
 def admits(world, subject, relation, target, types):
@@ -23,7 +24,7 @@ def admits(world, subject, relation, target, types):
     return (subject, target) not in known and allows_loop and fits(subject, 0) and fits(target, 1)
 
 
-@settings(max_examples=150)
+@scaled(150)
 @given(
     strategies.property_graphs,
     st.lists(

@@ -1,7 +1,7 @@
 from itertools import combinations, product
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
@@ -20,6 +20,7 @@ from hornbeam.rules.syntax import (
 )
 from tests import naive, strategies
 from tests.deduction.naive_chase import plain_rows
+from tests.profiles import scaled
 
 X, Y = Variable("x"), Variable("y")
 ONE, TWO = Value("number", "1"), Value("number", "2")
@@ -82,7 +83,7 @@ def tiny_rules(draw, only_paper):
 
 
 @pytest.mark.parametrize("only_paper", [True, False])
-@settings(max_examples=60)
+@scaled(60)
 @given(data=st.data())
 def test_implication_agrees_with_brute_force(only_paper, data):
     rule, *rules = data.draw(st.lists(tiny_rules(only_paper), min_size=2, max_size=4))
@@ -95,7 +96,7 @@ def test_implication_agrees_with_brute_force(only_paper, data):
 
 
 @pytest.mark.parametrize("only_paper", [True, False])
-@settings(max_examples=60)
+@scaled(60)
 @given(data=st.data())
 def test_satisfiability_agrees_with_brute_force(only_paper, data):
     given_rules = data.draw(st.lists(tiny_rules(only_paper), min_size=1, max_size=4))
@@ -119,7 +120,7 @@ def test_satisfiability_agrees_with_brute_force(only_paper, data):
             assert hb.check_rules(list(fewer)).satisfiable is not False
 
 
-@settings(max_examples=60)
+@scaled(60)
 @given(strategies.property_graphs, st.lists(strategies.association_rules(predictors=False), max_size=4))
 def test_a_cover_gives_the_same_result(facts, rules):
     single_valued = {(*row[:2], row[2] if row[3] in ("edge", "label") else ""): row for row in sorted(facts)}

@@ -3,7 +3,7 @@ from itertools import combinations
 
 import clingo
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
@@ -12,13 +12,14 @@ from hornbeam.deduction.chase import engine, results, rounds
 from hornbeam.rules.syntax import Attribute, Comparison, Different, Edge, Label, Rule, Same, Variable
 from tests import naive, strategies
 from tests.deduction.naive_chase import Chased, Oracle, conflicts_of, literal_of, plain_rows, replay
+from tests.profiles import scaled
 
 graphs = st.builds(
     set.union, strategies.property_graphs, st.just(set()) | st.sets(strategies.unknown_rows, max_size=3)
 )
 
 
-@settings(max_examples=300)
+@scaled(300)
 @given(graphs, strategies.programs, strategies.predictions, st.booleans())
 def test_the_result_equals_the_naive_chase_and_every_proof_replays(facts, rules, predicted, is_listed):
     expected, oracle = Chased(facts, rules, predicted), Oracle(predicted)
@@ -43,7 +44,7 @@ def test_the_result_equals_the_naive_chase_and_every_proof_replays(facts, rules,
         replay(proof, facts, rules, predicted)
 
 
-@settings(max_examples=60)
+@scaled(60)
 @given(graphs, strategies.programs, strategies.predictions, st.randoms())
 def test_threads_buffers_and_the_order_of_rules_change_nothing(facts, rules, predicted, random):
     def outcome(program, threads):

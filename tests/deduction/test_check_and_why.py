@@ -1,7 +1,7 @@
 from itertools import product
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 import hornbeam as hb
 from hornbeam.deduction.program.symmetry import symmetries
@@ -10,9 +10,10 @@ from hornbeam.rules.parser import parse_rule
 from hornbeam.rules.syntax import Edge, Predicts, terms_of
 from tests import naive, strategies
 from tests.deduction.naive_chase import Chased, Oracle
+from tests.profiles import scaled
 
 
-@settings(max_examples=200)
+@scaled(200)
 @given(strategies.property_graphs, strategies.association_rules(), strategies.predictions)
 def test_violations_are_the_naive_ones_with_one_of_each_symmetric_set(facts, rule, predicted):
     world = naive.World(facts, {("m", *triple) for triple in predicted})
@@ -56,7 +57,7 @@ def test_a_rule_that_matches_nothing_is_named(caplog):
     assert "Nothing in the graph matches the body of 1 rule" in caplog.text
 
 
-@settings(max_examples=60)
+@scaled(60)
 @given(strategies.property_graphs, strategies.programs, strategies.predictions)
 def test_a_miss_has_literals_that_hold_and_one_that_fails(facts, rules, predicted):
     world = Chased(facts, rules, predicted)

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
@@ -12,6 +11,7 @@ from benchmarks.workloads import WORKLOADS
 from hornbeam.deduction.updates import updater
 from tests import naive, strategies
 from tests.deduction.naive_chase import Chased, Oracle, conflicts_of, literal_of, plain_rows, replay
+from tests.profiles import scaled
 
 names = st.sampled_from([*strategies.NODES, "new", "0"])
 any_rows = st.one_of(
@@ -90,7 +90,7 @@ class Updates(RuleBasedStateMachine):
 
 
 TestUpdates = Updates.TestCase
-TestUpdates.settings = settings(max_examples=settings().max_examples // 2, stateful_step_count=6)
+TestUpdates.settings = scaled(50, stateful_step_count=6)
 
 
 def test_a_class_splits_and_its_conflict_clears():

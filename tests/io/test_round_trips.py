@@ -3,7 +3,7 @@ import unicodedata
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
@@ -15,6 +15,7 @@ from hornbeam.io.tables import workbooks
 from hornbeam.io.tables.delimited import write_tsv
 from hornbeam.io.tables.formats import read_table, write_table
 from hornbeam.rules.syntax import Edge, format_literal
+from tests.profiles import scaled
 
 awkward = st.sampled_from(["007", "NA", "=1+1", "<a>.", '"a""b"', "<r>&</r>", "_x000D_", "a\r\nb"])
 texts = st.text(max_size=8) | st.text('ab \t\n\r\\",;|tn.>#', max_size=6) | awkward
@@ -45,7 +46,7 @@ def graphs(rows):
     return frames.map(hb.Graph.from_facts)
 
 
-few = settings(max_examples=settings().max_examples // 4)
+few = scaled(25)
 
 
 @pytest.mark.parametrize("ending", [*TABLE_ENDINGS, ".tsv.gz"])

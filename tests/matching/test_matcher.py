@@ -1,5 +1,5 @@
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from hornbeam.graph.columns import EDGE
@@ -15,6 +15,7 @@ from hornbeam.runtime.arrays import rows_of
 from hornbeam.storage.fact_base import FactBase
 from hornbeam.storage.facts import ABSENT_RANK
 from tests import naive, strategies
+from tests.profiles import scaled
 
 
 def appended(base, edges, rank):
@@ -33,7 +34,7 @@ def found(base, rule, wanted, limit=ABSENT_RANK, room=None):
     return [tuple(base.vocabulary.nodes[node] for node in row[1:]) for row in rows]
 
 
-@settings(max_examples=400)
+@scaled(400)
 @given(strategies.property_graphs, strategies.bodies(), st.data())
 def test_matches_equal_the_naive_ones_wherever_the_facts_lie_and_the_search_pauses(facts, body, data):
     rule = Rule((Contradiction(),), body)

@@ -2,12 +2,13 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
 from hornbeam.rules.syntax import Edge, Rule, Variable
 from tests import naive, strategies
+from tests.profiles import scaled
 
 
 def test_the_worked_example_of_zupanc_and_davis(cases):
@@ -18,7 +19,7 @@ def test_the_worked_example_of_zupanc_and_davis(cases):
     assert (row["cwa_confidence"], row["pca_confidence"], row["head_coverage"]) == (1 / 3, 1, 1 / 3)
 
 
-@settings(max_examples=250)
+@scaled(250)
 @given(
     strategies.property_graphs,
     st.lists(strategies.edge_rules(), max_size=3),

@@ -3,13 +3,14 @@ from functools import cache
 from itertools import combinations, permutations
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import Edge, Rule, Variable, terms_of
 from tests import naive, strategies
+from tests.profiles import scaled
 
 X, Y, Z, W, V = map(Variable, "xyzwv")
 EVERYTHING = {"min_support": 1, "min_head_coverage": 0, "min_pca": 0}
@@ -51,7 +52,7 @@ def tiny_graphs(nodes, relations):
 
 
 @pytest.mark.parametrize(
-    ("nodes", "relations", "constants", "max_atoms", "examples"),
+    ("nodes", "relations", "constants", "max_atoms", "count"),
     [
         ("abcd", "pqr", False, 3, 30),
         ("abcd", "pq", False, 4, 6),
@@ -61,11 +62,11 @@ def tiny_graphs(nodes, relations):
 )
 @pytest.mark.parametrize("exhaustive", [True, False])
 def test_the_search_finds_exactly_the_rules_of_the_language(
-    nodes, relations, constants, max_atoms, examples, exhaustive
+    nodes, relations, constants, max_atoms, count, exhaustive
 ):
     rules = language(relations, nodes if constants else "", max_atoms)
 
-    @settings(max_examples=examples)
+    @scaled(count)
     @given(
         tiny_graphs(nodes, relations),
         st.integers(1, 2),
@@ -110,7 +111,7 @@ def test_the_search_finds_exactly_the_rules_of_the_language(
     check()
 
 
-@settings(max_examples=3)
+@scaled(3)
 @given(tiny_graphs("abc", "pq"))
 def test_rules_of_five_atoms_are_distinct_and_rightly_measured(facts):
     mined = hb.mine(naive.graph_of(facts), max_atoms=5, exhaustive=True, **EVERYTHING)
@@ -121,7 +122,7 @@ def test_rules_of_five_atoms_are_distinct_and_rightly_measured(facts):
         assert row == pytest.approx(naive.measures(naive.World(facts), rule))
 
 
-@settings(max_examples=10)
+@scaled(10)
 @given(strategies.edge_graphs, st.randoms())
 def test_the_result_ignores_threads_and_row_order(facts, random):
     triples = [fact[:3] for fact in sorted(facts)]

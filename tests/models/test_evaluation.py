@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
 from hornbeam.models.calibration import best_threshold
 from hornbeam.numeric.lbfgs import minimise
 from hornbeam.prediction import ranker
+from tests.profiles import scaled
 
 RULES = """
 @confidence(0.5) p(?x, ?y) :- q(?x, ?y).
@@ -22,7 +23,7 @@ def triples(nodes, relations, least):
     return st.sets(st.tuples(nodes, st.sampled_from(relations), nodes), min_size=least, max_size=14)
 
 
-@settings(max_examples=40)
+@scaled(40)
 @given(triples("abcde", "pq", 3), triples("abcdef", "ppqr", 1), triples("abcdeg", "p", 1), st.booleans())
 def test_ranks_match_a_slow_count_with_ties_and_unknown_names(known, test, filtered, by_maximum):
     known |= {("a", "q", "b")}

@@ -7,7 +7,7 @@ from math import log1p, sqrt
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
@@ -26,6 +26,7 @@ from hornbeam.prediction.scorer import Scorer
 from hornbeam.runtime.arrays import rows_of
 from hornbeam.runtime.workers import Workers
 from tests.naive import graph_of
+from tests.profiles import scaled
 
 NODES, LABELS = 6, 4
 PATHS = [path for length in (1, 2, 3) for path in product(range(LABELS), repeat=length)]
@@ -33,7 +34,7 @@ PATHS = [path for length in (1, 2, 3) for path in product(range(LABELS), repeat=
 FRAME = [(f"n{node}", "", "", "node") for node in range(NODES)] + [("y", r, "z", "edge") for r in "pq"]
 
 facts = st.sets(st.tuples(st.integers(0, 5), st.integers(0, 1), st.integers(0, 5)), min_size=4, max_size=30)
-few = settings(max_examples=40)
+few = scaled(40)
 
 
 def scene_of(triples):

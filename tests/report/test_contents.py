@@ -3,7 +3,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 import hornbeam as hb
 from hornbeam.api.example import copy_example
@@ -14,6 +14,7 @@ from hornbeam.rules.drawing import draw, statements_of
 from hornbeam.rules.substitution import filled_rule
 from hornbeam.runtime.workers import Workers
 from tests import naive, strategies
+from tests.profiles import scaled
 
 LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 
@@ -26,7 +27,7 @@ def spelled(data, facts):
     return [(*(data["words"][number] for number in fact[:3]), fact[3]) for fact in facts]
 
 
-@settings(max_examples=80)
+@scaled(80)
 @given(strategies.property_graphs, strategies.edge_rules())
 def test_examples_are_what_support_and_pca_count(facts, rule):
     world, relation = naive.World(facts), rule.head[0].relation
