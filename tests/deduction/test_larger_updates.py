@@ -21,27 +21,29 @@ s(n1, ?y) :- A(?y).
 """.strip().splitlines()
 
 
-def random_facts(chance, count, nodes):
+def random_facts(generator, count, nodes):
     """Mostly within groups of twenty nodes, with a few hubs."""
-    for node in chance.choices(range(nodes), k=count):
-        near = node // 20 * 20 + chance.randrange(20) if chance.random() < 0.97 else chance.randrange(5)
-        edge = (chance.choice("ppqqr"), f"n{near}", "edge")
-        label, value = (
-            ("type", chance.choice("AB"), "label"),
-            (chance.choice("uuuv"), f"{near % 6}", "number"),
+    for node in generator.choices(range(nodes), k=count):
+        near = (
+            node // 20 * 20 + generator.randrange(20) if generator.random() < 0.97 else generator.randrange(5)
         )
-        yield f"n{node}", *chance.choice([*[edge] * 5, label, value])
+        edge = (generator.choice("ppqqr"), f"n{near}", "edge")
+        label, value = (
+            ("type", generator.choice("AB"), "label"),
+            (generator.choice("uuuv"), f"{near % 6}", "number"),
+        )
+        yield f"n{node}", *generator.choice([*[edge] * 5, label, value])
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_batches_of_every_size_equal_a_fresh_chase_through_a_store(tmp_path, seed):
-    chance = random.Random(seed)
-    rules, facts = "\n".join(chance.sample(RULES, 6)), set(random_facts(chance, 6000, 3000))
+    generator = random.Random(seed)
+    rules, facts = "\n".join(generator.sample(RULES, 6)), set(random_facts(generator, 6000, 3000))
     result = hb.deduce(naive.frame_of(facts), rules, threads=1 + seed)
     result.save(tmp_path / "store", keep_going=True)
-    for step, size in enumerate(chance.sample([3, 60, 600, 600, 4000], 5)):
+    for step, size in enumerate(generator.sample([3, 60, 600, 600, 4000], 5)):
         result = hb.open_store(tmp_path / "store") if step % 2 == 0 else result
-        add, remove = set(random_facts(chance, size, 3300)), set(chance.sample(sorted(facts), size))
+        add, remove = set(random_facts(generator, size, 3300)), set(generator.sample(sorted(facts), size))
         before, facts = plain_rows(result.facts), facts - remove | add
 
         changes = result.update(add=naive.frame_of(add), remove=naive.frame_of(remove))

@@ -47,14 +47,14 @@ def test_imported_vectors_score_by_their_formula_in_both_directions(family, norm
     query_graph = QueryGraph(hb.read(GRAPH))
     scorer, strengths = model.trained.scorer(query_graph), []
 
-    def belief(label, source, answer):
-        scores = scorer.scores(label, open_questions(np.array([source])))[0].astype(float)
-        log_share = scores[answer] - np.logaddexp.reduce(scores[query_graph.answers(label, source)])
+    def belief(arc, source, answer):
+        scores = scorer.scores(arc, open_questions(np.array([source])))[0].astype(float)
+        log_share = scores[answer] - np.logaddexp.reduce(scores[query_graph.answers(arc, source)])
         return log_share / 2 if family[0] == "c" else scores[answer]
 
-    for label in (0, 1):
-        for source, answer in query_graph.facts(label):
-            mean = (belief(label, source, answer) + belief(label ^ 1, answer, source)) / 2
+    for arc in (0, 1):
+        for source, answer in query_graph.facts(arc):
+            mean = (belief(arc, source, answer) + belief(arc ^ 1, answer, source)) / 2
             strengths.append(1 / (1 + np.exp(-mean)) if family[0] == "c" else np.tanh(mean))
     np.testing.assert_allclose(scorer.edge_strengths(), strengths, atol=1e-4)
 

@@ -71,12 +71,12 @@ def test_rules_answer_with_reasons_and_only_where_they_apply():
 
 @given(st.lists(st.tuples(st.integers(1, 9), st.booleans()), min_size=1, max_size=20), st.integers(0, 3))
 def test_the_threshold_has_the_best_f1(rows, unlisted):
-    chances, true = np.array([row[0] / 10 for row in rows]), np.array([row[1] for row in rows])
+    scores, true = np.array([row[0] / 10 for row in rows]), np.array([row[1] for row in rows])
 
     def f1(cut):
-        return 2 * true[chances >= cut].sum() / max((chances >= cut).sum() + true.sum() + unlisted, 1)
+        return 2 * true[scores >= cut].sum() / max((scores >= cut).sum() + true.sum() + unlisted, 1)
 
-    assert f1(best_threshold(chances, true, true.sum() + unlisted)) == pytest.approx(max(map(f1, chances)))
+    assert f1(best_threshold(scores, true, true.sum() + unlisted)) == pytest.approx(max(map(f1, scores)))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -28,8 +28,8 @@ from hornbeam.runtime.workers import Workers
 from tests.naive import graph_of
 from tests.profiles import scaled
 
-NODES, LABELS = 6, 4
-PATHS = [path for length in (1, 2, 3) for path in product(range(LABELS), repeat=length)]
+NODES, ARCS = 6, 4
+PATHS = [path for length in (1, 2, 3) for path in product(range(ARCS), repeat=length)]
 # Two facts apart from the rest keep every name, and so every id, in each graph.
 FRAME = [(f"n{node}", "", "", "node") for node in range(NODES)] + [("y", r, "z", "edge") for r in "pq"]
 
@@ -37,7 +37,7 @@ facts = st.sets(st.tuples(st.integers(0, 5), st.integers(0, 1), st.integers(0, 5
 few = scaled(40)
 
 
-def scene_of(triples):
+def query_graph_of(triples):
     return QueryGraph(graph_of(FRAME + [(f"n{s}", "pq"[r], f"n{o}", "edge") for s, r, o in triples]))
 
 
@@ -55,7 +55,7 @@ def walks(triples, path, source):
     return found
 
 
-def chance(triples, path, nodes):
+def probability(triples, path, nodes):
     return np.prod([1 / len(targets(triples, arc, node)) for arc, node in zip(path, nodes, strict=False)])
 
 
@@ -64,7 +64,7 @@ def chains(paths):
 
 
 def every_term(paths=PATHS):
-    arcs = np.arange(LABELS)[:, None]
+    arcs = np.arange(ARCS)[:, None]
     singles = (Terms.of(kind, arcs) for kind in (HAS, LIKE_SOURCE, LIKE_ANSWER))
     terms = Terms.join(Terms.of(np.arange(HAS), np.zeros((HAS, 0))), *singles, chains(paths))
     return terms.weighted(np.random.default_rng(0).normal(size=terms.weights.shape) / 3)
@@ -78,7 +78,7 @@ def gathered(query_graph, terms, arc, source, hidden=NOBODY, index=None):
 
 
 def scorer_of(query_graph, terms):
-    return WalkScorer(RuleBook.of("pq", [terms] * LABELS), query_graph)
+    return WalkScorer(RuleBook.of("pq", [terms] * ARCS), query_graph)
 
 
 def loss_and_gradient(examples, terms):
@@ -96,12 +96,12 @@ def assert_close(found, expected):
 @few
 @given(facts, st.lists(st.sampled_from(PATHS), min_size=1, max_size=40, unique=True), st.integers(0, 5))
 def test_chains_count_the_paths_that_repeat_no_node(triples, paths, source):
-    query_graph, terms = scene_of(triples), every_term(paths)
+    query_graph, terms = query_graph_of(triples), every_term(paths)
     first, sums = len(terms) - len(paths), defaultdict(lambda: np.zeros(3))
     for term, path in enumerate(paths, first):
         for walk in walks(triples, path, source):
-            back = chance(triples, [arc ^ 1 for arc in path[::-1]], walk[::-1])
-            sums[term, walk[-1]] += 1, chance(triples, path, walk), back
+            back = probability(triples, [arc ^ 1 for arc in path[::-1]], walk[::-1])
+            sums[term, walk[-1]] += 1, probability(triples, path, walk), back
     found = {
         key: values for key, values in gathered(query_graph, terms, 0, source).items() if key[0] >= first
     }
@@ -111,12 +111,12 @@ def test_chains_count_the_paths_that_repeat_no_node(triples, paths, source):
 @few
 @given(facts, st.integers(0, 5), st.booleans())
 def test_an_lnn_counts_each_path_as_one_or_as_its_mean_strength(triples, source, weighted):
-    query_graph = scene_of(triples)
+    query_graph = query_graph_of(triples)
 
     def strength(arc, start, end):
         return (1 + arc + 2 * start + 3 * end) / 40 if weighted else 1
 
-    edges = [strength(arc, *pair) for arc in range(LABELS) for pair in query_graph.facts(arc)]
+    edges = [strength(arc, *pair) for arc in range(ARCS) for pair in query_graph.facts(arc)]
     index = query_graph.index._replace(strengths=np.array(edges, np.float32)) if weighted else None
     expected = Counter()
     for term, path in enumerate(PATHS):
@@ -143,7 +143,7 @@ def test_rules_with_constants_have_their_counted_confidence(triples, head, sourc
                 support = min(len(set(known) & set(members)), cases) * (answer in members)
             if support > 0:
                 confidences[term, answer].append(support / (cases + analogies.DOUBT))
-    found = gathered(scene_of(triples), terms, head, source)
+    found = gathered(query_graph_of(triples), terms, head, source)
     found = {
         key: values[:2] for key, values in found.items() if terms.kinds[key[0]] in (LIKE_SOURCE, LIKE_ANSWER)
     }
@@ -155,8 +155,8 @@ def test_rules_with_constants_have_their_counted_confidence(triples, head, sourc
 def test_hiding_a_fact_scores_every_answer_as_removing_it_does(triples, pick, backwards):
     subject, relation, target = fact = sorted(triples)[pick % len(triples)]
     arc, (source, hidden) = 2 * relation + backwards, (target, subject) if backwards else (subject, target)
-    with_it = scorer_of(scene_of(triples), every_term()).scores(arc, rows_of(source, hidden))
-    without = scorer_of(scene_of(triples - {fact}), every_term()).scores(arc, rows_of(source, NOBODY))
+    with_it = scorer_of(query_graph_of(triples), every_term()).scores(arc, rows_of(source, hidden))
+    without = scorer_of(query_graph_of(triples - {fact}), every_term()).scores(arc, rows_of(source, NOBODY))
     np.testing.assert_allclose(with_it, without, atol=1e-5)
 
 
@@ -164,7 +164,7 @@ def test_hiding_a_fact_scores_every_answer_as_removing_it_does(triples, pick, ba
 @given(facts, st.integers(0, 3), st.integers(1, 9), st.booleans())
 def test_the_shortlist_is_the_top_of_all_scores(triples, arc, top, with_ties):
     terms = chains(PATHS).weighted(np.ones((len(PATHS), 3))) if with_ties else every_term()
-    scorer, batch = scorer_of(scene_of(triples), terms), rows_of(np.arange(NODES), NOBODY)
+    scorer, batch = scorer_of(query_graph_of(triples), terms), rows_of(np.arange(NODES), NOBODY)
     (nodes, scores), (slow_nodes, slow_scores) = (
         scorer.best(arc, batch, top),
         Scorer.best(scorer, arc, batch, top),
@@ -176,7 +176,7 @@ def test_the_shortlist_is_the_top_of_all_scores(triples, arc, top, with_ties):
 @few
 @given(facts, st.integers(0, 3), st.integers(0, 5), st.integers(0, 5))
 def test_contributions_add_up_to_the_score(triples, arc, source, answer):
-    scorer, question = scorer_of(scene_of(triples), every_term()), rows_of(source, NOBODY)
+    scorer, question = scorer_of(query_graph_of(triples), every_term()), rows_of(source, NOBODY)
     total = sum(part.value for part in scorer.contributions(arc, question, answer))
     assert total == pytest.approx(scorer.scores(arc, question)[0, answer], abs=1e-4)
 
@@ -184,7 +184,7 @@ def test_contributions_add_up_to_the_score(triples, arc, source, answer):
 @few
 @given(facts, st.sampled_from(PATHS), st.integers(0, 5), st.integers(0, 5))
 def test_traced_paths_are_the_real_ones(triples, path, source, answer):
-    index = scene_of(triples).index
+    index = query_graph_of(triples).index
     found = paths_to(
         index, chains([path]).plan(0), new_scratch(index), rows_of(source, NOBODY), list(path), answer
     )
@@ -194,11 +194,11 @@ def test_traced_paths_are_the_real_ones(triples, path, source, answer):
 @few
 @given(facts, st.integers(1, 4))
 def test_the_search_finds_each_path_that_explains_two_facts(triples, length):
-    query_graph, support = scene_of(triples), Counter()
+    query_graph, support = query_graph_of(triples), Counter()
     pairs = query_graph.facts(0)
     for (source, answer), size in product(pairs.tolist(), range(1, length + 1)):
         rest = (triples | {(6, 0, 7), (6, 1, 7)}) - {(source, 0, answer)}
-        for path in product(range(LABELS), repeat=size):
+        for path in product(range(ARCS), repeat=size):
             support[path] += any(walk[-1] == answer for walk in walks(rest, path, source))
     with Workers(1) as workers:
         found = ExampleSampler(query_graph.index, 0, workers, np.random.default_rng(0)).find_chains(
@@ -211,7 +211,7 @@ def test_the_search_finds_each_path_that_explains_two_facts(triples, length):
 @few
 @given(facts)
 def test_examples_hold_the_true_answer_first_and_give_the_full_softmax(triples):
-    query_graph, terms = scene_of(triples), every_term()
+    query_graph, terms = query_graph_of(triples), every_term()
     pairs, scorer = query_graph.facts(0), scorer_of(query_graph, terms)
     with Workers(1) as workers:
         sampler = ExampleSampler(query_graph.index, 0, workers, np.random.default_rng(0))
@@ -232,7 +232,7 @@ def test_examples_hold_the_true_answer_first_and_give_the_full_softmax(triples):
 @few
 @given(facts)
 def test_the_softmax_has_the_gradient_and_curvature_of_its_formula(triples):
-    query_graph, terms = scene_of(triples), every_term()
+    query_graph, terms = query_graph_of(triples), every_term()
     with Workers(1) as workers:
         examples = ExampleSampler(query_graph.index, 0, workers, np.random.default_rng(0)).examples(
             terms, query_graph.facts(0), 3
@@ -246,10 +246,10 @@ def test_the_softmax_has_the_gradient_and_curvature_of_its_formula(triples):
         )
         table[examples.evidence.nodes[rows], examples.evidence.terms[rows]] = examples.evidence.values[rows]
         odds = np.exp((table * terms.weights).sum(axis=(1, 2)) + offsets)
-        chances = odds / odds.sum()
-        loss -= np.log(chances[0])
-        gradient += np.tensordot(chances, table, 1) - table[0]
-        curvature += np.tensordot(chances * (1 - chances), table**2, 1)
+        probabilities = odds / odds.sum()
+        loss -= np.log(probabilities[0])
+        gradient += np.tensordot(probabilities, table, 1) - table[0]
+        curvature += np.tensordot(probabilities * (1 - probabilities), table**2, 1)
     (value, fast), bent = loss_and_gradient(examples, terms), terms.weights * 0
     add_curvature(
         examples,

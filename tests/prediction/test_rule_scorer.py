@@ -33,16 +33,16 @@ def test_scores_in_both_directions_equal_the_naive_ones(facts, weighted, combine
     scorer = RuleScorer(
         QueryGraph(graph), [rule for rule, _ in weighted], np.array([c for _, c in weighted]), combine
     )
-    labels, nodes = np.indices((graph.type_arc, len(graph.nodes)), np.int32).reshape(2, -1)
+    arcs, nodes = np.indices((graph.type_arc, len(graph.nodes)), np.int32).reshape(2, -1)
     predicted = [
         (rule.head[0].relation, world.predictions(rule), confidence) for rule, confidence in weighted
     ]
 
-    for label, node, scores in zip(labels, nodes, scores_of(scorer, labels, nodes), strict=True):
+    for arc, node, scores in zip(arcs, nodes, scores_of(scorer, arcs, nodes), strict=True):
         for answer, score in zip(graph.nodes, scores, strict=True):
-            pair = (graph.nodes[node], answer)[:: -1 if label & 1 else 1]
+            pair = (graph.nodes[node], answer)[:: -1 if arc & 1 else 1]
             votes = np.array(
-                [c for r, pairs, c in predicted if r == graph.relations[label >> 1] and pair in pairs]
+                [c for r, pairs, c in predicted if r == graph.relations[arc >> 1] and pair in pairs]
             )
             assert score == pytest.approx(
                 votes.max(initial=0) if combine == "max" else 1 - np.prod(1 - votes)
@@ -70,11 +70,11 @@ def test_rules_with_constants_reach_every_question_that_they_answer(triples, cla
     facts = naive.edge_facts(sorted(triples | {("a", "p", "b"), ("b", "q", "c")}))
     graph, world = naive.graph_of(facts), naive.World(facts)
     rules = parse_program("".join(f"{head} :- {body}, *(?x), *(?y).\n" for head, body in clauses))
-    labels, nodes = np.indices((4, 3), np.int32).reshape(2, -1)
+    arcs, nodes = np.indices((4, 3), np.int32).reshape(2, -1)
 
     with patch.object(apply, "_SEEDS_AT_ONCE", 7):
         scores = scores_of(
-            RuleScorer(QueryGraph(graph), rules, np.full(len(rules), 0.5)), labels, nodes
+            RuleScorer(QueryGraph(graph), rules, np.full(len(rules), 0.5)), arcs, nodes
         ).reshape(2, 2, 3, 3)
 
     votes = np.zeros((2, 3, 3))

@@ -136,7 +136,7 @@ def test_names_stay_text(visit):
     ]
 
 
-def test_scores_from_too_little_data_are_not_shown_as_chances(visit):
+def test_scores_from_too_little_data_are_not_shown_as_probabilities(visit):
     edges = [(f"a{n}", relation, f"b{n}") for n in range(9) for relation in "pq"][1:]
 
     shown = one(visit(hb.report(edges).html), "main").text

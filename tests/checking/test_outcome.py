@@ -1,4 +1,4 @@
-"""`check` as a gate: it never passes blindly, knows its baseline, and stays small on large groups."""
+"""`check` never passes blindly, knows its baseline, and stays small on large groups."""
 
 from pathlib import Path
 
