@@ -135,6 +135,7 @@ def test_a_full_standard_output_is_an_error(tmp_path):
         )
 
     assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
+    assert b"No space left" in done.stderr
 
 
 @pytest.mark.parametrize(

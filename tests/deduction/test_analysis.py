@@ -1,11 +1,12 @@
 from itertools import combinations, product
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import hornbeam as hb
 from hornbeam.graph.values import Value
+from hornbeam.rules.parser import parse_program
 from hornbeam.rules.syntax import (
     Attribute,
     Comparison,
@@ -82,42 +83,72 @@ def tiny_rules(draw, only_paper):
     return Rule((draw(heads),), tuple(body))
 
 
-@pytest.mark.parametrize("only_paper", [True, False])
-@scaled(60)
-@given(data=st.data())
-def test_implication_agrees_with_brute_force(only_paper, data):
-    rule, *rules = data.draw(st.lists(tiny_rules(only_paper), min_size=2, max_size=4))
-    # No rule creates nodes, so if any graph is a counter-example, one on the body's two nodes is.
-    expected = not any(
-        not obeys(world, rule) and all(obeys(world, other) for other in rules) for world in WORLDS
+def may_be_unknown(rules):
+    """Only `!=`, comparisons and keys excuse that answer."""
+    return any(
+        isinstance(literal, Different | Same) or (isinstance(literal, Comparison) and literal.operator != "=")
+        for rule in rules
+        for literal in rule.head + rule.body
     )
 
-    assert hb.implies(rules, rule) in ([expected] if only_paper else [expected, None])
+
+def assert_mostly_decided(answers):
+    assert {True, False} <= set(answers)
+    assert answers.count(None) <= len(answers) / 5
 
 
 @pytest.mark.parametrize("only_paper", [True, False])
-@scaled(60)
-@given(data=st.data())
-def test_satisfiability_agrees_with_brute_force(only_paper, data):
-    given_rules = data.draw(st.lists(tiny_rules(only_paper), min_size=1, max_size=4))
+def test_implication_agrees_with_brute_force(only_paper):
+    hard_answers = []
 
-    result = hb.check_rules(given_rules)
+    @scaled(60)
+    @given(st.lists(tiny_rules(only_paper), min_size=2, max_size=4))
+    def check(drawn):
+        rule, *rules = drawn
+        # No rule creates nodes, so if any graph is a counter-example, one on the body's two nodes is.
+        expected = not any(
+            not obeys(world, rule) and all(obeys(world, other) for other in rules) for world in WORLDS
+        )
 
-    def has_model(rules):
-        """Whether each pattern is matched in some small graph that obeys all the rules."""
+        answer = hb.implies(rules, rule)
+
+        if may_be_unknown(drawn):
+            hard_answers.append(answer)
+        assert answer is expected or (answer is None and may_be_unknown(drawn))
+
+    check()
+    if not only_paper:
+        assert_mostly_decided(hard_answers)
+
+
+@pytest.mark.parametrize("only_paper", [True, False])
+def test_satisfiability_agrees_with_brute_force(only_paper):
+    hard_answers = []
+
+    @scaled(60)
+    @given(st.lists(tiny_rules(only_paper), min_size=1, max_size=4))
+    @example(parse_program("?x.u = 1 :- A(?x).  false :- A(?x), ?x.u < 2."))
+    def check(drawn):
+        result = hb.check_rules(drawn)
+
+        rules = [rule for rule in drawn if rule not in result.forbidden]
         models = [world for world in WORLDS if all(obeys(world, rule) for rule in rules)]
-        return models, all(any(world.matches(pattern(rule)) for world in models) for rule in rules)
+        if may_be_unknown(rules):
+            hard_answers.append(result.satisfiable)
+        else:
+            assert result.satisfiable is not None
+            if not all(any(world.matches(pattern(rule)) for world in models) for rule in rules):
+                assert result.satisfiable is False
+        if any(all(world.matches(pattern(rule)) for rule in rules) for world in models):
+            assert result.satisfiable is not False
+        if result.satisfiable is False:
+            assert hb.check_rules(result.clash).satisfiable is False
+            for fewer in combinations(result.clash, len(result.clash) - 1):
+                assert hb.check_rules(list(fewer)).satisfiable is not False
 
-    rules = [rule for rule in given_rules if rule not in result.forbidden]
-    models, each_is_matched = has_model(rules)
-    if any(all(world.matches(pattern(rule)) for rule in rules) for world in models):
-        assert result.satisfiable in ([True] if only_paper else [True, None])
-    if only_paper and not each_is_matched:
-        assert result.satisfiable is False
-    if result.satisfiable is False:
-        assert hb.check_rules(result.clash).satisfiable is False
-        for fewer in combinations(result.clash, len(result.clash) - 1):
-            assert hb.check_rules(list(fewer)).satisfiable is not False
+    check()
+    if not only_paper:
+        assert_mostly_decided(hard_answers)
 
 
 @scaled(60)

@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -85,24 +86,35 @@ def test_a_small_batch_writes_little_and_a_long_journal_is_folded_in(tmp_path):
 
 
 @pytest.mark.parametrize("short_journal", [0, 10**6])
-@pytest.mark.parametrize("failing_sync", range(24))
-def test_a_disk_that_fills_leaves_the_old_store_or_the_new(store, monkeypatch, short_journal, failing_sync):
-    syncs = iter(range(1000))
-
-    def sync(descriptor):
-        if next(syncs) == failing_sync:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
+def test_a_disk_that_fills_at_any_write_leaves_the_old_store_or_the_new(store, monkeypatch, short_journal):
     monkeypatch.setattr(store_files, "_SHORT_JOURNAL", short_journal)
-    monkeypatch.setattr(os, "fsync", sync)
-    try:
-        hb.open_store(store).update(add="add.tsv")
-        expected = 6
-    except hb.HornbeamError as error:
-        assert "No space left" in str(error)
-        expected = 3
 
-    assert hb.open_store(store).count("reach") == expected
+    def update(failing):
+        """Update a copy, where the sync of this number fails. Give the copy, the syncs, and any error."""
+        copy, syncs = shutil.copytree(store, f"copy-{failing}"), []
+
+        def sync(descriptor):
+            syncs.append("fault" if len(syncs) == failing else "done")
+            if syncs[-1] == "fault":
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+        monkeypatch.setattr(os, "fsync", sync)
+        try:
+            hb.open_store(copy).update(add="add.tsv")
+        except hb.HornbeamError as error:
+            return copy, syncs, str(error)
+        return copy, syncs, ""
+
+    _, needed, error = update(None)
+    assert len(needed) >= 3 and not error
+    for failing in range(len(needed)):
+        copy, syncs, error = update(failing)
+
+        assert "fault" in syncs
+        # The last sync is the folder's, after the new manifest is in place.
+        is_refused = failing < len(needed) - 1
+        assert "No space left" in error if is_refused else not error
+        assert hb.open_store(copy).count("reach") == (3 if is_refused else 6)
 
 
 @pytest.mark.parametrize("damage", ["truncate", "flip", "delete"])

@@ -26,7 +26,8 @@ def edges(graph):
 
 def test_it_finds_facts_that_were_left_out(model, world):
     ranks = model.evaluate(world[0], of("livesIn", world[1])).ranks.filter(asked="object")["rank"]
-    assert (1 / ranks).mean() > (0.95 if len(model.rules) else 0.3)
+    # Guessing among the 12 towns gives 0.26, and the embeddings reach 0.8 or more.
+    assert (1 / ranks).mean() > (0.95 if len(model.rules) else 0.7)
 
 
 @pytest.mark.parametrize("name", METHODS[:-1])
