@@ -1,9 +1,10 @@
-"""`train`, `predict`, `evaluate` and `model`, as a user runs them."""
+"""The commands that make or take a model, as a user runs them."""
 
 import json
 import shlex
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import hornbeam as hb
@@ -75,6 +76,11 @@ def test_vectors_are_imported_from_tables(run):
         ("predict g.tsv --model m --query 'livesIn(p1, ?)' --top 0", "at least 1"),
         ("predict g.tsv --model m --query 'livesIn(p1, ?)' --combine max", "not for a model"),
         ("predict g.tsv --model g.tsv --query 'livesIn(p1, ?)'", "not a Hornbeam model"),
+        ("complete g.tsv --model m --max-atoms 2", "without options for rules"),
+        ("complete g.tsv --model m --missing 0.1", "--missing is for the default scores"),
+        ("why g.tsv --fact 'livesIn(p1, town1)'", "either --rules or --model"),
+        ("why g.tsv --model m --fact 'Person(p1)'", "A model explains edges"),
+        ("why g.tsv --model m --fact 'liveIn(p1, town1)'", 'Did you mean "livesIn"'),
         ("evaluate g.tsv --model absent --test test.tsv", "no such file"),
         ("train g.tsv -o g.tsv", "also an input"),
         ("train g.tsv -o new --valid g.tsv", "leaves no fact to train on"),
@@ -132,3 +138,78 @@ def test_a_row_that_is_no_edge_shifts_no_questions_number(run):
     write("q.tsv", [("subject", "relation", "object", "kind"), *rows])
     last = run("predict g.tsv --model m --queries q.tsv --top 1").out.splitlines()[-1].split("\t")
     assert (last[1], last[-1]) == ("livesIn", "1")
+
+
+def table(text):
+    return pl.read_csv(text.encode(), separator="\t", quote_char=None)
+
+
+def workplace(graph, person):
+    """A person's firm, and its town."""
+    edges = {(subject, relation): target for subject, relation, target, _ in graph.to_frame().rows()}
+    return edges[person, "worksAt"], edges[edges[person, "worksAt"], "basedIn"]
+
+
+@pytest.fixture
+def homes(world):
+    """The facts of `livesIn` that the graph lacks."""
+    return [triple for triple in world[1] if triple[1] == "livesIn"]
+
+
+def test_complete_with_a_model_finds_the_facts_that_were_left_out(run, world, trained, homes):
+    status, out, _ = run(f"complete g.tsv --model m --relation livesIn --top {len(homes)}")
+
+    found, expected = table(out), trained("paths").suggest(world[0], len(homes), "livesIn")
+    assert (status, sorted(found[:, :3].rows())) == (0, homes)
+    assert found[:, :3].equals(expected[:, :3])
+    assert found["score"].to_list() == pytest.approx(expected["score"].to_list(), abs=1e-3)
+    for person, reason in found["subject", "reason"].rows():
+        assert "basedIn({}, {})".format(*workplace(world[0], person)) in reason
+
+
+def test_complete_with_a_model_heeds_decisions_constraints_and_a_least_score(run, homes):
+    rejected, forbidden, *others = homes
+    write("d.tsv", [("subject", "relation", "object", "decision"), (*rejected, "reject")])
+    Path("c.rules").write_text(f"false :- livesIn({forbidden[0]}, ?town).")
+
+    status, out, _ = run(
+        "complete g.tsv --model m --relation livesIn --min-score 0.5 --decisions d.tsv --constraints c.rules"
+    )
+
+    assert (status, sorted(table(out)[:, :3].rows())) == (0, others)
+
+
+def test_why_with_a_model_splits_the_score_that_predict_gives(run, world, homes):
+    person, _, town = homes[0]
+    [best] = table(run(f"predict g.tsv --model m --query 'livesIn({person}, ?)' --top 1").out).to_dicts()
+    line = f"why g.tsv --model m --fact 'livesIn({person}, {town})'"
+
+    tree, told = run(line), json.loads(run(f"{line} --json").out)
+
+    assert (best["object"], told["question"], told["known"]) == (town, f"livesIn({person}, ?)", False)
+    assert sum(part["value"] for part in told["contributions"]) == pytest.approx(best["score"], rel=1e-3)
+    [path] = next(part["paths"] for part in told["contributions"] if part["kind"] == "rule")
+    firm, _ = workplace(world[0], person)
+    assert path == f"worksAt({person}, {firm}), basedIn({firm}, {town})"
+    assert (tree.status, path in tree.out) == (0, True)
+    assert tree.out.startswith(f"livesIn({person}, {town}) scores {told['score']:.4g} as an answer")
+
+
+@pytest.mark.parametrize("predictor", ["m", "test.tsv"])
+def test_a_model_or_a_file_of_triples_is_a_predictor_for_deduce_and_why(run, homes, predictor):
+    Path("r.rules").write_text(
+        "home(?x, ?t) :- worksAt(?x, ?f), basedIn(?g, ?t), predicts(guess, livesIn(?x, ?t))."
+    )
+    given = f"g.tsv --rules r.rules --predictor guess={predictor}"
+    stored = [row[:3] for row in hb.read("g.tsv").to_frame().filter(relation="livesIn").rows()]
+    person, _, town = homes[0]
+    elsewhere = next(other for *_, other in homes if other != town)
+
+    deduced = table(run(f"deduce {given}").out)
+    proved, refused = (run(f"why {given} --fact 'home({person}, {t})' --json") for t in (town, elsewhere))
+
+    expected = homes + stored * (predictor == "m")  # A model also accepts what the graph has.
+    assert set(deduced["subject", "object"].rows()) == {(subject, target) for subject, _, target in expected}
+    assert (proved.status, refused.status, json.loads(refused.out)["holds"]) == (0, 1, False)
+    bases = {step["fact"]: step["basis"] for step in json.loads(proved.out)["steps"]}
+    assert bases[f"predicts(guess, livesIn({person}, {town}))"] == "predicted"
