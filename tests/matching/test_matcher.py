@@ -6,6 +6,7 @@ from hornbeam.graph.columns import EDGE
 from hornbeam.graph.vocabulary import Predicate
 from hornbeam.matching.cursor import FINISHED, new_cursor
 from hornbeam.matching.matcher import match
+from hornbeam.matching.pattern import NEGATED, Link, Pattern
 from hornbeam.matching.planner import plan
 from hornbeam.matching.search import prepare, search_all
 from hornbeam.matching.translate import Translation
@@ -56,6 +57,20 @@ def test_a_limit_hides_facts_of_that_rank_and_above():
     rule = parse_rule("false :- p(?x, ?y), p(?y, ?z).")
 
     assert [len(found(base, rule, rule.variables, limit)) for limit in (1, 2, 3)] == [0, 1, 2]
+
+
+def test_a_limit_does_not_hide_facts_from_a_negated_link():
+    base = FactBase(naive.graph_of(naive.edge_facts([("a", "q", "x"), *((s, "p", "x") for s in "abc")])))
+    appended(base, naive.edge_facts([("b", "q", "x"), ("d", "p", "x")]), rank=1)
+    p, q = (base.arc(Predicate(EDGE, relation)) for relation in "pq")
+    body = Pattern((Link(p, ~0, ~1), Link(q, ~0, ~1, sense=NEGATED)))
+
+    def subjects(limit):
+        program = prepare(base, [[plan(body.below(limit), [], [[~0]])]])
+        return sorted(base.vocabulary.nodes.decode(search_all(base, program, rows_of(0))[:, 0]))
+
+    # Below rank 1, p(d, x) is hidden, and q(b, x) still rules out b.
+    assert [subjects(limit) for limit in (1, 2)] == [["c"], ["c", "d"]]
 
 
 def test_many_appended_facts_are_each_kept_once_in_both_directions():
