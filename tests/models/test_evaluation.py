@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
 from hornbeam.models.calibration import best_threshold
 from hornbeam.numeric.lbfgs import minimise
 from hornbeam.prediction import ranker
+from tests.profiles import scaled
 
 RULES = """
 @confidence(0.5) p(?x, ?y) :- q(?x, ?y).
@@ -22,7 +23,7 @@ def triples(nodes, relations, least):
     return st.sets(st.tuples(nodes, st.sampled_from(relations), nodes), min_size=least, max_size=14)
 
 
-@settings(max_examples=40)
+@scaled(40)
 @given(triples("abcde", "pq", 3), triples("abcdef", "ppqr", 1), triples("abcdeg", "p", 1), st.booleans())
 def test_ranks_match_a_slow_count_with_ties_and_unknown_names(known, test, filtered, by_maximum):
     known |= {("a", "q", "b")}
@@ -70,12 +71,12 @@ def test_rules_answer_with_reasons_and_only_where_they_apply():
 
 @given(st.lists(st.tuples(st.integers(1, 9), st.booleans()), min_size=1, max_size=20), st.integers(0, 3))
 def test_the_threshold_has_the_best_f1(rows, unlisted):
-    chances, true = np.array([row[0] / 10 for row in rows]), np.array([row[1] for row in rows])
+    scores, true = np.array([row[0] / 10 for row in rows]), np.array([row[1] for row in rows])
 
     def f1(cut):
-        return 2 * true[chances >= cut].sum() / max((chances >= cut).sum() + true.sum() + unlisted, 1)
+        return 2 * true[scores >= cut].sum() / max((scores >= cut).sum() + true.sum() + unlisted, 1)
 
-    assert f1(best_threshold(chances, true, true.sum() + unlisted)) == pytest.approx(max(map(f1, chances)))
+    assert f1(best_threshold(scores, true, true.sum() + unlisted)) == pytest.approx(max(map(f1, scores)))
 
 
 @pytest.mark.parametrize("seed", range(5))
