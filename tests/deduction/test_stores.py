@@ -61,6 +61,17 @@ def test_a_refused_batch_is_undone_in_memory_too(store):
     assert result.facts.equals(hb.open_store(store).facts)
 
 
+def test_an_interrupted_batch_is_undone_in_memory_too(store):
+    def interrupt(changes):
+        raise KeyboardInterrupt
+
+    result = hb.open_store(store)
+    with pytest.raises(KeyboardInterrupt):
+        result.update(add="add.tsv", before_saving=interrupt)
+
+    assert result.facts.equals(hb.open_store(store).facts)
+
+
 def test_there_is_one_writer_at_a_time(hornbeam, store):
     outdated = hb.open_store(store)
     with StoreFolder(store).writing():

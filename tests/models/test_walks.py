@@ -67,7 +67,7 @@ def every_term(paths=PATHS):
     arcs = np.arange(ARCS)[:, None]
     singles = (Terms.of(kind, arcs) for kind in (HAS, LIKE_SOURCE, LIKE_ANSWER))
     terms = Terms.join(Terms.of(np.arange(HAS), np.zeros((HAS, 0))), *singles, chains(paths))
-    return terms.weighted(np.random.default_rng(0).normal(size=terms.weights.shape) / 3)
+    return replace(terms, weights=np.random.default_rng(0).normal(size=terms.weights.shape).astype("f4") / 3)
 
 
 def gathered(query_graph, terms, arc, source, hidden=NOBODY, index=None):
@@ -163,7 +163,7 @@ def test_hiding_a_fact_scores_every_answer_as_removing_it_does(triples, pick, ba
 @few
 @given(facts, st.integers(0, 3), st.integers(1, 9), st.booleans())
 def test_the_shortlist_is_the_top_of_all_scores(triples, arc, top, with_ties):
-    terms = chains(PATHS).weighted(np.ones((len(PATHS), 3))) if with_ties else every_term()
+    terms = replace(chains(PATHS), weights=np.ones((len(PATHS), 3), "f4")) if with_ties else every_term()
     scorer, batch = scorer_of(query_graph_of(triples), terms), rows_of(np.arange(NODES), NOBODY)
     (nodes, scores), (slow_nodes, slow_scores) = (
         scorer.best(arc, batch, top),

@@ -183,14 +183,16 @@ class Deduction:
         with self._store.writing():
             batch = self._read_batch(add, remove, to, nodes, options)
             undo, changes = self._store.chase.undoing(batch.add, batch.remove), self._apply(batch)
+            manifest = self._store.manifest
             try:
                 if not self.keep_going and self.has_conflicts:
                     raise ConflictError(self.conflicts)
                 before_saving(changes)
                 self._store.record(batch, changes, self.keep_going)
-            except Exception:
-                self._forget_tables()
-                undo()
+            except BaseException:
+                if self._store.manifest is manifest:
+                    self._forget_tables()
+                    undo()
                 raise
         self._saved.append(self._store.manifest)
         if not batch.add["kind"].is_in([EDGE, LABEL, NODE]).all():

@@ -1,1 +1,1 @@
-"""The HTML page, and results in a notebook."""
+"""The HTML page, and the summary of a graph."""

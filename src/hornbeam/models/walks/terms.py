@@ -74,9 +74,6 @@ class Terms:
         """For each term, the pool that it feeds, which for a pool is itself; or -1."""
         return _POOL_OF[self.kinds]
 
-    def weighted(self, weights: NDArray[Any]) -> Self:
-        return replace(self, weights=np.ascontiguousarray(weights, np.float32))
-
     def renumbered(self, arcs: Ints) -> Self:
         """The same terms, with each arc `a` renumbered as `arcs[a]`."""
         return replace(self, arcs=np.where(self.arcs >= 0, arcs[self.arcs], -1).astype(np.int32))

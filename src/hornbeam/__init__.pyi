@@ -1,0 +1,37 @@
+from .api.analysis import check_rules as check_rules
+from .api.analysis import implies as implies
+from .api.analysis import minimize as minimize
+from .api.checking import UncheckedError as UncheckedError
+from .api.checking import check as check
+from .api.completion import complete as complete
+from .api.constraints import constraints as constraints
+from .api.deduction import deduce as deduce
+from .api.deduction import open_store as open_store
+from .api.example import example_graph as example_graph
+from .api.graphs import info as info
+from .api.graphs import to_networkx as to_networkx
+from .api.graphs import write as write
+from .api.mining import mine as mine
+from .api.mining import score as score
+from .api.prediction import evaluate as evaluate
+from .api.prediction import predict as predict
+from .api.reporting import report as report
+from .api.training import import_vectors as import_vectors
+from .api.training import train as train
+from .deduction.distributed.starting import ParquetFolder as ParquetFolder
+from .deduction.explain.proof import Proof as Proof
+from .deduction.result import ConflictError as ConflictError
+from .deduction.result import Deduction as Deduction
+from .graph.graph import Graph as Graph
+from .io.graphs.reading import read as read
+from .io.graphs.reading import read_facts as read_facts
+from .io.rules.rule_set import RuleSet as RuleSet
+from .io.rules.rule_set import parse_rules as parse_rules
+from .io.rules.rule_set import read_rules as read_rules
+from .models.model import Model as Model
+from .models.model import load_model as load_model
+from .prediction.predictor import Predictor as Predictor
+from .rules.syntax import Rule as Rule
+from .runtime.errors import HornbeamError as HornbeamError
+
+__version__: str
