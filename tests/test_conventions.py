@@ -81,5 +81,4 @@ def test_the_library_names_a_flag_only_within_a_command_that_has_it():
     for module, text in messages():
         stray |= {(module, flag) for flag in FLAG.findall(spelled.sub(without_its_flags, text))}
 
-    # This one message gives both spellings, as the library has no parameter for the flag.
-    assert stray - {("deduction/result.py", "--with-input")} == set()
+    assert stray == set()

@@ -94,7 +94,7 @@ class Deduction:
             notice(
                 f"{path}: the new facts name {counted(len(blanks), 'blank node')}, which another RDF file "
                 "cannot refer to. To keep them attached, write the input too: `to_graph()`, "
-                "or on the command line --with-input."
+                "or `hornbeam deduce --with-input`."
             )
         return parts.rows
 
