@@ -61,6 +61,12 @@ def mine_command(
     spreading: Spreading,
     out: Destination,
     relation: Relations = None,
+    attributes: Annotated[
+        bool, Panel.MINING.flag("--attributes", "Use labels and values too, as conditions and as heads.")
+    ] = False,
+    min_new: Annotated[
+        int, Panel.MINING.option("N", "The fewest new facts that a rule predicts.")
+    ] = MiningSettings.min_new,
     beta: BetaOption = "rule",
     threads: Threads = None,
 ) -> None:
@@ -69,10 +75,11 @@ def mine_command(
     spreading.check()
     graph = files.read()
 
-    options = search.changed() | vars(spreading)
+    options = search.changed() | vars(spreading) | {"attributes": attributes, "min_new": min_new}
     rules = hb.mine(graph, relation=relation, beta=beta, threads=threads, **options)
     deliver_rules(rules, out)
-    say(f"Mined {counted(len(rules), 'rule')} from {counted(graph.edge_count, 'edge')}.")
+    source = counted(len(graph), "fact") if attributes else counted(graph.edge_count, "edge")
+    say(f"Mined {counted(len(rules), 'rule')} from {source}.")
 
 
 @option_groups

@@ -10,7 +10,7 @@ from hornbeam.graph.graph import Graph
 from hornbeam.io.rules.rule_set import RuleSet
 from hornbeam.io.rules.tables import MEASURES
 from hornbeam.measures.counter import Counter
-from hornbeam.measures.families import Members, group_in_families, predicts_an_edge
+from hornbeam.measures.families import Family, Members, group_in_families, predicts_a_fact
 from hornbeam.rules.syntax import Rule
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.arrays import Floats, Ints, Longs
@@ -55,18 +55,21 @@ def measures(
     return pl.DataFrame([support, coverage, body[:, 0], pca_body, *confidences], MEASURES, orient="col")
 
 
+def measure_family(counter: Counter, family: Family, rows: Ints, beta: Beta) -> pl.DataFrame:
+    support, pca_body = counter.support(family, rows), counter.pca_body_size(family, rows)
+    return measures(counter, rows[:, 0], support, pca_body, counter.body(family, rows), beta)
+
+
 def measure_rules(graph: Graph, rules: Sequence[Rule], beta: Beta, workers: Workers) -> pl.DataFrame:
-    """A row of measures for each rule. It is null for a rule that does not predict an edge."""
+    """A row of measures for each rule. It is null for a rule that does not predict a fact."""
     base = FactBase(graph)
-    families = group_in_families(base, ((n, rule) for n, rule in enumerate(rules) if predicts_an_edge(rule)))
+    families = group_in_families(base, ((n, rule) for n, rule in enumerate(rules) if predicts_a_fact(rule)))
     counter = Counter(base, workers)
 
     def measure(task: tuple[Members, slice]) -> pl.DataFrame:
         (family, rows, positions, _), part = task
-        rows = rows[part]
-        support, pca_body = counter.support(family, rows), counter.pca_body_size(family, rows)
-        table = measures(counter, rows[:, 0], support, pca_body, counter.body(family, rows), beta)
-        advance(len(rows))
+        table = measure_family(counter, family, rows[part], beta)
+        advance(len(table))
         return table.with_columns(position=positions[part])
 
     step = max(1, min(_RULES_PER_TASK, len(rules) // (8 * workers.threads)))
@@ -98,6 +101,6 @@ def score_rules(graph: Graph, rules: Sequence[Rule], beta: Beta, threads: int | 
     if skipped := measures["support"].null_count():
         notice(
             f"{counted(skipped, 'rule')} left without measures: "
-            "a rule needs one edge as its head, a body, and no predictor."
+            "a rule needs one edge, label or value as its head, a body, and no predictor."
         )
     return RuleSet(with_confidence(rules, measures), measures)

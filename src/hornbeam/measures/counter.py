@@ -35,16 +35,17 @@ class Counter:
         self._facts = base.facts
         adjacency = base.graph.adjacency
         self.sizes = np.zeros(len(self._facts.mirrored), np.int64)
-        """For each arc of a relation, the number of facts."""
+        """For each arc, the number of facts."""
         self.sources = np.zeros_like(self.sizes)
-        """For each arc of a relation, the number of distinct sources."""
-        for arc in range(base.graph.type_arc):
+        """For each arc, the number of distinct sources."""
+        for arc in range(len(adjacency.spans)):
             self.sizes[arc] = len(adjacency.pairs(arc)[0])
             self.sources[arc] = len(adjacency.distinct_sources(arc))
 
     def counts_by_subject(self, heads: Ints) -> Flags:
         """Whether PCA assumes that a known subject of these heads has all its objects, or the reverse."""
-        return self.sources[heads] >= self.sources[heads ^ 1]  # type: ignore[no-any-return]
+        is_label_or_value = heads >= self.base.graph.type_arc
+        return is_label_or_value | (self.sources[heads] >= self.sources[heads ^ 1])  # type: ignore[no-any-return]
 
     def support(self, family: Family, rows: Ints) -> Longs:
         proven = family.body.with_links(family.head)
@@ -114,7 +115,8 @@ class Counter:
 
     def _match(self, body: Pattern, seed: list[int], first: int, second: int, job: CountingJob) -> None:
         program = prepare(self.base, [[plan(body, seed, [[first, second]], first=first)]])
-        seen = self.workers.scratch("seen", lambda: np.zeros(len(self.base.vocabulary.nodes) + 1, np.int64))
+        ids = max(self.base.vocabulary.sizes())  # A second end is a node, a label or a value.
+        seen = self.workers.scratch(f"seen of {ids}", lambda: np.zeros(ids + 1, np.int64))
         out = np.empty((_BATCH, 2), np.int32)
         count_matches(self._facts, program, new_cursor(program), job, seen, out)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam.matching.pattern import NO_LIMIT, POSITIVE, Link, Pattern
 from hornbeam.matching.translate import Translation
-from hornbeam.rules.syntax import Edge, Predicts, Rule
+from hornbeam.rules.syntax import Comparison, Edge, Label, Predicts, Rule
 from hornbeam.runtime.arrays import Ints
 from hornbeam.storage.fact_base import FactBase
 
@@ -57,19 +57,29 @@ class Members(NamedTuple):
     """The family's term for each of a rule's `variables`."""
 
 
+def predicts_a_fact(rule: Rule) -> bool:
+    """Whether a rule has measures: its head is one edge, label or value, and it reads only the graph."""
+    if len(rule.head) != 1 or rule.is_prior or any(isinstance(literal, Predicts) for literal in rule.body):
+        return False
+    return isinstance(rule.head[0], Edge | Label | Comparison)
+
+
 def predicts_an_edge(rule: Rule) -> bool:
-    """Whether a rule can have a confidence: its head is one edge, and its body reads only the graph."""
-    has_predictor = any(isinstance(literal, Predicts) for literal in rule.body)
-    return len(rule.head) == 1 and isinstance(rule.head[0], Edge) and not has_predictor and not rule.is_prior
+    return predicts_a_fact(rule) and isinstance(rule.head[0], Edge)
+
+
+def head_and_body(translation: Translation) -> tuple[Link, Pattern]:
+    """The fact that a rule predicts, and where. `?x.a = ?y.b` predicts for `?x.a` each value of `?y.b`."""
+    head, *read = translation.literal(translation.rule.head[0]).links
+    return head, translation.body.with_links(*read)
 
 
 def group_in_families(base: FactBase, rules: Iterable[tuple[int, Rule]]) -> list[Members]:
-    """Group numbered rules, each of which `predicts_an_edge`."""
+    """Group numbered rules, each of which `predicts_a_fact`."""
     groups: dict[tuple[Family, int], list[list[int]]] = defaultdict(list)
     for position, rule in rules:
         translation = Translation(base, rule)
-        head = translation.literal(rule.head[0]).links[0]
-        family, row = _abstracted(head, translation.body)
+        family, row = _abstracted(*head_and_body(translation))
         groups[family, len(translation.variables)].append([position, *row])
     members = []
     for (family, variables), listed in groups.items():

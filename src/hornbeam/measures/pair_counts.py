@@ -33,7 +33,7 @@ def count_matches(
 ) -> None:
     """Count the outputs (first, second) of a plan that groups them by the first.
 
-    `seen` has a timestamp for each node, and then the clock, so it never needs clearing.
+    `seen` has a timestamp for each id, and then the clock, so it never needs clearing.
     """
     clock = seen[-1]
     for rule in range(len(job.seeds)):

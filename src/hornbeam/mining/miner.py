@@ -1,5 +1,6 @@
 """The entry point of mining, in this process or on a cluster."""
 
+from collections import Counter
 from dataclasses import replace
 
 import polars as pl
@@ -9,8 +10,11 @@ from hornbeam.cluster.team import Seat
 from hornbeam.graph.graph import Graph
 from hornbeam.io.rules.rule_set import RuleSet
 from hornbeam.measures.confidences import Beta, with_confidence
+from hornbeam.measures.counter import UNLIMITED
+from hornbeam.mining.associations.mirrors import without_mirrors
+from hornbeam.mining.associations.search import mine_associations
 from hornbeam.mining.search import Hurdle, mine_rules
-from hornbeam.mining.settings import MiningSettings
+from hornbeam.mining.settings import MiningSettings, head_names
 from hornbeam.runtime.messages import notice
 from hornbeam.runtime.workers import Workers
 
@@ -20,6 +24,7 @@ _WHY_NONE = {
     "and `min_head_coverage={min_head_coverage:g}`",
     Hurdle.PCA: "none of those with enough support reaches `min_pca={min_pca:g}`",
     Hurdle.RC: "none reaches `min_rc={min_rc:g}`",
+    Hurdle.NEW: "none predicts as many new facts as `min_new={min_new}`",
     Hurdle.TIME: "the time limit came first",
 }
 
@@ -33,21 +38,42 @@ def mine_rule_set(
     cluster: Cluster | None = None,
 ) -> RuleSet:
     """The mined rules, by falling RC confidence."""
+    if settings.attributes and len(graph) == graph.edge_count:
+        notice(
+            "The graph has no labels or values for `attributes=` to use. `nodes=` reads them from a table."
+        )
+        settings = replace(settings, attributes=False)
     with Workers(threads, time_limit) as workers:
         if cluster:
             with cluster.team() as team:
-                parts = team.run(_mine_share, graph, settings, beta, team.threads(threads), time_limit)
+                shares = team.run(_mine_share, graph, settings, beta, team.threads(threads), time_limit)
+            parts = [part for share in shares for part in share]
         else:
-            parts = [mine_rules(graph, settings, beta, workers)]
+            parts = _mine_here(graph, settings, beta, workers)
     rules = [rule for part, _ in parts for rule in part]
     measures = pl.concat(part.measures for part, _ in parts)
     if cut_short := any(part.cut_short for part, _ in parts):
         notice(f"The search was cut short by the time limit of {time_limit:g} s. Shorter rules came first.")
-    if not rules:
-        notice(f"No rules: {_WHY_NONE[max(hurdle for _, hurdle in parts)].format_map(vars(settings))}.")
     keys = measures.select("rc_confidence", "support", rule=pl.Series(list(map(str, rules)), dtype=pl.String))
     order = keys.select(pl.arg_sort_by(keys.columns, descending=[True, True, False])).to_series()
-    return RuleSet(with_confidence(rules, measures), measures, cut_short=cut_short).take(order)
+    mined = RuleSet(with_confidence(rules, measures), measures, cut_short=cut_short).take(order)
+    if settings.attributes and not settings.exhaustive:
+        mined = without_mirrors(mined)
+    if settings.min_new:
+        new_facts = mined.measures["body_size"] - mined.measures["support"]
+        mined = mined.take((new_facts >= min(settings.min_new, UNLIMITED)).arg_true())
+    if not mined:
+        hurdle = Hurdle.NEW if rules else max(hurdle for _, hurdle in parts)
+        others = ", and labels and values give none" if settings.attributes and hurdle < Hurdle.RC else ""
+        notice(f"No rules: {_WHY_NONE[hurdle].format_map(vars(settings))}{others}.")
+    return mined
+
+
+def _mine_here(
+    graph: Graph, settings: MiningSettings, beta: Beta, workers: Workers
+) -> list[tuple[RuleSet, Hurdle]]:
+    searches = [mine_rules, mine_associations] if settings.attributes else [mine_rules]
+    return [search(graph, settings, beta, workers) for search in searches]
 
 
 def _mine_share(
@@ -57,10 +83,12 @@ def _mine_share(
     beta: Beta,
     threads: list[int],
     time_limit: float | None,
-) -> tuple[RuleSet, Hurdle]:
-    """Every worker gets the whole graph, and some of the head relations."""
-    names = [name for name in graph.relations if settings.heads is None or name in settings.heads]
-    sizes = graph.adjacency.sizes[[2 * graph.relations.find(name) for name in names]]
-    heads = frozenset(names[job] for job in seat.jobs(sizes.tolist()))
+) -> list[tuple[RuleSet, Hurdle]]:
+    """Every worker gets the whole graph, and some of the heads."""
+    sizes = Counter[str]()  # A relation and an attribute may share a name, and then share a worker.
+    for name, size in zip(head_names(graph, settings.attributes), graph.adjacency.sizes[::2], strict=False):
+        sizes[name] += int(size)
+    names = [name for name in sizes if settings.heads is None or name in settings.heads]
+    heads = frozenset(names[job] for job in seat.jobs([sizes[name] for name in names]))
     with Workers(threads[seat.number], time_limit) as workers:
-        return mine_rules(graph, replace(settings, heads=heads), beta, workers)
+        return _mine_here(graph, replace(settings, heads=heads), beta, workers)

@@ -34,7 +34,7 @@ _BYTES_PER_RULE = 2500
 class Hurdle(IntEnum):
     """The furthest test that any rule reached, which explains an empty result."""
 
-    EDGES, SUPPORT, PCA, RC, TIME = range(5)
+    EDGES, SUPPORT, PCA, RC, NEW, TIME = range(6)
 
 
 class _Found(NamedTuple):

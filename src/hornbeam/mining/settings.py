@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from hornbeam.graph.graph import Graph
 from hornbeam.runtime.errors import HornbeamError, did_you_mean, require
 
 MAX_ATOMS = 5
@@ -21,7 +22,9 @@ class MiningSettings:
     min_rc: float = 0.0
     exhaustive: bool = False
     heads: frozenset[str] | None = None
-    """The relations to find rules for; `None` for all."""
+    """The relations to find rules for; `None` for all. With `attributes`, also attributes and `type`."""
+    attributes: bool = False
+    min_new: int = 0
 
     def __post_init__(self) -> None:
         require(
@@ -29,8 +32,14 @@ class MiningSettings:
             f"`max_atoms=` counts the head, and must be from 2 to {MAX_ATOMS}.",
         )
         require(self.min_support >= 1, "`min_support=` must be at least 1.")
+        require(self.min_new >= 0, "`min_new=` must be at least 0.")
         for name in ("min_head_coverage", "min_pca", "min_rc"):
             require(0 <= getattr(self, name) <= 1, f"`{name}=` must be from 0 to 1.")
+
+
+def head_names(graph: Graph, attributes: bool) -> list[str]:
+    """The name of each predicate that rules may predict, in the order of their arcs."""
+    return graph.vocabulary.relation_names().to_list() if attributes else list(graph.relations)
 
 
 def chosen_relations(relation: str | Iterable[str] | None, known: Iterable[str]) -> frozenset[str] | None:

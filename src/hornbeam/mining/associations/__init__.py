@@ -1,0 +1,1 @@
+"""The search for graph association rules: stems, conditions screened on a sample, then exact counts."""
