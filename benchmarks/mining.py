@@ -15,6 +15,7 @@ JOBS = [
     ("wn18rr", ["--max-atoms", "4"], ["-maxad", "4"]),
     ("wn18rr", ["--constants"], ["-const"]),
 ]
+WITH_NODES = [("air-routes", "edges.csv", "nodes.csv"), ("codex-s", "train.tsv", "nodes.tsv")]
 
 
 def rows(amie: list[str], threads: int):
@@ -30,11 +31,23 @@ def rows(amie: list[str], threads: int):
             yield name, f"`{' '.join(command)}`", own.seconds, own.peak_mb, *beside
 
 
+def attribute_rows(threads: int):
+    for name, edges, nodes in WITH_NODES:
+        files = [data(name, edges), "--nodes", data(name, nodes), "--threads", threads]
+        own = median_run(*HORNBEAM, "mine", *files, "--attributes", "-o", OUT / "result.tsv")
+        rules = len((OUT / "result.tsv").read_text().splitlines()) - 1
+        yield name, rules, own.seconds, own.peak_mb
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--amie", default="", help="the command that starts AMIE")
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--attributes", action="store_true", help="time `mine --attributes` instead")
     options = parser.parse_args()
+    if options.attributes:
+        print_table(["Graph", "Rules", "Seconds", "Peak MB"], attribute_rows(options.threads))
+        return
     if not options.amie:
         print("AMIE is absent: give its command with --amie to get ratios.\n")
     header = ["Graph", "Command", "Seconds", "Peak MB", "AMIE's seconds", "AMIE's MB", "Times faster"]

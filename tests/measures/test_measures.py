@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
-from hornbeam.rules.syntax import Edge, Rule, Variable
+from hornbeam.rules.syntax import Comparison, Edge, Label, Rule, Variable
 from tests import naive, strategies
+from tests.measures.naive_facts import fact_measures
 from tests.profiles import scaled
 
 
@@ -30,6 +31,19 @@ def test_any_rule_is_measured_as_the_definitions_say(facts, rules, beta):
 
     for rule, row in zip(rules, scored.measures.iter_rows(named=True), strict=True):
         assert row == pytest.approx(naive.measures(naive.World(facts), rule, beta))
+
+
+@scaled(120)
+@given(strategies.property_graphs, strategies.bodies(), st.sampled_from(["rule", "pca"]), st.data())
+def test_labels_and_values_are_measured_as_heads(facts, body, beta, data):
+    bound = strategies.bound_terms(body)
+    sides = strategies.attributes(bound)
+    values = st.builds(Comparison, sides, st.just("="), sides | strategies.values)
+    rule = Rule((data.draw(st.builds(Label, strategies.labels, bound) | values),), body)
+
+    row = hb.score(naive.graph_of(facts), [rule], beta=beta).measures.row(0, named=True)
+
+    assert row == pytest.approx(fact_measures(naive.World(facts), rule, beta))
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -75,8 +75,16 @@ def mine_command(
     spreading.check()
     graph = files.read()
 
-    options = search.changed() | vars(spreading) | {"attributes": attributes, "min_new": min_new}
-    rules = hb.mine(graph, relation=relation, beta=beta, threads=threads, **options)
+    options = search.changed() | vars(spreading)
+    rules = hb.mine(
+        graph,
+        relation=relation,
+        attributes=attributes,
+        min_new=min_new,
+        beta=beta,
+        threads=threads,
+        **options,
+    )
     deliver_rules(rules, out)
     source = counted(len(graph), "fact") if attributes else counted(graph.edge_count, "edge")
     say(f"Mined {counted(len(rules), 'rule')} from {source}.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import combinations_with_replacement
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -91,20 +91,21 @@ class Conditions:
         nodes = {variable: np.unique(column) for variable, column in columns.items()} if names else {}
         present = {Attribute(v, name) for v in nodes for name in names if self._has(name, nodes[v])}
         ladders: list[_Ladder] = []
-        for first, second in combinations_with_replacement(nodes, 2):
+        for first, second in product(nodes, repeat=2):
+            sides = [
+                (pair, left, right)
+                for pair in self.pairs
+                if pair.left != pair.right or first.name < second.name
+                if {left := Attribute(first, pair.left), right := Attribute(second, pair.right)} <= present
+            ]
+            if not sides:
+                continue
             # Many matches share two nodes, so each distinct pair is tested once.
             keys, back = np.unique(pair_keys(columns[first], columns[second]), return_inverse=True)
             seeds = rows_of(0, np.arange(len(keys)), keys >> 32, keys & 0xFFFFFFFF)
-            for pair in self.pairs:
-                for one, other in dict.fromkeys(
-                    [(first, second), (second, first)][: 1 + (pair.left != pair.right)]
-                ):
-                    left, right = Attribute(one, pair.left), Attribute(other, pair.right)
-                    if left != right and left in present and right in present:
-                        their_seeds = seeds if one == first else rows_of(*seeds.T[[0, 1, 3, 2]])
-                        for rungs, heights in self._comparisons(pair, left, right, their_seeds):
-                            matches = np.flatnonzero(heights[back] >= 0).astype(np.int32)
-                            ladders.append((rungs, matches, heights[back[matches]]))
+            for rungs, heights in chain.from_iterable(self._comparisons(*side, seeds) for side in sides):
+                matches = np.flatnonzero(heights[back] >= 0).astype(np.int32)
+                ladders.append((rungs, matches, heights[back[matches]]))
         return _indexed(len(next(iter(columns.values()))), ladders)
 
     def _has(self, name: str, nodes: Ints) -> bool:
@@ -116,22 +117,25 @@ class Conditions:
     ) -> Iterator[tuple[list[Condition | None], Ints]]:
         """Ladders, each with the height of every seed, which is -1 if the seed is not on it."""
 
-        @cache
         def holds(operator: Operator) -> Flags:
             found = np.zeros(len(seeds), np.bool_)
             for batch in search(self.base, self._programs(left.name, operator, right.name), seeds):
                 found[batch[:, 0]] = True
             return found
 
+        def ladder(exist: Flags, *rungs: tuple[Operator, Flags]) -> tuple[list[Condition | None], Ints]:
+            heights = sum((reached for _, reached in rungs), exist.astype(np.int32) - 1)
+            return [None, *(Comparison(left, operator, right) for operator, _ in rungs)], heights
+
+        equal = holds("=")
         if pair.can_equal:
-            yield [Comparison(left, "=", right)], holds("=").astype(np.int32) - 1
-        if not pair.can_order and pair.left != pair.right:
-            return
-        runs: list[list[Operator]] = [["<=", "<"], [">=", ">"]] if pair.can_order else [["!="]]
-        exist = holds("<=") | holds(">=") if pair.can_order else holds("=") | holds("!=")
-        for run in runs:
-            heights = np.sum([exist, *map(holds, run)], axis=0, dtype=np.int32) - 1
-            yield [None, *(Comparison(left, operator, right) for operator in run)], heights
+            yield [Comparison(left, "=", right)], equal.astype(np.int32) - 1
+        if pair.can_order:
+            less, greater = holds("<"), holds(">")
+            yield ladder(less | equal | greater, ("<=", less | equal), ("<", less))
+            yield ladder(less | equal | greater, (">=", greater | equal), (">", greater))
+        elif pair.left == pair.right:
+            yield ladder(equal | (unequal := holds("!=")), ("!=", unequal))
 
     def _plan(self, left: str, operator: Operator, right: str) -> Program:
         """For seeds (0, number, x, y), the numbers at which the comparison holds."""

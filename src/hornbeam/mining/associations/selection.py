@@ -79,7 +79,9 @@ class DraftJudge:
         chance = draft.goal.chance
         if isinstance(draft.goal.head, Comparison) and draft.goal.constant is None:
             # An equality that nearly always gives one value is that constant in disguise.
-            chance = max(chance, np.unique(self._seeds[supported, -1], return_counts=True)[1].max() / judged)
+            chance = max(
+                chance, np.unique(self._seeds[supported, -1], return_counts=True)[1].max() / max(judged, 1)
+            )
         is_good = (
             measures["pca_confidence"][0] >= self.min_pca
             and self.bar.is_cleared(right, judged, chance)
