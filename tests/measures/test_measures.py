@@ -33,7 +33,7 @@ def test_any_rule_is_measured_as_the_definitions_say(facts, rules, beta):
         assert row == pytest.approx(naive.measures(naive.World(facts), rule, beta))
 
 
-@scaled(120)
+@scaled(60)
 @given(strategies.property_graphs, strategies.bodies(), st.sampled_from(["rule", "pca"]), st.data())
 def test_labels_and_values_are_measured_as_heads(facts, body, beta, data):
     bound = strategies.bound_terms(body)

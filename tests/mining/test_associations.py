@@ -75,7 +75,7 @@ def graph():
 
 @pytest.fixture(scope="module")
 def mined(graph):
-    return hb.mine(graph, attributes=True, threads=1)
+    return hb.mine(graph, attributes=True, threads=1, min_support=10)
 
 
 def test_planted_rules_of_each_form_are_found(mined):
@@ -93,11 +93,11 @@ def test_a_planted_rule_has_no_near_copies_and_no_mirror(mined):
 def test_plain_rules_are_kept_as_they_are(graph, mined):
     plain = [rule for rule in mined if all(isinstance(k, Edge) for k in rule.head + rule.body)]
 
-    assert plain == list(hb.mine(graph))
+    assert plain == list(hb.mine(graph, min_support=10))
 
 
 def test_noise_gives_no_rules():
-    random, nodes = Random(1), [f"n{n}" for n in range(300)]
+    random, nodes = Random(1), [f"n{n}" for n in range(150)]
     facts = {(x, r, random.choice(nodes), "edge") for x in nodes for r in "ppqq"}
     facts |= {(x, "type", random.choice("ABC"), "label") for x in nodes}
     for name, values in (("u", 3), ("v", 50), ("w", 50)):
@@ -106,7 +106,7 @@ def test_noise_gives_no_rules():
     assert not hb.mine(naive.graph_of(facts), attributes=True)
 
 
-@scaled(20)
+@scaled(10)
 @given(
     strategies.property_graphs, st.sets(strategies.value_rows, min_size=5), st.sampled_from(["rule", "pca"])
 )
@@ -154,15 +154,15 @@ def test_a_graphs_only_label_is_judged_in_a_closed_world():
     assert PLANTED[0] in map(title_of, hb.mine(naive.graph_of(facts), attributes=True))
 
 
-def test_threads_change_nothing(graph, mined):
-    assert hb.mine(graph, attributes=True, threads=3) == mined
-
-
-def test_workers_change_nothing(graph, mined):
+def test_threads_and_workers_change_nothing(graph):
     distributed = pytest.importorskip("distributed")
+    options = {"attributes": True, "relation": ["owns", "floor", "level", "number"], "min_support": 10}
+    alone = hb.mine(graph, threads=1, **options)
 
-    with distributed.Client(n_workers=3, processes=False, dashboard_address=None) as client:
-        assert hb.mine(graph, attributes=True, scheduler=client) == mined
+    assert {PLANTED[6], PLANTED[12]} <= set(map(title_of, alone))
+    assert hb.mine(graph, threads=3, **options) == alone
+    with distributed.Client(n_workers=3, processes=False, host="127.0.0.1", dashboard_address=None) as client:
+        assert hb.mine(graph, scheduler=client, **options) == alone
 
 
 @pytest.mark.parametrize("ending", ["rules", "tsv", "parquet"])

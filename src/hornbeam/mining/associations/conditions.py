@@ -1,29 +1,27 @@
 """The conditions that a body may gain: on one node, and between two attributes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import cache
-from itertools import chain, product
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from hornbeam.graph.graph import Graph
-from hornbeam.graph.vocabulary import ATTRIBUTE, Predicate
 from hornbeam.matching.program import Program
 from hornbeam.matching.search import query, search
 from hornbeam.matching.translate import Translation
 from hornbeam.mining.associations.ladders import Ladders, index_ladders
 from hornbeam.mining.associations.scales import AttributePair, find_attribute_pairs, find_scales
-from hornbeam.rules.syntax import Attribute, Comparison, Label, Operator, Rule, Variable
+from hornbeam.rules.syntax import Attribute, Comparison, Label, Operator, Rule, Term, Variable
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
-from hornbeam.runtime.sorted_keys import keys_among, pair_keys
+from hornbeam.runtime.sorted_keys import pair_keys
 from hornbeam.storage.fact_base import FactBase
 
 X, Y = Variable("x"), Variable("y")
 
 _MOST_CONSTANTS = 1000
 """For each attribute, and for labels."""
+_CACHED_INDEXES = 32
 
 Condition = Label | Comparison
 _Ladder = tuple[Sequence[Condition | None], Ints, Ints]
@@ -43,11 +41,15 @@ def has_constant(graph: Graph, arc: int, constant: int) -> Condition:
     return Comparison(Attribute(X, graph.vocabulary.predicate(arc).name), "=", graph.values[constant])
 
 
-def about(variable: Variable, condition: Condition) -> Condition:
-    """A condition on `X`, moved to another variable."""
+def about(variables: Sequence[Variable], condition: Condition) -> Condition:
+    """A condition on `X`, or on `X` and `Y`, moved to these variables."""
+    moved: dict[Term, Term] = dict(zip((X, Y), variables, strict=False))
     if isinstance(condition, Label):
-        return replace(condition, node=variable)
-    return replace(condition, left=Attribute(variable, condition.left.name))
+        return Label(condition.label, moved[condition.node])
+    left, right = condition.left, condition.right
+    if isinstance(right, Attribute):
+        right = Attribute(moved[right.node], right.name)
+    return Comparison(Attribute(moved[left.node], left.name), condition.operator, right)
 
 
 class Conditions:
@@ -57,12 +59,15 @@ class Conditions:
         self.base, self.graph = base, base.graph
         self._scales = find_scales(self.graph)
         self.pairs = find_attribute_pairs(self.graph, self._scales)
-        self.on_nodes = _indexed(len(self.graph.nodes), [*self._constants(), *self._thresholds()])
         for scale in self._scales.values():
             for cut in scale.cuts.values():
                 base.vocabulary.values.add(cut)
         base.compares_values = bool(self.graph.value_count)
         self._programs = cache(self._plan)
+        # One body serves many heads, and then often gives the same pairs of nodes.
+        self._on_pairs = lru_cache(_CACHED_INDEXES)(self._index_pairs)
+        ladders = [*self._constants(), *self._thresholds(), *self._within_nodes()]
+        self.on_nodes = _indexed(len(self.graph.nodes), ladders)
 
     def _constants(self) -> Iterator[_Ladder]:
         for arc in range(self.graph.type_arc, len(self.graph.adjacency.spans), 2):
@@ -85,37 +90,33 @@ class Conditions:
                 heights = np.searchsorted(sign * np.array(cuts), sign * scale.places, "right")
                 yield [None, *rungs], scale.nodes, heights.astype(np.int32)
 
-    def between(self, columns: dict[Variable, Ints]) -> ConditionIndex:
-        """The comparisons of two attributes, with these matches as the items."""
-        names = dict.fromkeys(name for pair in self.pairs for name in (pair.left, pair.right))
-        nodes = {variable: np.unique(column) for variable, column in columns.items()} if names else {}
-        present = {Attribute(v, name) for v in nodes for name in names if self._has(name, nodes[v])}
-        ladders: list[_Ladder] = []
-        for first, second in product(nodes, repeat=2):
-            sides = [
-                (pair, left, right)
-                for pair in self.pairs
-                if pair.left != pair.right or first.name < second.name
-                if {left := Attribute(first, pair.left), right := Attribute(second, pair.right)} <= present
-            ]
-            if not sides:
-                continue
-            # Many matches share two nodes, so each distinct pair is tested once.
-            keys, back = np.unique(pair_keys(columns[first], columns[second]), return_inverse=True)
-            seeds = rows_of(0, np.arange(len(keys)), keys >> 32, keys & 0xFFFFFFFF)
-            for rungs, heights in chain.from_iterable(self._comparisons(*side, seeds) for side in sides):
-                matches = np.flatnonzero(heights[back] >= 0).astype(np.int32)
-                ladders.append((rungs, matches, heights[back[matches]]))
-        return _indexed(len(next(iter(columns.values()))), ladders)
+    def _within_nodes(self) -> Iterator[_Ladder]:
+        nodes = np.arange(len(self.graph.nodes))
+        for pair in self.pairs:
+            if pair.left != pair.right:
+                seeds = rows_of(0, nodes, nodes, nodes)
+                yield from self._comparisons(pair, Attribute(X, pair.left), Attribute(X, pair.right), seeds)
 
-    def _has(self, name: str, nodes: Ints) -> bool:
-        arc = self.base.arc(Predicate(ATTRIBUTE, name))
-        return bool(keys_among(self.graph.adjacency.pairs(arc)[0], nodes).any())
+    def between(self, firsts: Ints, seconds: Ints) -> tuple[ConditionIndex, Ints]:
+        """The comparisons across the distinct pairs of nodes in two columns, and the pair of each row."""
+        keys, items = np.unique(pair_keys(firsts, seconds), return_inverse=True)
+        return self._on_pairs(keys.tobytes()), items.astype(np.int32)
+
+    def _index_pairs(self, packed: bytes) -> ConditionIndex:
+        keys = np.frombuffer(packed, np.int64)
+        nodes, ladders = {X: keys >> 32, Y: keys & 0xFFFFFFFF}, list[_Ladder]()
+        for one, other in ((X, Y), (Y, X)):
+            seeds = rows_of(0, np.arange(len(keys)), nodes[one], nodes[other])
+            for pair in self.pairs:
+                if one == X or pair.left != pair.right:
+                    left, right = Attribute(one, pair.left), Attribute(other, pair.right)
+                    ladders += self._comparisons(pair, left, right, seeds)
+        return _indexed(len(keys), ladders)
 
     def _comparisons(
         self, pair: AttributePair, left: Attribute, right: Attribute, seeds: Ints
-    ) -> Iterator[tuple[list[Condition | None], Ints]]:
-        """Ladders, each with the height of every seed, which is -1 if the seed is not on it."""
+    ) -> Iterator[_Ladder]:
+        """`seeds` has a row (0, item, left node, right node) for each item."""
 
         def holds(operator: Operator) -> Flags:
             found = np.zeros(len(seeds), np.bool_)
@@ -123,19 +124,21 @@ class Conditions:
                 found[batch[:, 0]] = True
             return found
 
-        def ladder(exist: Flags, *rungs: tuple[Operator, Flags]) -> tuple[list[Condition | None], Ints]:
-            heights = sum((reached for _, reached in rungs), exist.astype(np.int32) - 1)
-            return [None, *(Comparison(left, operator, right) for operator, _ in rungs)], heights
+        def ladder(*rungs: tuple[Operator | None, Flags]) -> Iterator[_Ladder]:
+            if len(items := np.flatnonzero(rungs[0][1]).astype(np.int32)):
+                heights = np.sum([reached[items] for _, reached in rungs], axis=0) - 1
+                own = [None if sign is None else Comparison(left, sign, right) for sign, _ in rungs]
+                yield own, items, np.asarray(heights, np.int32)
 
         equal = holds("=")
         if pair.can_equal:
-            yield [Comparison(left, "=", right)], equal.astype(np.int32) - 1
+            yield from ladder(("=", equal))
         if pair.can_order:
             less, greater = holds("<"), holds(">")
-            yield ladder(less | equal | greater, ("<=", less | equal), ("<", less))
-            yield ladder(less | equal | greater, (">=", greater | equal), (">", greater))
+            yield from ladder((None, less | equal | greater), ("<=", less | equal), ("<", less))
+            yield from ladder((None, less | equal | greater), (">=", greater | equal), (">", greater))
         elif pair.left == pair.right:
-            yield ladder(equal | (unequal := holds("!=")), ("!=", unequal))
+            yield from ladder((None, equal | (unequal := holds("!="))), ("!=", unequal))
 
     def _plan(self, left: str, operator: Operator, right: str) -> Program:
         """For seeds (0, number, x, y), the numbers at which the comparison holds."""

@@ -1,6 +1,7 @@
 """A beam search, on a sample of a stem's matches, for the one or two conditions that help it most."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from hornbeam.mining.associations.gains import Bar, surprise, wilson_bound
 from hornbeam.mining.associations.ladders import RIGHT, reaching, rung_counts
 from hornbeam.mining.associations.samples import MatchSample
 from hornbeam.mining.associations.stems import Goal, Stem
-from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal
+from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Variable
 from hornbeam.runtime.arrays import Flags, Longs, offsets_of, run_starts
 
 _BEAM = 8
@@ -35,16 +36,20 @@ class _Choice(NamedTuple):
 
 
 class Screen:
-    """Rungs are numbered through: those of each variable's node, and then the comparisons."""
+    """Rungs are numbered through: those of each variable, and then those of each two."""
 
     def __init__(
         self, conditions: Conditions, stem: Stem, sample: MatchSample, least: float, bar: Bar
     ) -> None:
         self.graph, self.stem, self.sample, self.bar = conditions.graph, stem, sample, bar
         self.least = max(least * sample.share, 1)
-        self.variables = list(sample.columns)
-        self.indexes = [conditions.on_nodes] * len(self.variables) + [conditions.between(sample.columns)]
-        self.items = [*sample.columns.values(), np.arange(len(sample.predictions), dtype=np.int32)]
+        self.scopes: list[tuple[Variable, ...]] = [(variable,) for variable in sample.columns]
+        self.indexes, self.items = [conditions.on_nodes] * len(self.scopes), list(sample.columns.values())
+        for first, second in combinations(sample.columns, 2) if conditions.pairs else ():
+            index, items = conditions.between(sample.columns[first], sample.columns[second])
+            self.scopes.append((first, second))
+            self.indexes.append(index)
+            self.items.append(items)
         self.starts = offsets_of(np.array([len(index.conditions) for index in self.indexes]))
         self.feet = np.concatenate(
             [i.ladders.feet + at for i, at in zip(self.indexes, self.starts, strict=False)]
@@ -59,22 +64,25 @@ class Screen:
             return
         is_right, everything = is_known[self.sample.predictions], np.arange(len(self.sample.predictions))
 
-        def draft(*choices: _Choice) -> Draft:
-            conditions = tuple(filter(None, map(self._condition, sorted(choice.rung for choice in choices))))
-            return Draft(self.stem, goal, conditions, wilson_bound(choices[0].right, choices[0].judged))
+        def draft(right: int, judged: int, *rungs: int) -> Iterator[Draft]:
+            if self.bar.is_cleared(right, judged, goal.chance):
+                conditions = tuple(filter(None, map(self._condition, sorted(rungs))))
+                yield Draft(self.stem, goal, conditions, wilson_bound(right, judged))
 
         # The plain search finds rules of edges alone, and a constant with no body is only a guess.
         is_plain = all(isinstance(literal, Edge) for literal in (goal.head, *self.stem.body))
         if not is_plain and (self.stem.body or goal.constant is None):
-            yield Draft(self.stem, goal, (), wilson_bound(int(is_known.sum()), len(facts)))
+            yield from draft(int(is_known.sum()), len(facts))
         for first in self._best(goal, is_right, everything, _BEAM):
             if first.is_large:
-                yield draft(first)
+                yield from draft(first.right, first.judged, first.rung)
             for second in self._best(goal, is_right, self._matches(first.rung), 1):
-                if second.is_large:
-                    # The first is chosen again beside the second: a threshold may move, or be needless.
-                    again = self._best(goal, is_right, self._matches(second.rung), 1, self.feet[first.rung])
-                    yield from (draft(moved, second) for moved in again if moved.is_large)
+                if not second.is_large:
+                    continue
+                # The first is chosen again beside the second: a threshold may move, or be needless.
+                for moved in self._best(goal, is_right, self._matches(second.rung), 1, self.feet[first.rung]):
+                    if moved.is_large:
+                        yield from draft(moved.right, moved.judged, moved.rung, second.rung)
 
     def _best(
         self, goal: Goal, is_right: Flags, matches: Longs, most: int, foot: int | None = None
@@ -118,9 +126,7 @@ class Screen:
     def _condition(self, rung: int) -> Condition | None:
         part, own = self._locate(rung)
         condition = self.indexes[part].conditions[own]
-        return (
-            about(self.variables[part], condition) if condition and part < len(self.variables) else condition
-        )
+        return condition and about(self.scopes[part], condition)
 
     def _matches(self, rung: int) -> Longs:
         part, own = self._locate(rung)

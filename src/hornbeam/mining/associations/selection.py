@@ -1,6 +1,7 @@
 """Exact counts for drafts, and the choice among them."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -21,6 +22,7 @@ from hornbeam.rules.syntax import Attribute, Comparison, Edge, Literal, Rule, va
 from hornbeam.runtime.arrays import Flags, rows_of
 
 _BY_NODE, _BY_VALUE, _BY_EDGES = range(3)
+_MOST_VARIANTS = 10
 
 
 class DraftJudge:
@@ -45,7 +47,10 @@ class DraftJudge:
         """Sequential covering: from the best down, keep a rule unless most of its facts are explained."""
         explained = np.zeros((_BY_EDGES + 1, len(self._seeds)), np.bool_)
         rules = {_rule(d.goal.head, (*d.stem.body, *d.conditions)): d for d in drafts}
+        variants: dict[Hashable, int] = defaultdict(int)
         for rule in sorted(rules, key=lambda rule: (-rules[rule].merit, len(rule.body), str(rule))):
+            if variants[form := _form(rule)] == _MOST_VARIANTS and not self.bar.exhaustive:
+                continue
             draft, supported = rules[rule], self._supported(rule)
             reach, support = _reach(draft.stem), int(supported.sum())
             is_copy = 2 * (supported & explained[reach]).sum() > support and not self.bar.exhaustive
@@ -54,6 +59,7 @@ class DraftJudge:
                 return
             if measures is not None:
                 explained[reach:] |= supported
+                variants[form] += 1
                 yield rule, measures
 
     def _supported(self, rule: Rule) -> Flags:
@@ -101,6 +107,14 @@ class DraftJudge:
             else counter.pca_body_size(family, rows)[0]
         )
         return float(self._supported(rule).sum() / max(judged, 1))
+
+
+def _form(rule: Rule) -> Hashable:
+    """What the rules that differ only in their values have in common."""
+    return tuple(
+        (k.left, k.operator) if isinstance(k, Comparison) and not isinstance(k.right, Attribute) else k
+        for k in rule.head + rule.body
+    )
 
 
 def _reach(stem: Stem) -> int:
