@@ -155,14 +155,13 @@ def test_a_graphs_only_label_is_judged_in_a_closed_world():
 
 
 def test_threads_and_workers_change_nothing(graph):
-    distributed = pytest.importorskip("distributed")
+    pytest.importorskip("distributed")
     options = {"attributes": True, "relation": ["owns", "floor", "level", "number"], "min_support": 10}
     alone = hb.mine(graph, threads=1, **options)
 
     assert {PLANTED[6], PLANTED[12]} <= set(map(title_of, alone))
     assert hb.mine(graph, threads=3, **options) == alone
-    with distributed.Client(n_workers=3, processes=False, host="127.0.0.1", dashboard_address=None) as client:
-        assert hb.mine(graph, scheduler=client, **options) == alone
+    assert hb.mine(graph, workers=2, **options) == alone
 
 
 @pytest.mark.parametrize("ending", ["rules", "tsv", "parquet"])

@@ -11,7 +11,7 @@ from hornbeam.mining.associations.conditions import Condition, Conditions, about
 from hornbeam.mining.associations.gains import Bar, surprise, wilson_bound
 from hornbeam.mining.associations.ladders import RIGHT, reaching, rung_counts
 from hornbeam.mining.associations.samples import MatchSample
-from hornbeam.mining.associations.stems import Goal, Stem
+from hornbeam.mining.associations.stems import HeadGoal, Stem
 from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Variable
 from hornbeam.runtime.arrays import Flags, Longs, offsets_of, run_starts
 
@@ -22,7 +22,7 @@ class Draft(NamedTuple):
     """A rule that did well on a sample."""
 
     stem: Stem
-    goal: Goal
+    goal: HeadGoal
     conditions: tuple[Condition, ...]
     merit: float
     """A lower bound on its confidence."""
@@ -55,7 +55,7 @@ class Screen:
             [i.ladders.feet + at for i, at in zip(self.indexes, self.starts, strict=False)]
         )
 
-    def drafts(self, goal: Goal) -> Iterator[Draft]:
+    def drafts(self, goal: HeadGoal) -> Iterator[Draft]:
         facts = self.sample.facts.copy()
         if goal.constant is not None:
             facts[:, TARGET] = goal.constant
@@ -85,7 +85,7 @@ class Screen:
                         yield from draft(moved.right, moved.judged, moved.rung, second.rung)
 
     def _best(
-        self, goal: Goal, is_right: Flags, matches: Longs, most: int, foot: int | None = None
+        self, goal: HeadGoal, is_right: Flags, matches: Longs, most: int, foot: int | None = None
     ) -> list[_Choice]:
         """The conditions that most surely raise the confidence among these matches, one to a ladder."""
         predictions, is_right = self.sample.predictions[matches], is_right[matches]

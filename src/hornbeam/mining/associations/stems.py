@@ -14,7 +14,7 @@ from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.sorted_keys import keys_among, occurrences
 
 
-class Goal(NamedTuple):
+class HeadGoal(NamedTuple):
     """A head, and what it takes to predict it well."""
 
     head: Literal
@@ -29,7 +29,7 @@ class Stem(NamedTuple):
 
     arc: int
     body: tuple[Literal, ...]
-    goals: list[Goal]
+    goals: list[HeadGoal]
     is_closed_world: bool = False
     """Whether every prediction is judged, and not only those that the PCA judges."""
 
@@ -59,7 +59,7 @@ class Stems:
         subjects, objects = (len(adjacency.distinct_sources(arc ^ end)) for end in range(2))
         head = Edge(self.graph.relations[arc >> 1], X, Y)
         # The PCA knows one end, and a guess takes any node for the other.
-        goals = [Goal(head, adjacency.sizes[arc] / max(subjects, objects) / len(self.graph.nodes))]
+        goals = [HeadGoal(head, adjacency.sizes[arc] / max(subjects, objects) / len(self.graph.nodes))]
         for atoms in range(1, self.candidates.settings.max_atoms):
             for shape in shapes(atoms, False):
                 rows, _ = self.candidates.find(shape, [self._targets[arc]])
@@ -73,14 +73,14 @@ class Stems:
         adjacency = self.graph.adjacency
         nodes, ids = adjacency.pairs(arc)
         least, holders = self.candidates.least_support(len(nodes)), len(adjacency.distinct_sources(arc))
-        goals: dict[bool, dict[int, Goal]] = {False: {}, True: {}}
+        goals: dict[bool, dict[int, HeadGoal]] = {False: {}, True: {}}
         constants, sizes = np.unique(ids, return_counts=True)
         for constant, size in zip(constants[sizes >= least].tolist(), sizes[sizes >= least], strict=True):
             if arc == self.graph.type_arc or constant not in self._unknown:
                 # The PCA finds no counterexample to what every holder has, such as a graph's only label.
                 is_closed_world = bool(size == holders)
                 chance = size / (len(self.graph.nodes) if is_closed_world else holders)
-                goals[is_closed_world][constant] = Goal(
+                goals[is_closed_world][constant] = HeadGoal(
                     has_constant(self.graph, arc, constant), chance, constant
                 )
         if not any(goals.values()):
@@ -108,11 +108,11 @@ class Stems:
             if keys_among(holders, adjacency.distinct_sources(step)).any()
         ]
         for other in others:
-            goals = [Goal(Comparison(Attribute(X, name), "=", Attribute(Y, other)), commonest)]
+            goals = [HeadGoal(Comparison(Attribute(X, name), "=", Attribute(Y, other)), commonest)]
             yield from (Stem(arc, (edge,), goals) for edge in edges)
             if other != name:
                 head = Comparison(Attribute(X, name), "=", Attribute(X, other))
-                yield Stem(arc, (), [Goal(head, commonest)])
+                yield Stem(arc, (), [HeadGoal(head, commonest)])
                 continue
             for left, right, can_join in self._equal:
                 if can_join and left == right != name:
