@@ -61,6 +61,12 @@ def mine_command(
     spreading: Spreading,
     out: Destination,
     relation: Relations = None,
+    attributes: Annotated[
+        bool, Panel.MINING.flag("--attributes", "Use labels and values too, as conditions and as heads.")
+    ] = False,
+    min_new: Annotated[
+        int, Panel.MINING.option("N", "The fewest new facts that a rule predicts.")
+    ] = MiningSettings.min_new,
     beta: BetaOption = "rule",
     threads: Threads = None,
 ) -> None:
@@ -70,9 +76,18 @@ def mine_command(
     graph = files.read()
 
     options = search.changed() | vars(spreading)
-    rules = hb.mine(graph, relation=relation, beta=beta, threads=threads, **options)
+    rules = hb.mine(
+        graph,
+        relation=relation,
+        attributes=attributes,
+        min_new=min_new,
+        beta=beta,
+        threads=threads,
+        **options,
+    )
     deliver_rules(rules, out)
-    say(f"Mined {counted(len(rules), 'rule')} from {counted(graph.edge_count, 'edge')}.")
+    source = counted(len(graph), "fact") if attributes else counted(graph.edge_count, "edge")
+    say(f"Mined {counted(len(rules), 'rule')} from {source}.")
 
 
 @option_groups
