@@ -1,0 +1,1 @@
+"""Estimating and judging numbers and dates, with offset rules and range rules."""
