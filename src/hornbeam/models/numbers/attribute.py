@@ -10,7 +10,7 @@ from hornbeam.models.numbers.mixture import PRIOR, Ballots, Mixture, error_share
 from hornbeam.models.numbers.rules import Evidence, Rules
 from hornbeam.runtime.arrays import Floats, Ints, Longs
 
-_SAMPLE = 3000
+_SAMPLE = 2500
 _BATCH = 4096
 _ROUNDS = 2
 
@@ -24,7 +24,7 @@ class AttributeModel:
         numbers, truths = measurement.numbers[sample], measurement.positions[sample]
         self._parameters = PRIOR
         for _ in range(_ROUNDS):  # The density of errors depends on that of true values.
-            errors = error_density(measurement, ballots.mixture(self._parameters), numbers)
+            errors = error_density(ballots.mixture(self._parameters), numbers)
             self._parameters = ballots.fit(truths, errors / measurement.slope(numbers), self._parameters)
         self.share = error_share(self._parameters)
         # Conformal intervals: use the levels between which 80% of the hidden values fell.
@@ -70,7 +70,7 @@ class AttributeModel:
         """The density of each number as its node's true value, and as an error."""
         true, error = np.zeros((2, len(nodes)))
         for rows, mixture, _ in self._batches(nodes):
-            true[rows] = true_density(self.measurement, mixture, numbers[rows])
+            true[rows] = true_density(mixture, numbers[rows])
             if of_errors:
-                error[rows] = error_density(self.measurement, mixture, numbers[rows])
+                error[rows] = error_density(mixture, numbers[rows])
         return true, error

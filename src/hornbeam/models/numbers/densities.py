@@ -1,9 +1,11 @@
 """How likely a number is as a node's true value, and as a mistake for it."""
 
+from functools import partial
+
 import numpy as np
 
 from hornbeam.models.numbers.measurements import Measurement
-from hornbeam.models.numbers.mixture import TINY, Mixture, student
+from hornbeam.models.numbers.mixture import TINY, Mixture
 from hornbeam.runtime.arrays import Floats
 
 # The assumed mix of errors. Were it learned, one kind would explain away a real attribute's long tail.
@@ -11,7 +13,8 @@ _ANOTHER, _ANYTHING, _TENFOLD, _SIGN, _DIGIT = 0.35, 0.15, 0.2, 0.1, 0.2
 _LEADING_DIGITS = 3
 
 
-def true_density(measurement: Measurement, mixture: Mixture, numbers: Floats) -> Floats:
+def true_density(mixture: Mixture, numbers: Floats) -> Floats:
+    measurement = mixture.measurement
     positions = measurement.position(numbers)
     density = mixture.density(positions)
     if measurement.limit == 180:  # Longitudes meet at the date line.
@@ -29,22 +32,21 @@ def _taper(measurement: Measurement, positions: Floats) -> Floats:
             (-1, ordered[few], ordered[10 * few]),
             (1, ordered[~few], ordered[~(10 * few)]),
         ):
-            length = max(abs(edge - inner) / np.log(10), measurement.width / 4)
+            length = max(abs(edge - inner) / np.log(10), measurement.width / 10)
             excess += np.maximum(sign * (positions - edge) / length - 1, 0)
     return np.exp(-excess)
 
 
-def error_density(measurement: Measurement, mixture: Mixture, numbers: Floats) -> Floats:
+def error_density(mixture: Mixture, numbers: Floats) -> Floats:
     """Another node's value, any number at all, a factor of ten, a lost sign, or a wrong leading digit."""
-
-    def true(meant: Floats) -> Floats:
-        return true_density(measurement, mixture, meant)
-
-    distances = abs(measurement.position(numbers) - measurement.centre) / measurement.width
+    measurement, true = mixture.measurement, partial(true_density, mixture)
+    positions = measurement.position(numbers)
+    distances = abs(positions - measurement.centre) / measurement.width
     anything = 0.5 / (1 + distances) / (1 + np.log1p(distances)) ** 2
-    density = (_ANOTHER * student(distances, 4) + _ANYTHING * anything) / measurement.width
+    density = _ANOTHER * measurement.overall_density(positions) + _ANYTHING * anything / measurement.width
     density *= measurement.slope(numbers)
-    density += _TENFOLD * (true(numbers / 10) / 10 + true(numbers * 10) * 10) / 2 + _SIGN * true(-numbers)
+    density += _TENFOLD * (numbers != 0) * (true(numbers / 10) / 10 + true(numbers * 10) * 10) / 2
+    density += _SIGN * true(-numbers)
     leading = np.floor(np.log10(np.maximum(abs(numbers), 1e-30)))
     for place in range(_LEADING_DIGITS):
         unit = np.copysign(10 ** (leading - place), numbers)

@@ -14,6 +14,7 @@ from hornbeam.runtime.arrays import Flags, Floats, Ints, run_starts
 _YEAR = 31_556_952
 _LARGEST = 1e100  # Squares of scaled differences must stay finite.
 _FEW_VALUES = 20
+_SLICES = 10
 _DATE_KINDS = [TEXT, *(XSD + name for name in DATES)]
 _IDENTIFIER = re.compile(r"id|key|\w*code|zip|\w*phone|fax|isbn|issn|ean|upc|sku|ssn|no")
 _DEGREES = {"lat": 90, "latitude": 90, "lon": 180, "lng": 180, "long": 180, "longitude": 180}
@@ -79,19 +80,22 @@ class Measurement:
         self.kind: str = usual["kind"].mode().sort()[0] if len(usual) else NUMBER
         self._example: str = usual.filter(kind=self.kind)["text"].mode().sort()[0] if len(usual) else ""
 
-        sample = self.numbers if len(chosen) else np.zeros(1)
+        distinct, counts = np.unique(self.numbers if len(chosen) else np.zeros(1), return_counts=True)
+        # One very common value, such as 0, must not hide the shape of the others.
+        sample = distinct.repeat(np.minimum(counts, 1 + (counts.sum() - counts.max()) // 4))
         self._is_whole = bool((sample % 1 == 0).mean() > 0.9)
         low, middle, high = np.quantile(sample, [0.1, 0.5, 0.9])
-        is_skewed = not self.is_date and low >= 0 and middle > 0 and high - middle > 3 * (middle - low) > 0
-        self.knee = float(max(low, middle / 100, 1e-30)) if is_skewed else 0.0
+        is_skewed = not self.is_date and low >= 0 and high - middle > 3 * (middle - low) > 0
+        self.knee = float(max(low, middle / 100, self._is_whole, 1e-30)) if is_skewed else 0.0
         """Positions are linear below this, and logarithmic above. 0 means linear throughout."""
-        self.positions = self.position(self.numbers)
-        self.ordered = np.sort(self.position(sample))
+        self.positions, self.ordered = self.position(self.numbers), self.position(sample)
         low, self.centre, high = np.quantile(self.ordered, [0.125, 0.5, 0.875])
         gaps = np.diff(np.unique(self.ordered))
         step = np.quantile(gaps, 0.25, method="lower") if len(gaps) > 1 else abs(self.centre) / 100 or 1.0
         self.resolution = max(float(step) / 2, 1e-30)
         self.width = max(float(high - low) / 2, self.resolution)
+        parts = np.array_split(self.ordered, min(_SLICES, 1 + len(sample) // 10))
+        self._slices = [(np.median(part), 2 * np.median(abs(part - np.median(part)))) for part in parts]
         limit = _DEGREES.get(_last_word(name), np.inf)
         self.limit = limit if (abs(sample) > limit).sum() <= 1 + len(sample) / 10 else np.inf
         """90 for a latitude and 180 for a longitude, if the values bear the name out."""
@@ -105,6 +109,14 @@ class Measurement:
     def slope(self, numbers: Floats) -> Floats | float:
         """The Jacobian that turns a density of positions into a density of numbers."""
         return 1 / np.hypot(numbers, self.knee) if self.knee else 1.0
+
+    def overall_density(self, positions: Floats) -> Floats:
+        """A t with 3 degrees of freedom for each tenth of the values: it follows modes, and not a few errors."""
+        density = np.zeros(len(positions))
+        for centre, spread in self._slices:
+            scale = max(spread, self.resolution, self.width / 10)
+            density += (1 / (3 + ((positions - centre) / scale) ** 2)) ** 2 / scale
+        return np.asarray(density * 6 * np.sqrt(3) / np.pi / len(self._slices))
 
     def spell(self, number: float, within: float) -> str:
         """A number as a value of this attribute, without the digits that are far below `within`."""

@@ -18,33 +18,38 @@ _FEATURES = 10
 # degrees of freedom, and the log odds of an error. The prior favours narrow votes and few errors.
 _WEIGHT, _SCALE, _FREEDOM, _ODDS = slice(_FEATURES), slice(_FEATURES, 2 * _FEATURES), -2, -1
 PRIOR = np.zeros(2 * _FEATURES + 2)
-PRIOR[[1, 2, _FREEDOM, _ODDS]] = -3, 1, 2, -6
+PRIOR[[1, 2, _FREEDOM, _ODDS]] = -3, 1, 2, -4
 _PENALTY = np.array([10.0] * 2 * _FEATURES + [2, 1])
 _EVALUATIONS = 20
 _POINTS = 21
+_MOST_ERRORS = 0.15
 
 
-def student(deviations: Floats, freedom: float) -> Floats:
+def _student(deviations: Floats, freedom: float) -> Floats:
     constant = gammaln((freedom + 1) / 2) - gammaln(freedom / 2) - np.log(freedom * np.pi) / 2
     return np.asarray(np.exp(constant - (freedom + 1) / 2 * np.log1p(deviations**2 / freedom)))
 
 
 class Mixture(NamedTuple):
-    """The arrays have a row for each node, and a column for each vote."""
+    """The arrays have a row for each node, and a column for each vote. The first is the overall range."""
 
     centres: Floats
     scales: Floats
     weights: Floats
     freedom: float
+    measurement: Measurement
 
     def density(self, positions: Floats) -> Floats:
-        each = student((positions[:, None] - self.centres) / self.scales, self.freedom)
-        return np.asarray((each * self.weights / self.scales).sum(axis=1))
+        each = _student((positions[:, None] - self.centres) / self.scales, self.freedom) / self.scales
+        each[:, 0] = self.measurement.overall_density(positions)
+        return np.asarray(np.einsum("nv,nv->n", each, self.weights))
 
     def points(self) -> tuple[Floats, Floats]:
         """Each row as sorted points, and the share of the distribution below each."""
-        steps = stdtrit(self.freedom, (np.arange(_POINTS) + 0.5) / _POINTS)
-        points = (self.centres[..., None] + self.scales[..., None] * steps).reshape(-1, MOST_VOTES * _POINTS)
+        levels, stored = (np.arange(_POINTS) + 0.5) / _POINTS, self.measurement.positions
+        points = self.centres[..., None] + self.scales[..., None] * stdtrit(self.freedom, levels)
+        points[:, 0] = np.quantile(stored, levels) if len(stored) else 0
+        points = points.reshape(-1, MOST_VOTES * _POINTS)
         order = np.argsort(points, axis=1)
         masses = np.take_along_axis(self.weights, order // _POINTS, 1) / _POINTS
         return np.take_along_axis(points, order, 1), masses.cumsum(axis=1)
@@ -61,6 +66,7 @@ class Ballots(NamedTuple):
     centres: Floats
     scales: Floats
     features: Floats
+    measurement: Measurement
 
     @classmethod
     def of(cls, votes: pl.DataFrame, owners: Longs, measurement: Measurement) -> Self:
@@ -84,7 +90,8 @@ class Ballots(NamedTuple):
             *(forms == form for form in (OWN, SIBLINGS, OVERALL)),
             is_extreme,
         ]
-        return cls(places, is_used, is_extreme | (counts <= 2), centres, scales, np.stack(features))
+        is_fragile = is_extreme | (counts <= 2)
+        return cls(places, is_used, is_fragile, centres, scales, np.stack(features), measurement)
 
     def mixture(self, parameters: Floats, doubt: float = 0.0) -> Mixture:
         """With the chance `doubt`, a fragile strongest vote is wrong, and the others share its weight."""
@@ -99,36 +106,42 @@ class Ballots(NamedTuple):
             is_doubted[:, 0] = False
             weights += doubt * (_softmax(np.where(is_doubted, -np.inf, logits)) - weights)
         freedom = float(np.exp(parameters[_FREEDOM].clip(-1, 6)))
-        return Mixture(self.centres, self.scales * np.exp(stretch.clip(-8, 8)), weights, freedom)
+        scales = np.hypot(self.scales * np.exp(stretch.clip(-20, 20)), self.measurement.resolution)
+        return Mixture(self.centres, scales, weights, freedom, self.measurement)
 
     def fit(self, truths: Floats, errors: Floats, start: Floats) -> Floats:
         """The likeliest parameters, if each value is true or else an error that has the density `errors`."""
 
+        overall, resolution = self.measurement.overall_density(truths), self.measurement.resolution
+
         def loss(parameters: Floats) -> tuple[float, Floats]:
-            centres, scales, weights, freedom = self.mixture(parameters)
+            centres, scales, weights, freedom, _ = self.mixture(parameters)
             deviations, share = (truths[:, None] - centres) / scales, error_share(parameters)
-            parts = (1 - share) * weights * student(deviations, freedom) / scales
+            parts = (1 - share) * weights * _student(deviations, freedom) / scales
+            parts[:, 0] = (1 - share) * weights[:, 0] * overall
             totals = parts.sum(axis=1) + share * errors + TINY
             parts /= totals[:, None]
             trust, squares = parts.sum(axis=1, keepdims=True), deviations**2
             by_scale = (freedom + 1) * squares / (freedom + squares) - 1
             by_freedom = digamma((freedom + 1) / 2) - digamma(freedom / 2) - np.log1p(squares / freedom)
+            by_scale[:, 0] = by_freedom[:, 0] = 0
+            by_odds = (1 - trust - share).sum() * (1 - share / _MOST_ERRORS) / (1 - share)
             gradient = [
                 np.einsum("fnv,nv->f", self.features, parts - trust * weights),
-                np.einsum("fnv,nv->f", self.features, parts * by_scale),
-                [(parts * (freedom * by_freedom + by_scale)).sum() / 2, (1 - trust - share).sum()],
+                np.einsum("fnv,nv->f", self.features, parts * by_scale * (1 - (resolution / scales) ** 2)),
+                [(parts * (freedom * by_freedom + by_scale)).sum() / 2, by_odds],
             ]
             pull = _PENALTY * (parameters - PRIOR)
-            return (pull * (parameters - PRIOR)).sum() / 2 - np.log(totals).sum(), pull - np.concatenate(
-                gradient
-            )
+            # `minimise` needs a positive loss, so densities are taken per unit of resolution.
+            value = (pull * (parameters - PRIOR)).sum() / 2 - (np.log(totals) + np.log(resolution)).sum()
+            return value, pull - np.concatenate(gradient)
 
         curvature = _PENALTY + len(truths) * np.array([0.05] * _FEATURES + [0.5] * _FEATURES + [0.03, 0.005])
         return minimise(loss, start, curvature, _EVALUATIONS)
 
 
 def error_share(parameters: Floats) -> float:
-    return float(sigmoid(parameters[_ODDS]))
+    return _MOST_ERRORS * float(sigmoid(parameters[_ODDS]))
 
 
 def _softmax(logits: Floats) -> Floats:

@@ -23,8 +23,8 @@ __all__ = ["NumberModel", "measured_attributes"]
 _COLUMNS = dict.fromkeys(("object", "kind", "low", "high", "reason"), pl.String)
 _OTHER_KIND = 0.9
 """The assumed chance that a value is wrong if it is no number or date, in an attribute of those."""
-_SWAP_ODDS = 1e-4
-"""The assumed odds that two given values of a node were swapped."""
+_SWAPS = 0.01
+"""The assumed share of an attribute's errors that are swaps with one given other attribute."""
 
 
 class NumberModel:
@@ -91,7 +91,7 @@ class NumberModel:
                 with np.errstate(divide="ignore"):
                     gain = np.log(here[fits]) + np.log(there) - np.log(totals[rows])
                 gain -= np.log(true + partner.share * error)
-                chances[rows] = np.maximum(chances[rows], sigmoid(gain + np.log(_SWAP_ODDS)))
+                chances[rows] = np.maximum(chances[rows], sigmoid(gain + np.log(_SWAPS * model.share)))
         return chances
 
     def plausibility(self, facts: pl.DataFrame) -> Floats:
