@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 import hornbeam as hb
-from benchmarks.harness import data, print_table
+from benchmarks.harness import SHARED, data, print_table
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.values import Value
 from hornbeam.models.numbers.model import NumberModel, measured_attributes
@@ -29,9 +29,7 @@ MRAP = {
 BANDS = [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]
 
 
-def estimation(split: str, workers: Workers) -> Iterator[list[object]]:
-    edges = [data("fb15k-237", f"{part}.tsv") for part in ("train", "valid", "test")]
-    graph = hb.read([*edges, data("fb15k-237-numbers")])
+def estimation(graph: Graph, split: str, workers: Workers) -> Iterator[list[object]]:
     hidden = pl.read_csv(data("fb15k-237-numbers", f"{split}.tsv"), separator="\t", infer_schema=False)
     model = NumberModel(graph, measured_attributes(graph), 0, workers)
     for attribute, published in MRAP.items():
@@ -83,7 +81,7 @@ def judged(graph: Graph, workers: Workers) -> pl.DataFrame:
 
 
 def honesty(share: float, workers: Workers) -> Iterator[list[object]]:
-    graph, wrong = generated(10_000, share, 0)
+    graph, wrong = generated(50_000, share, 0)
     found = judged(graph, workers)
     chances = found["chance"].to_numpy()
     is_wrong = np.array([fact in wrong for fact in found["subject", "relation"].rows()])
@@ -93,13 +91,28 @@ def honesty(share: float, workers: Workers) -> Iterator[list[object]]:
         yield [f"{share:.0%}", name, int(chosen.sum()), chances[chosen].mean(), is_wrong[chosen].mean()]
 
 
+def speed(name: str, graph: Graph, workers: Workers) -> list[object]:
+    started = time.process_time()
+    chances = judged(graph, workers)["chance"]
+    return [name, len(chances), int((chances > 0.5).sum()), time.process_time() - started]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=["valid", "test"], default="test")
     split = parser.parse_args().split
+    edges = [data("fb15k-237", f"{part}.tsv") for part in ("train", "valid", "test")]
+    freebase, folder = hb.read([*edges, data("fb15k-237-numbers")]), SHARED / "data" / "air-routes"
+    graphs = {
+        "fb15k-237": freebase,
+        "air-routes": hb.read(folder / "edges.csv.gz", nodes=folder / "nodes.csv.gz"),
+    }
     with Workers() as workers:
         header = ["Attribute", "Values", "Mean absolute error", "MrAP", "In the 80% interval", "CPU seconds"]
-        print_table(header, estimation(split, workers))
+        print_table(header, estimation(freebase, split, workers))
+        print_table(
+            ["Graph", "Values", "Above .5", "CPU seconds"], (speed(*pair, workers) for pair in graphs.items())
+        )
         rows = (row for share in (0, 0.01, 0.05) for row in honesty(share, workers))
         print_table(["Planted", "Score", "Values", "Mean score", "Wrong"], rows)
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from hornbeam.models.numbers.densities import error_density, true_density
 from hornbeam.models.numbers.mixture import PRIOR, Ballots, Mixture, error_share
-from hornbeam.models.numbers.rules import Evidence, Rules
+from hornbeam.models.numbers.rules import NodeIndex, Rules
 from hornbeam.runtime.arrays import Floats, Ints, Longs
 
 _SAMPLE = 2500
@@ -16,9 +16,9 @@ _ROUNDS = 2
 
 
 class AttributeModel:
-    def __init__(self, evidence: Evidence, attribute: int, seed: int) -> None:
-        self.measurement = measurement = evidence.measurements[attribute]
-        self._rules = Rules(evidence, attribute)
+    def __init__(self, index: NodeIndex, attribute: int, seed: int) -> None:
+        self.measurement = measurement = index.measurements[attribute]
+        self._rules = Rules(index, attribute)
         sample = np.sort(np.random.default_rng(seed).permutation(len(measurement.nodes))[:_SAMPLE])
         ballots = Ballots.of(self._rules.known_votes, sample, measurement)
         numbers, truths = measurement.numbers[sample], measurement.positions[sample]

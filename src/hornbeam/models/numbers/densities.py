@@ -53,4 +53,4 @@ def error_density(mixture: Mixture, numbers: Floats) -> Floats:
         digit = np.floor(numbers / unit) % 10
         for change in range(1, 10):
             density += _DIGIT / (9 * _LEADING_DIGITS) * true(numbers + ((digit + change) % 10 - digit) * unit)
-    return density + TINY
+    return np.asarray(density + TINY)

@@ -1,6 +1,9 @@
 """Quantiles within groups, each with one member left out, in constant time a question."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from hornbeam.runtime.arrays import Floats, Longs, run_starts
 from hornbeam.runtime.sorted_keys import pair_keys
@@ -10,7 +13,7 @@ class Groups:
     """Values grouped by key. The *members* are the positions in the two arrays."""
 
     def __init__(self, keys: Longs, values: Floats) -> None:
-        by_value = np.argsort(values, kind="stable")
+        by_value = np.argsort(values)
         self.keys, self.group_of = np.unique(keys, return_inverse=True)
         ranked = np.sort(pair_keys(self.group_of[by_value], np.arange(len(keys))))
         self.order = by_value[ranked & 0xFFFFFFFF]
@@ -35,7 +38,7 @@ class Peers:
     def __init__(self, groups: Groups, begins: Longs, counts: Longs, skipped: Longs) -> None:
         self._groups, self._begins, self.counts, self._skipped = groups, begins, counts, skipped
 
-    def _places(self, ranks: Floats) -> Longs:
+    def _places(self, ranks: NDArray[Any]) -> Longs:
         places = self._begins + ranks.astype(np.int64)
         return np.where(self.counts > 0, places + (places >= self._skipped), -1)
 

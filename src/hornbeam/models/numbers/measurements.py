@@ -111,7 +111,7 @@ class Measurement:
         return 1 / np.hypot(numbers, self.knee) if self.knee else 1.0
 
     def overall_density(self, positions: Floats) -> Floats:
-        """A t with 3 degrees of freedom for each tenth of the values: it follows modes, and not a few errors."""
+        """A Student's t (3 degrees) for each tenth of the values, so it follows modes but not errors."""
         density = np.zeros(len(positions))
         for centre, spread in self._slices:
             scale = max(spread, self.resolution, self.width / 10)
@@ -124,8 +124,7 @@ class Measurement:
             places = 1 - int(np.floor(np.log10(max(within, abs(number) * 1e-12, 1e-30))))
             if self._is_whole:
                 places = min(places, 0)
-            text = number_text(repr(round(float(number), places)))
-            return text.zfill(4 + (number < 0)) if self.kind == XSD + "gYear" else text
+            return number_text(repr(round(float(number), places)))
         date, separator, time = re.split("([T ]|$)", self._example, maxsplit=1)
         seconds = round((min(max(number, -1e8), 1e8) - 1970) * _YEAR) + (0 if separator else 43_200)
         day, clock = re.sub(r"^-([0-9]{3})-", r"-0\1-", str(np.datetime64(seconds, "s"))).split("T")

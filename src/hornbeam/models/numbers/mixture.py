@@ -14,12 +14,13 @@ from hornbeam.runtime.arrays import Flags, Floats, Longs
 
 TINY = 1e-300
 _FEATURES = 10
+_LOG_SCALE, _AGREEMENT, _IS_OVERALL = 1, 2, 8
 # The parameters: each feature's effect on a vote's log weight, its effect on the log scale, the log of the
 # degrees of freedom, and the log odds of an error. The prior favours narrow votes and few errors.
 _WEIGHT, _SCALE, _FREEDOM, _ODDS = slice(_FEATURES), slice(_FEATURES, 2 * _FEATURES), -2, -1
 PRIOR = np.zeros(2 * _FEATURES + 2)
-PRIOR[[1, 2, _FREEDOM, _ODDS]] = -3, 1, 2, -4
-_PENALTY = np.array([10.0] * 2 * _FEATURES + [2, 1])
+PRIOR[[_LOG_SCALE, _AGREEMENT, _IS_OVERALL, _FREEDOM, _ODDS]] = -3, 1, -2, 2, -4
+_PENALTY = np.array([2.0] * 2 * _FEATURES + [0.3, 1])
 _EVALUATIONS = 20
 _POINTS = 21
 _MOST_ERRORS = 0.15
@@ -136,7 +137,7 @@ class Ballots(NamedTuple):
             value = (pull * (parameters - PRIOR)).sum() / 2 - (np.log(totals) + np.log(resolution)).sum()
             return value, pull - np.concatenate(gradient)
 
-        curvature = _PENALTY + len(truths) * np.array([0.05] * _FEATURES + [0.5] * _FEATURES + [0.03, 0.005])
+        curvature = _PENALTY + len(truths) * np.array([0.05] * _FEATURES + [0.5] * _FEATURES + [0.01, 0.005])
         return minimise(loss, start, curvature, _EVALUATIONS)
 
 

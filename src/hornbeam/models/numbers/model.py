@@ -11,7 +11,7 @@ from hornbeam.graph.rows import ARC, SOURCE, TARGET
 from hornbeam.models.numbers.attribute import AttributeModel
 from hornbeam.models.numbers.measurements import Measurement, as_numbers, measured_attributes
 from hornbeam.models.numbers.reasons import reason
-from hornbeam.models.numbers.rules import Evidence
+from hornbeam.models.numbers.rules import NodeIndex
 from hornbeam.numeric.logistic import sigmoid
 from hornbeam.runtime.arrays import Floats, Ints
 from hornbeam.runtime.errors import require
@@ -36,13 +36,13 @@ class NumberModel:
         self._models: dict[int, AttributeModel] = {}
 
     @cached_property
-    def _evidence(self) -> Evidence:
-        return Evidence(self._graph, [Measurement(self._graph, name) for name in self._names])
+    def _index(self) -> NodeIndex:
+        return NodeIndex(self._graph, [Measurement(self._graph, name) for name in self._names])
 
     def _fitted(self, *attributes: int) -> list[AttributeModel]:
         if missing := [attribute for attribute in attributes if attribute not in self._models]:
-            evidence = self._evidence
-            models = self._workers.map(lambda number: AttributeModel(evidence, number, self._seed), missing)
+            index = self._index
+            models = self._workers.map(lambda number: AttributeModel(index, number, self._seed), missing)
             self._models.update(zip(missing, models, strict=True))
         return [self._models[attribute] for attribute in attributes]
 
@@ -56,7 +56,7 @@ class NumberModel:
             estimate, low, high = (
                 measurement.spell(vote[name], within) for name in ("estimate", "low", "high")
             )
-            rows.append((estimate, measurement.kind, low, high, reason(self._evidence, measurement, vote)))
+            rows.append((estimate, measurement.kind, low, high, reason(self._index, measurement, vote)))
         return pl.DataFrame(rows, _COLUMNS, orient="row")
 
     def wrong_chances(self, facts: Ints) -> Floats:
@@ -78,7 +78,7 @@ class NumberModel:
     def _swap_chances(self, model: AttributeModel, nodes: Ints, numbers: Floats, totals: Floats) -> Floats:
         """The chance that each number, of density `totals`, changed places with another of its node's."""
         chances = np.zeros(len(nodes))
-        for attribute, other in enumerate(self._evidence.measurements):
+        for attribute, other in enumerate(self._index.measurements):
             if other is model.measurement or other.is_date != model.measurement.is_date:
                 continue
             rows, places = occurrences(other.nodes, nodes)
@@ -95,7 +95,7 @@ class NumberModel:
         return chances
 
     def plausibility(self, facts: pl.DataFrame) -> Floats:
-        """The chance that each value is true, from even odds. It is .5 for an attribute that is not modelled."""
+        """The chance that each value is true, from even odds. It is .5 outside the modelled attributes."""
         scores = np.full(len(facts), 0.5)
         asked = [number for number, name in enumerate(self._names) if (facts["relation"] == name).any()]
         for model in self._fitted(*asked):

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 from hornbeam.models.numbers.measurements import Measurement
-from hornbeam.models.numbers.rules import GREATEST, LEAST, MEDIAN, OVERALL, OWN, SIBLINGS, Evidence
+from hornbeam.models.numbers.rules import GREATEST, LEAST, MEDIAN, OVERALL, OWN, SIBLINGS, NodeIndex
 from hornbeam.runtime.messages import counted
 
 _RANKS = {MEDIAN: "in the middle", LEAST: "the lowest", GREATEST: "the highest"}
 
 
-def reason(evidence: Evidence, measurement: Measurement, vote: dict[str, Any]) -> str:
+def reason(index: NodeIndex, measurement: Measurement, vote: dict[str, Any]) -> str:
     """`vote` is a row of `AttributeModel.estimates`."""
-    graph, form, arc, via, count = evidence.graph, vote["form"], vote["arc"], vote["via"], vote["count"]
+    graph, form, arc, via, count = index.graph, vote["form"], vote["arc"], vote["via"], vote["count"]
     centre, within = float(measurement.number(np.array(vote["centre"]))), vote["high"] - vote["low"]
 
     def link() -> str:
@@ -29,7 +29,7 @@ def reason(evidence: Evidence, measurement: Measurement, vote: dict[str, Any]) -
     if form == SIBLINGS:
         others = counted(count, "other node")
         return f"near {measurement.spell(centre, within)}, the median of {others} with {link()}"
-    source = evidence.measurements[vote["source"]]
+    source = index.measurements[vote["source"]]
     anchor = float(source.number(np.array(vote["anchor"])))
     if form == OWN:
         start = f"its own {source.name}"

@@ -21,7 +21,7 @@ _BAND_PRIOR = 10
 """A band of a rule is shrunk towards the whole rule, as if by this many examples."""
 
 
-class Evidence:
+class NodeIndex:
     """By node: its links to neighbours, labels and discrete values, and its measured values."""
 
     def __init__(self, graph: Graph, measurements: Sequence[Measurement]) -> None:
@@ -52,20 +52,20 @@ class Rules:
     `witness` value nearest to it, the shared end `via`, and the `centre` and `scale` that it predicts.
     """
 
-    def __init__(self, evidence: Evidence, attribute: int) -> None:
-        self._evidence, self._attribute = evidence, attribute
-        self._measurement = measurement = evidence.measurements[attribute]
-        owners, links = occurrences(evidence.sources, measurement.nodes)
-        keys = pair_keys(evidence.arcs[links], evidence.targets[links])
+    def __init__(self, index: NodeIndex, attribute: int) -> None:
+        self._index, self._attribute = index, attribute
+        self._measurement = measurement = index.measurements[attribute]
+        owners, links = occurrences(index.sources, measurement.nodes)
+        keys = pair_keys(index.arcs[links], index.targets[links])
         self._siblings = Groups(keys, measurement.positions[owners])
-        self._sibling_values = np.flatnonzero(evidence.attributes == attribute)[owners]
+        self._sibling_values = np.flatnonzero(index.attributes == attribute)[owners]
         self._counted: dict[str, Groups] = {}
         self.known_votes = self.votes(measurement.nodes, measurement.positions)
 
     def votes(self, nodes: Ints, truths: Floats | None = None) -> pl.DataFrame:
         """Each node's narrowest votes, by owner. `truths` count the rules, each left out of its own votes."""
         measurement = self._measurement
-        owners, links = occurrences(self._evidence.sources, nodes)
+        owners, links = occurrences(self._index.sources, nodes)
         ranges = self._ranges(owners, links, truths is not None)
         votes = pl.concat([*self._offsets(owners, links), ranges], how="vertical_relaxed")
         overall = pl.DataFrame({"owner": np.arange(len(nodes))}).with_columns(
@@ -83,19 +83,17 @@ class Rules:
         )
 
     def _offsets(self, owners: Longs, links: Longs) -> list[pl.DataFrame]:
-        evidence, measurements = self._evidence, self._evidence.measurements
-        arcs = evidence.arcs[links]
+        index, measurements = self._index, self._index.measurements
+        arcs = index.arcs[links]
         runs = np.cumsum(run_starts(pair_keys(owners, arcs)))
-        edges = np.flatnonzero((arcs < evidence.graph.type_arc) | (arcs == evidence.own_arc))
-        places, values = occurrences(evidence.holders, evidence.targets[links[edges]])
-        places, sources = edges[places], evidence.attributes[values]
-        is_hidden = (sources == self._attribute) & (
-            evidence.holders[values] == evidence.sources[links[places]]
-        )
+        edges = np.flatnonzero((arcs < index.graph.type_arc) | (arcs == index.own_arc))
+        places, values = occurrences(index.holders, index.targets[links[edges]])
+        places, sources = edges[places], index.attributes[values]
+        is_hidden = (sources == self._attribute) & (index.holders[values] == index.sources[links[places]])
         is_comparable = np.array([bool(m.knee) == bool(self._measurement.knee) for m in measurements])
         kept = is_comparable[sources] & ~is_hidden
         places, values = places[kept], values[kept]
-        groups = Groups(runs[places] * len(measurements) + sources[kept], evidence.positions[values])
+        groups = Groups(runs[places] * len(measurements) + sources[kept], index.positions[values])
         peers, firsts = groups.whole(groups.keys), places[groups.order[groups.begins[:-1]]]
         shared = {
             "owner": owners[firsts],
@@ -109,18 +107,18 @@ class Rules:
             return pl.DataFrame(
                 shared
                 | {
-                    "form": np.where(arcs[firsts] == evidence.own_arc, OWN, form),
-                    "via": evidence.holders[witnesses],
+                    "form": np.where(arcs[firsts] == index.own_arc, OWN, form),
+                    "via": index.holders[witnesses],
                 }
-                | {"source": evidence.attributes[witnesses], "witness": witnesses}
-                | {"anchor": peers.quantile(level), "band": evidence.bands[witnesses]}
+                | {"source": index.attributes[witnesses], "witness": witnesses}
+                | {"anchor": peers.quantile(level), "band": index.bands[witnesses]}
             ).filter((peers.counts > 1) | (form == MEDIAN))
 
         return [votes(MEDIAN, 0.5), votes(LEAST, 0), votes(GREATEST, 1)]
 
     def _ranges(self, owners: Longs, links: Longs, are_known: bool) -> pl.DataFrame:
         """For each node and arc, the tightest group of siblings that the node is in."""
-        arcs, targets = self._evidence.arcs[links], self._evidence.targets[links]
+        arcs, targets = self._index.arcs[links], self._index.targets[links]
         peers = self._siblings.others() if are_known else self._siblings.whole(pair_keys(arcs, targets))
         counts, spreads = peers.counts, peers.width()
         looseness = np.where(counts > 0, spreads + self._measurement.width / (counts + 1), np.inf)
@@ -144,7 +142,7 @@ class Rules:
             votes["owner", "arc", "source", "form", "band", "count"].to_numpy().T
         )
         anchors, spreads = votes["anchor", "spread"].to_numpy().T
-        rules = (arcs * len(self._evidence.measurements) + sources) * OVERALL + forms
+        rules = (arcs * len(self._index.measurements) + sources) * OVERALL + forms
         targets = anchors if truths is None else truths[owners]
 
         def peers(name: str, keys: Longs, values: Floats) -> Peers:
@@ -161,12 +159,21 @@ class Rules:
 
         centres = anchors + np.where(forms == SIBLINGS, 0, usual("offset", targets - anchors, 0.5)[1])
         errors, scales = usual("error", abs(targets - centres), 0.75)
-        covered = peers("target", rules, targets)
+        measurement, covered = self._measurement, peers("target", rules, targets)
         margin = 1 + _LEAST_SUPPORT / np.maximum(covered.counts, 1)
         # A large group's own spread says more than its rule's.
         scales = np.where(forms == SIBLINGS, (scales * 5 + spreads * (counts - 1)) / (counts + 4), scales)
-        is_useful = (sources == self._attribute) | (errors * margin < 0.9 * covered.width())
-        scales = np.maximum(scales * margin, self._measurement.resolution)
+        scales = np.maximum(scales * margin, measurement.resolution)
+        # A rule must beat the overall range, or it would only make errors look plausible. An offset from
+        # another attribute must beat its own nodes' range, or it is that range under a misleading name.
+        overall = np.maximum(covered.width(), measurement.width) + abs(
+            covered.quantile(0.5) - measurement.centre
+        )
+        is_useful = np.where(
+            sources == self._attribute,
+            np.minimum(errors * margin, scales) < 0.9 * overall,
+            errors * margin < 0.9 * covered.width(),
+        )
         return votes.with_columns(centre=centres, scale=scales).filter(
             is_useful & (covered.counts >= _LEAST_SUPPORT)
         )
