@@ -10,7 +10,7 @@ from hornbeam.models.numbers.mixture import PRIOR, Ballots, Mixture, error_share
 from hornbeam.models.numbers.rules import NodeIndex, Rules
 from hornbeam.runtime.arrays import Floats, Ints, Longs
 
-_SAMPLE = 2500
+_SAMPLE = 10_000
 _BATCH = 4096
 _ROUNDS = 2
 

@@ -111,12 +111,12 @@ class Measurement:
         return 1 / np.hypot(numbers, self.knee) if self.knee else 1.0
 
     def overall_density(self, positions: Floats) -> Floats:
-        """A Student's t (3 degrees) for each tenth of the values, so it follows modes but not errors."""
+        """A Student's t (5 degrees) for each tenth of the values, so it follows modes but not errors."""
         density = np.zeros(len(positions))
         for centre, spread in self._slices:
             scale = max(spread, self.resolution, self.width / 10)
-            density += (1 / (3 + ((positions - centre) / scale) ** 2)) ** 2 / scale
-        return np.asarray(density * 6 * np.sqrt(3) / np.pi / len(self._slices))
+            density += (1 / (5 + ((positions - centre) / scale) ** 2)) ** 3 / scale
+        return np.asarray(density * 200 * np.sqrt(5) / (3 * np.pi) / len(self._slices))
 
     def spell(self, number: float, within: float) -> str:
         """A number as a value of this attribute, without the digits that are far below `within`."""

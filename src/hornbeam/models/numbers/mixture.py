@@ -23,6 +23,8 @@ PRIOR[[_LOG_SCALE, _AGREEMENT, _IS_OVERALL, _FREEDOM, _ODDS]] = -3, 1, -2, 2, -4
 _PENALTY = np.array([2.0] * 2 * _FEATURES + [0.3, 1])
 _EVALUATIONS = 20
 _POINTS = 21
+_FAR = 8
+"""A vote gains weight for being unusual, up to this many widths out. Beyond that, agreement decides."""
 _MOST_ERRORS = 0.15
 
 
@@ -87,7 +89,7 @@ class Ballots(NamedTuple):
             np.log(agreement + 0.01),
             np.log1p(spreads / scales),
             np.log1p(counts) / 3,
-            np.log1p(abs(centres - measurement.centre) / measurement.width),
+            np.log1p(np.minimum(abs(centres - measurement.centre) / measurement.width, _FAR)),
             *(forms == form for form in (OWN, SIBLINGS, OVERALL)),
             is_extreme,
         ]

@@ -151,13 +151,14 @@ class Rules:
             self._counted[name] = Groups(keys, values)
             return self._counted[name].others()
 
-        def usual(name: str, values: Floats, level: float) -> tuple[Floats, Floats]:
-            """A quantile over the whole rule, and over the vote's band of it."""
-            whole = peers(name, rules, values).quantile(level)
-            band = peers(name + " by band", rules * _BANDS + bands, values)
-            return whole, whole + (band.quantile(level) - whole) * band.counts / (band.counts + _BAND_PRIOR)
+        def usual(name: str, values: Floats, level: float) -> tuple[Peers, Floats]:
+            """The values over the whole rule, and their quantile in the vote's band of it."""
+            whole, band = peers(name, rules, values), peers(name + " by band", rules * _BANDS + bands, values)
+            trust = band.counts / (band.counts + _BAND_PRIOR)
+            return whole, trust * band.quantile(level) + (1 - trust) * whole.quantile(level)
 
-        centres = anchors + np.where(forms == SIBLINGS, 0, usual("offset", targets - anchors, 0.5)[1])
+        offsets, offset = usual("offset", targets - anchors, 0.5)
+        centres = anchors + np.where(forms == SIBLINGS, 0, offset)
         errors, scales = usual("error", abs(targets - centres), 0.75)
         measurement, covered = self._measurement, peers("target", rules, targets)
         margin = 1 + _LEAST_SUPPORT / np.maximum(covered.counts, 1)
@@ -171,8 +172,8 @@ class Rules:
         )
         is_useful = np.where(
             sources == self._attribute,
-            np.minimum(errors * margin, scales) < 0.9 * overall,
-            errors * margin < 0.9 * covered.width(),
+            np.minimum(errors.quantile(0.75) * margin, scales) < 0.9 * overall,
+            offsets.width() * margin < 0.9 * covered.width(),
         )
         return votes.with_columns(centre=centres, scale=scales).filter(
             is_useful & (covered.counts >= _LEAST_SUPPORT)
