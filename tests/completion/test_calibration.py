@@ -3,10 +3,10 @@ import re
 import numpy as np
 import polars as pl
 import pytest
-
-import hornbeam as hb
 from hornbeam.completion.gaps import GapCounts
 from hornbeam.completion.profiles import Profiles
+
+import hornbeam as hb
 from tests.completion.worlds import TRIPLE, are_in, split, truth
 
 

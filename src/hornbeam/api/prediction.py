@@ -4,12 +4,17 @@ from typing import Any
 
 import polars as pl
 
-from hornbeam.models.model import as_model
+from hornbeam.io.graphs.reading import read
+from hornbeam.judging.judge import Judge
+from hornbeam.judging.predicting import answer_any, score_facts
+from hornbeam.models.model import Model, as_model
 from hornbeam.prediction.evaluation import Evaluation
-from hornbeam.prediction.ranker import Ranker, RuleRanker
+from hornbeam.prediction.inputs import asked_questions, given_facts, origin
+from hornbeam.prediction.ranker import SCORED_FACTS, Ranker, RuleRanker
 from hornbeam.prediction.rule_choice import Confidence
 from hornbeam.prediction.rule_scorer import Combine
 from hornbeam.runtime.errors import require
+from hornbeam.runtime.workers import Workers
 
 
 def _ranker(
@@ -32,20 +37,43 @@ def predict(
     model: Any = None,
     rules: Any = None,
     queries: Any = None,
+    facts: Any = None,
     top: int = 10,
     combine: Combine | None = None,
     confidence: Confidence | None = None,
     encoding: str = "utf-8",
+    seed: int = 0,
     threads: int | None = None,
 ) -> pl.DataFrame:
-    """`Model.predict`, for a model, its path, or rules.
+    """Answer questions as `Model.predict` does, or score given facts. By default it trains a quick model.
 
     Args:
+        queries: Also for labels (`Ada type ?`), values (`Ada born ?`) and relations (`Ada ? Bo`).
+        facts: Facts to score from 0 to 1, as anything that `read` takes. `query` numbers them from 0.
         combine: How rules that give one answer add up: `noisy-or` (the default) or `max`.
         confidence: The measure of the rules to use. By default, their own or else RC.
     """
-    ranker = _ranker(model, rules, combine, confidence, threads)
-    return ranker.predict(graph, query, queries=queries, top=top, encoding=encoding, threads=threads)
+    require(facts is None or (query is None and queries is None), "Give either `facts=` or questions.")
+    is_given = model is not None or rules is not None or combine or confidence
+    ranker, graph = _ranker(model, rules, combine, confidence, threads) if is_given else None, read(graph)
+    asked = (
+        asked_questions(query, queries, graph, encoding)
+        if facts is None
+        else given_facts(facts, graph, encoding)
+    )
+    place = None if query else origin(queries, "The questions")
+    with Workers(threads) as workers:
+        if isinstance(ranker, RuleRanker):
+            return (
+                ranker.answer(graph, asked, top, place, workers)
+                if facts is None
+                else ranker.score_facts(graph, asked)
+            )
+        given = ranker if isinstance(ranker, Model) else None
+        judge = Judge(graph, seed, workers, given.trained if given else None)
+        if facts is None:
+            return answer_any(judge, given, asked, top, place)
+        return score_facts(judge, asked)[SCORED_FACTS]
 
 
 def evaluate(

@@ -3,8 +3,6 @@
 from typing import Any
 
 from hornbeam import __version__
-from hornbeam.completion.assumptions import Assumptions
-from hornbeam.completion.trees import require_lightgbm
 from hornbeam.io.files import PathLike, check_output
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import as_rule_set, chosen_rules
@@ -25,7 +23,7 @@ def report(
     seed: int = 0,
     threads: int | None = None,
 ) -> Report:
-    """A page with the graph's summary, suggestions with proofs, conflicts, and rules with examples.
+    """A page with the graph's summary, suggestions with proofs, doubtful facts, conflicts and rules.
 
     Args:
         graph: A `Graph`, or anything that `read` takes.
@@ -38,7 +36,6 @@ def report(
         missing: The share of the true facts that the graph lacks, as for `complete`.
     """
     check_output(path, PAGE_ENDINGS, filter(is_path, [graph, rules, constraints, decisions]))
-    require_lightgbm()
     given = None if rules is None else as_rule_set(rules)
     required = None if constraints is None else chosen_rules(constraints)
     page = build_report(
@@ -47,7 +44,8 @@ def report(
         required,
         decisions,
         top,
-        Assumptions(True, seed, missing),
+        seed,
+        missing,
         title,
         __version__,
         threads,

@@ -1,23 +1,34 @@
-"""Naming the likeliest wrong fact of each violation."""
+"""Naming the likeliest cause of each violation: a wrong fact, or a missing one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
 import polars as pl
 
-from hornbeam.checking.blame_support import log_odds
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NO_FACTS
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.joins import flags_at, have_label, shared_values, targets_of
 from hornbeam.graph.names import ABSENT
 from hornbeam.graph.notation import respelled
 from hornbeam.graph.values import Value
+from hornbeam.io.findings.columns import ACTION, ADD, ADDS, REMOVE
+from hornbeam.judging.judge import Judge
+from hornbeam.judging.plausibility import log_odds
 from hornbeam.numeric.logistic import sigmoid
-from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Rule, Term, format_literal
-from hornbeam.runtime.arrays import Ints, distinct_rows, offsets_of, rows_of, run_starts
-from hornbeam.runtime.sorted_keys import Ids
-from hornbeam.runtime.workers import Workers
+from hornbeam.rules.syntax import (
+    Attribute,
+    Comparison,
+    Edge,
+    Label,
+    Literal,
+    Rule,
+    Same,
+    Term,
+    format_literal,
+)
+from hornbeam.runtime.arrays import Floats, Ints, distinct_rows, offsets_of, rows_of
+from hornbeam.runtime.sorted_keys import Ids, keys_among
 
 BLAME = pl.Schema(
     {
@@ -25,55 +36,71 @@ BLAME = pl.Schema(
         "support": pl.Float64(),
         "next_support": pl.Float64(),
         "tied_with": pl.String(),
+        ACTION: pl.String(),
     }
 )
+_SUREST = 8.0
+"""In log odds. Beyond it, differences between facts say little."""
+_MISSING_PER_WRONG = 10
+"""The assumed odds that a graph lacks a given true fact, against its having a given error."""
+_AT_ISSUE_ODDS = 20
+"""The assumed odds that a broken key is due to an edge at its two nodes, and not to one that groups them."""
+_STRANGER_ODDS = 1000
+"""The assumed odds against a value that the other side of a failed equality has on no node."""
 
 
 def blame_facts(
-    graph: Graph, rules: Sequence[Rule], violations: Sequence[Ints], seed: int, workers: Workers
+    judge: Callable[[], Judge], graph: Graph, rules: Sequence[Rule], violations: Sequence[Ints]
 ) -> pl.DataFrame:
     """A row of `BLAME` for each violation of each rule in turn. It is null if no stored fact takes part.
 
     `violations` holds, for each rule, a row with the node of each variable for each match that breaks it.
     """
     starts = offsets_of(np.array([len(matches) for matches in violations], np.int64))
-    parts = [np.empty((0, 4), np.int32)]
-    for rule, matches, start in zip(rules, violations, starts, strict=False):
-        if len(matches):
-            rows = _Suspects(graph, rule, matches).rows()
-            parts.append(rows_of(rows[:, 0] + start, *rows.T[1:]))
-    suspects = np.concatenate(parts)
-    if not len(suspects):
+    parts = [
+        _causes(graph, rule, matches).with_columns(pl.col("violation") + start)
+        for rule, matches, start in zip(rules, violations, starts, strict=False)
+        if len(matches)
+    ]
+    if not parts or (causes := pl.concat(parts)).is_empty():
         return pl.DataFrame(schema=BLAME).clear(int(starts[-1]))
-    by_fact = np.lexsort(suspects.T[:0:-1])
-    is_first = np.diff(suspects[by_fact, 1:], axis=0, prepend=-1).any(axis=1)
-    facts, cases, numbers = suspects[by_fact[is_first], 1:], suspects[by_fact, 0], np.cumsum(is_first) - 1
-    odds = log_odds(graph, facts, seed, workers)
-    # One wrong fact that explains many violations is likelier than a wrong fact in each.
-    standing = np.round(odds - np.log(np.bincount(numbers)), 6)
-    order = np.lexsort((numbers, standing[numbers], cases))
-    cases, numbers = cases[order], numbers[order]
-    is_blamed = run_starts(cases)
-    support = np.round(sigmoid(odds), 4)[numbers]
-    next_support = np.where(np.roll(is_blamed, -1), np.nan, np.roll(support, -1))
-    blamed_rows = np.cumsum(is_blamed) - 1
-    is_tied = ~is_blamed & (standing[numbers] == standing[numbers[is_blamed]][blamed_rows])
-    rivals = pl.Series(map(fact_text, _named(graph, facts[numbers[is_tied]]).iter_rows()), dtype=pl.String)
-    ties = (
-        pl.DataFrame({"row": blamed_rows[is_tied], "rival": rivals})
-        .group_by("row")
-        .agg(pl.col("rival").str.join("; "))
+    facts = causes[FACT_COLUMNS].unique().sort(FACT_COLUMNS)
+    odds = pl.Series("odds", np.nan_to_num(log_odds(judge(), facts)[0]).clip(-_SUREST, _SUREST))
+    causes = causes.join(facts.with_columns(odds, support=sigmoid(odds.to_numpy()).round(4)), FACT_COLUMNS)
+    # One cause that explains many violations is likelier than a cause in each. A label scopes them all.
+    shared = pl.when("scopes").then(0).otherwise(pl.len().over(FACT_COLUMNS).log())
+    own = pl.when(ADDS).then(-pl.col("odds") - np.log(_MISSING_PER_WRONG)).otherwise("odds")
+    innocence = (own - shared - pl.col("suspicion")).round(3)
+    causes = causes.with_columns(innocence=innocence).sort("violation", "innocence", *FACT_COLUMNS)
+    is_blamed = causes["violation"].is_first_distinct()
+    tied = causes.filter(~is_blamed & (pl.col("innocence") == pl.first("innocence").over("violation")))
+    tied = tied.select(
+        "violation", tied_with=pl.Series(map(fact_text, tied[FACT_COLUMNS].iter_rows()), dtype=pl.String)
     )
-    blamed = _named(graph, facts[numbers[is_blamed]]).with_columns(
-        support=support[is_blamed],
-        next_support=pl.Series(next_support[is_blamed]).fill_nan(None),
-        tied_with=pl.repeat(None, int(is_blamed.sum()), dtype=pl.String, eager=True).scatter(
-            ties["row"], ties["rival"]
-        ),
+    blamed = causes.with_columns(next_support=pl.col("support").shift(-1).over("violation")).filter(is_blamed)
+    every = pl.DataFrame({"violation": np.arange(starts[-1])})
+    for table in (blamed, tied.group_by("violation").agg(pl.col("tied_with").str.join("; "))):
+        every = every.join(table, "violation", "left", maintain_order="left")
+    return every[BLAME.names()]
+
+
+def _causes(graph: Graph, rule: Rule, matches: Ints) -> pl.DataFrame:
+    """The facts whose removal, or addition, would mend each violation."""
+    suspects = _Suspects(graph, rule, matches)
+    rows = suspects.rows()
+    in_body = [k.label for k in rule.body if isinstance(k, Label)]
+    stored = _named(graph, rows[:, 1:]).with_columns(
+        violation=rows[:, 0].astype(np.int64),
+        suspicion=suspects.suspicions(rows),
+        **{ACTION: pl.lit(REMOVE)},
     )
-    places = np.full(starts[-1], len(blamed))
-    places[cases[is_blamed]] = np.arange(len(blamed))
-    return pl.concat([blamed, blamed.clear(1)])[places]
+    kind = pl.col("kind")
+    stored = stored.with_columns(
+        scopes=(kind == LABEL) & pl.col("object").is_in(in_body) & (kind != LABEL).any().over("violation")
+    )
+    stored = stored.remove(pl.col("scopes") & (~kind.is_in([EDGE, LABEL])).any().over("violation"))
+    absent = suspects.absent().with_columns(suspicion=0.0, **{ACTION: pl.lit(ADD)}, scopes=False)
+    return pl.concat([stored, absent[stored.columns]])
 
 
 def fact_text(fact: tuple[str, ...]) -> str:
@@ -100,6 +127,40 @@ class _Suspects:
     def rows(self) -> Ints:
         parts = [*map(self._matched, self.rule.body), *map(self._in_the_way, self.rule.head)]
         return distinct_rows(np.concatenate([np.empty((0, 4), np.int32), *chain(*parts)]))
+
+    def absent(self) -> pl.DataFrame:
+        """The edge or label that each violation lacks, if the head asks for just one."""
+
+        def names(term: Term) -> pl.Series | str:
+            return term if isinstance(term, str) else self.graph.nodes.decode(self._nodes(term))
+
+        match self.rule.head:
+            case (Edge(str(relation), subject, target),):
+                parts = names(subject), relation, names(target), EDGE
+            case (Label(str(label), node),):
+                parts = names(node), LABEL_RELATION, label, LABEL
+            case _:
+                return NO_FACTS.with_columns(violation=pl.lit(0, pl.Int64))
+        cells = dict(zip(FACT_COLUMNS, map(pl.lit, parts), strict=True))
+        return pl.DataFrame({"violation": self.every}).with_columns(**cells)
+
+    def suspicions(self, rows: Ints) -> Floats:
+        """The log odds against each of `rows` that the rule's own shape gives."""
+        cases, arcs, sources, targets = rows.T
+        found = np.zeros(len(rows))
+        for literal in self.rule.head:
+            if isinstance(literal, Same):
+                ends = np.stack([self._nodes(term)[cases] for term in (literal.left, literal.right)])
+                is_at_issue = ((ends == sources) | (ends == targets)).any(axis=0)
+                found[is_at_issue & (arcs < self.graph.type_arc)] = np.log(_AT_ISSUE_ODDS)
+            elif (
+                isinstance(literal, Comparison)
+                and len(sides := list(map(self._arc, _attributes(literal)))) == 2
+            ):
+                for own, other in (sides, sides[::-1]) if ABSENT not in sides else ():
+                    values = self.graph.adjacency.pairs(other ^ 1)[0]
+                    found[(arcs == own) & ~keys_among(values, targets)] = np.log(_STRANGER_ODDS)
+        return found
 
     def _nodes(self, term: Term) -> Ints:
         if isinstance(term, str):

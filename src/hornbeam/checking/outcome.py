@@ -10,9 +10,11 @@ from hornbeam.checking.baseline import are_known, read_baseline
 from hornbeam.checking.blame import blame_facts
 from hornbeam.checking.violations import find_violations
 from hornbeam.deduction.attaching import attached
+from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.graph import Graph
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import chosen_rules
+from hornbeam.judging.judge import Judge
 from hornbeam.matching.undecided import warn_of_undecided
 from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.syntax import Contradiction, Rule, place_of, title_of
@@ -51,7 +53,14 @@ def check_outcome(
     )
     titles = pl.Series("rule", list(map(title_of, chosen)), pl.String).gather(table[_POSITION])
     table = table.drop(_POSITION).insert_column(0, titles).unique()
-    return Outcome(table.sort(table.columns), unchecked if chosen else 1, known)
+    table = table.sort(table.columns)
+    if blame:  # The violations of one fact stand together.
+        table = (
+            table.with_row_index(_POSITION)
+            .sort(pl.min(_POSITION).over(FACT_COLUMNS), _POSITION)
+            .drop(_POSITION)
+        )
+    return Outcome(table, unchecked if chosen else 1, known)
 
 
 def run_check(
@@ -62,17 +71,18 @@ def run_check(
     blame_seed: int | None,
     threads: int | None,
     baseline: pl.DataFrame | None = None,
+    judge: Judge | None = None,
 ) -> Outcome:
     """The table has each rule's `position` for its title, and blame if there is a seed for it."""
     require(blame_seed is None or blame_seed >= 0, "`seed=` must be at least 0.")
     misnamed = warn_of_unknown_names(graph, rules)
     with Workers(threads) as workers:
         checked = find_violations(graph, rules, predictors, max_facts, workers)
-        blamed = (
-            pl.DataFrame()
-            if blame_seed is None
-            else blame_facts(graph, rules, checked.violations, blame_seed, workers)
-        )
+        blamed = pl.DataFrame()
+        if (seed := blame_seed) is not None:
+            blamed = blame_facts(
+                lambda: judge or Judge(graph, seed, workers), graph, rules, checked.violations
+            )
     undecided = warn_of_undecided(checked.translations)
     # A rule that forbids its body is meant to match nothing.
     if unmatched := [

@@ -49,6 +49,7 @@ _COMMANDS_BY_JOB: dict[str, list[Callable[..., None]]] = {
     "Get started": [demo.demo_command, graphs.info_command, graphs.convert_command],
     "Find missing and wrong facts": [
         completion.complete_command,
+        completion.audit_command,
         checking.constraints_command,
         checking.check_command,
         reporting.report_command,

@@ -90,10 +90,14 @@ def _narrowed(violations: "pl.DataFrame") -> "pl.DataFrame":
     import polars as pl
 
     nodes = [name for name in violations.columns if name.startswith("?")]
+    missing = pl.when(pl.col("action") == "add").then(pl.lit("missing:"))
     tie = (", in a tie with " + pl.col("tied_with")).fill_null("")
     return violations.select(
         "rule",
         nodes=pl.concat_str(nodes or [pl.lit("")], separator=", ", ignore_nulls=True),
-        likeliest_wrong=pl.concat_str("subject", "relation", "object", separator=" ") + tie,
+        likeliest_cause=pl.concat_str(
+            missing, "subject", "relation", "object", separator=" ", ignore_nulls=True
+        )
+        + tie,
         support="support",
     )

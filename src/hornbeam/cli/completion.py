@@ -1,7 +1,7 @@
-"""`complete`."""
+"""`complete` and `audit`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import hornbeam as hb
 from hornbeam.cli.mining import BetaOption, Relations, Search
@@ -20,12 +20,21 @@ from hornbeam.cli.output import deliver, say
 from hornbeam.io.files import check_output
 from hornbeam.runtime.messages import counted
 
-_ON_SCREEN = ["score", "reason"]
+if TYPE_CHECKING:
+    import polars as pl
 
-Top = Annotated[int, option("N", "The most facts to suggest.")]
-RulesOption = Annotated[Path | None, Panel.SCORING.option("RULES", f"{RULES_HELP} Mined if not given.")]
+
+Top = Annotated[int, option("N", "The most facts to list.")]
+_MIN_SCORE_HELP = "Leave out facts with a lower score."
+Kinds = Annotated[list[str] | None, option("KIND", "Only an edge, a label or a value. Repeatable.")]
+ModelOption = Annotated[
+    Path | None, Panel.SCORING.option("MODEL", "A trained model, in place of a quick one.")
+]
+RulesOption = Annotated[
+    Path | None, Panel.SCORING.option("RULES", f"Suggest only what these predict. {RULES_HELP}")
+]
 DecisionFiles = Annotated[
-    list[Path] | None, option("FILE", "Earlier suggestions, marked accept or reject. Repeatable.")
+    list[Path] | None, option("FILE", "Earlier findings, marked accept or reject. Repeatable.")
 ]
 Missing = Annotated[
     float | None,
@@ -39,12 +48,11 @@ def complete_command(
     search: Search,
     out: Destination,
     top: Top = 1000,
-    min_score: Annotated[float, option("P", "Leave out facts with a lower score.")] = 0.0,
+    min_score: Annotated[float | None, option("P", _MIN_SCORE_HELP, show_default="0.05")] = None,
+    kind: Kinds = None,
     relation: Relations = None,
     rules: RulesOption = None,
-    model: Annotated[
-        Path | None, Panel.SCORING.option("MODEL", "Rank with a trained model, not rules.")
-    ] = None,
+    model: ModelOption = None,
     constraints: Annotated[
         Path | None, option("RULES", "Drop suggestions that would break these rules.")
     ] = None,
@@ -65,28 +73,18 @@ def complete_command(
 
     To review them daily, give one file as both --decisions and --output.
     """
-    from hornbeam.completion.trees import require_lightgbm
-    from hornbeam.io.findings.decisions import read_decisions
-    from hornbeam.io.findings.review_output import is_among, write_for_review
-    from hornbeam.io.overwriting import check_replaceable
-
-    output = out.output
-    check_output(output, inputs=[*files.inputs, rules, model, constraints])
-    reviewed = [read_decisions(path) for path in decisions or []]
-    in_place = is_among(output, decisions or [])
-    check_replaceable(output, out.force, keeps_cells=in_place)
-    if model is None and confidence is None:
-        require_lightgbm()
+    reviewing = _Reviewing(out, decisions or [], [*files.inputs, rules, model, constraints])
     given, checked = (path and hb.read_rules(path, files.encoding) for path in (rules, constraints))
     found = hb.complete(
         graph := files.read(),
         top=top,
         min_score=min_score,
+        kind=cast(Any, kind),
         relation=relation,
         rules=given,
         model=model,
         constraints=checked,
-        decisions=reviewed,
+        decisions=reviewing.decisions,
         confidence=confidence,
         missing=missing,
         beta=beta,
@@ -95,10 +93,68 @@ def complete_command(
         threads=threads,
         **search.changed(),
     )
-    check_replaceable(output, out.force, keeps_cells=in_place)  # It may have been reviewed during a long run.
-    summary = f"Suggested {counted(len(found), 'missing fact')}"
-    if output is not None and in_place:
-        summary += f", and kept {counted(write_for_review(found, output, graph), 'decision')} at the end"
-    else:
-        deliver(found, output, _ON_SCREEN)
-    say(f"{summary}.")
+    reviewing.deliver(found, graph, f"Suggested {counted(len(found), 'missing fact')}", ["score", "reason"])
+
+
+@option_groups
+def audit_command(
+    files: GraphFiles,
+    out: Destination,
+    top: Top = 1000,
+    min_score: Annotated[float, option("P", _MIN_SCORE_HELP)] = 0.05,
+    kind: Kinds = None,
+    constraints: Annotated[
+        Path | None, option("RULES", "Also list the facts that break these rules.")
+    ] = None,
+    decisions: DecisionFiles = None,
+    model: ModelOption = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> None:
+    """Find the facts that are probably wrong, best first.
+
+    To review them daily, give one file as both --decisions and --output.
+    """
+    reviewing = _Reviewing(out, decisions or [], [*files.inputs, model, constraints])
+    found = hb.audit(
+        graph := files.read(),
+        top=top,
+        min_score=min_score,
+        kind=cast(Any, kind),
+        constraints=constraints and hb.read_rules(constraints, files.encoding),
+        decisions=reviewing.decisions,
+        model=model,
+        seed=seed,
+        threads=threads,
+    )
+    summary = f"Listed {counted(len(found), 'doubtful fact')}, "
+    summary += f"of which about {found['score'].sum():,.0f} should be wrong"
+    reviewing.deliver(found, graph, summary, ["score", "subject", "relation", "object", "reason"])
+
+
+class _Reviewing:
+    """An output that may be one of the files of decisions. It is checked before any work, and again after."""
+
+    def __init__(self, out: Destination, files: list[Path], inputs: list[Path | None]) -> None:
+        from hornbeam.io.findings.decisions import read_decisions
+        from hornbeam.io.findings.review_output import is_among
+
+        check_output(out.output, inputs=inputs)
+        self.decisions = [read_decisions(path) for path in files]
+        self._out, self._in_place = out, is_among(out.output, files)
+        self._check()
+
+    def _check(self) -> None:
+        from hornbeam.io.overwriting import check_replaceable
+
+        check_replaceable(self._out.output, self._out.force, keeps_cells=self._in_place)
+
+    def deliver(self, found: "pl.DataFrame", graph: "hb.Graph", summary: str, on_screen: list[str]) -> None:
+        from hornbeam.io.findings.review_output import write_for_review
+
+        self._check()
+        if (output := self._out.output) is not None and self._in_place:
+            summary += f", and kept {counted(write_for_review(found, output, graph), 'decision')} at the end"
+        else:
+            deliver(found, output, on_screen)
+        say(f"{summary}.")

@@ -1,4 +1,4 @@
-"""`demo`: the README's five commands, run on the bundled example."""
+"""`demo`: the README's six commands, run on the bundled example."""
 
 import logging
 import tempfile
@@ -13,7 +13,8 @@ from hornbeam.cli.output import Answer, say, show
 from hornbeam.runtime.messages import log
 
 _GRAPH = ["company.tsv", "--nodes", "company-nodes.tsv"]
-_RESULTS = ("missing.xlsx", "rules.csv", "company.rules", "wrong.xlsx", "report.html")
+_EMPTY = ("decision", "replacement")
+_RESULTS = ("missing.xlsx", "doubtful.xlsx", "rules.csv", "company.rules", "wrong.xlsx", "report.html")
 
 
 def demo_command(
@@ -21,7 +22,7 @@ def demo_command(
     folder: Annotated[Path | None, option("DIR", "Keep the files here, not in a temporary folder.")] = None,
     threads: Threads = None,
 ) -> None:
-    """Run five commands on a bundled example graph."""
+    """Run six commands on a bundled example graph."""
     import polars as pl
 
     from hornbeam.api.example import copy_example
@@ -47,8 +48,15 @@ def demo_command(
     try:
         with chdir(folder):
             run("What is probably missing?", "complete", "-o", "missing.xlsx")
-            missing = pl.read_excel("missing.xlsx")
+            missing = pl.read_excel("missing.xlsx", read_options={"dtypes": dict.fromkeys(_EMPTY, "string")})
             show(missing.select("score", "reason").head(5))
+
+            run("What is probably wrong?", "audit", "-o", "doubtful.xlsx")
+            show(
+                pl.read_excel(
+                    "doubtful.xlsx", columns=["score", "subject", "relation", "object", "reason"]
+                ).head(3)
+            )
 
             run("Which rules say so?", "mine", "-o", "rules.csv")
             rules = pl.read_csv("rules.csv").filter(pl.col("support") > 100)
@@ -57,7 +65,7 @@ def demo_command(
             run("What nearly always holds?", "constraints", "-o", "company.rules")
             checking = ["--rules", "company.rules", "-o", "wrong.xlsx"]
             run("What breaks that, and which fact is to blame?", "check", *checking)
-            show(pl.read_excel("wrong.xlsx").select("rule", "subject", "relation", "object"))
+            show(pl.read_excel("wrong.xlsx", columns=["rule", "subject", "relation", "object"]))
 
             decisions = pl.Series(["accept", "reject"]).extend_constant(None, len(missing) - 2)
             write_table(missing.with_columns(decision=decisions), "missing.xlsx")

@@ -107,23 +107,30 @@ def predict_command(
     ranking: RankerOptions,
     out: Destination,
     query: Annotated[str | None, option("TEXT", "One question, such as 'livesIn(Ava, ?)'.")] = None,
-    queries: Annotated[Path | None, option("FILE", "Triples with ? for one end.")] = None,
+    queries: Annotated[Path | None, option("FILE", "Triples with ? for one part.")] = None,
+    facts: Annotated[Path | None, option("FILE", "Facts to score from 0 to 1.")] = None,
     top: Annotated[int, option("N", "The most answers to each question.")] = 10,
+    seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
-    """Rank new answers to questions such as livesIn(Ava, ?)."""
+    """Rank new answers to questions such as livesIn(Ava, ?), or score given facts."""
 
-    out.check([*files.inputs, ranking.model, ranking.rules, queries])
+    out.check([*files.inputs, ranking.model, ranking.rules, queries, facts])
     found = hb.predict(
         files.read(),
         query,
         queries=queries,
+        facts=facts,
+        seed=seed,
         top=top,
         encoding=files.encoding,
         threads=threads,
         **vars(ranking),
     )
-    out.deliver(found, ["subject", "relation", "object", "score", "reason"])
+    out.deliver(found, [name for name in found.columns if name not in ("query", "kind")])
+    if facts is not None:
+        say(f"Scored {counted(len(found), 'fact')}.")
+        return
     answered = counted(found["query"].n_unique(), "question")
     say(f"Gave {counted(len(found), 'answer')} to {answered}." if len(found) else "Found no new answer.")
 

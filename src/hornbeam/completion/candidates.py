@@ -1,143 +1,128 @@
-"""The facts that rules predict for a graph, each with the features that tell a true one from a false one."""
+"""The facts that the model puts forward, and the stored ones that it would if they were missing."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
-from hornbeam.completion.assumptions import Assumptions
-from hornbeam.completion.profiles import Profiles
-from hornbeam.graph.graph import Graph
+from hornbeam.graph.rows import ARC, NO_ROWS, RANK, forwards
+from hornbeam.judging.features import Hearing, hear
+from hornbeam.judging.judge import Judge
+from hornbeam.models.scorer import likely_sources
+from hornbeam.models.walks.layout import ABOVE, PRIOR
+from hornbeam.models.walks.scorer import WalkScorer
+from hornbeam.numeric.mixtures import Features
 from hornbeam.prediction.admission import Admission
-from hornbeam.prediction.rule_scorer import RuleScorer
-from hornbeam.prediction.suggesting import best_facts
-from hornbeam.runtime.arrays import Floats, Ints, Longs, Singles, rows_of
-from hornbeam.runtime.sorted_keys import counts_in, pair_keys
-from hornbeam.runtime.workers import Workers
+from hornbeam.prediction.query_graph import open_questions
+from hornbeam.runtime.arrays import Flags, Ints, Singles, distinct_rows, rows_of
+from hornbeam.runtime.messages import progress
+from hornbeam.runtime.sorted_keys import groups_of
 
-Feature = tuple[str, NDArray[Any]]
-
-_EVIDENCE = ("blend", "rc", "pca", "cwa", "strongest_pca", "strongest_cwa")
-_CANDIDATES, _CANDIDATES_PER_EDGE, _FEWEST = 400_000, (0.5, 3), 200
-_DOUBT = 3
-"""Wrong predictions added to every rule's count, which matter only where it is small."""
-_SHARPNESS = 8
-"""A sum of this power of the confidences follows the strongest of them."""
+_QUESTIONS, _QUESTIONS_PER_FACT, _FEWEST_QUESTIONS = 50_000, 0.06, 30
+_ANSWERS, _LEAST_LOG_EXPECTATION = 32, -3.5
+_MOST_GAPS = 2
+"""For each fact of a relation."""
+_SCREENED_AT_ONCE, _ASKED_AT_ONCE = 20_000, 500
 
 
-class Candidates(NamedTuple):
-    rows: Ints
-    """(arc, subject, object, best rule, number of rules)."""
-    features: Singles
-    names: list[str]
-    """The name of each column of `features`."""
+class Found(NamedTuple):
+    facts: Ints
+    features: Features
 
 
-def confidence_table(measures: pl.DataFrame) -> Floats:
-    """A row for each rule, with a confidence for each kind of evidence."""
-    support, body, pca_body, rc = (
-        measures[name].to_numpy() for name in ("support", "body_size", "pca_body_size", "rc_confidence")
-    )
-    pca, cwa, rc = support / (pca_body + _DOUBT), support / (body + _DOUBT), rc * body / (body + _DOUBT)
-    # Never 0, so that a given rule with no support still proposes its facts.
-    blend = (3 * rc + pca) / 4 + 1e-6 / (body + _DOUBT)
-    return np.column_stack([blend, rc, pca, cwa, pca**_SHARPNESS, cwa**_SHARPNESS])
+class Gaps(NamedTuple):
+    arcs: Ints
+    scores: Singles
+    """How much the question's node looks like one that has an answer."""
+    is_hidden: Flags
 
 
-def only_helps(feature: str) -> bool:
-    """Whether more of this feature can never make a fact less likely."""
-    return feature in _EVIDENCE or feature.endswith(("confidence", "profile", "lacks", "share", "lead"))
+class Search:
+    """Each relation's most promising questions are asked, and their best new answers are the candidates."""
+
+    def __init__(self, judge: Judge, scorer: WalkScorer, types: bool) -> None:
+        self._judge, self._scorer, self._query_graph = judge, scorer, scorer.query_graph
+        self._admission = Admission(judge.walked, types)
+        arcs = list(map(self._query_graph.asked_arc, judge.arcs))
+        sources = judge.workers.map(lambda arc: likely_sources(self._query_graph, arc), arcs)
+        budget = max(_QUESTIONS, _QUESTIONS_PER_FACT * len(judge.facts))
+        quotas = _quotas(np.array(list(map(len, sources))), judge.walked.adjacency.sizes[arcs], budget)
+        self._sources, self._floors = dict(zip(arcs, sources, strict=True)), dict[int, float]()
+        with progress("Choosing questions", len(arcs)) as advance:
+
+            def screen(number: int) -> None:
+                arc, nodes = arcs[number], sources[number]
+                if quotas[number] < len(nodes):
+                    promise = self._promise(arc, open_questions(nodes)) + scorer.priors(arc ^ 1)[nodes]
+                    best = np.argsort(-promise, kind="stable")[: quotas[number]]
+                    self._sources[arc], self._floors[arc] = np.sort(nodes[best]), promise[best[-1]]
+                advance(1)
+
+            judge.workers.map(screen, range(len(arcs)))
+
+    def _promise(self, arc: int, batch: Ints) -> Singles:
+        parts = np.array_split(batch, len(batch) // _SCREENED_AT_ONCE + 1)
+        return np.concatenate(list(map(self._scorer.screen(arc), parts)))
+
+    def candidates(self) -> Found:
+        def ask(task: tuple[int, Ints]) -> Ints:
+            arc, sources = task
+            answers, scores = self._scorer.best(arc, open_questions(sources), _ANSWERS)
+            # The share among the best is no lower than among all, so this keeps every candidate.
+            floors = np.logaddexp.reduce(scores, axis=1) - np.log1p(
+                self._query_graph.answer_counts(arc, sources)
+            )
+            questions, places = np.nonzero(scores > floors[:, None] + _LEAST_LOG_EXPECTATION)
+            advance(len(sources))
+            return forwards(rows_of(arc, sources[questions], answers[questions, places]))
+
+        tasks = [
+            (arc, sources[at : at + _ASKED_AT_ONCE])
+            for arc, sources in self._sources.items()
+            for at in range(0, len(sources), _ASKED_AT_ONCE)
+        ]
+        with progress("Asking questions", sum(map(len, self._sources.values()))) as advance:
+            facts = np.concatenate([NO_ROWS[:, :RANK], *self._judge.workers.map(ask, tasks)])
+        facts = distinct_rows(self._judge.leading_forms(facts[self._admission.admits(facts)]))
+        hearing = hear([self._scorer], facts, self._judge.workers)
+        return _kept(facts, hearing, _are_listed(hearing))
+
+    def gaps(self, hidden: Hearing) -> Gaps:
+        """The questions with no answer, and those that have none once a fact is hidden."""
+        is_only = hidden.asked.known == 0
+        arcs, priors = [hidden.asked.arcs[is_only]], [hidden.other.standings[is_only, PRIOR]]
+        for arc in np.unique(arcs[0]).tolist():
+            scores = np.delete(
+                self._scorer.priors(arc ^ 1), self._judge.walked.adjacency.distinct_sources(arc)
+            )
+            priors.append(np.sort(scores)[-_MOST_GAPS * self._judge.walked.adjacency.sizes[arc] :])
+            priors[-1] = priors[-1][priors[-1] >= priors[0][arcs[0] == arc].min() - 1e-4]
+            arcs.append(np.full(len(priors[-1]), arc, np.int32))
+        scores = np.concatenate(priors).round(3)
+        return Gaps(np.concatenate(arcs), scores, np.arange(len(scores)) < is_only.sum())
+
+    def recovered(self, facts: Ints, hearing: Hearing) -> Found:
+        """Those of some stored facts that would be candidates if the graph lacked them."""
+        asked, is_kept = hearing.asked, _are_listed(hearing)
+        for rows in groups_of(facts[:, ARC]):
+            if (arc := int(asked.arcs[rows[0]])) in self._floors:
+                promise = self._promise(arc, rows_of(asked.sources[rows], asked.answers[rows]))
+                is_kept[rows] &= promise + hearing.other.standings[rows, PRIOR] >= self._floors[arc]
+        return _kept(facts, hearing, is_kept)
 
 
-def quotas(graph: Graph) -> Longs:
-    """How many candidates each relation may have."""
-    per_edge = np.clip(_CANDIDATES / max(graph.edge_count, 1), *_CANDIDATES_PER_EDGE)
-    most: Longs = (graph.adjacency.sizes[: graph.type_arc : 2] * per_edge).astype(np.int64) + _FEWEST
-    return most
+def _are_listed(hearing: Hearing) -> Flags:
+    asked = hearing.asked
+    return (asked.standings[:, ABOVE] < _ANSWERS) & (asked.log_expectations > _LEAST_LOG_EXPECTATION)
 
 
-def find_candidates(
-    scorer: RuleScorer, whole: Graph, assumptions: Assumptions, workers: Workers
-) -> Candidates:
-    """For each relation, its quota of the admissible facts with the most evidence.
-
-    The scorer's graph may be a part of `whole`, which alone says what is usual for a relation.
-    """
-    graph, admission, most = scorer.graph, Admission(scorer.graph, assumptions.types), quotas(whole)
-    relations = np.flatnonzero(scorer.rule_counts[: len(graph.relations)]).tolist()
-    parts = [best_facts(scorer, admission, [2 * number], most[number], workers) for number in relations]
-    rows, sums = map(np.concatenate, zip(scorer.no_candidates, *parts, strict=True))
-    names, columns = [], []
-    # On one thread sums have one order, so the result is the same on any number of cores.
-    with threadpool_limits(1, "blas"):
-        profiles = Profiles(graph, assumptions.seed)
-    for name, column in _features(scorer, whole, rows, sums, profiles):
-        names.append(name)
-        columns.append(column.astype(np.float32))
-    features = np.column_stack(columns)
-    if assumptions.symmetric:  # The other way has had its part in the features, as a rival.
-        is_kept = ~np.isin(rows[:, 0], assumptions.symmetric_arcs(graph)) | (rows[:, 1] <= rows[:, 2])
-        rows, features = rows[is_kept], features[is_kept]
-    return Candidates(rows, features, names)
+def _kept(facts: Ints, hearing: Hearing, is_kept: Flags) -> Found:
+    return Found(facts[is_kept], hearing.in_favour.take(is_kept))
 
 
-def _features(
-    scorer: RuleScorer, whole: Graph, rows: Ints, sums: Floats, profiles: Profiles
-) -> Iterator[Feature]:
-    graph, (arcs, subjects, objects, best_rules, rule_counts) = scorer.graph, rows.T
-    yield "relation", arcs >> 1
-    yield "rules", rule_counts
-    yield from zip(_EVIDENCE, sums.T, strict=True)
-    yield "best_confidence", scorer.confidences[best_rules, 0]
-    yield "best_pca_confidence", scorer.confidences[best_rules, 2]
-    yield "best_rule_atoms", np.array([len(rule.body) for rule in scorer.rules])[best_rules]
-    yield "mean_confidence", sums[:, 0] / rule_counts
-    yield "rule_share", sums[:, 0] / np.maximum(scorer.rule_counts[arcs >> 1], 1)
-
-    edges = graph.edges()
-    degrees = np.bincount(edges[:, 1:].ravel(), minlength=len(scorer.base.vocabulary.nodes))
-    pairs = np.sort(pair_keys(edges[:, 1], edges[:, 2]))
-    yield "links_forward", counts_in(pairs, pair_keys(subjects, objects))
-    yield "links_backward", counts_in(pairs, pair_keys(objects, subjects))
-    yield "reverse_is_known", graph.has(rows_of(arcs, objects, subjects))
-    yield "is_loop", subjects == objects
-
-    ends = {"subject": (arcs, subjects, objects), "object": (arcs ^ 1, objects, subjects)}
-    expected = {end: profiles.expects(*question) for end, question in ends.items()}
-    both = expected["subject"] + expected["object"]
-    yield "profile", both
-    sizes = whole.adjacency.sizes[: whole.type_arc]
-    fan_out = sizes / [len(whole.adjacency.distinct_sources(arc)) for arc in range(len(sizes))]
-    for side, (end, (directed, nodes, _)) in enumerate(ends.items()):
-        question = pair_keys(directed, nodes)
-        known = counts_in(np.sort(pair_keys(edges[:, 0] ^ side, edges[:, 1 + side])), question)
-        yield f"{end}_values", _coarse(known)
-        yield f"{end}_values_to_usual", _coarse(known) - np.log2(fan_out[directed])
-        yield f"{end}_degree", _coarse(degrees[nodes])
-        yield f"{end}_fan_out", fan_out[directed]
-        yield f"{end}_profile", expected[end]
-        yield f"{end}_lacks", np.where(known == 0, profiles.expects(directed, nodes), np.nan)
-        yield from _against_rivals(f"{end}_rules", question, sums[:, 0])
-        yield from _against_rivals(f"{end}_profiles", question, both.clip(1e-4))
-    yield from _against_rivals("pair_rules", pair_keys(subjects, objects), sums[:, 0])
-    yield from _against_rivals("pair_profiles", pair_keys(subjects, objects), both.clip(1e-4))
-
-
-def _against_rivals(name: str, groups: Longs, strengths: Floats) -> Iterator[Feature]:
-    """How each candidate stands among those of its group: its share, and its ratio to the best other."""
-    order = np.lexsort((-strengths, groups))
-    _, starts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
-    group = np.empty(len(order), np.int64)
-    group[order] = np.repeat(np.arange(len(starts)), sizes)
-    rival = strengths[order[starts]][group]
-    rival[order[starts]] = np.where(sizes > 1, strengths[order[starts + (sizes > 1)]], 0)
-    yield f"{name}_share", strengths / np.bincount(group, strengths)[group]
-    yield f"{name}_lead", strengths / (strengths + rival)
-
-
-def _coarse(counts: Longs) -> Floats:
-    """Exact counts would let the trees tell how many of a hub's edges a trial hid, which is no evidence."""
-    return np.floor(np.log2(counts + 1 + (counts > 1)))
+def _quotas(possible: np.ndarray, sizes: np.ndarray, budget: float) -> Ints:
+    """Questions in proportion to a relation's facts. What one has no use for goes to the others."""
+    for rate in 2.0 ** np.arange(12, -12, -0.125):
+        quotas: Ints = np.minimum(possible, rate * sizes + _FEWEST_QUESTIONS).astype(np.int32)
+        if quotas.sum() <= budget:
+            break
+    return quotas

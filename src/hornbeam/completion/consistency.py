@@ -6,13 +6,17 @@ import numpy as np
 import polars as pl
 
 from hornbeam.checking.blame import facts_involved
+from hornbeam.checking.proposals.proposal import Thresholds
 from hornbeam.checking.violations import find_violations
-from hornbeam.graph.columns import EDGE, TRIPLE
+from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.rows import ARC, SOURCE, TARGET
 from hornbeam.rules.syntax import Rule
-from hornbeam.runtime.arrays import Flags
+from hornbeam.runtime.arrays import Flags, Ints, rows_of, run_starts
+from hornbeam.runtime.sorted_keys import groups_of, keys_among
 from hornbeam.runtime.workers import Workers
 
+_LEAST_SUPPORT = Thresholds().min_support
 _AT_ONCE = 4000
 """Rivals for one value clash pairwise, so only so many are tried together."""
 
@@ -47,14 +51,35 @@ def _survivors(graph: Graph, constraints: Sequence[Rule], rows: pl.DataFrame, th
     joined = graph.changed(rows)
     with Workers(threads) as workers:
         violations = find_violations(joined, constraints, {}, None, workers).violations
-    numbered = rows.select(*TRIPLE, kind=pl.lit(EDGE)).with_row_index("row")
+    numbered = rows.select(FACT_COLUMNS).with_row_index("row")
     culprits: set[tuple[int, ...]] = set()
     for rule, matches in zip(constraints, violations, strict=True):
         if len(matches):
-            involved = facts_involved(joined, rule, matches).join(numbered, [*TRIPLE, "kind"])
+            involved = facts_involved(joined, rule, matches).join(numbered, FACT_COLUMNS)
             groups = involved.group_by("violation").agg(pl.col("row").unique().sort(descending=True))
             culprits.update(map(tuple, groups["row"].unique().to_list()))
     is_kept = [True] * len(rows)
     for worst, *better in sorted(culprits):
         is_kept[worst] &= not all(is_kept[row] for row in better)
     return np.array(is_kept, np.bool_)
+
+
+def keep_patterns(graph: Graph, facts: Ints) -> Flags:
+    """Going down some new edges, drop each that breaks what its relation has kept without exception.
+
+    That is one answer for each node at an end, or no edge that runs both ways.
+    """
+    is_kept = np.ones(len(facts), np.bool_)
+    for rows in groups_of(facts[:, ARC]):
+        arc = int(facts[rows[0], ARC])
+        subjects, objects = graph.adjacency.pairs(arc)
+        if len(subjects) < _LEAST_SUPPORT:
+            continue
+        if not graph.has(rows_of(arc, objects, subjects)).any():
+            is_kept[rows] &= ~graph.has(facts[rows][:, [ARC, TARGET, SOURCE]])
+        for side, end in enumerate((SOURCE, TARGET)):
+            if run_starts(sources := graph.adjacency.pairs(arc + side)[0]).all():
+                open_rows = rows[is_kept[rows] & ~keys_among(sources, facts[rows, end])]
+                is_kept[rows] = False
+                is_kept[open_rows[np.unique(facts[open_rows, end], return_index=True)[1]]] = True
+    return is_kept

@@ -16,3 +16,8 @@ def fact_rows(subjects: pl.Series, *rest: pl.Series | str) -> pl.DataFrame:
         pl.lit(column, pl.String).alias(name) for name, column in zip(FACT_COLUMNS[1:], rest, strict=True)
     )
     return subjects.to_frame(FACT_COLUMNS[0]).with_columns(columns)
+
+
+def with_kinds(facts: pl.DataFrame) -> pl.DataFrame:
+    """A table without the column `kind` holds edges."""
+    return facts if "kind" in facts.columns else facts.with_columns(kind=pl.lit(EDGE))

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.graph.adjacency import Adjacency, build_adjacency
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, NODE, TRIPLE, fact_rows
+from hornbeam.graph.columns import FACT_COLUMNS, NO_FACTS, NODE, fact_rows, with_kinds
 from hornbeam.graph.names import Names
 from hornbeam.graph.notation import Notation, respelled, split_spellings
 from hornbeam.graph.numbering import number_facts
@@ -100,19 +100,21 @@ class Graph:
         find_facts(self.adjacency, np.ascontiguousarray(rows), found)
         return found
 
-    def without(self, rows: Ints) -> Self:
-        """The graph without these facts. Ids do not change."""
+    def edited(self, add: Ints = NO_ROWS, remove: Ints = NO_ROWS) -> Self:
+        """The graph less some facts, and then with others. Every id stays, so rows of the two compare."""
         facts = self.rows(arcs := range(0, len(self.adjacency.spans), 2))
-        kept = where(facts, ~among(facts, rows))
-        parts = np.split(kept, np.searchsorted(kept[:, ARC], arcs[1:]))
-        pairs = [(part[:, SOURCE], part[:, TARGET]) for part in parts]
-        return replace(self, adjacency=build_adjacency(pairs))
+        facts = np.concatenate([where(facts, ~among(facts, remove)), add[:, :RANK]])
+        facts = facts[np.argsort(facts[:, ARC], kind="stable")]
+        parts = np.split(facts, np.searchsorted(facts[:, ARC], arcs[1:]))
+        return replace(
+            self, adjacency=build_adjacency([(part[:, SOURCE], part[:, TARGET]) for part in parts])
+        )
 
     def changed(self, add: pl.DataFrame, remove: pl.DataFrame = NO_FACTS) -> Self:
-        """The graph after adding some edges and then removing others. Ids may change."""
+        """The graph after adding some facts and then removing others. Triples are edges. Ids may change."""
         if add.is_empty() and remove.is_empty():
             return self
-        added, removed = (triples.select(*TRIPLE, kind=pl.lit(EDGE)) for triples in (add, remove))
+        added, removed = (with_kinds(facts)[FACT_COLUMNS] for facts in (add, remove))
         return self.from_facts(pl.concat([self.to_frame(), added]).join(removed, FACT_COLUMNS, "anti"))
 
     def to_frame(self) -> pl.DataFrame:

@@ -17,12 +17,14 @@ class WalkIndex(NamedTuple):
     strengths: Singles
     """For each edge of `adjacency`, an embedding's score for it. Empty without an embedding."""
     starts: Longs
-    """Where each node's edges begin in `edges` and `arcs`."""
+    """Where each node's edges begin in `edges` and `arcs`. Those list only the leading arc of twins."""
     edges: Ints
     arcs: Ints
+    leading: Ints
+    """For each arc, the leading one of its twins."""
 
 
-def build_index(graph: Graph, nodes: int) -> WalkIndex:
+def build_index(graph: Graph, nodes: int, leading: Ints) -> WalkIndex:
     """Nodes and arcs beyond the graph's own have no edges."""
     adjacency = graph.adjacency._replace(spans=graph.adjacency.spans[: graph.type_arc])
     sizes = adjacency.sizes
@@ -33,6 +35,7 @@ def build_index(graph: Graph, nodes: int) -> WalkIndex:
     runs = np.diff(np.flatnonzero(run_starts(sources) | run_starts(arcs)), append=len(arcs))
     arrivals = np.empty(len(arcs), np.float32)
     arrivals[inverses] = np.repeat(runs, runs)
-    edges = np.argsort(sources, kind="stable").astype(np.int32)
-    starts = offsets_of(np.bincount(sources, minlength=nodes))
-    return WalkIndex(adjacency, arrivals, np.zeros(0, np.float32), starts, edges, arcs[edges])
+    edges = np.flatnonzero(leading[arcs] == arcs).astype(np.int32)
+    edges = edges[np.argsort(sources[edges], kind="stable")]
+    starts = offsets_of(np.bincount(sources[edges], minlength=nodes))
+    return WalkIndex(adjacency, arrivals, np.zeros(0, np.float32), starts, edges, arcs[edges], leading)

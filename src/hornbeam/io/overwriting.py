@@ -35,7 +35,7 @@ def check_replaceable(path: PathLike | None, force: bool, keeps_cells: bool = Fa
         held, advice = work, "Write"
         if isinstance(work, int):
             held = counted(work, "decision")
-            advice = f'Add `decisions="{path}"` to `complete` to use and keep them, write'
+            advice = f'Add `decisions="{path}"` to use and keep them, write'
         raise HornbeamError(
             f"{path} holds {held}, which writing would destroy. {advice} to another file, "
             "or pass `force=True`."

@@ -17,7 +17,7 @@ from hornbeam.models.scorer import (
 )
 from hornbeam.models.training_run import TrainingRun
 from hornbeam.numeric.logistic import Design, fit_logistic
-from hornbeam.prediction.query_graph import QueryGraph, batches, open_questions
+from hornbeam.prediction.query_graph import batches, open_questions
 from hornbeam.runtime.arrays import Flags, Floats
 from hornbeam.runtime.messages import progress
 
@@ -26,16 +26,6 @@ _MISSING_SHARE = 0.25
 _QUESTIONS = 6000
 _FITTED_ANSWERS = 16
 _FEWEST_FOR_THRESHOLD = 5
-
-
-def _better_direction(query_graph: QueryGraph, relation: int) -> int:
-    """A relation is asked from the end with more distinct nodes, where a question has fewer answers."""
-    if 2 * relation >= query_graph.graph.type_arc:
-        return 2 * relation
-    subjects, objects = (
-        len(query_graph.graph.adjacency.distinct_sources(2 * relation + side)) for side in (0, 1)
-    )
-    return 2 * relation + (objects > subjects)
 
 
 class _Sample(NamedTuple):
@@ -49,7 +39,7 @@ class _Sample(NamedTuple):
 
 
 def calibrate(scorer: ModelScorer, run: TrainingRun) -> ModelCalibration:
-    arcs = [_better_direction(run.query_graph, relation) for relation in run.relations]
+    arcs = [run.query_graph.asked_arc(2 * relation) for relation in run.relations]
     plain = ModelCalibration.plain(np.array(arcs, np.int32) & 1)
     most = int(np.clip(_QUESTIONS // len(arcs), 30, 300))
 

@@ -22,7 +22,7 @@ from hornbeam.models.walks.rule_book import CONSTANT_RULES, RuleBook
 from hornbeam.models.walks.terms import Terms
 from hornbeam.runtime.errors import HornbeamError, require
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 _KEY = "hornbeam-model"
 
 Arrays = dict[str, np.ndarray]
@@ -44,6 +44,8 @@ def save_trained(model: Trained, path: PathLike) -> None:
         "held_out": model.held_out.rows(),
         "confirmed": model.confirmed.rows(),
         "rejected": model.rejected.rows(),
+        "twins": list(model.twins),
+        "attributes": list(model.attributes),
     }
     if book := model.book:
         arrays |= {
@@ -134,7 +136,10 @@ def _assemble(arrays: Arrays) -> Trained:
         held_out=_triples(document["held_out"]),
         confirmed=_triples(document["confirmed"]),
         rejected=_triples(document["rejected"]),
+        twins=[tuple(twin) for twin in document.get("twins", [])],  # Format 1 has neither.
+        attributes=list(map(str, document.get("attributes", []))),
     )
+    _check(all({a, b} <= set(relations) and {c, d} <= {0, 1} for a, c, b, d in model.twins))
     _check(model.relations == relations)
     return model
 

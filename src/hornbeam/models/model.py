@@ -1,14 +1,16 @@
 """The model object, whichever method made it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
+from hornbeam.graph.columns import TRIPLE
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.names import ABSENT, Names
+from hornbeam.graph.properties import as_facts, as_triples, is_predicted, is_property, typed
 from hornbeam.io.files import PathLike
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import RuleSet
@@ -20,7 +22,6 @@ from hornbeam.prediction.admission import Admission
 from hornbeam.prediction.explanation import Explanation
 from hornbeam.prediction.inputs import check_names
 from hornbeam.prediction.predictor import Predictor
-from hornbeam.prediction.query_graph import QueryGraph
 from hornbeam.prediction.ranker import Ranker
 from hornbeam.prediction.scorer import Scorer
 from hornbeam.prediction.suggesting import suggest
@@ -37,8 +38,11 @@ class Model(Ranker):
     """
 
     def __init__(self, trained: Trained) -> None:
-        self.trained, self.relations = trained, trained.relations
-        self._last: ModelScorer | None = None
+        self.trained, self.relations = trained, [name for name in trained.relations if not is_property(name)]
+        self._properties = [
+            k for k in trained.relations if is_property(k) and is_predicted(k, trained.attributes)
+        ]
+        self._last: tuple[Graph, ModelScorer] | None = None
 
     @property
     def method(self) -> str:
@@ -69,11 +73,17 @@ class Model(Ranker):
         save_trained(self.trained, path)
 
     def _bound(self, graph: Graph) -> ModelScorer:
-        scorer = self._last
-        if scorer is None or scorer.query_graph.graph is not graph:
-            scorer = self._last = self.trained.scorer(QueryGraph(graph, relations=self.relations))
+        last = self._last
+        if last is None or last[0] is not graph:
+            last = self._last = (
+                graph,
+                self.trained.scorer(self.trained.query_graph(self.trained.walked(graph))),
+            )
             self._notice_unseen(graph)
-        return scorer
+        return last[1]
+
+    def _walked(self, graph: Graph) -> Graph:
+        return self._bound(graph).query_graph.graph
 
     def _notice_unseen(self, graph: Graph) -> None:
         if new := sorted(set(graph.relations) - set(self.relations)):
@@ -82,12 +92,9 @@ class Model(Ranker):
             notice_missing_vectors(self.trained.vectors.nodes, graph.nodes, "node")
 
     def _scorer(self, graph: Graph, triples: pl.DataFrame) -> Scorer:
-        scorer = self._bound(graph)
-        return (
-            scorer
-            if scorer.query_graph.has_names(triples)
-            else self.trained.scorer(QueryGraph(graph, triples, self.relations))
-        )
+        if (scorer := self._bound(graph)).query_graph.has_names(triples):
+            return scorer
+        return self.trained.scorer(self.trained.query_graph(self._walked(graph), triples))
 
     def explain(
         self,
@@ -101,7 +108,14 @@ class Model(Ranker):
         """Split a fact's score into rules, priors and the embedding. `asked` is the answer's end."""
         graph = read(graph)
         require(asked in ("object", "subject"), f'asked must be "object" or "subject", not {asked!r}.')
-        check_names(graph, self.relations, relation, subject, object)
+        fact = as_triples(
+            typed(pl.DataFrame([(subject, relation, object)], TRIPLE, orient="row"), graph)
+        ).row(0)
+        if fact[1] in self._properties and fact[2] in self._walked(graph).nodes:
+            relation, object = fact[1:]
+            check_names(graph, self._properties, relation, subject)
+        else:
+            check_names(graph, self.relations, relation, subject, object)
         return explain_answer(self._bound(graph), subject, relation, object, asked == "subject")
 
     def bind(self, graph: Any, *, threads: int | None = None) -> Predictor:
@@ -128,11 +142,18 @@ class Model(Ranker):
         )
         for name in chosen:
             check_names(graph, self.relations, name)
-        scorer = self._bound(graph)
-        admission = Admission(graph, False, scorer.query_graph.encode(self.trained.rejected).rows)
-        arcs = [scorer.query_graph.arc(name) for name in chosen if name in graph.relations]
         with Workers(threads) as workers:
-            return suggest(scorer, admission, arcs, top, workers).table(top, workers).drop("rule")
+            return self.best_facts(graph, chosen.__contains__, top, workers).drop("rule", "kind")
+
+    def best_facts(
+        self, graph: Graph, is_wanted: Callable[[str], bool], top: int, workers: Workers
+    ) -> pl.DataFrame:
+        """`suggest` for `complete`: with `rule` and `kind`, and for property relations too."""
+        scorer, walked = self._bound(graph), self._walked(graph)
+        admission = Admission(walked, False, scorer.query_graph.encode(self.trained.rejected).rows)
+        names = [name for name in (*self.relations, *self._properties) if name in walked.relations]
+        arcs = sorted(map(scorer.query_graph.arc, filter(is_wanted, names)))
+        return as_facts(suggest(scorer, admission, arcs, top, workers).table(top, workers))
 
 
 class _BoundModel:

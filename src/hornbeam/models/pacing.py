@@ -15,8 +15,7 @@ T = TypeVar("T")
 
 _OVERHEAD = 60
 """What an arc costs before its first fact, in facts."""
-_FACTS_IN_ALL = 120_000
-_FEWEST, _MOST, _HURRIED = 600, 5000, 20
+_MOST, _HURRIED = 5000, 20
 _RECENT_TURNS = 60
 
 
@@ -24,8 +23,9 @@ def planned_facts(run: TrainingRun, quota: int | None = None) -> Longs:
     """How many facts of each relation to train on. By default, small relations leave more for large ones."""
     graph = run.query_graph.graph
     sizes = graph.adjacency.sizes[: graph.type_arc : 2]
-    fitting = (q for q in range(_MOST, _FEWEST, -100) if np.minimum(sizes, q).sum() <= _FACTS_IN_ALL)
-    return np.minimum(sizes, quota or next(fitting, _FEWEST))
+    facts, fewest = run.effort.facts, run.effort.fewest
+    fitting = (q for q in range(_MOST, fewest, -100) if np.minimum(sizes, q).sum() <= facts)
+    return np.minimum(sizes, quota or next(fitting, fewest))
 
 
 def learn_arcs(

@@ -11,6 +11,7 @@ import polars as pl
 from hornbeam.cluster.connection import Cluster
 from hornbeam.graph.columns import NO_TRIPLES
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.properties import discrete_attributes, with_property_nodes
 from hornbeam.graph.rows import NO_ROWS
 from hornbeam.models.calibration import calibrate
 from hornbeam.models.model import notice_missing_vectors
@@ -20,7 +21,7 @@ from hornbeam.models.trained import Trained
 from hornbeam.models.training import Recipe, train_model
 from hornbeam.models.training_run import TrainingRun, hold_out
 from hornbeam.prediction.inputs import notice_unknown, origin, read_feedback, read_triples
-from hornbeam.prediction.query_graph import FactSet, QueryGraph
+from hornbeam.prediction.query_graph import FactSet, QueryGraph, named_twins
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import notice
 from hornbeam.runtime.workers import Workers
@@ -52,7 +53,11 @@ def train_on(
     held_out = _held_out(graph, valid, base if recipe.method == "paths" else None, encoding)
     with Workers(threads, time_limit) as pool:
         deadline = monotonic() + _FITTING_SHARE * (time_limit or np.inf)
-        query_graph = QueryGraph(graph, pl.concat([held_out, rejected]))
+        if recipe.method == "paths" and recipe.embedding is None:
+            recipe = replace(recipe, attributes=discrete_attributes(graph))
+            graph = with_property_nodes(graph, recipe.attributes)
+        twins = named_twins(graph) if recipe.method == "paths" else ()
+        query_graph = QueryGraph(graph, pl.concat([held_out, rejected]), twins=twins)
         facts = query_graph.encode(held_out) if len(held_out) else hold_out(query_graph, seed)
         if valid is not None and (known := int(graph.has(facts.rows).sum())):
             place = origin(valid, _VALIDATION)

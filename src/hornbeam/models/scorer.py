@@ -10,13 +10,15 @@ import polars as pl
 
 from hornbeam.graph.columns import TRIPLE
 from hornbeam.graph.rows import ARC, RANK, SOURCE, forwards
+from hornbeam.models.walks.layout import PRIOR, STANDING_COLUMNS
+from hornbeam.models.walks.spelling import edge_text
 from hornbeam.numeric.logistic import sigmoid
 from hornbeam.prediction.admission import Admission
 from hornbeam.prediction.explanation import Contribution, Explanation
 from hornbeam.prediction.query_graph import QueryGraph, batches, open_questions, oriented
 from hornbeam.prediction.scorer import SHORTLIST, Queue, Scored, Scorer
-from hornbeam.rules.syntax import Edge, Variable, format_literal
-from hornbeam.runtime.arrays import Floats, Ints, Longs, Singles, rows_of
+from hornbeam.rules.syntax import Edge, Variable
+from hornbeam.runtime.arrays import Floats, Ints, Singles, rows_of
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.sorted_keys import groups_of
 from hornbeam.runtime.workers import Workers
@@ -84,18 +86,27 @@ class ModelScorer(Scorer):
         return scores
 
     def screen(self, arc: int) -> Callable[[Ints], Singles]:
-        """A cheap guess at how good each source's best new answer is. Here: better with fewer known ones."""
-        return lambda sources: -self._known_counts(arc, sources).astype(np.float32)
+        """For a batch, a cheap guess at each best new answer's score. Here: better with fewer known ones."""
+        return lambda batch: -self.query_graph.answer_counts(arc, batch[:, 0]).astype(np.float32)
 
-    def _known_counts(self, arc: int, sources: Ints) -> Longs:
-        return np.array([len(self.query_graph.answers(arc, source)) for source in sources], np.int64)
+    def standings(self, arc: int, asked: Ints, roughly: bool = False) -> Floats:
+        """For rows (source, hidden answer, answer), where the answer stands. `roughly` may save time."""
+        found = np.zeros((len(asked), STANDING_COLUMNS))
+        for rows in batches(len(asked), len(self.query_graph.nodes)):
+            table = self.logits(self.scores(arc, asked[rows, :2].copy())).astype(np.float64)
+            for out, scores, (source, hidden, answer) in zip(found[rows], table, asked[rows], strict=True):
+                known = self.query_graph.answers(arc, source)
+                score, scores[known[known != hidden]] = scores[answer], -np.inf
+                total, scores[answer] = np.logaddexp.reduce(scores), -np.inf
+                out[:PRIOR] = score, total, scores.max(), scores.argmax(), np.count_nonzero(scores > score)
+        return found
 
     def shortlists(self, arc: int, batch: Ints) -> Shortlists:
         nodes, scores = self.best(arc, batch, SHORTLIST)
         question, place = (ids.astype(np.int32) for ids in np.nonzero(np.isfinite(scores)))
         logits = self.logits(scores).astype(np.float64)
         total = np.logaddexp.reduce(logits, axis=1)[question]
-        known = (self._known_counts(arc, batch[:, 0]) - (batch[:, 1] >= 0))[question]
+        known = (self.query_graph.answer_counts(arc, batch[:, 0]) - (batch[:, 1] >= 0))[question]
         logits = logits[question, place]
         features = np.column_stack(
             [np.ones(len(logits)), logits - total, logits / 4, known > 0, np.log1p(known)]
@@ -103,6 +114,8 @@ class ModelScorer(Scorer):
         return Shortlists(question, rows_of(batch[question, 0], nodes[question, place]), features, place)
 
     def asked_arc(self, arc: int) -> int:
+        if not len(self.calibration.sides):
+            return self.query_graph.asked_arc(arc)
         return arc + int(self.calibration.sides[self.calibration_rows[arc]])
 
     def candidates(self, questions: Ints, floor: float) -> Iterator[Scored]:
@@ -122,7 +135,7 @@ class ModelScorer(Scorer):
         def screened(number: int) -> Ints:
             promise, nodes = self.screen(arcs[number]), sources[number]
             parts = np.array_split(nodes, len(nodes) // _SCREENED_AT_ONCE + 1)
-            hopes = [promise(part) for part in parts if not workers.cut_short]
+            hopes = [promise(open_questions(part)) for part in parts if not workers.cut_short]
             advance(1)
             return nodes[np.argsort(-np.concatenate(hopes), kind="stable")]
 
@@ -135,16 +148,24 @@ class ModelScorer(Scorer):
             for arc, nodes in zip(arcs, sources, strict=True)
         ]
 
-    def explain(self, rows: Ints, workers: Workers) -> pl.DataFrame:
-        def reason(row: Ints) -> str:
-            arc = self.asked_arc(int(row[ARC]))
-            source, answer = oriented(row[None, SOURCE:RANK], arc)[0]
-            return self.reasons(arc, source, np.array([answer]))[0]
+    def grounds(self, arc: int, question: Ints, answers: Ints) -> list[tuple[str, str | None]]:
+        """For each answer, its reason, and the rule that the reason is a match of."""
+        return [(reason, None) for reason in self.reasons(arc, question[0, 0], answers)]
 
-        reasons = pl.Series(workers.map(reason, rows), dtype=pl.String)
-        return self.query_graph.vocabulary.decode(rows)[TRIPLE].with_columns(
-            reason=reasons, rule=pl.lit(None, pl.String)
-        )
+    def explain(self, rows: Ints, workers: Workers) -> pl.DataFrame:
+        """A stored fact is hidden. If no rule gives a fact from the end that is asked, the other is tried."""
+
+        def ground(row: Ints) -> tuple[str, str | None]:
+            for arc in (first := self.asked_arc(int(row[ARC])), first ^ 1):
+                pair = oriented(row[None, SOURCE:RANK], arc)
+                (found,) = self.grounds(arc, self.query_graph.asking(arc, pair), pair[:, 1])
+                if found[1] is not None:
+                    break
+            return found
+
+        schema = dict.fromkeys(["reason", "rule"], pl.String)
+        grounds = pl.DataFrame(workers.map(ground, rows), schema, orient="row")
+        return self.query_graph.vocabulary.decode(rows)[TRIPLE].hstack(grounds)
 
 
 def explain_answer(
@@ -156,5 +177,5 @@ def explain_answer(
     question = query_graph.asking(arc, pair)
     parts = sorted(scorer.contributions(arc, question, pair[0, 1]), key=lambda part: -abs(part.value))
     asked = Edge(relation, Variable(""), target) if backwards else Edge(relation, subject, Variable(""))
-    fact = format_literal(Edge(relation, subject, target))
-    return Explanation(fact, format_literal(asked), bool(question[0, 1] >= 0), tuple(parts))
+    fact = edge_text(Edge(relation, subject, target))
+    return Explanation(fact, edge_text(asked), bool(question[0, 1] >= 0), tuple(parts))

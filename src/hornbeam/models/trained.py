@@ -1,17 +1,20 @@
 """Everything that a trained model consists of, by name and independent of any graph's ids."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import polars as pl
 
 from hornbeam.graph.columns import NO_TRIPLES
+from hornbeam.graph.graph import Graph
+from hornbeam.graph.properties import TYPE_RELATION, with_property_nodes
 from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.embeddings.vectors import Vectors, VectorScorer
 from hornbeam.models.scorer import ModelCalibration, ModelScorer
 from hornbeam.models.walks.rule_book import RuleBook
 from hornbeam.models.walks.scorer import CountScorer, WalkScorer
-from hornbeam.prediction.query_graph import QueryGraph
+from hornbeam.prediction.query_graph import QueryGraph, Twin
 
 Method = Literal["paths", "lnn-mp", "lnn-cm", "cp", "complex", "transe", "rotate"]
 RULE_METHODS = ("paths", "lnn-mp", "lnn-cm")
@@ -31,6 +34,9 @@ class Trained:
     confirmed: pl.DataFrame = field(default_factory=NO_TRIPLES.clone)
     rejected: pl.DataFrame = field(default_factory=NO_TRIPLES.clone)
     """With `confirmed`, the feedback. A predictor never contradicts it."""
+    twins: Sequence[Twin] = ()
+    attributes: Sequence[str] = ()
+    """The attributes whose values it takes as nodes."""
 
     @property
     def relations(self) -> list[str]:
@@ -38,6 +44,13 @@ class Trained:
             return self.book.relations
         assert self.vectors is not None
         return list(self.vectors.relations)
+
+    def walked(self, graph: Graph) -> Graph:
+        """The graph with the property nodes that this model knows."""
+        return with_property_nodes(graph, self.attributes, TYPE_RELATION in self.relations)
+
+    def query_graph(self, walked: Graph, triples: pl.DataFrame = NO_TRIPLES) -> QueryGraph:
+        return QueryGraph(walked, triples, self.relations, self.twins)
 
     def scorer(self, query_graph: QueryGraph) -> ModelScorer:
         """The query graph must have every one of `relations`."""

@@ -1,17 +1,18 @@
 """Training a model of any method."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import cast, get_args
 
 import numpy as np
 
 from hornbeam.graph.columns import TRIPLE
+from hornbeam.graph.properties import is_predicted
 from hornbeam.models.calibration import calibrate
 from hornbeam.models.embeddings.vectors import EmbeddingFamily, Vectors, VectorScorer
 from hornbeam.models.neural import torch_device
 from hornbeam.models.paths.blending import blend
-from hornbeam.models.paths.fitting import Fitted
+from hornbeam.models.paths.fitting import Fitted, fit_relations, with_twins
 from hornbeam.models.scorer import ModelCalibration
 from hornbeam.models.trained import RULE_METHODS, Method, Trained, weighted_index
 from hornbeam.models.training_run import TrainingRun
@@ -38,6 +39,8 @@ class Recipe:
     rank: int | None = None
     epochs: int | None = None
     device: str = "cpu"
+    attributes: Sequence[str] = ()
+    """Those whose values are nodes of the graph that is trained on."""
 
     def check(self) -> None:
         method, methods = self.method, get_args(Method)
@@ -82,13 +85,28 @@ def train_model(run: TrainingRun, recipe: Recipe, validated: bool, fit: Fit) -> 
 def _train_paths(
     run: TrainingRun, recipe: Recipe, embedding: VectorScorer | None, validated: bool, fit: Fit
 ) -> Trained:
-    length = recipe.max_length or affordable_length(run.query_graph.index)
-    learned, hurried = fit(run, run.relations, length)
-    terms, constants = zip(*(learned[arc] for arc in run.arcs), strict=True)
-    book = RuleBook.of(run.query_graph.graph.relations, terms, (rule for some in constants for rule in some))
-    if validated or embedding is not None:
-        book = blend(book, run, embedding)
-    return Trained("paths", book, recipe.embedding, _UNSET, {"max_length": length}, hurried)
+    model = learn_paths(run, recipe.attributes, run.relations, recipe.max_length, fit)
+    if model.book and (validated or embedding is not None):
+        return replace(model, book=blend(model.book, run, embedding), vectors=recipe.embedding)
+    return model
+
+
+def learn_paths(
+    run: TrainingRun,
+    attributes: Sequence[str],
+    relations: Iterable[int],
+    length: int | None = None,
+    fit: Fit = fit_relations,
+) -> Trained:
+    """An uncalibrated `paths` model of some relations. The others get no rules."""
+    query_graph = run.query_graph
+    length, names = length or affordable_length(query_graph.index), query_graph.graph.relations
+    leaders = {int(query_graph.leading[2 * k]) >> 1 for k in relations if is_predicted(names[k], attributes)}
+    learned, hurried = fit(run, sorted(leaders), length)
+    terms = [with_twins(learned, query_graph.leading, arc) for arc in run.arcs]
+    book = RuleBook.of(names, terms, (rule for arc in sorted(learned) for rule in learned[arc][1]))
+    settings, twins = {"max_length": length}, query_graph.twins
+    return Trained("paths", book, None, _UNSET, settings, hurried, twins=twins, attributes=attributes)
 
 
 def _train_lnn(run: TrainingRun, recipe: Recipe, embedding: VectorScorer | None) -> Trained:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from time import monotonic
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,27 @@ _HELD_OUT_SHARE = 0.05
 _HELD_OUT_PER_RELATION = 200
 
 
+class Effort(NamedTuple):
+    """How much work training does, and how much the model then does for each question."""
+
+    facts: int
+    """To train on, over all relations."""
+    fewest: int
+    """To train on for each relation that has them."""
+    searched: int
+    """Between whose ends to search for chains, for each arc."""
+    chains: int
+    steps: int
+    """Along chains, for an average question."""
+    families: int
+    """Of rules with constants, for each end."""
+    evaluations: int
+    """Of the loss, in the last fit."""
+
+
+FULL_EFFORT = Effort(120_000, 600, 300, 1000, 25_000, 16, 50)
+
+
 @dataclass(frozen=True)
 class TrainingRun:
     query_graph: QueryGraph
@@ -26,6 +48,7 @@ class TrainingRun:
     workers: Workers
     deadline: float = np.inf
     """When fitting must end, by `time.monotonic`."""
+    effort: Effort = FULL_EFFORT
 
     @property
     def relations(self) -> range:

@@ -4,12 +4,12 @@ SciPy's version holds the GIL and sums through threaded BLAS. This one lets seve
 gives the same bits on any number of threads.
 """
 
-from collections import deque
 from collections.abc import Callable
 
 import numpy as np
 
 from hornbeam.runtime.arrays import Floats
+from hornbeam.runtime.kernels import inline, kernel
 
 Loss = Callable[[Floats], tuple[float, Floats]]
 """The loss at a point, and its gradient."""
@@ -17,43 +17,68 @@ Loss = Callable[[Floats], tuple[float, Floats]]
 _MEMORY = 10
 
 
+@inline
 def _dot(left: Floats, right: Floats) -> float:
-    return float(np.einsum("i,i", left.ravel(), right.ravel()))
+    total = 0.0
+    for at in range(len(left)):
+        total += left[at] * right[at]
+    return total
+
+
+@kernel
+def _descend(gradient: Floats, curvature: Floats, history: Floats, steps: int, direction: Floats) -> float:
+    """Fill in the direction by the two-loop recursion, and return the slope along it.
+
+    `history` is a ring of (move, change of gradient). Their last cells hold a share, and the product of the
+    two.
+    """
+    size, oldest = len(gradient), max(steps - _MEMORY, 0)
+    for at in range(size):
+        direction[at] = -gradient[at]
+    for step in range(steps - 1, oldest - 1, -1):
+        moved, turned = history[step % _MEMORY, 0], history[step % _MEMORY, 1]
+        moved[size] = _dot(direction, moved) / turned[size]
+        for at in range(size):
+            direction[at] -= moved[size] * turned[at]
+    scale = 1.0
+    if steps:
+        turned, squares = history[(steps - 1) % _MEMORY, 1], 0.0
+        for at in range(size):
+            squares += turned[at] ** 2 / curvature[at]
+        scale = turned[size] / squares
+    for at in range(size):
+        direction[at] *= scale / curvature[at]
+    for step in range(oldest, steps):
+        moved, turned = history[step % _MEMORY, 0], history[step % _MEMORY, 1]
+        share = moved[size] - _dot(direction, turned) / turned[size]
+        for at in range(size):
+            direction[at] += share * moved[at]
+    return _dot(gradient, direction)
 
 
 def minimise(
     loss: Loss, start: Floats, curvature: Floats, evaluations: int, stop: Callable[[], bool] = lambda: False
 ) -> Floats:
     """The best point found. `curvature` is a rough second derivative along each axis."""
-    point, (value, gradient) = start, loss(start)
-    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
-    direction = -gradient / curvature
-    step = min(1.0, 0.3 * value / max(-_dot(gradient, direction), 1e-12))
+    point, (value, gradient), curvature = start, loss(start), curvature.astype(np.float64).ravel()
+    history, steps, direction = np.empty((_MEMORY, 2, start.size + 1)), 0, np.empty(start.shape)
+    slope = _descend(gradient.ravel(), curvature, history, steps, direction.ravel())
+    length = min(1.0, 0.3 * value / max(-slope, 1e-12))
     for _ in range(evaluations):
-        slope = _dot(gradient, direction)
         if -slope < 1e-6 * max(value, 1) or stop():
             break
-        new_value, new_gradient = loss(point + step * direction)
-        if not new_value <= value + 1e-4 * step * slope:
-            step /= 4
+        moved = length * direction
+        new_value, new_gradient = loss(point + moved)
+        if not new_value <= value + 1e-4 * length * slope:
+            length /= 4
             continue
-        moved, turned = step * direction, new_gradient - gradient
-        if (bend := _dot(moved, turned)) > 0:
-            history.append((moved, turned, bend))
-        point, value, gradient = point + moved, new_value, new_gradient
-        direction, step = _direction(gradient, curvature, history), 1.0
+        turned = new_gradient - gradient
+        if (bend := (moved * turned).sum()) > 0:
+            history[steps % _MEMORY, 0, :-1], history[steps % _MEMORY, 1] = (
+                moved.ravel(),
+                np.append(turned, bend),
+            )
+            steps += 1
+        point, value, gradient, length = point + moved, new_value, new_gradient, 1.0
+        slope = _descend(gradient.ravel(), curvature, history, steps, direction.ravel())
     return point
-
-
-def _direction(gradient: Floats, curvature: Floats, history: deque[tuple[Floats, Floats, float]]) -> Floats:
-    direction, shares = -gradient, []
-    for moved, turned, bend in reversed(history):
-        shares.append(_dot(moved, direction) / bend)
-        direction -= shares[-1] * turned
-    direction /= curvature
-    if history:
-        _, turned, bend = history[-1]
-        direction *= bend / _dot(turned, turned / curvature)
-    for moved, turned, bend in history:
-        direction += (shares.pop() - _dot(turned, direction) / bend) * moved
-    return direction

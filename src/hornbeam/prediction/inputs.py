@@ -7,6 +7,8 @@ import polars as pl
 from hornbeam.graph.columns import EDGE, TRIPLE
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.names import ABSENT, Names
+from hornbeam.graph.properties import MARK, typed
+from hornbeam.io.findings.columns import ACTION, ADD
 from hornbeam.io.findings.decisions import read_decisions
 from hornbeam.io.graphs.reading import read_facts
 from hornbeam.io.graphs.triples import ReviewTableError
@@ -16,7 +18,6 @@ from hornbeam.rules.parser import parse_query
 from hornbeam.runtime.errors import HornbeamError, did_you_mean, require
 from hornbeam.runtime.messages import counted, notice
 
-_ENDS = pl.col("subject", "object")
 _SCHEMA = dict.fromkeys(TRIPLE, pl.String)
 
 
@@ -34,8 +35,15 @@ def read_predictions(source: Any) -> pl.DataFrame:
     try:
         return read_triples(source, "utf-8")
     except ReviewTableError:
-        rejected = read_decisions(source).rows.filter(~pl.col("accepted"))
-        return read_facts(source, columns=TRIPLE).select(TRIPLE).join(rejected, TRIPLE, "anti")
+        table = read_table(source) if is_path(source) else pl.DataFrame(source)
+        others = [
+            pl.col(name) != usual for name, usual in (("kind", EDGE), (ACTION, ADD)) if name in table.columns
+        ]
+        rejected = read_decisions(source).rows.filter(~pl.col("accepted"))[TRIPLE]
+        unwanted = pl.concat(
+            [rejected, table.filter(pl.any_horizontal(False, *others))[TRIPLE].cast(pl.String)]
+        )
+        return read_facts(source, columns=TRIPLE).select(TRIPLE).join(unwanted, TRIPLE, "anti")
 
 
 def notice_unknown(graph: Graph, triples: pl.DataFrame, place: str) -> None:
@@ -43,7 +51,7 @@ def notice_unknown(graph: Graph, triples: pl.DataFrame, place: str) -> None:
 
     def unknown(column: str, names: Names) -> pl.Series:
         lacks = pl.Series(names.encode(triples[column].fill_null("")) == ABSENT)
-        return triples.select(pl.when(lacks).then(column))[column]
+        return triples.select(pl.when(lacks).then(column))[column].str.strip_prefix(MARK)
 
     columns = (
         unknown("subject", graph.nodes),
@@ -57,11 +65,12 @@ def notice_unknown(graph: Graph, triples: pl.DataFrame, place: str) -> None:
         )
 
 
-def one_question(query: str, graph: Graph, relations: list[str]) -> pl.DataFrame:
-    """A question such as `livesIn(Ava, ?)`, as a triple with a null end. Its names must be known."""
-    subject, relation, target = parse_query(query)
-    check_names(graph, relations, relation, subject, target)
-    return pl.DataFrame([[subject], [relation], [target]], _SCHEMA, orient="col")
+def asked_questions(query: str | None, queries: Any, graph: Graph, encoding: str) -> pl.DataFrame:
+    """One question such as `livesIn(Ava, ?)`, or many, with the `kind` of fact that each asks for."""
+    require((query is None) != (queries is None), "Give either `query=` or `queries=`.")
+    if query is None:
+        return typed(read_questions(queries, encoding), graph)
+    return typed(pl.DataFrame([parse_query(query)], _SCHEMA, orient="row"), graph)
 
 
 def check_names(graph: Graph, relations: list[str], relation: str, *nodes: str | None) -> None:
@@ -74,17 +83,24 @@ def check_names(graph: Graph, relations: list[str], relation: str, *nodes: str |
             raise HornbeamError(f'The graph has no node "{node}".{did_you_mean(node, graph.nodes)}')
 
 
-def read_questions(source: Any, graph: Graph, encoding: str) -> pl.DataFrame:
-    """Triples with `?` for one end, which becomes null."""
-    place = origin(source, "The questions")
+def read_questions(source: Any, encoding: str) -> pl.DataFrame:
+    """Triples with `?` for one part, which becomes null."""
     # A row that is not an edge stays too, or the later ones would lose their numbers.
-    questions = read_facts(source, encoding=encoding).select(TRIPLE).with_columns(_ENDS.replace("?", None))
-    faulty = (questions["subject"].is_null() == questions["object"].is_null()).arg_true()
-    if len(faulty):
-        row = ", ".join(name or "?" for name in questions.row(faulty[0]))
-        raise HornbeamError(f'{place}: question {faulty[0]} ({row}) needs "?" for exactly one of its ends.')
-    notice_unknown(graph, questions, place)
+    questions = read_facts(source, encoding=encoding).select(pl.col(TRIPLE).replace("?", None))
+    if len(faulty := questions.select(pl.sum_horizontal(pl.all().is_null()) != 1).to_series().arg_true()):
+        row, place = (
+            ", ".join(name or "?" for name in questions.row(faulty[0])),
+            origin(source, "The questions"),
+        )
+        raise HornbeamError(f'{place}: question {faulty[0]} ({row}) needs "?" for exactly one of its parts.')
     return questions
+
+
+def given_facts(source: Any, graph: Graph, encoding: str) -> pl.DataFrame:
+    """A facts table with the rows' numbers as `query`. A plain triple may stand for a label or a value."""
+    facts = typed(read_facts(source, encoding=encoding).with_columns(pl.col("kind").replace(EDGE, "")), graph)
+    notice_unknown(graph, facts.filter(kind=EDGE), origin(source, "The facts"))
+    return facts.with_columns(query=pl.int_range(pl.len()))
 
 
 def read_feedback(source: Any) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -5,16 +5,24 @@ from typing import Any, get_args
 
 import polars as pl
 
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, TRIPLE
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.properties import as_facts, as_triples
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import as_rule_set
 from hornbeam.measures.families import predicts_an_edge
 from hornbeam.prediction.answering import answer_questions
 from hornbeam.prediction.evaluation import Evaluation, evaluate_scorer
-from hornbeam.prediction.inputs import notice_unknown, one_question, origin, read_questions, read_triples
+from hornbeam.prediction.inputs import (
+    asked_questions,
+    check_names,
+    notice_unknown,
+    origin,
+    read_triples,
+)
 from hornbeam.prediction.query_graph import QueryGraph
 from hornbeam.prediction.rule_choice import Confidence, plain_confidences
-from hornbeam.prediction.rule_scorer import Combine, RuleScorer
+from hornbeam.prediction.rule_scorer import BEST_RULE, Combine, RuleScorer
 from hornbeam.prediction.scorer import Scorer
 from hornbeam.rules.syntax import Edge
 from hornbeam.rules.unknown_names import warn_of_unknown_names
@@ -22,12 +30,15 @@ from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
 
+SCORED_FACTS = [*TRIPLE, "score", "reason", "query", "kind"]
+
 
 class Ranker(ABC):
     """Whatever ranks the answers to questions: a model, or rules with confidences."""
 
     relations: list[str]
     """The relations that it predicts."""
+    _properties: list[str] = []  # noqa: RUF012
 
     @abstractmethod
     def _scorer(self, graph: Graph, triples: pl.DataFrame) -> Scorer:
@@ -52,16 +63,33 @@ class Ranker(ABC):
             top: How many answers to give to each question.
             encoding: The encoding of a file of questions.
         """
-        require((query is None) != (queries is None), "Give either `query=` or `queries=`.")
-        require(top >= 1, "`top=` must be at least 1.")
         graph = read(graph)
-        questions = (
-            read_questions(queries, graph, encoding)
-            if query is None
-            else one_question(query, graph, self.relations)
-        )
+        questions = asked_questions(query, queries, graph, encoding)
         with Workers(threads) as workers:
-            return answer_questions(self._scorer(graph, questions), questions, top, workers)
+            return self.answer(
+                graph, questions, top, None if query else origin(queries, "The questions"), workers
+            )
+
+    def answer(
+        self, graph: Graph, questions: pl.DataFrame, top: int, place: str | None, workers: Workers
+    ) -> pl.DataFrame:
+        """`predict` for a table from `asked_questions`. Without its `place`, an unknown name is an error."""
+        require(top >= 1, "`top=` must be at least 1.")
+        require(
+            not questions["relation"].has_nulls(), "Only `hornbeam.predict` with a model asks for a relation."
+        )
+        triples, walked = as_triples(questions), self._walked(graph)
+        if place is not None:
+            notice_unknown(walked, triples, place)
+        elif triples["relation"][0] not in self._properties:
+            check_names(graph, self.relations, *questions["relation", "subject", "object"].row(0))
+        else:
+            check_names(walked, self._properties, *triples["relation", "subject", "object"].row(0))
+        answers = as_facts(answer_questions(self._scorer(graph, triples), triples, top, workers))
+        return answers.drop("kind") if (questions["kind"] == EDGE).all() else answers
+
+    def _walked(self, graph: Graph) -> Graph:
+        return graph
 
     def evaluate(
         self,
@@ -114,9 +142,23 @@ class RuleRanker(Ranker):
         self.relations = sorted(set(self._heads))
         self._combine, self._confidence, self._threads = combine, confidence, threads
 
-    def _scorer(self, graph: Graph, triples: pl.DataFrame) -> Scorer:
+    def _scorer(self, graph: Graph, triples: pl.DataFrame) -> RuleScorer:
         warn_of_unknown_names(graph, self._rules)
         asked = set(triples["relation"])
         rules = self._rules.take(position for position, head in enumerate(self._heads) if head in asked)
         confidences = plain_confidences(graph, rules, self._confidence or "own", "rule", self._threads)
         return RuleScorer(QueryGraph(graph, triples), rules, confidences, self._combine)
+
+    def score_facts(self, graph: Graph, facts: pl.DataFrame) -> pl.DataFrame:
+        """A score and a reason for each row of `given_facts`. One that no rule gives scores 0."""
+        edges = facts.filter(kind=EDGE)[TRIPLE].unique(maintain_order=True)
+        scorer = self._scorer(graph, edges)
+        with Workers(self._threads) as workers:
+            found = scorer.among_candidates(scorer.query_graph.vocabulary.encode(edges), workers)
+            if self._combine == "max":
+                found = found._replace(scores=scorer.confidences[found.rows[:, BEST_RULE], 0])
+            table = found.table(len(edges), workers).with_columns(kind=pl.lit(EDGE))
+        scored = facts.join(table, FACT_COLUMNS, "left", maintain_order="left")
+        return scored.with_columns(
+            pl.col("score").fill_null(0), pl.col("reason").fill_null("no rule applies")
+        )[SCORED_FACTS]

@@ -4,12 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, positions_in
+from hornbeam.graph.columns import TRIPLE
+from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, among, positions_in
 from hornbeam.prediction.admission import Admission
 from hornbeam.prediction.query_graph import QueryGraph, batches, open_questions
 from hornbeam.runtime.arrays import Floats, Ints, Singles, rows_of
@@ -26,6 +28,25 @@ class Scored(NamedTuple):
     """Facts under forward arcs. A scorer may add columns, for its own `explain`."""
     strengths: Floats
     """(rows, kinds of evidence). The first kind ranks the facts."""
+
+
+class Ranking(NamedTuple):
+    """Rows of a scorer's `candidates`, with their final scores."""
+
+    scorer: "Scorer"
+    rows: Ints
+    scores: Floats
+
+    def take(self, positions: NDArray[Any] | slice) -> "Ranking":
+        return Ranking(self.scorer, self.rows[positions], self.scores[positions])
+
+    def by_score(self) -> "Ranking":
+        return self.take(np.argsort(-self.scores, kind="stable"))
+
+    def table(self, top: int, workers: Workers) -> pl.DataFrame:
+        """The first rows, as `subject relation object score reason rule`."""
+        explained = self.scorer.explain(self.rows[:top], workers)
+        return explained.with_columns(score=self.scores[:top])[[*TRIPLE, "score", "reason", "rule"]]
 
 
 @dataclass
@@ -87,21 +108,29 @@ class Scorer(ABC):
 
     def fact_scores(self, facts: Ints, workers: Workers) -> Floats:
         """The score that each of some new edges would have as a suggestion, or 0 if it is no candidate."""
-        tasks = []
+        found = self.among_candidates(facts, workers)
+        return np.append(found.scores, 0)[positions_in(facts, found.rows)]
+
+    def among_candidates(self, facts: Ints, workers: Workers) -> Ranking:
+        """Those of some edges that are candidates, in no order."""
+        tasks, own = [], {}
         for group in groups_of(facts[:, ARC]):
             arc = self.asked_arc(int(facts[group[0], ARC]))
+            own[arc] = group
             questions = rows_of(arc, np.unique(facts[group, TARGET if arc & 1 else SOURCE]))
             tasks += [questions[rows] for rows in batches(len(questions), len(self.query_graph.nodes))]
 
         def ask(questions: Ints) -> list[Scored]:
-            return [
-                Scored(rows.copy(), strengths.copy()) for rows, strengths in self.candidates(questions, 0)
-            ]
+            found = [self.no_candidates]
+            for rows, strengths in self.candidates(questions, 0):
+                is_asked = among(rows, facts[own[int(questions[0, ARC])]])
+                found.append(Scored(rows[is_asked], strengths[is_asked]))
+            return found
 
         rows, strengths = map(
             np.concatenate, zip(self.no_candidates, *chain(*workers.map(ask, tasks)), strict=True)
         )
-        return np.append(self.score_of(strengths[:, 0]), 0)[positions_in(facts, rows)]
+        return Ranking(self, rows, self.score_of(strengths[:, 0]))
 
     def best(self, arc: int, batch: Ints, top: int) -> tuple[Ints, Singles]:
         """(questions, top): the best new answers, by falling score and then by name, and their scores.

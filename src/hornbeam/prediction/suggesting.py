@@ -2,16 +2,12 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
-from hornbeam.graph.columns import TRIPLE
 from hornbeam.graph.rows import ARC, SOURCE, TARGET
 from hornbeam.prediction.admission import Admission
-from hornbeam.prediction.scorer import Queue, Scored, Scorer
+from hornbeam.prediction.scorer import Queue, Ranking, Scored, Scorer
 from hornbeam.runtime.arrays import Floats, Ints, Longs
 from hornbeam.runtime.messages import notice, progress
 from hornbeam.runtime.workers import Workers
@@ -19,10 +15,6 @@ from hornbeam.runtime.workers import Workers
 _QUESTIONS_PER_FACT = 5
 _TURNS_AT_ONCE = 16
 _SMALLEST = 5e-324
-
-NO_SUGGESTIONS = pl.DataFrame(
-    schema={**dict.fromkeys(TRIPLE, pl.String), "score": pl.Float64, "reason": pl.String, "rule": pl.String}
-)
 
 
 class _Best:
@@ -88,25 +80,6 @@ def best_facts(
             turns = sorted(queues, key=lambda queue: -queue.worth)[:_TURNS_AT_ONCE] if is_rationed else queues
             budget -= sum(workers.map(take_turn, turns))
     return best.result()
-
-
-class Ranking(NamedTuple):
-    """Rows of a scorer's `candidates`, with their final scores."""
-
-    scorer: Scorer
-    rows: Ints
-    scores: Floats
-
-    def take(self, positions: NDArray[Any] | slice) -> "Ranking":
-        return Ranking(self.scorer, self.rows[positions], self.scores[positions])
-
-    def by_score(self) -> "Ranking":
-        return self.take(np.argsort(-self.scores, kind="stable"))
-
-    def table(self, top: int, workers: Workers) -> pl.DataFrame:
-        """The first rows, in the columns of `NO_SUGGESTIONS`."""
-        explained = self.scorer.explain(self.rows[:top], workers)
-        return explained.with_columns(score=self.scores[:top])[NO_SUGGESTIONS.columns]
 
 
 def suggest(

@@ -1,7 +1,8 @@
-"""The page's three lists, as JSON. Names and drawings are stored once, and rows number them."""
+"""The page's lists, as JSON. Names and drawings are stored once, and rows number them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import polars as pl
 from hornbeam.checking.blame import facts_involved
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL
 from hornbeam.graph.graph import Graph
+from hornbeam.io.findings.columns import ACTION, ADD, REPLACEMENT, REPLACES
 from hornbeam.reporting.examples import RuleExamples, find_examples
 from hornbeam.reporting.names import short_name, shown_names
 from hornbeam.rules.drawing import DrawingShape, Role, Statement, shape_of, statements_of
@@ -57,12 +59,24 @@ class Contents:
 
     def suggestions(self, table: pl.DataFrame) -> list[PageRow]:
         rows = []
-        for subject, relation, target, score, reason, rule in table[
-            "subject", "relation", "object", "score", "reason", "rule"
-        ].iter_rows():
-            proof = statements_of(parse_rule(reason).body, "known")
-            statements = statements_of([Edge(relation, subject, target)], "new") + proof
-            rows.append(self._drawn(statements) | {"score": round(score, 4), "rule": self._word(rule)})
+        for *fact, score, reason, rule in table[[*FACT_COLUMNS, "score", "reason", "rule"]].iter_rows():
+            proof = statements_of(parse_rule(reason).body, "known") if rule else []
+            row = self._drawn([_stored(tuple(fact), "new"), *proof])
+            rows.append(row | {"score": round(score, 4), "rule": self._word(rule or "")})
+        return rows
+
+    def doubts(self, table: pl.DataFrame) -> list[PageRow]:
+        """A replacement is the second fact of its row."""
+        rows = []
+        for row in table.iter_rows(named=True):
+            facts = [row] if row[REPLACES] is None else [row, row | {row[REPLACES]: row[REPLACEMENT]}]
+            roles: list[Role] = ["wrong", "new"]
+            drawn = [
+                _stored(itemgetter(*FACT_COLUMNS)(k), role) for k, role in zip(facts, roles, strict=False)
+            ]
+            rows.append(
+                self._drawn(drawn) | {"score": round(row["score"], 4), "reason": self._word(row["reason"])}
+            )
         return rows
 
     def rules(
@@ -117,6 +131,7 @@ class Contents:
                 self._drawn(_conflict(rule, row, involved[number]))
                 | about
                 | {"support": row["support"], "tie": self._word(row["tied_with"] or "")}
+                | {"lacks": row[ACTION] == ADD}
                 for number, row in enumerate(part.iter_rows(named=True))
             ]
         return sorted(rows, key=lambda row: 2 if row["support"] is None else row["support"])
@@ -130,7 +145,7 @@ def _conflict(rule: Rule, violation: PageRow, involved: list[tuple[str, ...]]) -
     stored.sort(key=lambda statement: statement.role != "wrong")
     stored = stored or statements_of([filled(literal, binding) for literal in rule.body], "known")
     is_one_fact = len(rule.head) == 1 and isinstance(rule.head[0], Edge | Label)
-    return stored + statements_of([filled(rule.head[0], binding)] * is_one_fact, "absent")
+    return stored + statements_of([filled(rule.head[0], binding)] if is_one_fact else [], "absent")
 
 
 def _stored(fact: tuple[str, ...], role: Role) -> Statement:

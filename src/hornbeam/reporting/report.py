@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
+import polars as pl
+
+from hornbeam.checking.audit import audit_facts
+from hornbeam.checking.decisions import apply_decisions
 from hornbeam.checking.outcome import run_check
 from hornbeam.checking.proposals.proposal import Thresholds
 from hornbeam.checking.proposals.search import propose
-from hornbeam.completion.assumptions import Assumptions
+from hornbeam.checking.scope import Scope
 from hornbeam.completion.completer import Completer
-from hornbeam.completion.decisions import apply_decisions
-from hornbeam.completion.selection import Selection
 from hornbeam.graph.graph import Graph
 from hornbeam.io.files import PathLike, check_output
 from hornbeam.io.rules.rule_set import RuleSet
@@ -22,7 +24,9 @@ from hornbeam.reporting.contents import Contents
 from hornbeam.reporting.graph_info import describe
 from hornbeam.reporting.names import shown_names
 from hornbeam.reporting.page import render_page
-from hornbeam.rules.syntax import Rule
+from hornbeam.rules.parser import parse_rule
+from hornbeam.rules.substitution import filled
+from hornbeam.rules.syntax import Literal, Rule, format_rule
 from hornbeam.runtime.messages import counted
 from hornbeam.runtime.workers import Workers
 
@@ -62,37 +66,32 @@ def build_report(
     constraints: Sequence[Rule] | None,
     decisions: Any,
     top: int,
-    assumptions: Assumptions,
+    seed: int,
+    missing: float | None,
     title: str,
     version: str,
     threads: int | None,
 ) -> Report:
-    selection = Selection(top, constraints=constraints or ())
-    review = apply_decisions(graph, decisions, selection.constraints, threads)
-    with Workers(threads) as workers:
-        completer = Completer(review, assumptions, workers, rules)
-        suggestions = completer.suggestions(selection)
-    if rules is not None:
-        shown = score_rules(graph, rules, "rule", threads)
-    else:
-        shown = (
-            completer.rules
-            if review.graph is graph
-            else mine_rule_set(graph, MiningSettings(), "rule", threads)
-        )
+    scope = Scope(top, constraints=constraints or ())
+    review = apply_decisions(graph, decisions, scope.constraints, threads)
     checked = propose(graph, Thresholds(), threads) if constraints is None else constraints
-    violations = run_check(graph, checked, {}, None, assumptions.seed, threads).table
     contents, summary = Contents(graph), describe(graph)
     with Workers(threads) as workers:
+        completer = Completer(review, scope, workers, seed, missing, rules)
+        suggestions, doubts = completer.suggestions(), audit_facts(completer.judge, review, Scope(top))
+        judge = completer.judge if review.graph is graph else None
+        violations = run_check(graph, checked, {}, None, seed, threads, judge=judge).table
+        shown, used = _shown_rules(graph, rules, suggestions["rule"], threads)
         lists = {
-            "suggestions": contents.suggestions(suggestions),
+            "suggestions": contents.suggestions(suggestions.with_columns(rule=used)),
+            "doubts": contents.doubts(doubts),
             "conflicts": contents.conflicts(checked, violations),
-            "rules": contents.rules(shown, shown.measures, suggestions["rule"], workers),
+            "rules": contents.rules(shown, shown.measures, used, workers),
         }
     html = render_page(
         contents,
         lists,
-        has_chances=completer.has_chances,
+        has_chances=completer.chances is not None,
         title=title,
         version=version,
         info=summary,
@@ -104,5 +103,28 @@ def build_report(
         rules=len(shown),
         mined=rules is None,
     )
-    sizes = {"suggestion": len(suggestions), "conflict": len(violations), "rule": len(shown)}
+    sizes = {
+        "suggestion": len(suggestions),
+        "doubtful fact": len(doubts),
+        "conflict": len(violations),
+        "rule": len(shown),
+    }
     return Report(html, ", ".join(counted(size, noun) for noun, size in sizes.items()))
+
+
+def _shown_rules(
+    graph: Graph, given: RuleSet | None, used: pl.Series, threads: int | None
+) -> tuple[RuleSet, pl.Series]:
+    """The given or else mined rules, and the suggestions' rules in their spelling."""
+    if given is not None:
+        return score_rules(graph, given, "rule", threads), used
+    mined = mine_rule_set(graph, MiningSettings(), "rule", threads)
+    by_shape = {_shape(rule): format_rule(rule, annotations=False) for rule in mined}
+    spelled = {text: by_shape.get(_shape(parse_rule(text)), text) for text in used.drop_nulls().unique()}
+    return mined, used.replace(spelled) if spelled else used
+
+
+def _shape(rule: Rule) -> tuple[Literal, frozenset[Literal]]:
+    """Equal for rules of up to three variables that differ only in their names and the body's order."""
+    names = {variable: f"?{number}" for number, variable in enumerate(rule.variables)}
+    return filled(rule.head[0], names), frozenset(filled(literal, names) for literal in rule.body)

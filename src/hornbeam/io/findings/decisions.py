@@ -1,12 +1,13 @@
-"""Suggestions that came back from review, with `accept` or `reject` in the column `decision`."""
+"""Findings that came back from review, with `accept` or `reject` in the column `decision`."""
 
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from hornbeam.graph.columns import TRIPLE
+from hornbeam.graph.columns import FACT_COLUMNS, TRIPLE
 from hornbeam.graph.graph import Graph
-from hornbeam.io.findings.ids import ID, restored_names
+from hornbeam.io.findings.columns import ADDS, DECISION, REPLACES, SUGGESTIONS, SUSPECTS
+from hornbeam.io.findings.ids import restored_names, with_actions
 from hornbeam.io.graphs.cleaning import clean_names
 from hornbeam.io.overwriting import MISPLACED
 from hornbeam.io.sources import grid_of
@@ -17,10 +18,8 @@ from hornbeam.io.tables.grid import Grid, Row
 from hornbeam.runtime.errors import HornbeamError
 from hornbeam.runtime.messages import counted, listing, notice
 
-DECISION = "decision"
-
 _NEEDED = [*TRIPLE, DECISION]
-WRITTEN = [*TRIPLE, "score", "reason", "rule", DECISION, ID]
+WRITTEN = [*SUGGESTIONS, REPLACES]
 _MEANINGS = {
     **dict.fromkeys(["accept", "accepted", "yes", "y", "true", "1", "1.0"], True),
     **dict.fromkeys(["reject", "rejected", "no", "n", "false", "0", "0.0"], False),
@@ -31,7 +30,7 @@ LINE = " line"
 
 class Decisions(NamedTuple):
     rows: pl.DataFrame
-    """`line subject relation object accepted`, for the rows with a decision, and any `id` and `reason`."""
+    """For each row with a decision: `line`, the fact, its action, `accepted`, and any `id` and `reason`."""
     source: str
     unit: str
 
@@ -39,10 +38,10 @@ class Decisions(NamedTuple):
         """The decisions with their original names restored, and each fact once."""
         bad = BadRows(self.source, self.unit)
         rows = restored_names(self.rows, graph, bad)
-        disputed = pl.col("accepted").n_unique().over(TRIPLE) > 1
+        disputed = pl.col("accepted").n_unique().over(*FACT_COLUMNS, ADDS) > 1
         rows = bad.remove(rows, disputed, "this fact is both accepted and rejected")
         bad.settle(skip=False, remedy="Nothing was changed. Correct these rows.")
-        return self._replace(rows=rows.unique(TRIPLE, keep="first", maintain_order=True))
+        return self._replace(rows=rows.filter(pl.struct(*FACT_COLUMNS, ADDS).is_first_distinct()))
 
     def describe(self, rows: pl.DataFrame, what: str) -> str:
         lines = (
@@ -59,13 +58,13 @@ def read_decisions(source: Any) -> Decisions:
     if header is None:
         raise HornbeamError(
             f"{grid.source} has no header with the columns {', '.join(_NEEDED)}. "
-            "Keep the header that `complete` wrote, in any order."
+            "Keep the header that was written, in any order."
         )
     cells = review_cells(grid, header)
     _check_misplaced(cells, grid)
-    rows = cells.select(*_NEEDED, *{ID, "reason"}.intersection(cells.columns), line=LINE)
+    rows = cells.select(*(name for name in WRITTEN if name in cells.columns), line=LINE)
     written = [name for name in header.cells if name in WRITTEN]
-    if written != sorted(written, key=WRITTEN.index):
+    if not any(written == [name for name in order if name in written] for order in (SUGGESTIONS, SUSPECTS)):
         notice(f"{grid.place(header.line)}: the columns are in another order, and were read by their names.")
     word = pl.col(DECISION).str.strip_chars().str.to_lowercase()
     rows = rows.filter(word != "").with_columns(
@@ -73,7 +72,8 @@ def read_decisions(source: Any) -> Decisions:
     )
     unknown = pl.format("the decision {} is neither accept nor reject", shown(pl.col(DECISION)))
     rows = grid.bad.remove(rows, pl.col("accepted").is_null(), unknown)
-    rows = clean_names(rows, TRIPLE, grid.bad).cast(dict.fromkeys(TRIPLE, pl.String))
+    rows = with_actions(rows, grid.bad)
+    rows = rows.filter(pl.col("line").is_in(clean_names(rows, TRIPLE, grid.bad)["line"].implode()))
     grid.bad.settle(
         skip=False, remedy="Nothing was changed. Write accept or reject, or leave a decision empty for later."
     )

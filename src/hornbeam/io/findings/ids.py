@@ -1,6 +1,7 @@
-"""The `id` of a suggestion, which ties its row to its fact even after a spreadsheet has respelled a name.
+"""The `id` of a finding, which ties its row to its fact even after a spreadsheet has respelled a name.
 
-An id is a short hash of each of the three names, so the name behind a changed cell can be found in the graph.
+An id is the action and a short hash of each name, so the name behind a changed cell can be found in the
+graph. A replacement adds the initial of its end, and its own hash.
 """
 
 import base64
@@ -12,19 +13,30 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from hornbeam.graph.columns import TRIPLE
+from hornbeam.graph.columns import EDGE, LABEL, LABEL_RELATION, TRIPLE
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import normal_name
+from hornbeam.graph.properties import typed
 from hornbeam.graph.values import NUMERAL
+from hornbeam.io.findings.columns import (
+    ACTION,
+    ADD,
+    ADDS,
+    ID,
+    NO_TEXT,
+    REMOVE,
+    REPLACE,
+    REPLACEMENT,
+    REPLACES,
+)
 from hornbeam.io.tables.bad_rows import BadRows
 from hornbeam.rules.syntax import Edge, format_literal
 from hornbeam.runtime.errors import HornbeamError
 
-ID = "id"
-
-_ID = re.compile(r"add-([a-z2-7]{8})-([a-z2-7]{8})-([a-z2-7]{8})")
+_ID = re.compile(r"(?:add|remove)-([a-z2-7]{8})-([a-z2-7]{8})-([a-z2-7]{8})(?:-[so]([a-z2-7]{8}))?")
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _DATE_OR_NUMBER = re.compile(rf"(?i)(?:[-+\d\s.,:/%$€£'()e]|[ap]m|t|z|(?:{_MONTH})[a-z]*)+")
 
@@ -34,11 +46,55 @@ def _hash(name: str) -> str:
 
 
 def with_ids(table: pl.DataFrame) -> pl.DataFrame:
-    """The table with the id of each row's `subject relation object`."""
-    names = pl.concat([table[column].alias("name") for column in TRIPLE]).unique()
+    """The table with the id of each row's fact, action and replacement."""
+    names = (
+        pl.concat([table[column].alias("name") for column in (*TRIPLE, REPLACEMENT)]).drop_nulls().unique()
+    )
     hashes = pl.Series([_hash(name) for name in names], dtype=pl.String)
-    parts = (pl.col(column).replace_strict(names, hashes, return_dtype=pl.String) for column in TRIPLE)
-    return table.with_columns(pl.concat_str(pl.lit("add"), *parts, separator="-").alias(ID))
+    *parts, replacement = (
+        pl.col(column).replace_strict(names, hashes, default=None, return_dtype=pl.String)
+        for column in (*TRIPLE, REPLACEMENT)
+    )
+    action = pl.when(ADDS).then(pl.lit(ADD)).otherwise(pl.lit(REMOVE))
+    end = pl.col(REPLACES).str.head(1) if REPLACES in table.columns else pl.lit("o")
+    code = pl.concat_str(action, *parts, end + replacement, separator="-", ignore_nulls=True)
+    return table.with_columns(code.alias(ID))
+
+
+def with_actions(rows: pl.DataFrame, bad: BadRows, line: str = "line") -> pl.DataFrame:
+    """Reviewed cells with `action`, `replaces` and `replacement`. The id stands in for an empty cell."""
+
+    def cell(name: str) -> pl.Expr:
+        return pl.col(name).str.strip_chars().replace("", None) if name in rows.columns else NO_TEXT
+
+    code = cell(ID).str.to_lowercase()
+    end = code.str.extract(r"^remove(?:-\w{8}){3}-([so])").replace({"s": "subject", "o": "object"})
+    by_id = pl.when(end.is_not_null()).then(pl.lit(REPLACE)).otherwise(code.str.extract("^(add|remove)-"))
+    is_audited = REPLACES in rows.columns or (REPLACEMENT in rows.columns and "rule" not in rows.columns)
+    action = pl.coalesce(cell(ACTION).str.to_lowercase(), by_id, NO_TEXT if is_audited else pl.lit(ADD))
+    is_replacing = action == REPLACE
+    end = pl.coalesce(cell(REPLACES).str.to_lowercase(), end, pl.lit("object"))
+    filled = {
+        ACTION: action,
+        REPLACES: pl.when(is_replacing).then(end),
+        REPLACEMENT: pl.when(is_replacing).then(cell(REPLACEMENT)),
+    }
+    rows = rows.with_columns(**filled)
+    for is_bad, cause in (
+        (
+            ~pl.col(ACTION).is_in([ADD, REMOVE, REPLACE]).fill_null(False),
+            "the action is not add, remove or replace",
+        ),
+        (ADDS & code.str.starts_with(REMOVE), "the id is of a fact to remove; to add it, empty the id"),
+        (~pl.col(REPLACES).is_in(["subject", "object"]), "`replaces` is neither subject nor object"),
+        (
+            (pl.col(ACTION) == REPLACE) & pl.col(REPLACEMENT).is_null(),
+            "the action is replace, with no replacement",
+        ),
+    ):
+        for number in rows.filter(is_bad)[line]:
+            bad.add(number, cause)
+    return rows
 
 
 def could_become(name: str, cell: str) -> bool:
@@ -65,13 +121,23 @@ def restored_names(rows: pl.DataFrame, graph: Graph, bad: BadRows, line: str = "
 
     @cache
     def by_hash() -> dict[str, str]:
-        return {_hash(name): name for names in (graph.nodes, graph.relations) for name in names}
+        values = graph.notation.spellings["object"], graph.values.decode(np.arange(len(graph.values)))["text"]
+        known = graph.nodes, graph.relations, graph.labels, graph.attributes, [LABEL_RELATION], *values
+        return {_hash(name): name for names in known for name in names}
+
+    def replacement(row: dict[str, Any]) -> str | None:
+        """A reviewer may write another, so only a respelling of the proposed one is undone."""
+        cell, found = row[REPLACEMENT], _ID.fullmatch((row.get(ID) or "").strip().lower())
+        name = by_hash().get(found[4]) if cell and found and found[4] and _hash(cell) != found[4] else None
+        return name if name and could_become(name, cell) else cell
 
     def restored(row: dict[str, Any]) -> list[str]:
         cells = [normal_name(row[column].strip()) for column in TRIPLE]
+        if row.get("kind", "").strip() not in ("", EDGE, LABEL):
+            cells[2] = row["object"]  # A value keeps its spaces.
         if not (found := _ID.fullmatch(row.get(ID, "").strip().lower())):
             return _checked_against_reason(cells, row.get("reason", ""), graph, row[line], bad)
-        pairs = list(zip(cells, found.groups(), strict=True))
+        pairs = list(zip(cells, found.groups(), strict=False))
         names = [cell if _hash(cell) == code else by_hash().get(code) for cell, code in pairs]
         for name, cell in zip(names, cells, strict=True):
             if name is None and not _DATE_OR_NUMBER.fullmatch(cell) and cell not in graph.nodes:
@@ -83,7 +149,9 @@ def restored_names(rows: pl.DataFrame, graph: Graph, bad: BadRows, line: str = "
         return [name or cell for name, cell in zip(names, cells, strict=True)]
 
     names = map(restored, rows.iter_rows(named=True))
-    return rows.with_columns(pl.DataFrame(names, dict.fromkeys(TRIPLE, pl.String), orient="row"))
+    replacements = pl.Series(REPLACEMENT, map(replacement, rows.iter_rows(named=True)), pl.String)
+    table = pl.DataFrame(names, dict.fromkeys(TRIPLE, pl.String), orient="row")
+    return typed(rows.with_columns(*table, replacements), graph)
 
 
 def _checked_against_reason(

@@ -1,15 +1,16 @@
-"""Writing suggestions over a file that may have been reviewed, without losing a decision."""
+"""Writing findings over a file that may have been reviewed, without losing a decision."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
 
-from hornbeam.graph.columns import TRIPLE
+from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.graph import Graph
 from hornbeam.io.files import PathLike
-from hornbeam.io.findings.decisions import DECISION, LINE, WRITTEN, open_review, review_cells, review_header
-from hornbeam.io.findings.ids import restored_names, with_ids
+from hornbeam.io.findings.columns import DECISION, ID, REPLACES
+from hornbeam.io.findings.decisions import LINE, WRITTEN, open_review, review_cells, review_header
+from hornbeam.io.findings.ids import restored_names, with_actions, with_ids
 from hornbeam.io.tables.formats import write_table
 from hornbeam.runtime.errors import HornbeamError
 
@@ -19,8 +20,8 @@ def is_among(path: PathLike | None, files: Sequence[PathLike]) -> bool:
     return path is not None and Path(path).expanduser().resolve() in resolved
 
 
-def write_for_review(suggestions: pl.DataFrame, path: PathLike, graph: Graph) -> int:
-    """Replace a reviewed file with new suggestions and then its decided rows. Return how many those are.
+def write_for_review(findings: pl.DataFrame, path: PathLike, graph: Graph) -> int:
+    """Replace a reviewed file with new findings and then its decided rows. Return how many those are.
 
     Columns that the reviewer added stay too, as do the rows that have something in them.
     """
@@ -33,14 +34,16 @@ def write_for_review(suggestions: pl.DataFrame, path: PathLike, graph: Graph) ->
     is_decided = pl.col(DECISION).str.strip_chars() != ""
     has_notes = (pl.nth(old.columns.index(name)) != "" for name in added)
     old = old.filter(pl.any_horizontal(is_decided, *has_notes))
-    old = with_ids(restored_names(old, graph, grid.bad, LINE).drop(LINE))
+    old = restored_names(with_actions(old, grid.bad, LINE), graph, grid.bad, LINE).drop(LINE)
     grid.bad.settle(skip=False, remedy="The file was left as it is. Correct it.")
+    old = with_ids(old)
+    old = old.drop(REPLACES) if REPLACES not in findings.columns and old[REPLACES].is_null().all() else old
     if "score" in old.columns:
         old = old.with_columns(pl.col("score").str.replace(",", ".").cast(pl.Float64, strict=False))
     decided, noted = old.filter(is_decided), old.filter(~is_decided)
-    fresh = suggestions.join(decided, TRIPLE, "anti", maintain_order="left")
-    fresh = fresh.join(noted[[*TRIPLE, *added]], TRIPLE, "left", maintain_order="left")
-    unsuggested = noted.join(fresh, TRIPLE, "anti", maintain_order="left")
+    fresh = findings.join(decided, ID, "anti", maintain_order="left")
+    fresh = fresh.join(noted[[*FACT_COLUMNS, *added]], FACT_COLUMNS, "left", maintain_order="left")
+    unsuggested = noted.join(fresh, FACT_COLUMNS, "anti", maintain_order="left")
     table = pl.concat([fresh, unsuggested, decided], how="diagonal")
     write_table(table.with_columns(pl.col(pl.String).replace("", None)), path)
     return len(decided)

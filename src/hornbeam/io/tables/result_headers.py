@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 _TRIPLE = "subject relation object"
+_FINDING = "reason rule id kind action replaces replacement"
 _MEASURES = "support head_coverage body_size pca_body_size cwa_confidence pca_confidence rc_confidence"
 # The required and the optional columns of each result. The first match wins.
 _RESULTS = [
-    (f"{_TRIPLE} score", "reason rule decision id query"),
-    (f"{_TRIPLE} decision", "reason rule id"),
+    (f"{_TRIPLE} score", f"{_FINDING} decision query low high"),
+    (f"{_TRIPLE} decision", _FINDING),
     (f"{_TRIPLE} predictor truth", ""),
-    (f"rule {_TRIPLE}", "kind support next_support tied_with"),
+    (f"rule {_TRIPLE}", "kind support next_support tied_with action"),
     (f"{_TRIPLE} kind", "change"),
     ("rule nodes values", "kind facts"),
     ("rule exceptions", "name confidence cases unit checksum"),
@@ -24,7 +25,9 @@ def _words(cells: Iterable[str]) -> set[str]:
 def added_columns(cells: Sequence[str]) -> list[str] | None:
     """The headings that a user added to a result's header. `None` if it is not a result's header."""
     words = _words(cells)
-    if "decision" in words and {"rule", "kind"} <= words:  # `check` writes no such column.
+    if (
+        "decision" in words and {"rule", "kind"} <= words and "score" not in words
+    ):  # `check` writes no such column.
         others = [cell for cell in cells if cell.strip().lower() != "decision"]
         return ["decision", *(added_columns(others) or [])]
     for needed, optional in _RESULTS:

@@ -24,7 +24,7 @@ from hornbeam.runtime.kernels import inline, kernel
 
 # Wrong answers are drawn from a flattened softmax, so that the sample stays fair as the weights move.
 _FLATTENING = 0.6
-_KNOWN = 2
+KNOWN = 2
 
 
 @kernel
@@ -65,12 +65,12 @@ def describe_family(
 
 @inline
 def mark_known(index: WalkIndex, question: Question, scratch: WalkScratch) -> None:
-    """Set the first sum of each visible answer in `scratch.votes` to `_KNOWN`."""
+    """Set the first sum of each visible answer in `scratch.votes` to `KNOWN`."""
     known = steps(index, question, question.arc, question.source)
     for number in range(known[1]):
         node = index.adjacency.targets[edge_at(known, number)]
         touch(scratch.votes, node)
-        scratch.votes.sums[node, 0] = _KNOWN
+        scratch.votes.sums[node, 0] = KNOWN
 
 
 @inline
@@ -86,17 +86,17 @@ def _enlist_rivals(question: Question, scratch: WalkScratch, rivals: int, phase:
     """Sample about `rivals` wrong answers among those reached, the high scorers surely."""
     scores = scratch.votes
     reached = scores.touched[: scores.size[0]]
-    scores.sums[question.hidden, 0] = _KNOWN
+    scores.sums[question.hidden, 0] = KNOWN
     best, total, wrong = -np.inf, 0.0, 0
     for node in reached:
-        if scores.sums[node, 0] != _KNOWN:
+        if scores.sums[node, 0] != KNOWN:
             best, wrong = max(best, scores.sums[node, 1]), wrong + 1
     for node in reached:
-        if scores.sums[node, 0] != _KNOWN:
+        if scores.sums[node, 0] != KNOWN:
             scores.sums[node, 2] = exp(np.float32(_FLATTENING * (scores.sums[node, 1] - best)))
             total += scores.sums[node, 2]
     for node in reached:
-        if scores.sums[node, 0] != _KNOWN:
+        if scores.sums[node, 0] != KNOWN:
             chance = min(1.0, rivals * (0.8 * scores.sums[node, 2] / total + 0.2 / wrong))
             phase += chance
             if phase >= 1:
@@ -184,7 +184,7 @@ def shortlist(
                 break
         for reached in range(drain(scratch.votes)):
             node, state, score, _ = take(scratch.votes, reached)
-            if state != _KNOWN and node < len(by_prior):
+            if state != KNOWN and node < len(by_prior):
                 _rank(nodes, scores, node, score)
 
 

@@ -45,7 +45,7 @@ def _extend(index: WalkIndex, question: Question, arc: int, depth: int, trail: T
     """Fill the trail's row `depth` from the row before. Their chances sum to at most 1, so the paths fit."""
     nodes, parents, marks = trail.nodes[depth], trail.parents[depth], trail.marks[depth]
     forward, backward = trail.forward[depth], trail.backward[depth]
-    hidden = question.hidden if arc == question.arc else NOBODY
+    hidden = question.hidden if index.leading[arc] == index.leading[question.arc] else NOBODY
     size = 0
     for path in range(trail.sizes[depth - 1]):
         span = steps(index, question, arc, trail.nodes[depth - 1, path])
@@ -62,7 +62,9 @@ def _extend(index: WalkIndex, question: Question, arc: int, depth: int, trail: T
             if counting:
                 backward[at] = behind + (index.strengths[edge] if len(index.strengths) else np.float32(1))
             else:
-                backward[at] = behind / (index.arrivals[edge] - np.float32(target == hidden))
+                backward[at] = behind / max(
+                    index.arrivals[edge] - np.float32(target == hidden), np.float32(1)
+                )
             size += 1
     trail.sizes[depth] = size
     return size

@@ -1,6 +1,6 @@
 """All the evidence for the answers to a question, and the scores that follow from it."""
 
-from math import log
+from math import inf, log
 
 import numpy as np
 
@@ -48,7 +48,9 @@ def _record_links(index: WalkIndex, question: Question, scratch: WalkScratch) ->
     """The nodes that any edge already joins to the source."""
     for at in range(index.starts[question.source], index.starts[question.source + 1]):
         node = index.adjacency.targets[index.edges[at]]
-        if node != question.source and node != hidden_target(question, index.arcs[at], question.source):
+        if node != question.source and node != hidden_target(
+            index, question, index.arcs[at], question.source
+        ):
             touch(scratch.tally, node)
             scratch.tally.sums[node, 0] = 1
     for number in range(drain(scratch.tally)):
@@ -181,7 +183,7 @@ def score_reached(
     gather(index, plan, question, scratch)
     for end, node in enumerate((question.source, hidden)):
         touch(scores, node)
-        scores.sums[node, 0], scores.sums[node, 1] = 1, own_priors[end]
+        scores.sums[node, 0], scores.sums[node, 1] = 1, own_priors[end] if priors[node] > -inf else -inf
     ends = scores.size[0]
     for row in range(evidence.size[0]):
         node = unsigned(evidence.nodes[row])

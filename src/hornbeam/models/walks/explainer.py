@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hornbeam.graph.names import Names
+from hornbeam.graph.properties import is_property
 from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.layout import (
     CHAIN,
@@ -18,14 +19,17 @@ from hornbeam.models.walks.layout import (
     WalkScratch,
 )
 from hornbeam.models.walks.rule_book import chain_rule, constant_rule, path_rule, step_literal
+from hornbeam.models.walks.spelling import edge_text, plain_rule, shown_node
 from hornbeam.models.walks.terms import Terms
 from hornbeam.models.walks.traces import constants_for, evidence_for, paths_to
 from hornbeam.prediction.explanation import DETAILED, Contribution
-from hornbeam.rules.syntax import Rule, Variable, format_literal, format_name, format_rule
+from hornbeam.rules.syntax import Rule, Variable, format_literal, format_rule
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.messages import counted
 
 _PATHS_SHOWN = 3
+_CHAIN_APPEAL = np.array([0, 8, 8, 2, 1, 0.5, 0.25, 0.25, 0.25])
+"""By length."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,12 @@ class Explainer:
         for place, row in enumerate(np.argsort(-np.abs(shares), kind="stable")[: np.count_nonzero(shares)]):
             term, value = found[row], float(shares[row])
             if self.terms.kinds[term] == CHAIN:
-                matches = self._paths(term, answer, _PATHS_SHOWN) if place < 4 * DETAILED else []
                 rule = chain_rule(self.relations, self.plan.arc, self._steps(term))
-                parts.append(Contribution("rule", format_rule(rule), value, tuple(map(_body, matches))))
+                is_detailed = place < 4 * DETAILED or plain_rule(rule) is None
+                matches = self._paths(term, answer, _PATHS_SHOWN) if is_detailed else []
+                parts.append(
+                    Contribution("rule", _text(rule, *matches[:1]), value, tuple(map(_body, matches)))
+                )
             elif self.terms.kinds[term] >= LIKE_SOURCE:
                 rules = list(self._constant_rules(term, answer))
                 whole = sum(confidence for _, _, confidence, _ in rules)
@@ -57,33 +64,38 @@ class Explainer:
                     path = (
                         f"{_body(match)}; confidence {confidence:.2f}, from {counted(support, 'other fact')}"
                     )
-                    parts.append(Contribution("rule", format_rule(rule), value * confidence / whole, (path,)))
+                    parts.append(
+                        Contribution("rule", _text(rule, match), value * confidence / whole, (path,))
+                    )
             else:
                 parts.append(Contribution("prior", self._prior(term, answer), value))
         return parts
 
-    def reasons(self, answers: Ints) -> list[str]:
-        """For each answer, the best match of the rule that adds most to it; empty if none adds anything.
+    def grounds(self, answers: Ints, readable: bool = False) -> list[tuple[str, str] | None]:
+        """For each answer, the best match of the rule that adds most to it, and that rule, if any adds.
 
+        `readable` favours short chains. They show real paths, and add less only since many share a weight.
         The scratch must hold the question's evidence.
         """
         found = self.scratch.evidence
         place = np.argsort(answers)
         rows = np.flatnonzero(np.isin(found.nodes[: found.size[0]], answers, kind="table"))
         owners, terms = place[answers.searchsorted(found.nodes[rows], sorter=place)], found.terms[rows]
-        shares = self.terms.shares(owners, terms, found.values[rows]) * (
-            self.terms.kinds[terms] >= LIKE_SOURCE
-        )
+        is_rule = self.terms.kinds[terms] >= LIKE_SOURCE
+        shares = np.where(is_rule, self.terms.shares(owners, terms, found.values[rows]), 0)
+        if readable:
+            shares = shares * np.where(self.terms.kinds == CHAIN, _CHAIN_APPEAL[self.terms.lengths], 1)[terms]
         order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares > 0)]
-        reasons = [""] * len(answers)
+        grounds: list[tuple[str, str] | None] = [None] * len(answers)
         for owner, first in zip(*np.unique(owners[order], return_index=True), strict=True):
             term, answer = terms[order[first]], answers[owner]
-            is_chain = self.terms.kinds[term] == CHAIN
-            match = (
-                self._paths(term, answer, 1)[0] if is_chain else next(self._constant_rules(term, answer))[1]
-            )
-            reasons[owner] = format_rule(match)
-        return reasons
+            if self.terms.kinds[term] == CHAIN:
+                rule = chain_rule(self.relations, self.plan.arc, self._steps(term), distinct=False)
+                (match,) = self._paths(term, answer, 1)
+            else:
+                rule, match, _, _ = next(self._constant_rules(term, answer))
+            grounds[owner] = _text(match), _text(rule, match)
+        return grounds
 
     def _steps(self, term: int) -> list[int]:
         return [arc for arc in self.terms.arcs[term].tolist() if arc >= 0]
@@ -107,7 +119,7 @@ class Explainer:
             yield constant_rule(*parts), constant_rule(*parts, free), confidence, support
 
     def _prior(self, term: int, answer: int) -> str:
-        kind, name = self.terms.kinds[term], format_name(self.nodes[answer])
+        kind, name = self.terms.kinds[term], shown_node(self.nodes[answer])
         if kind == LOOP:
             return "the two ends are one node"
         if kind == LINKED:
@@ -115,10 +127,15 @@ class Explainer:
         if kind == DEGREE:
             return f"the number of edges at {name}"
         arc = self.plan.arc ^ 1 if kind == TAKEN else self._steps(term)[0]
+        edge = step_literal(self.relations, arc, self.nodes[answer], Variable(""))
         return (
-            f"the edges {format_literal(step_literal(self.relations, arc, self.nodes[answer], Variable('')))}"
+            edge_text(edge) if is_property(edge.relation) and not arc & 1 else f"the edges {edge_text(edge)}"
         )
 
 
+def _text(rule: Rule, match: Rule | None = None) -> str:
+    return format_rule(plain_rule(rule, match) or rule)
+
+
 def _body(match: Rule) -> str:
-    return ", ".join(map(format_literal, match.body))
+    return ", ".join(map(format_literal, (plain_rule(match) or match).body))

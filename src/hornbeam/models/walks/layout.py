@@ -25,9 +25,14 @@ HAS, LIKE_SOURCE, LIKE_ANSWER, CHAIN = range(7, 11)
 TERM, TERM_ARC, DEPTH, AFTER = range(4)
 KIND = 2
 
+STANDING_COLUMNS = 6
+SCORE, TOTAL, RIVAL_SCORE, RIVAL, ABOVE, PRIOR = range(STANDING_COLUMNS)
+"""An answer's standing among the new answers to its question: its logit, the log of the sum of their
+exponentials, the best other one's logit and node, how many that rules reach score higher, and its prior."""
+
 
 class Question(NamedTuple):
-    """`arc(source, ?)`, asked of the graph without the fact `arc(source, hidden)` and its inverse.
+    """`arc(source, ?)`, asked of the graph without the fact `arc(source, hidden)` and its twins.
 
     `hidden` is `NOBODY`, or an answer that the graph has.
     """
@@ -93,6 +98,8 @@ class WalkScratch(NamedTuple):
     evidence: Evidence
     work: Floats
     """The steps that each term has cost so far."""
+    rivals: Singles
+    """Room for a score of each node."""
 
 
 class Examples(NamedTuple):

@@ -37,4 +37,6 @@ def new_scratch(index: WalkIndex) -> WalkScratch:
         NodeSums(np.zeros((nodes, 4), np.float32), np.zeros(nodes + 1, np.int32), np.zeros(1, np.int64))
         for _ in range(2)
     )
-    return WalkScratch(trail, tally, votes, new_evidence(MAX_EVIDENCE), np.zeros(MAX_TERMS))
+    return WalkScratch(
+        trail, tally, votes, new_evidence(MAX_EVIDENCE), np.zeros(MAX_TERMS), np.empty(nodes, np.float32)
+    )

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.models.walks.layout import CHAIN
+from hornbeam.models.walks.spelling import plain_rule
 from hornbeam.models.walks.terms import Terms
 from hornbeam.rules.syntax import Different, Edge, Rule, Term, Variable
 from hornbeam.runtime.arrays import Longs, Singles, offsets_of
@@ -69,7 +70,7 @@ class RuleBook:
         for arc, answer, body, constant, confidence, weight in self.constant_rules.iter_rows():
             rule = constant_rule(self.relations, arc, answer, body, constant)
             rules.append(replace(rule, confidence=_rounded(confidence), weight=_rounded(weight)))
-        return sorted(rules, key=lambda rule: -(rule.weight or 0))
+        return sorted(filter(None, map(plain_rule, rules)), key=lambda rule: -(rule.weight or 0))
 
 
 def _rounded(number: float) -> float:
@@ -82,10 +83,12 @@ def path_rule(relations: list[str], head: int, steps: Sequence[int], nodes: Sequ
     return Rule((step_literal(relations, head, nodes[0], nodes[-1]),), tuple(body[:: -1 if head & 1 else 1]))
 
 
-def chain_rule(relations: list[str], head: int, steps: Sequence[int]) -> Rule:
+def chain_rule(relations: list[str], head: int, steps: Sequence[int], distinct: bool = True) -> Rule:
+    """A walk repeats no node. `distinct` says so in the rule."""
     variables = [_X, *_BETWEEN[: len(steps) - 1], _Y]
     rule = path_rule(relations, head, steps, variables[:: -1 if head & 1 else 1])
-    return replace(rule, body=(*rule.body, *(Different(*pair) for pair in combinations(variables, 2))))
+    pairs = combinations(variables if distinct else [], 2)
+    return replace(rule, body=(*rule.body, *(Different(*pair) for pair in pairs)))
 
 
 def constant_rule(

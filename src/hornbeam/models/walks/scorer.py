@@ -13,16 +13,18 @@ from hornbeam.models.scorer import ModelScorer
 from hornbeam.models.walks.answers import gather_evidence, score_all, shortlist
 from hornbeam.models.walks.evidence import all_priors
 from hornbeam.models.walks.explainer import Explainer
-from hornbeam.models.walks.layout import CHAIN, LIKE_SOURCE, WalkPlan, WalkScratch
+from hornbeam.models.walks.layout import CHAIN, LIKE_SOURCE, STANDING_COLUMNS, WalkPlan, WalkScratch
 from hornbeam.models.walks.memory import new_scratch
 from hornbeam.models.walks.rule_book import RuleBook
+from hornbeam.models.walks.standings import find_standings
 from hornbeam.models.walks.terms import Terms
 from hornbeam.prediction.explanation import Contribution
 from hornbeam.prediction.query_graph import NOBODY, QueryGraph, open_questions
 from hornbeam.prediction.scorer import SHORTLIST, Shortlist
-from hornbeam.runtime.arrays import Ints, Singles
+from hornbeam.runtime.arrays import Floats, Ints, Singles
 
 _PRIORS_KEPT = 2**23
+_SCREENED_EDGES = 300
 _SCREENING_TERMS = {CHAIN: 8, LIKE_SOURCE: 1}
 
 
@@ -32,6 +34,8 @@ class _Head(NamedTuple):
     priors: Singles
     by_prior: Ints
     embedding_weight: float
+    mass: float
+    """The log of the sum of the priors' exponentials."""
 
 
 class WalkScorer(ModelScorer):
@@ -70,8 +74,15 @@ class WalkScorer(ModelScorer):
         plan = terms.plan(arc)
         with self._scratch() as scratch:
             priors = all_priors(self.index, plan, terms.weights, scratch)
+        priors[~self.query_graph.possible_answers(arc)] = -np.inf
         by_prior = np.argsort(-priors[: len(self.query_graph.graph.nodes)], kind="stable").astype(np.int32)
-        return _Head(terms, plan, priors, by_prior, 0 if own is None else self.book.embedding_weights[own])
+        mixed, top = 0 if own is None else self.book.embedding_weights[own], float(priors.max().clip(-1e9))
+        mass = top + np.log(np.exp(priors - top).sum(dtype=np.float64) + 1e-30)
+        return _Head(terms, plan, priors, by_prior, mixed, float(mass))
+
+    def priors(self, arc: int) -> Singles:
+        """The score of each node where no rule reaches it."""
+        return self._head(arc).priors
 
     def scores(self, arc: int, batch: Ints) -> Singles:
         with self._scratch() as scratch:
@@ -102,20 +113,36 @@ class WalkScorer(ModelScorer):
         )
         return lists
 
-    def screen(self, arc: int) -> Callable[[Ints], Singles]:
-        """The best new score from the priors and a few of the strongest rules."""
+    def _screening_head(self, arc: int) -> _Head:
+        """The priors, and a few of the strongest rules."""
         head = self._head(arc)
         kinds, kept = head.terms.kinds, head.terms.kinds < LIKE_SOURCE
         for kind, most in _SCREENING_TERMS.items():
             own = np.flatnonzero(kinds == kind)
             kept[own[np.argsort(-head.terms.strength[own], kind="stable")[:most]]] = True
-        few = head._replace(terms=head.terms[kept], plan=head.terms[kept].plan(arc))
+        return head._replace(terms=head.terms[kept], plan=head.terms[kept].plan(arc))
 
-        def promise(sources: Ints) -> Singles:
+    def screen(self, arc: int) -> Callable[[Ints], Singles]:
+        head = self._screening_head(arc)
+
+        def promise(batch: Ints) -> Singles:
             with self._scratch() as scratch:
-                return self._shortlist(few, open_questions(sources), 1, scratch)[1][:, 0]
+                return self._shortlist(head, batch, 1, scratch)[1][:, 0]
 
         return promise
+
+    def standings(self, arc: int, asked: Ints, roughly: bool = False) -> Floats:
+        if self.embedding is not None or self._head(arc).plan.counts_only:
+            return super().standings(arc, asked)
+        head, out = (
+            (self._screening_head if roughly else self._head)(arc),
+            np.empty((len(asked), STANDING_COLUMNS)),
+        )
+        model = head.terms.weights, head.priors, head.by_prior, head.mass
+        with self._scratch() as scratch:
+            most_edges = _SCREENED_EDGES if roughly else len(self.index.edges)
+            find_standings(self.index, head.plan, model, scratch, asked, most_edges, out)
+        return out
 
     @contextmanager
     def _explainer(self, arc: int, question: Ints) -> Iterator[Explainer]:
@@ -135,16 +162,21 @@ class WalkScorer(ModelScorer):
             )
         return parts
 
-    def _reasons(self, explainer: Explainer, answers: Ints) -> list[str]:
+    def _grounds(
+        self, explainer: Explainer, answers: Ints, readable: bool = False
+    ) -> list[tuple[str, str | None]]:
         otherwise = "no rule applies" if explainer.plan.counts_only else "prior"
         if self.embedding is not None:
             otherwise = f"embedding: {self.embedding.vectors.family}"
-        return [reason or otherwise for reason in explainer.reasons(answers)]
+        return [found or (otherwise, None) for found in explainer.grounds(answers, readable)]
+
+    def grounds(self, arc: int, question: Ints, answers: Ints) -> list[tuple[str, str | None]]:
+        with self._explainer(arc, question) as explainer:
+            gather_evidence(self.index, explainer.plan, explainer.scratch, question, NOBODY)
+            return self._grounds(explainer, answers, readable=True)
 
     def reasons(self, arc: int, source: int, answers: Ints) -> list[str]:
-        with self._explainer(arc, open_questions(np.array([source]))) as explainer:
-            gather_evidence(self.index, explainer.plan, explainer.scratch, explainer.question, NOBODY)
-            return self._reasons(explainer, answers)
+        return [reason for reason, _ in self.grounds(arc, open_questions(np.array([source])), answers)]
 
     def answer(self, arc: int, sources: Ints, top: int) -> Iterator[Shortlist]:
         """One walk serves both the scores and the reasons."""
@@ -152,7 +184,7 @@ class WalkScorer(ModelScorer):
             with self._explainer(arc, question) as explainer:
                 nodes, scores = self._best(arc, question, top, explainer.scratch)
                 nodes, scores = nodes[np.isfinite(scores)], scores[np.isfinite(scores)]
-                reasons = self._reasons(explainer, nodes)
+                reasons = [reason for reason, _ in self._grounds(explainer, nodes)]
             yield nodes, scores, reasons
 
 

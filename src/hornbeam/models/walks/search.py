@@ -62,14 +62,14 @@ def _grow(index: WalkIndex, question: Question, trees: SearchTrees, root: int, l
             for at in range(low, high, 1 + (high - low) // room):
                 edge, step = index.edges[at], index.arcs[at]
                 target = index.adjacency.targets[edge]
-                if target == hidden_target(question, step, node) or _passes(branches, branch, target):
+                if target == hidden_target(index, question, step, node) or _passes(branches, branch, target):
                     continue
                 if step != arc:
                     arc, choices = step, steps(index, question, step, node)[1]
                 chance = trees.chances[branch] / (choices if from_source else index.arrivals[edge])
                 if chance >= LEAST_CHANCE and end < root + BRANCHES:
                     branches[end, BRANCH_NODE], branches[end, BRANCH_PARENT] = target, branch
-                    branches[end, BRANCH_ARC] = step if from_source else step ^ 1
+                    branches[end, BRANCH_ARC] = step if from_source else index.leading[step ^ 1]
                     branches[end, LENGTH], trees.chances[end] = branches[branch, LENGTH] + 1, chance
                     end += 1
         branch += 1

@@ -21,18 +21,19 @@ def question_at(arc: int, batch: Ints, number: int) -> Question:
 
 
 @inline
-def hidden_target(question: Question, arc: int, node: int) -> int:
-    """The target that a node must not reach by an arc, or a negative number."""
-    if arc == question.arc and node == question.source:
+def hidden_target(index: WalkIndex, question: Question, arc: int, node: int) -> int:
+    """The target that a node must not reach by an arc, or a negative number. Twins are hidden too."""
+    if node == question.source and index.leading[arc] == index.leading[question.arc]:
         return question.hidden
-    return question.source if arc == question.arc ^ 1 and node == question.hidden else -1
+    is_back = node == question.hidden and index.leading[arc] == index.leading[question.arc ^ 1]
+    return question.source if is_back else -1
 
 
 @inline
 def steps(index: WalkIndex, question: Question, arc: int, node: int) -> tuple[int, int, int]:
     """A node's visible edges of an arc: the first position, their number, and the position to skip."""
     low, high = neighbours(index.adjacency, arc, node)
-    target = hidden_target(question, arc, node)
+    target = hidden_target(index, question, arc, node)
     if target >= 0:
         gap = position_of(index.adjacency.targets, low, high, target)
         if gap >= 0:

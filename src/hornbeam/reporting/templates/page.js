@@ -91,7 +91,8 @@ function ruleLink(number) {
   return link;
 }
 
-const blamed = (row) => [fact(row.facts[0]), words[row.tie] ? make("span", "muted", " (a tie)") : ""];
+const cause = (row) => (row.lacks ? [make("span", "muted", "missing: "), fact(row.facts.at(-1))] : [fact(row.facts[0])]);
+const blamed = (row) => [...cause(row), words[row.tie] ? make("span", "muted", " (a tie)") : ""];
 const withRole = (row, role) => row.facts.filter((parts) => parts[3] === role);
 
 // The first column of each list opens its row. `minor` columns are hidden on a phone.
@@ -109,10 +110,19 @@ const LAYOUTS = {
       storedNames(row),
     ],
   },
+  doubts: {
+    columns: [
+      { title: "Doubtful fact", key: (row) => factText(row.facts), cell: (row) => fact(row.facts[0]) },
+      { title: "Likelier", minor: true, cell: (row) => make("span", "", ...row.facts.slice(1).map(fact)) },
+      { title: "Score", numeric: true, key: (row) => row.score, cell: (row) => meter(row.score, "wrong") },
+    ],
+    searched: (row) => factWords(row.facts),
+    details: (row) => [block("Against it", [word(row.reason)]), storedNames(row)],
+  },
   conflicts: {
     columns: [
       {
-        title: "Likeliest wrong fact",
+        title: "Likeliest cause",
         key: (row) => factText(withRole(row, "wrong")),
         cell: (row) => make("span", "", ...(row.support === null ? ["No stored fact"] : blamed(row))),
       },

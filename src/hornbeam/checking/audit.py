@@ -1,0 +1,108 @@
+"""`audit`: the stored facts that are likeliest wrong, with reasons and replacements."""
+
+import numpy as np
+import polars as pl
+
+from hornbeam.checking.decisions import Review
+from hornbeam.checking.objections import objections
+from hornbeam.checking.outcome import run_check
+from hornbeam.checking.scope import Scope
+from hornbeam.graph.columns import FACT_COLUMNS, NO_FACTS
+from hornbeam.graph.notation import respelled
+from hornbeam.graph.rows import among
+from hornbeam.io.findings.columns import (
+    ACTION,
+    DECISION,
+    NO_TEXT,
+    REMOVE,
+    REPLACE,
+    REPLACEMENT,
+    REPLACES,
+    SUSPECTS,
+)
+from hornbeam.io.findings.ids import with_ids
+from hornbeam.judging.errors import find_suspects
+from hornbeam.judging.judge import Judge
+from hornbeam.judging.predicting import expectations
+from hornbeam.rules.syntax import title_of
+from hornbeam.runtime.messages import notice
+
+_NOTHING = NO_FACTS.with_columns(score=0.0, reason=NO_TEXT, **{REPLACES: NO_TEXT, REPLACEMENT: NO_TEXT})
+_BLAMED = 0.9
+"""The least score of a fact that is blamed for breaking a given constraint. Rivals in a tie share it."""
+
+
+def audit_facts(judge: Judge, review: Review, scope: Scope) -> pl.DataFrame:
+    """The columns `SUSPECTS`. `judge` is of the reviewed graph."""
+    parts = [_NOTHING, _edges(judge, review, scope), _numbers(judge, scope), _blamed(judge, scope)]
+    table = pl.concat(parts, how="diagonal").join(review.true, FACT_COLUMNS, "anti").filter(scope.has_kind)
+    table = table.sort("score", *FACT_COLUMNS, "reason", descending=[True, *[False] * 5])
+    table = table.with_columns(pl.col(REPLACES, REPLACEMENT).drop_nulls().first().over(FACT_COLUMNS))
+    table = table.unique(FACT_COLUMNS, keep="first", maintain_order=True)
+    if len(table) and table["score"][0] < scope.min_score:
+        notice(f"Nothing looks wrong: no score reaches `min_score={scope.min_score:g}`.")
+    action = pl.when(pl.col(REPLACEMENT).is_null()).then(pl.lit(REMOVE)).otherwise(pl.lit(REPLACE))
+    table = table.filter(pl.col("score") >= scope.min_score).head(scope.top)
+    return with_ids(table.with_columns(**{ACTION: action, DECISION: NO_TEXT}))[SUSPECTS]
+
+
+def _best(scores: np.ndarray, scope: Scope, spare: int = 0) -> np.ndarray:
+    """The positions of the rows to list, and of the first in any case, for a notice."""
+    return np.argsort(-scores, kind="stable")[
+        : np.clip((scores >= scope.min_score).sum(), 1, scope.top + spare)
+    ]
+
+
+def _edges(judge: Judge, review: Review, scope: Scope) -> pl.DataFrame:
+    """Edges, labels and discrete values. A fact is listed in each form that is stored."""
+    if not len(judge.facts):
+        return _NOTHING
+    suspects = find_suspects(judge)
+    is_open = judge.decode(suspects.facts).select(scope.has_kind).to_series().to_numpy()
+    is_open = is_open & ~among(suspects.facts, judge.encode(review.true)[1])
+    chosen = np.flatnonzero(is_open)[_best(suspects.chances[is_open], scope)]
+    owners, forms = judge.forms(suspects.facts[chosen])
+    is_stored = judge.stored.has(forms)
+    rows, forms = chosen[owners[is_stored]], forms[is_stored]
+    return _as_written(
+        judge,
+        judge.decode(forms)
+        .with_columns(score=suspects.chances[rows])
+        .hstack(objections(judge, suspects, rows, forms)),
+    )
+
+
+def _numbers(judge: Judge, scope: Scope) -> pl.DataFrame:
+    if "value" not in scope.kinds or not judge.measured:
+        return _NOTHING
+    graph = judge.graph
+    facts = graph.rows(graph.attribute_arc(graph.attributes.find(name)) for name in judge.measured)
+    chances = judge.numbers.wrong_chances(facts)
+    chosen = _best(chances, scope, scope.top)
+    table = graph.vocabulary.decode(facts[chosen]).with_columns(score=chances[chosen])
+    parts = table.partition_by("relation")
+    return _as_written(
+        judge,
+        pl.concat(k.with_columns(reason=expectations(judge, k["relation"][0], k["subject"])) for k in parts),
+    )
+
+
+def _as_written(judge: Judge, table: pl.DataFrame) -> pl.DataFrame:
+    spellings = judge.graph.notation.spellings.unique(FACT_COLUMNS, keep="first")
+    return table.with_columns(respelled(table[FACT_COLUMNS], spellings))
+
+
+def _blamed(judge: Judge, scope: Scope) -> pl.DataFrame:
+    if not scope.constraints:
+        return _NOTHING
+    table = run_check(
+        judge.graph, scope.constraints, {}, None, judge.seed, judge.workers.threads, judge=judge
+    ).table
+    titles = pl.Series(list(map(title_of, scope.constraints)), dtype=pl.String).gather(table["position"])
+    tie = (", as much as " + pl.col("tied_with")).fill_null("")
+    rivals = (pl.col("tied_with").str.count_matches("; ", literal=True) + 2).fill_null(1)
+    return (
+        table.with_columns(title=titles)
+        .filter(pl.col(ACTION) == REMOVE)
+        .select(*FACT_COLUMNS, score=_BLAMED / rivals, reason=pl.format("It breaks {}{}", "title", tie))
+    )

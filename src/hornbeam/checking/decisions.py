@@ -1,0 +1,127 @@
+"""Review decisions, applied to the graph that they are used with."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from hornbeam.checking.blame import fact_text, facts_involved
+from hornbeam.checking.violations import find_violations
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS
+from hornbeam.graph.graph import Graph
+from hornbeam.graph.notation import split_spellings
+from hornbeam.graph.rows import ARC, SOURCE, TARGET
+from hornbeam.io.findings.columns import ACTION, ADDS, REPLACE, REPLACEMENT, REPLACES
+from hornbeam.io.findings.decisions import Decisions, read_decisions
+from hornbeam.io.sources import is_frame, is_path
+from hornbeam.rules.syntax import Rule, title_of
+from hornbeam.runtime.errors import require
+from hornbeam.runtime.messages import listing, notice
+from hornbeam.runtime.workers import Workers
+
+
+class Review(NamedTuple):
+    graph: Graph
+    """After the accepted actions."""
+    original: Graph
+    decided: pl.DataFrame
+    """A facts table of all that has a decision, stale or not, with `holds`: whether the fact is taken to be
+    true, and `adds`: whether adding it was what was decided."""
+
+    @property
+    def true(self) -> pl.DataFrame:
+        return self.decided.filter("holds")[FACT_COLUMNS]
+
+
+def _as_decisions(decisions: Any) -> list[Decisions]:
+    """From nothing, a path, a frame, what `read_decisions` gave, or a list of these."""
+    if decisions is None:
+        return []
+    if isinstance(decisions, Decisions):
+        return [decisions]
+    if is_path(decisions) or is_frame(decisions):
+        return [read_decisions(decisions)]
+    require(
+        isinstance(decisions, list | tuple),
+        f"decisions must be a path, a frame or a list of them, not {type(decisions).__name__}.",
+    )
+    return [file for source in decisions for file in _as_decisions(source)]
+
+
+def _verdicts(rows: pl.DataFrame) -> pl.DataFrame:
+    """What rows of decisions say about facts. An accepted replacement is a removal and an addition."""
+    ends = {
+        end: pl.when(pl.col(REPLACES) == end).then(REPLACEMENT).otherwise(end)
+        for end in ("subject", "object")
+    }
+    added = rows.filter(pl.col("accepted") & (pl.col(ACTION) == REPLACE)).with_columns(**ends)
+    columns = [*FACT_COLUMNS, "line"]
+    return pl.concat(
+        [
+            rows.select(*columns, holds=pl.col("accepted") == ADDS, adds=ADDS),
+            added.select(*columns, holds=True, adds=True),
+        ]
+    )
+
+
+def apply_decisions(graph: Graph, decisions: Any, constraints: Sequence[Rule], threads: int | None) -> Review:
+    """Of two files that differ on a fact, the later one counts."""
+    decided = NO_FACTS.with_columns(holds=True, adds=True)
+    for file in (file.on_graph(graph) for file in _as_decisions(decisions)):
+        verdicts = _verdicts(file.rows)
+        _notice_stale(graph, file, verdicts)
+        changed = verdicts.join(decided, FACT_COLUMNS).filter(pl.col("holds") != pl.col("holds_right"))
+        if len(changed):
+            notice(file.describe(changed, "overruled an earlier file:"))
+        decided = pl.concat([decided, verdicts[decided.columns]]).unique(
+            FACT_COLUMNS, keep="last", maintain_order=True
+        )
+    usable = decided.filter(_have_nodes(graph, decided))
+    added, removed = usable.filter("holds", "adds"), usable.filter(~pl.col("holds"), ~pl.col("adds"))
+    review = Review(graph.changed(added, removed), graph, decided)
+    _notice_broken_constraints(review.graph, added, constraints, threads)
+    return review
+
+
+def _have_nodes(graph: Graph, facts: pl.DataFrame) -> pl.Series:
+    subjects, objects = (pl.Series(graph.nodes.encode(facts[end]) >= 0) for end in ("subject", "object"))
+    return subjects & (objects | (facts["kind"] != EDGE))
+
+
+def _notice_stale(graph: Graph, file: Decisions, verdicts: pl.DataFrame) -> None:
+    rows = graph.vocabulary.encode(split_spellings(verdicts[FACT_COLUMNS])[0])
+    is_known = pl.Series(graph.has(rows) & (rows[:, SOURCE] | rows[:, TARGET] >= 0))
+    has_nodes, holds, adds = _have_nodes(graph, verdicts), verdicts["holds"], verdicts["adds"]
+    for flags, what in (
+        (~has_nodes, "left unused, for a node that the graph lacks:"),
+        (has_nodes & adds & pl.Series(rows[:, ARC] < 0), "on a relation that the graph lacks:"),
+        (is_known & adds & ~holds, "to reject a fact that the graph has. It stays until you remove it:"),
+        (is_known & adds & holds, "to accept a fact that the graph already has:"),
+        (has_nodes & ~is_known & ~adds, "on a fact that the graph no longer has:"),
+    ):
+        if flags.any():
+            notice(file.describe(verdicts.filter(flags), what))
+
+
+def _notice_broken_constraints(
+    graph: Graph, added: pl.DataFrame, constraints: Sequence[Rule], threads: int | None
+) -> None:
+    """Name each accepted fact that takes part in a violation, and the facts that it clashes with."""
+    accepted = added.select(*FACT_COLUMNS, is_accepted=True)
+    if added.is_empty() or not constraints:
+        return
+    with Workers(threads) as workers:
+        violations = find_violations(graph, constraints, {}, None, workers).violations
+    lines = []
+    for rule, matches in zip(constraints, violations, strict=True):
+        involved = facts_involved(graph, rule, matches) if len(matches) else accepted.clear()
+        if involved.is_empty():
+            continue
+        involved = involved.join(accepted, FACT_COLUMNS, "left", maintain_order="left")
+        involved = involved.filter(pl.col("is_accepted").any().over("violation"))
+        for facts in involved.sort("violation", "is_accepted", nulls_last=True).partition_by("violation"):
+            first, *others = map(fact_text, facts[FACT_COLUMNS].rows())
+            rivals = f" clashes with {' and '.join(others)}" if others else " is forbidden"
+            lines.append(f"{first}{rivals}, by {title_of(rule)}")
+    if lines:
+        notice(listing("Accepted facts break the constraints, and are used all the same:", lines, len(lines)))

@@ -1,0 +1,83 @@
+"""The chance that a stored fact is wrong.
+
+The stored facts are a mixture of true ones and of errors of unknown kinds. Errors planted in a copy of the
+graph are the labelled examples, and the fit finds how many of each kind the stored facts hold.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.judging.features import Hearing, folds_of, hear
+from hornbeam.judging.judge import Judge
+from hornbeam.judging.planting import plant_errors
+from hornbeam.models.scorer import ModelScorer
+from hornbeam.models.trained import Trained
+from hornbeam.numeric.logistic import sigmoid
+from hornbeam.numeric.mixtures import UNLABELLED, Features, Mixture, fit_mixture, stacked
+from hornbeam.runtime.arrays import Floats, Ints
+
+_FOLDS, _PLANTED, _SAMPLE = 2, 12_000, 10_000
+_SUSPECTS = 50_000
+_SCREENED_AT_ONCE = 300_000
+
+
+class Suspects(NamedTuple):
+    scorers: list[ModelScorer]
+    """For each fold, the one that was not fitted to its facts."""
+    facts: Ints
+    chances: Floats
+    hearing: Hearing
+
+
+def find_suspects(judge: Judge) -> Suspects:
+    """All of a small graph's facts. A large one is screened with a few strong rules first."""
+    facts, folds = judge.facts, range(1 if judge.given else _FOLDS)
+    models = [judge.model(unseen=facts[folds_of(facts, _FOLDS) == k], share=1 / _FOLDS) for k in folds]
+    scorers, is_lone = judge.scorers(*models), judge.are_lone(facts)
+    is_large = len(facts) > 1.5 * _SUSPECTS
+    kinds, planted = planted_features(judge, models, facts, _PLANTED, [False, True] if is_large else [False])
+    weights = np.ones(len(facts))
+    if is_large:
+        order = judge.random(2).permutation(len(facts))
+        mixture, odds = None, np.empty(len(facts))
+        for rows in np.array_split(order, len(order) // _SCREENED_AT_ONCE + 1):
+            rough = hear(scorers, facts[rows], judge.workers, is_lone[rows], roughly=True).against
+            sample = rough.take(np.arange(min(len(rows), _SUSPECTS)))
+            mixture = mixture or _fit(judge, sample, weights[: len(sample.groups)], planted[1], kinds)
+            odds[rows] = mixture.log_odds(rough)
+        # The rest are known by a sample.
+        weights[:] = 0
+        weights[np.argsort(-odds, kind="stable")[:_SUSPECTS]] = 1
+        weights[order[weights[order] == 0][:_SAMPLE]] = (len(facts) - _SUSPECTS) / _SAMPLE
+    chosen = np.flatnonzero(weights)
+    hearing = hear(scorers, facts[chosen], judge.workers, is_lone[chosen])
+    if not len(kinds):  # Every fact that could be planted is stored already.
+        return Suspects(scorers, facts[chosen], np.zeros(len(chosen)), hearing)
+    mixture = _fit(judge, hearing.against, weights[chosen], planted[0], kinds)
+    return Suspects(scorers, facts[chosen], sigmoid(mixture.log_odds(hearing.against)), hearing)
+
+
+def planted_features(
+    judge: Judge, models: list[Trained], facts: Ints, wanted: int, roughness: list[bool]
+) -> tuple[Ints, list[Features]]:
+    """The kinds of some planted errors, and their features at each roughness."""
+    kinds, found = [], []
+    for planted in plant_errors(judge, facts, wanted):
+        scorers = judge.scorers(*models, graph=planted.graph)
+        kinds.append(planted.kinds)
+        found.append(
+            [hear(scorers, planted.errors, judge.workers, planted.is_lone, k).against for k in roughness]
+        )
+    numbers = np.concatenate(kinds)
+    # A kind with few examples could take in true facts at little cost to the fit, so it joins the commonest.
+    counts = np.bincount(numbers, minlength=1)
+    numbers[counts[numbers] < counts.max() / 12] = counts.argmax()
+    numbers = np.unique(numbers, return_inverse=True)[1].astype(np.int32)
+    return numbers, [stacked(*parts) for parts in zip(*found, strict=True)]
+
+
+def _fit(judge: Judge, stored: Features, weights: Floats, planted: Features, kinds: Ints) -> Mixture:
+    labels = np.concatenate([np.full(len(weights), UNLABELLED, np.int32), kinds])
+    weights = np.append(weights, np.ones(len(kinds)))
+    return fit_mixture(stacked(stored, planted), labels, weights, len(judge.leading))
