@@ -65,6 +65,8 @@ def objections(judge: Judge, suspects: Suspects, rows: np.ndarray, forms: Ints) 
         if known and fixed_count(arc) == 1:
             other = next(node for node in query_graph.answers(arc, source) if node != answer)
             found.append(f"The graph also has {text(arc, source, other)}, and one is usual.")
+        elif not known and is_property(names[source]):
+            found.append(f"No other node has {shown_node(names[source])}.")
         elif not known and usual[arc] > _MANY_ANSWERS:
             found.append(f"{text(arc, source)} has no other answer, where {usual[arc]:.0f} are usual.")
         return found

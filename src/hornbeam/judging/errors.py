@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.graph.rows import ARC
 from hornbeam.judging.features import Hearing, folds_of, hear
 from hornbeam.judging.judge import Judge
 from hornbeam.judging.planting import plant_errors
@@ -19,6 +20,8 @@ from hornbeam.runtime.arrays import Floats, Ints
 
 _FOLDS, _PLANTED, _SAMPLE = 2, 12_000, 10_000
 _SUSPECTS = 50_000
+_FEWEST_FACTS = 10
+"""A relation with fewer shows nothing about what is usual."""
 _SCREENED_AT_ONCE = 300_000
 
 
@@ -55,7 +58,8 @@ def find_suspects(judge: Judge) -> Suspects:
     if not len(kinds):  # Every fact that could be planted is stored already.
         return Suspects(scorers, facts[chosen], np.zeros(len(chosen)), hearing)
     mixture = _fit(judge, hearing.against, weights[chosen], planted[0], kinds)
-    return Suspects(scorers, facts[chosen], sigmoid(mixture.log_odds(hearing.against)), hearing)
+    has_peers = judge.walked.adjacency.sizes[facts[chosen, ARC]] >= _FEWEST_FACTS
+    return Suspects(scorers, facts[chosen], sigmoid(mixture.log_odds(hearing.against)) * has_peers, hearing)
 
 
 def planted_features(

@@ -28,7 +28,7 @@ from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.messages import counted
 
 _PATHS_SHOWN = 3
-_CHAIN_APPEAL = np.array([0, 8, 8, 2, 1, 0.5, 0.25, 0.25, 0.25])
+_CHAIN_APPEAL = np.array([0, 50, 50, 4, 1, 0.5, 0.25, 0.25, 0.25])
 """By length."""
 
 
