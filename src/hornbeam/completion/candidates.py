@@ -17,7 +17,7 @@ from hornbeam.runtime.arrays import Flags, Ints, Singles, distinct_rows, rows_of
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.sorted_keys import groups_of
 
-_QUESTIONS, _QUESTIONS_PER_FACT, _FEWEST_QUESTIONS = 50_000, 0.06, 30
+_QUESTIONS, _FEWEST_QUESTIONS = 50_000, 30
 _ANSWERS, _LEAST_LOG_EXPECTATION = 32, -3.5
 _MOST_GAPS = 2
 """For each fact of a relation."""
@@ -44,8 +44,7 @@ class Search:
         self._admission = Admission(judge.walked, types)
         arcs = list(map(self._query_graph.asked_arc, judge.arcs))
         sources = judge.workers.map(lambda arc: likely_sources(self._query_graph, arc), arcs)
-        budget = max(_QUESTIONS, _QUESTIONS_PER_FACT * len(judge.facts))
-        quotas = _quotas(np.array(list(map(len, sources))), judge.walked.adjacency.sizes[arcs], budget)
+        quotas = _quotas(np.array(list(map(len, sources))), judge.walked.adjacency.sizes[arcs])
         self._sources, self._floors = dict(zip(arcs, sources, strict=True)), dict[int, float]()
         with progress("Choosing questions", len(arcs)) as advance:
 
@@ -119,10 +118,10 @@ def _kept(facts: Ints, hearing: Hearing, is_kept: Flags) -> Found:
     return Found(facts[is_kept], hearing.in_favour.take(is_kept))
 
 
-def _quotas(possible: np.ndarray, sizes: np.ndarray, budget: float) -> Ints:
+def _quotas(possible: np.ndarray, sizes: np.ndarray) -> Ints:
     """Questions in proportion to a relation's facts. What one has no use for goes to the others."""
     for rate in 2.0 ** np.arange(12, -12, -0.125):
         quotas: Ints = np.minimum(possible, rate * sizes + _FEWEST_QUESTIONS).astype(np.int32)
-        if quotas.sum() <= budget:
+        if quotas.sum() <= _QUESTIONS:
             break
     return quotas

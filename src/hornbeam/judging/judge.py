@@ -31,6 +31,8 @@ from hornbeam.runtime.workers import Workers
 QUICK_EFFORT = Effort(
     facts=30_000, fewest=100, searched=100, chains=200, steps=4000, families=6, evaluations=25
 )
+_FAMILY_STEPS_BY_FACTS = 2e10
+"""In a large graph the hubs are larger, and each step is slower."""
 
 
 class Judge:
@@ -97,7 +99,8 @@ class Judge:
             return self.given
         query_graph = QueryGraph(graph or self.walked, twins=self._twins)
         held_out = FactSet(np.pad(self.forms(unseen)[1], [(0, 0), (0, 1)]))
-        effort = QUICK_EFFORT._replace(facts=int(share * QUICK_EFFORT.facts))
+        family_steps = max(_FAMILY_STEPS_BY_FACTS / max(len(self.facts), 1), 2 * QUICK_EFFORT.steps)
+        effort = QUICK_EFFORT._replace(facts=int(share * QUICK_EFFORT.facts), family_steps=family_steps)
         # The scratch memory of a pool belongs to one graph.
         with Workers(self.workers.threads) as workers:
             run = TrainingRun(query_graph, held_out, FactSet(NO_ROWS), self.seed, workers, effort=effort)

@@ -33,6 +33,8 @@ class Effort(NamedTuple):
     """Of rules with constants, for each end."""
     evaluations: int
     """Of the loss, in the last fit."""
+    family_steps: float = np.inf
+    """For rules with constants, in an average question."""
 
 
 FULL_EFFORT = Effort(120_000, 600, 300, 1000, 25_000, 16, 50)

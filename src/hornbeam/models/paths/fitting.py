@@ -64,7 +64,9 @@ def _learn(run: TrainingRun, length: int, arc: int, quota: int) -> Learned:
     everything, effort = run.walkable_facts(arc), run.effort
     # Where there are facts to spare, those that suggest the paths are not those that weigh them.
     facts, searched = everything[:quota], everything[-min(effort.searched, quota) :]
-    terms = first = sampler.affordable(_propose(sampler, searched, length, effort), facts, effort.steps)
+    terms = first = sampler.affordable(
+        _propose(sampler, searched, length, effort), facts, effort.steps, effort.family_steps
+    )
     contrasts = sampler.contrasts(terms, facts, run.rejected.of(arc))
     for part, evaluations in (
         (facts[: len(facts) // 5 + 10], effort.evaluations // 2),

@@ -9,7 +9,15 @@ from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks import search
 from hornbeam.models.walks.answers import collect_examples
 from hornbeam.models.walks.evidence import all_priors
-from hornbeam.models.walks.layout import CHAIN, TERM_FEATURES, Evidence, Examples, WalkScratch
+from hornbeam.models.walks.layout import (
+    CHAIN,
+    LIKE_ANSWER,
+    LIKE_SOURCE,
+    TERM_FEATURES,
+    Evidence,
+    Examples,
+    WalkScratch,
+)
 from hornbeam.models.walks.memory import MAX_EVIDENCE, new_evidence, new_scratch
 from hornbeam.models.walks.terms import Terms
 from hornbeam.models.walks.traces import evidence_for
@@ -94,8 +102,8 @@ class ExampleSampler:
         best = np.lexsort((-merit, lengths > _SHORT))[:most]
         return Terms.of(CHAIN, paths[best], merit[best] / max(len(facts), 1))
 
-    def affordable(self, terms: Terms, facts: Ints, work: int) -> Terms:
-        """Drop the chains with the least trust for their cost, until a question takes this many steps."""
+    def affordable(self, terms: Terms, facts: Ints, work: int, family_work: float = np.inf) -> Terms:
+        """Fit a question in so many steps: drop costly chains with little trust, and costly families."""
         trial = facts[: min(_TRIAL_FACTS, len(facts) // 8 + 2)]
         self.examples(terms, trial, 1)
         cost = self.scratch.work[: len(terms)] / max(len(trial), 1)
@@ -103,7 +111,10 @@ class ExampleSampler:
         chains = chains[
             np.lexsort((-terms.trust[chains] / (cost[chains] + 20), terms.lengths[chains] > _SHORT))
         ]
-        return terms[np.delete(np.arange(len(terms)), chains[np.cumsum(cost[chains]) > work])]
+        families = np.flatnonzero(np.isin(terms.kinds, [LIKE_SOURCE, LIKE_ANSWER]))
+        families = families[np.argsort(cost[families], kind="stable")]
+        dropped = chains[np.cumsum(cost[chains]) > work], families[np.cumsum(cost[families]) > family_work]
+        return terms[np.delete(np.arange(len(terms)), np.concatenate(dropped))]
 
     def common_arcs(self, nodes: Ints, share: float) -> Longs:
         """The arcs that leave more than this share of the nodes, commonest first."""
