@@ -17,7 +17,7 @@ from hornbeam.runtime.arrays import Flags, Ints, Singles, distinct_rows, rows_of
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.sorted_keys import groups_of
 
-_QUESTIONS, _FEWEST_QUESTIONS = 50_000, 30
+_QUESTIONS, _FEWEST_QUESTIONS, _SCREENED_PER_ASKED = 50_000, 30, 20
 _ANSWERS, _LEAST_LOG_EXPECTATION = 32, -3.5
 _MOST_GAPS = 2
 """For each fact of a relation."""
@@ -37,7 +37,10 @@ class Gaps(NamedTuple):
 
 
 class Search:
-    """Each relation's most promising questions are asked, and their best new answers are the candidates."""
+    """Each relation's most promising questions are asked, and their best new answers are the candidates.
+
+    A question's promise is its best score from a few strong rules, plus its node's prior from the other end.
+    """
 
     def __init__(self, judge: Judge, scorer: WalkScorer, types: bool) -> None:
         self._judge, self._scorer, self._query_graph = judge, scorer, scorer.query_graph
@@ -45,15 +48,20 @@ class Search:
         arcs = list(map(self._query_graph.asked_arc, judge.arcs))
         sources = judge.workers.map(lambda arc: likely_sources(self._query_graph, arc), arcs)
         quotas = _quotas(np.array(list(map(len, sources))), judge.walked.adjacency.sizes[arcs])
-        self._sources, self._floors = dict(zip(arcs, sources, strict=True)), dict[int, float]()
+        self._sources, self._floors = dict(zip(arcs, sources, strict=True)), dict[int, tuple[float, float]]()
         with progress("Choosing questions", len(arcs)) as advance:
 
             def screen(number: int) -> None:
                 arc, nodes = arcs[number], sources[number]
                 if quotas[number] < len(nodes):
-                    promise = self._promise(arc, open_questions(nodes)) + scorer.priors(arc ^ 1)[nodes]
+                    priors = scorer.priors(arc ^ 1)
+                    nodes = nodes[
+                        np.argsort(-priors[nodes], kind="stable")[: _SCREENED_PER_ASKED * quotas[number]]
+                    ]
+                    promise = self._promise(arc, open_questions(nodes)) + priors[nodes]
                     best = np.argsort(-promise, kind="stable")[: quotas[number]]
-                    self._sources[arc], self._floors[arc] = np.sort(nodes[best]), promise[best[-1]]
+                    self._sources[arc] = np.sort(nodes[best])
+                    self._floors[arc] = priors[nodes[-1]] - 1e-4, promise[best[-1]]
                 advance(1)
 
             judge.workers.map(screen, range(len(arcs)))
@@ -105,7 +113,8 @@ class Search:
         for rows in groups_of(facts[:, ARC]):
             if (arc := int(asked.arcs[rows[0]])) in self._floors:
                 promise = self._promise(arc, rows_of(asked.sources[rows], asked.answers[rows]))
-                is_kept[rows] &= promise + hearing.other.standings[rows, PRIOR] >= self._floors[arc]
+                priors, (least_prior, least_promise) = hearing.other.standings[rows, PRIOR], self._floors[arc]
+                is_kept[rows] &= (priors >= least_prior) & (promise + priors >= least_promise)
         return _kept(facts, hearing, is_kept)
 
 
