@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from hornbeam.graph.properties import is_property, value_of
+from hornbeam.graph.properties import is_property, property_value
 from hornbeam.graph.rows import SOURCE
 from hornbeam.io.findings.columns import REPLACEMENT, REPLACES
 from hornbeam.judging.errors import Suspects
@@ -81,7 +81,7 @@ def objections(judge: Judge, suspects: Suspects, rows: np.ndarray, forms: Ints) 
                 return (
                     " ".join([*lone, f"Far likelier is {likelier}"]),
                     end,
-                    value_of(name).text if is_property(name) else name,
+                    property_value(name).text if is_property(name) else name,
                 )
         if said := [*doubts(asked, row), *doubts(other, row)]:
             return " ".join([*lone, *said]), None, None

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import hornbeam as hb
-from hornbeam.cli.mining import BetaOption, Relations, Search
+from hornbeam.cli.mining import BetaOption, Relations, SearchOptions
 from hornbeam.cli.options import (
     RULES_HELP,
     Destination,
@@ -45,7 +45,7 @@ Missing = Annotated[
 @option_groups
 def complete_command(
     files: GraphFiles,
-    search: Search,
+    search: SearchOptions,
     out: Destination,
     top: Top = 1000,
     min_score: Annotated[float | None, option("P", _MIN_SCORE_HELP, show_default="0.05")] = None,

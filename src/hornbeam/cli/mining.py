@@ -31,7 +31,7 @@ Relations = Annotated[list[str] | None, option("R", "Predict only this relation.
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchOptions:
     max_atoms: Annotated[int, Panel.MINING.option("N", "The most atoms in a rule, with its head.")] = (
         MiningSettings.max_atoms
     )
@@ -51,13 +51,13 @@ class Search:
     time_limit: TimeLimit = None
 
     def changed(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value != getattr(Search, name)}
+        return {name: value for name, value in asdict(self).items() if value != getattr(SearchOptions, name)}
 
 
 @option_groups
 def mine_command(
     files: GraphFiles,
-    search: Search,
+    search: SearchOptions,
     spreading: Spreading,
     out: Destination,
     relation: Relations = None,

@@ -28,7 +28,7 @@ def property_node(value: Value) -> str:
     return f"{MARK}{value.kind} {value.text}"
 
 
-def value_of(node: str) -> Value:
+def property_value(node: str) -> Value:
     return Value(*node.removeprefix(MARK).split(" ", 1))
 
 

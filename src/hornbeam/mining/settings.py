@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from hornbeam.graph.graph import Graph
 from hornbeam.runtime.errors import HornbeamError, did_you_mean, require
+
+if TYPE_CHECKING:
+    from hornbeam.graph.graph import Graph
 
 MAX_ATOMS = 5
 MOST_USES_OF_A_RELATION = 3
@@ -37,7 +40,7 @@ class MiningSettings:
             require(0 <= getattr(self, name) <= 1, f"`{name}=` must be from 0 to 1.")
 
 
-def head_names(graph: Graph, attributes: bool) -> list[str]:
+def head_names(graph: "Graph", attributes: bool) -> list[str]:
     """The name of each predicate that rules may predict, in the order of their arcs."""
     return graph.vocabulary.relation_names().to_list() if attributes else list(graph.relations)
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.models.numbers.densities import error_density, true_density
-from hornbeam.models.numbers.mixture import PRIOR, Ballots, Mixture, error_share
+from hornbeam.models.numbers.mixture import PRIOR, Ballots, Forecast, error_share
 from hornbeam.models.numbers.rules import NodeIndex, Rules
 from hornbeam.runtime.arrays import Floats, Ints, Longs
 
@@ -33,7 +33,7 @@ class AttributeModel:
         low, high = np.quantile(levels, [0.1, 0.9]) if len(sample) >= 20 else (0.1, 0.9)
         self._levels = np.clip([0.5, low, high], [0.5, 0.01, 0.5], [0.5, 0.5, 0.99])
 
-    def _batches(self, nodes: Ints) -> Iterator[tuple[Longs, Mixture, pl.DataFrame]]:
+    def _batches(self, nodes: Ints) -> Iterator[tuple[Longs, Forecast, pl.DataFrame]]:
         """Places among the nodes, with their distributions and their strongest votes."""
         known = self.measurement.nodes
         is_known = np.isin(nodes, known)

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from hornbeam.models.numbers.measurements import Measurement
-from hornbeam.models.numbers.mixture import TINY, Mixture
+from hornbeam.models.numbers.mixture import TINY, Forecast
 from hornbeam.runtime.arrays import Floats
 
 # The assumed mix of errors. Were it learned, one kind would explain away a real attribute's long tail.
@@ -13,7 +13,7 @@ _ANOTHER, _ANYTHING, _TENFOLD, _SIGN, _DIGIT = 0.35, 0.15, 0.2, 0.1, 0.2
 _LEADING_DIGITS = 3
 
 
-def true_density(mixture: Mixture, numbers: Floats) -> Floats:
+def true_density(mixture: Forecast, numbers: Floats) -> Floats:
     measurement = mixture.measurement
     positions = measurement.position(numbers)
     density = mixture.density(positions)
@@ -37,7 +37,7 @@ def _taper(measurement: Measurement, positions: Floats) -> Floats:
     return np.exp(-excess)
 
 
-def error_density(mixture: Mixture, numbers: Floats) -> Floats:
+def error_density(mixture: Forecast, numbers: Floats) -> Floats:
     """Another node's value, any number at all, a factor of ten, a lost sign, or a wrong leading digit."""
     measurement, true = mixture.measurement, partial(true_density, mixture)
     positions = measurement.position(numbers)

@@ -33,7 +33,7 @@ def _student(deviations: Floats, freedom: float) -> Floats:
     return np.asarray(np.exp(constant - (freedom + 1) / 2 * np.log1p(deviations**2 / freedom)))
 
 
-class Mixture(NamedTuple):
+class Forecast(NamedTuple):
     """The arrays have a row for each node, and a column for each vote. The first is the overall range."""
 
     centres: Floats
@@ -96,7 +96,7 @@ class Ballots(NamedTuple):
         is_fragile = is_extreme | (counts <= 2)
         return cls(places, is_used, is_fragile, centres, scales, np.stack(features), measurement)
 
-    def mixture(self, parameters: Floats, doubt: float = 0.0) -> Mixture:
+    def mixture(self, parameters: Floats, doubt: float = 0.0) -> Forecast:
         """With the chance `doubt`, a fragile strongest vote is wrong, and the others share its weight."""
         # Unlike BLAS, `einsum` adds in the same order on any number of threads.
         logits, stretch = (
@@ -110,7 +110,7 @@ class Ballots(NamedTuple):
             weights += doubt * (_softmax(np.where(is_doubted, -np.inf, logits)) - weights)
         freedom = float(np.exp(parameters[_FREEDOM].clip(-1, 6)))
         scales = np.hypot(self.scales * np.exp(stretch.clip(-20, 20)), self.measurement.resolution)
-        return Mixture(self.centres, scales, weights, freedom, self.measurement)
+        return Forecast(self.centres, scales, weights, freedom, self.measurement)
 
     def fit(self, truths: Floats, errors: Floats, start: Floats) -> Floats:
         """The likeliest parameters, if each value is true or else an error that has the density `errors`."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from hornbeam.graph.columns import LABEL
-from hornbeam.graph.properties import MARK, TYPE_RELATION, is_property, value_of
+from hornbeam.graph.properties import MARK, TYPE_RELATION, is_property, property_value
 from hornbeam.graph.values import Value
 from hornbeam.rules.syntax import (
     Attribute,
@@ -28,7 +28,7 @@ def _attribute(edge: Edge) -> Attribute:
 
 
 def shown_node(name: str) -> str:
-    value = value_of(name) if is_property(name) else Value(LABEL, name)
+    value = property_value(name) if is_property(name) else Value(LABEL, name)
     return format_name(value.text) if value.kind == LABEL else format_value(value)
 
 
@@ -36,7 +36,7 @@ def plain_literal(edge: Edge) -> Literal:
     """For an edge whose object is a name."""
     if not is_property(edge.relation):
         return edge
-    value = value_of(str(edge.object))
+    value = property_value(str(edge.object))
     is_label = edge.relation == TYPE_RELATION
     return Label(value.text, edge.subject) if is_label else Comparison(_attribute(edge), "=", value)
 
@@ -58,7 +58,8 @@ def plain_rule(rule: Rule, match: Rule | None = None) -> Rule | None:
         if isinstance(edge, Edge) and is_property(edge.relation):
             places[edge.object].append((place, edge))
     for term, found in places.items():
-        if not isinstance(term, str) and found[0][1].relation != TYPE_RELATION:
+        is_shared_value = len(found) == 2 and all(edge.relation != TYPE_RELATION for _, edge in found)
+        if is_shared_value and not isinstance(term, str):
             (first, left), (second, right) = found
             literals[first], literals[second] = Comparison(_attribute(left), "=", _attribute(right)), None
         elif isinstance(term, str) or match is not None:
