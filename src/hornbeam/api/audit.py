@@ -48,4 +48,4 @@ def audit(
     given = None if model is None else as_model(model).trained
     review = apply_decisions(read(graph), decisions, scope.constraints, threads)
     with Workers(threads) as workers:
-        return audit_facts(Judge(review.graph, seed, workers, given), review, scope)
+        return audit_facts(Judge(review.graph, seed, workers, given, review.original), review, scope)

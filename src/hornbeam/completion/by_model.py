@@ -10,7 +10,7 @@ from hornbeam.checking.decisions import Review
 from hornbeam.completion.chances import HIGHEST_SCORE, Chances
 from hornbeam.completion.consistency import keep_patterns
 from hornbeam.completion.review import reviewed
-from hornbeam.completion.selection import Supply
+from hornbeam.completion.selection import TWINS, Supply
 from hornbeam.graph.columns import FACT_COLUMNS, TRIPLE
 from hornbeam.graph.properties import as_facts
 from hornbeam.graph.rows import ARC, among, positions_in
@@ -73,6 +73,10 @@ def chance_supply(
             table = explained(rows)
         else:
             table = as_facts(rules.explain(predicted[positions_in(rows, predicted)], judge.workers))
-        return reviewed(table.insert_column(3, pl.Series("score", scores[: len(rows)])), judged)[:top]
+        leaders = judge.leading_forms(rows)
+        table = table.with_columns(score=scores[: len(rows)], **{TWINS: positions_in(leaders, leaders)})
+        # A decision on one form of a fact bears on every form of the facts like it.
+        like = table.select(relation=judge.decode(leaders)["relation"], rule=pl.first("rule").over(TWINS))
+        return reviewed(table, judged, like)[:top].with_columns(pl.col("score").clip(0, HIGHEST_SCORE))
 
     return supply

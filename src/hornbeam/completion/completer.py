@@ -74,7 +74,7 @@ class Completer:
 
     @cached_property
     def judge(self) -> Judge:
-        return Judge(self._graph, self.seed, self.workers)
+        return Judge(self._graph, self.seed, self.workers, original=self.review.original)
 
     @cached_property
     def _rules(self) -> RuleSet:
@@ -151,7 +151,7 @@ class Completer:
             return supply
         notice(f"Too little data for {counted(len(new), 'rule')} of relations without facts: plain noisy-or.")
         others = self._uncalibrated(new)
-        return lambda top: pl.concat([supply(top), others(top)]).sort(
+        return lambda top: pl.concat([supply(top), others(top)], how="diagonal").sort(
             "score", descending=True, maintain_order=True
         )[:top]
 

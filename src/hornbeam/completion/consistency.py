@@ -8,6 +8,7 @@ import polars as pl
 from hornbeam.checking.blame import facts_involved
 from hornbeam.checking.proposals.proposal import Thresholds
 from hornbeam.checking.violations import find_violations
+from hornbeam.completion.selection import TWINS
 from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.rows import ARC, SOURCE, TARGET
@@ -52,6 +53,9 @@ def _survivors(graph: Graph, constraints: Sequence[Rule], rows: pl.DataFrame, th
     with Workers(threads) as workers:
         violations = find_violations(joined, constraints, {}, None, workers).violations
     numbered = rows.select(FACT_COLUMNS).with_row_index("row")
+    if TWINS in rows.columns:  # They stay or go together, as the first of them.
+        first = pl.when(rows[TWINS].is_null()).then("row").otherwise(pl.min("row").over(TWINS))
+        numbered = numbered.with_columns(rows[TWINS]).with_columns(row=first)
     culprits: set[tuple[int, ...]] = set()
     for rule, matches in zip(constraints, violations, strict=True):
         if len(matches):
@@ -61,7 +65,7 @@ def _survivors(graph: Graph, constraints: Sequence[Rule], rows: pl.DataFrame, th
     is_kept = [True] * len(rows)
     for worst, *better in sorted(culprits):
         is_kept[worst] &= not all(is_kept[row] for row in better)
-    return np.array(is_kept, np.bool_)
+    return np.array(is_kept, np.bool_)[numbered["row"].to_numpy()]
 
 
 def keep_patterns(graph: Graph, facts: Ints) -> Flags:

@@ -10,14 +10,19 @@ _RELATION_VARIANCE, _RULE_VARIANCE = 0.5, 1.0
 _SUREST = 1 - 1e-6
 
 
-def reviewed(suggestions: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
+def reviewed(
+    suggestions: pl.DataFrame, judged: pl.DataFrame, like: pl.DataFrame | None = None
+) -> pl.DataFrame:
     """Shift the log odds of each relation and each rule, by how the decisions differ from the scores.
 
     `judged` has the `relation`, `rule` and `score` that each decided fact had, and whether it `holds`.
+    `like` has the `relation` and `rule` that each suggestion counts under, if they are not its own.
     """
     if judged.is_empty() or suggestions.is_empty():
         return suggestions
-    both = pl.concat([judged["rule", "relation"], suggestions["rule", "relation"]])
+    both = pl.concat(
+        [judged["rule", "relation"], (suggestions if like is None else like)["rule", "relation"]]
+    )
     rules, relations = (
         both.select(pl.all().fill_null(pl.col("relation")).rank("dense").cast(pl.Int64) - 1).to_numpy().T
     )

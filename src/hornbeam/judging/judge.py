@@ -41,18 +41,27 @@ class Judge:
         walked: The same, with the missing twins of its edges filled in.
         arcs: The forward arcs that the model predicts.
         facts: Their facts, sorted.
+
+    Twins are those of the `original` graph, if decisions have changed it, since they may add only one form.
     """
 
-    def __init__(self, graph: Graph, seed: int, workers: Workers, given: Trained | None = None) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        seed: int,
+        workers: Workers,
+        given: Trained | None = None,
+        original: Graph | None = None,
+    ) -> None:
         require(seed >= 0, "`seed=` must be at least 0.")
         self.graph, self.seed, self.workers, self.given = graph, seed, workers, given
         self.attributes = given.attributes if given else discrete_attributes(graph)
         self.stored = given.walked(graph) if given else with_property_nodes(graph, self.attributes)
         names = self.stored.relations
         known = set(given.relations if given else names)
-        self._twins = named_twins(self.stored)
-        if given:  # A model that did not hide twins in training relies on them.
-            self._twins = [twin for twin in given.twins if twin[0] in names and twin[2] in names]
+        # A model that did not hide twins in training relies on them.
+        twins = given.twins if given else named_twins(original or graph)
+        self._twins = [twin for twin in twins if twin[0] in names and twin[2] in names]
         self.leading = QueryGraph(self.stored, twins=self._twins).leading[: self.stored.type_arc]
         self.arcs = [
             2 * number

@@ -62,6 +62,11 @@ class TrainingRun:
     def seconds_left(self) -> float:
         return 0.0 if self.workers.cut_short else self.deadline - monotonic()
 
+    def place(self, arc: int) -> int:
+        """An arc's number but for second names of relations, so that those change no random draw."""
+        leading = self.query_graph.leading[: arc & ~1 : 2]
+        return arc - 2 * int((leading >> 1 != np.arange(len(leading))).sum())
+
     def random(self, *purpose: int) -> np.random.Generator:
         """A generator of its own for each purpose, so that the order of work changes nothing."""
         return np.random.default_rng([self.seed, *purpose])
@@ -69,7 +74,7 @@ class TrainingRun:
     def facts(self, arc: int) -> Ints:
         """The rows of source and answer to train on, shuffled in the same way for both directions."""
         pairs = self.query_graph.facts(arc & ~1)
-        pairs = self.random(arc >> 1).permutation(pairs[~self.held_out.has(arc & ~1, pairs)])
+        pairs = self.random(self.place(arc) >> 1).permutation(pairs[~self.held_out.has(arc & ~1, pairs)])
         return np.ascontiguousarray(oriented(pairs, arc))
 
     def walkable_facts(self, arc: int) -> Ints:

@@ -60,7 +60,7 @@ def _learn(run: TrainingRun, length: int, arc: int, quota: int) -> Learned:
     """Fit twice: on a few facts, and then on all, against the wrong answers that the first fit favours."""
     if run.query_graph.leading[arc] != arc:
         return _NOTHING
-    sampler = ExampleSampler(run.query_graph.index, arc, run.workers, run.random(arc, 2))
+    sampler = ExampleSampler(run.query_graph.index, arc, run.workers, run.random(run.place(arc), 2))
     everything, effort = run.walkable_facts(arc), run.effort
     # Where there are facts to spare, those that suggest the paths are not those that weigh them.
     facts, searched = everything[:quota], everything[-min(effort.searched, quota) :]

@@ -31,9 +31,7 @@ _WALKS_IN_REACH = 3e7
 
 def affordable_length(index: WalkIndex) -> int:
     """The longest paths worth searching for: short on a dense graph, and long on a sparse one."""
-    sources, targets = (
-        ends[: len(index.edges)] for ends in (index.adjacency.sources, index.adjacency.targets)
-    )
+    sources, targets = (ends[index.edges] for ends in (index.adjacency.sources, index.adjacency.targets))
     walks = np.ones(len(index.starts) - 1)
     for length in range(1, _LONGEST + 1):
         walks = np.bincount(sources, walks[targets], len(walks)).astype(np.float64)
