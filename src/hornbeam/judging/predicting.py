@@ -5,6 +5,7 @@ import polars as pl
 
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, TRIPLE
 from hornbeam.graph.properties import is_property
+from hornbeam.io.findings.columns import NO_TEXT
 from hornbeam.judging.judge import Judge
 from hornbeam.judging.plausibility import log_odds
 from hornbeam.models.model import Model
@@ -59,7 +60,11 @@ def answer_any(
     if is_number.any():
         is_number &= numbered["relation"].is_in(judge.measured)
     parts, ranked = [], numbered.filter(~is_relation & ~is_number)
-    if len(ranked) or numbered.is_empty():
+    if model is None and not judge.arcs:  # There is nothing to train on.
+        for relation in ranked["relation"] if place is None else ():
+            check_names(graph, judge.measured, relation)
+        parts.append(ranked.clear().with_columns(score=0.0, reason=NO_TEXT)[_ANSWERS])
+    elif len(ranked) or numbered.is_empty():
         found = (model or Model(judge.model())).answer(graph, ranked[FACT_COLUMNS], top, place, judge.workers)
         parts.append(found.with_columns(query=ranked["query"].gather(found["query"])))
     if is_relation.any():

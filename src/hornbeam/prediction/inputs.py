@@ -8,8 +8,7 @@ from hornbeam.graph.columns import EDGE, TRIPLE
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.names import ABSENT, Names
 from hornbeam.graph.properties import MARK, typed
-from hornbeam.io.findings.columns import ACTION, ADD
-from hornbeam.io.findings.decisions import read_decisions
+from hornbeam.io.findings.decisions import other_findings, read_decisions
 from hornbeam.io.graphs.reading import read_facts
 from hornbeam.io.graphs.triples import ReviewTableError
 from hornbeam.io.sources import is_path
@@ -35,27 +34,21 @@ def read_predictions(source: Any) -> pl.DataFrame:
     try:
         return read_triples(source, "utf-8")
     except ReviewTableError:
-        table = read_table(source) if is_path(source) else pl.DataFrame(source)
-        others = [
-            pl.col(name) != usual for name, usual in (("kind", EDGE), (ACTION, ADD)) if name in table.columns
-        ]
         rejected = read_decisions(source).rows.filter(~pl.col("accepted"))[TRIPLE]
-        unwanted = pl.concat(
-            [rejected, table.filter(pl.any_horizontal(False, *others))[TRIPLE].cast(pl.String)]
-        )
+        unwanted = pl.concat([rejected, other_findings(source)])
         return read_facts(source, columns=TRIPLE).select(TRIPLE).join(unwanted, TRIPLE, "anti")
 
 
 def notice_unknown(graph: Graph, triples: pl.DataFrame, place: str) -> None:
     """Count, in one notice, the rows that name something that the graph lacks."""
 
-    def unknown(column: str, names: Names) -> pl.Series:
+    def unknown(column: str, names: Names, kind: str = "") -> pl.Series:
         lacks = pl.Series(names.encode(triples[column].fill_null("")) == ABSENT)
-        return triples.select(pl.when(lacks).then(column))[column].str.strip_prefix(MARK)
+        return triples.select(pl.when(lacks).then(column))[column].str.replace(rf"^{MARK}{kind}", "")
 
     columns = (
         unknown("subject", graph.nodes),
-        unknown("object", graph.nodes),
+        unknown("object", graph.nodes, r"\S+ "),
         unknown("relation", graph.relations),
     )
     if len(names := pl.select(pl.coalesce(columns)).to_series().drop_nulls()):

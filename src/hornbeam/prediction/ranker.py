@@ -84,7 +84,10 @@ class Ranker(ABC):
         elif triples["relation"][0] not in self._properties:
             check_names(graph, self.relations, *questions["relation", "subject", "object"].row(0))
         else:
-            check_names(walked, self._properties, *triples["relation", "subject", "object"].row(0))
+            subject, relation, target = questions[TRIPLE].row(0)
+            check_names(graph, [relation], relation, subject)
+            is_known = target is None or triples["object"][0] in walked.nodes
+            require(is_known, f'No node of the graph has "{target}" as its {relation}.')
         answers = as_facts(answer_questions(self._scorer(graph, triples), triples, top, workers))
         return answers.drop("kind") if (questions["kind"] == EDGE).all() else answers
 

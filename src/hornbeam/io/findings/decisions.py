@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from hornbeam.graph.columns import FACT_COLUMNS, TRIPLE
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, TRIPLE
 from hornbeam.graph.graph import Graph
 from hornbeam.io.findings.columns import ADDS, DECISION, REPLACES, SUGGESTIONS, SUSPECTS
 from hornbeam.io.findings.ids import restored_names, with_actions
@@ -80,6 +80,16 @@ def read_decisions(source: Any) -> Decisions:
     if rows.is_empty():
         notice(f"{grid.source} has nothing in its column {DECISION} yet.")
     return Decisions(rows.drop(DECISION), grid.source, grid.bad.unit)
+
+
+def other_findings(source: Any) -> pl.DataFrame:
+    """The triples of a table for review, decided or not, whose row does anything but add an edge."""
+    grid = open_review(source)
+    header = review_header(grid)
+    assert header is not None
+    rows = with_actions(review_cells(grid, header), grid.bad, LINE)
+    is_edge = pl.col("kind").str.strip_chars().is_in(["", EDGE]) if "kind" in rows.columns else True
+    return rows.remove(ADDS.fill_null(False) & is_edge).select(pl.col(TRIPLE).str.strip_chars())
 
 
 def _check_misplaced(cells: pl.DataFrame, grid: Grid) -> None:
