@@ -43,6 +43,19 @@ def test_a_model_of_format_1(name, saved_again, tmp_path):
         assert list(model.bind(graph).predicts([person] * len(languages), "speaks", languages)) == accepted
 
 
+def test_a_model_of_format_2():
+    folder = CASES / "model-2"
+    expected = json.loads((folder / "answers.json").read_text())
+    graph, model = hb.read(folder / "graph.tsv"), hb.load_model(folder / "paths.model")
+
+    answers = model.predict(graph, queries=folder / "questions.tsv", top=2)
+
+    assert (len(model.rules), list(map(str, model.rules[:2]))) == (expected["rules"], expected["first_rules"])
+    assert_scored(answers, expected["answers"])
+    assert rows(answers["reason", "query", "kind"]) == [row[4:] for row in expected["answers"]]
+    assert model.explain(graph, "p2", "pairsWith", "p26").score == pytest.approx(expected["twin"], rel=1e-4)
+
+
 @pytest.mark.parametrize("name", STORES)
 def test_a_store_of_format_1_with_a_journal(name, tmp_path):
     expected = STORES[name]

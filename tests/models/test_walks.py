@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import hornbeam as hb
 from hornbeam.models.paths.softmax import SCRATCH_COLUMNS, Parameters, add_curvature, softmax_loss
+from hornbeam.models.scorer import ModelScorer
 from hornbeam.models.walks import analogies, layout
 from hornbeam.models.walks.answers import gather_evidence
 from hornbeam.models.walks.layout import CHAIN, HAS, LIKE_ANSWER, LIKE_SOURCE
@@ -37,8 +38,9 @@ facts = st.sets(st.tuples(st.integers(0, 5), st.integers(0, 1), st.integers(0, 5
 few = scaled(40)
 
 
-def query_graph_of(triples):
-    return QueryGraph(graph_of(FRAME + [(f"n{s}", "pq"[r], f"n{o}", "edge") for s, r, o in triples]))
+def query_graph_of(triples, twins=()):
+    edges = [(f"n{s}", "pq"[r], f"n{o}", "edge") for s, r, o in triples]
+    return QueryGraph(graph_of(FRAME + edges), twins=twins)
 
 
 def targets(triples, arc, node):
@@ -158,6 +160,43 @@ def test_hiding_a_fact_scores_every_answer_as_removing_it_does(triples, pick, ba
     with_it = scorer_of(query_graph_of(triples), every_term()).scores(arc, rows_of(source, hidden))
     without = scorer_of(query_graph_of(triples - {fact}), every_term()).scores(arc, rows_of(source, NOBODY))
     np.testing.assert_allclose(with_it, without, atol=1e-5)
+
+
+TWINS = {
+    "symmetric": ([("p", 1, "p", 0)], lambda s, r, o: {(s, r, o), (o, r, s) if r == 0 else (s, r, o)}),
+    "inverse": ([("q", 0, "p", 1), ("q", 1, "p", 0)], lambda s, r, o: {(s, r, o), (o, 1 - r, s)}),
+    "synonym": ([("q", 0, "p", 0), ("q", 1, "p", 1)], lambda s, r, o: {(s, r, o), (s, 1 - r, o)}),
+}
+
+
+@few
+@given(facts, st.integers(0, 100), st.booleans(), st.sampled_from(sorted(TWINS)))
+def test_hiding_a_fact_hides_its_twins(triples, pick, backwards, kind):
+    twins, forms = TWINS[kind]
+    triples = {form for triple in triples for form in forms(*triple)}
+    subject, relation, target = fact = sorted(triples)[pick % len(triples)]
+    arc, (source, hidden) = 2 * relation + backwards, (target, subject) if backwards else (subject, target)
+    whole, rest = (
+        scorer_of(query_graph_of(k, twins), every_term()) for k in (triples, triples - forms(*fact))
+    )
+    np.testing.assert_allclose(
+        whole.scores(arc, rows_of(source, hidden)), rest.scores(arc, rows_of(source, NOBODY)), atol=1e-5
+    )
+
+
+@few
+@given(facts, st.integers(0, 3))
+def test_standings_are_those_among_all_scores(triples, arc):
+    scorer = scorer_of(query_graph := query_graph_of(triples), every_term())
+    pairs = np.array(list(product(range(NODES), repeat=2)), np.int32)
+    asked = rows_of(*query_graph.asking(arc, pairs).T, pairs[:, 1])
+    fast, slow = scorer.standings(arc, asked), ModelScorer.standings(scorer, arc, asked)
+    columns = [layout.SCORE, layout.TOTAL, layout.RIVAL_SCORE]
+    np.testing.assert_allclose(fast[:, columns], slow[:, columns], atol=1e-3)
+    rivals = scorer.scores(arc, asked[:, :2].copy())[np.arange(len(asked)), fast[:, layout.RIVAL].astype(int)]
+    np.testing.assert_allclose(rivals, slow[:, layout.RIVAL_SCORE], atol=1e-3)
+    # The kernel counts only the rivals that a rule reaches.
+    assert (fast[:, layout.ABOVE] <= slow[:, layout.ABOVE]).all()
 
 
 @few
