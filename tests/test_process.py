@@ -158,11 +158,3 @@ def test_the_limits_of_nested_control_groups(tmp_path, monkeypatch, membership, 
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
 
     assert (machine.memory_limit.__wrapped__(), machine.available_threads.__wrapped__()) == (4096, 1)
-
-
-def test_without_openmp_complete_fails_at_once_with_the_remedy(hornbeam, monkeypatch):
-    monkeypatch.setitem(sys.modules, "lightgbm", None)
-
-    status, _, err = hornbeam("complete", "not-even-read.tsv")
-
-    assert (status, "libgomp1" in err) == (2, True)

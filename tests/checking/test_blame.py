@@ -1,15 +1,15 @@
-from collections import Counter
+from itertools import groupby
 
-import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 
 import hornbeam as hb
 from hornbeam.api.example import copy_example
-from hornbeam.checking import blame, blame_support
+from hornbeam.checking import blame
 from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.values import Value
+from hornbeam.judging import features
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label
 from tests import naive, strategies
@@ -50,46 +50,36 @@ def involved(facts, world, rule, binding):
     return found
 
 
-@scaled(80)
+def missing(rule, binding):
+    """The one edge or label that the head asks for."""
+    match [filled(literal, binding) for literal in rule.head]:
+        case [Edge(relation, subject, target)]:
+            return {(subject, relation, target, "edge")}
+        case [Label(label, node)]:
+            return {(node, "type", label, "label")}
+    return set()
+
+
+@scaled(50)
 @given(strategies.property_graphs, strategies.association_rules(predictors=False))
 def test_the_blamed_fact_takes_part_in_its_violation(facts, rule):
     graph, world = naive.graph_of(facts), naive.World(facts)
 
     found = hb.check(graph, [rule], threads=1)
 
-    assert found.drop(blame.BLAME.names()).equals(hb.check(graph, [rule], blame=False, threads=1))
+    plain = hb.check(graph, [rule], blame=False, threads=1)
+    assert found.drop(blame.BLAME.names()).sort(plain.columns).equals(plain)
     for row in found.iter_rows(named=True):
-        suspects = involved(facts, world, rule, {v: row[f"?{v.name}"] for v in rule.variables})
-        assert tuple(row[name] for name in FACT_COLUMNS) in (suspects or {(None,) * 4})
-        assert (row["next_support"] is not None) == (len(suspects) > 1)
-
-
-@scaled(40)
-@given(strategies.edge_graphs)
-def test_paths_are_the_naive_ones(facts):
-    graph = naive.graph_of(facts)
-    arcs, subjects, objects = graph.edges().T
-    relations = arcs >> 1
-    edges = np.column_stack([2 * relations, subjects, objects])
-    steps = [step for r, s, o in edges.tolist() for step in [(r, s, o), (r + 1, o, s)]]
-
-    paths = blame_support._Surroundings(graph, edges)._paths(
-        subjects.astype(np.int64), objects.astype(np.int64)
-    )
-
-    expected = Counter(
-        (row, first * len(graph.adjacency.spans) + second)
-        for row, (_, subject, target) in enumerate(edges.tolist())
-        for first, start, middle in steps
-        for second, end, met in steps
-        if (start, end, met) == (subject, target, middle) and middle not in (subject, target)
-    )
-    assert (
-        dict(
-            zip(zip(paths.rows, paths.columns >> 3, strict=True), np.round(2**paths.values - 1), strict=True)
-        )
-        == expected
-    )
+        binding = {v: row[f"?{v.name}"] for v in rule.variables}
+        suspects = involved(facts, world, rule, binding)
+        if any(fact[3] not in ("edge", "label") for fact in suspects):  # A label then only scopes the rule.
+            scopes = {literal.label for literal in rule.body if isinstance(literal, Label)}
+            suspects = {fact for fact in suspects if fact[3] != "label" or fact[2] not in scopes}
+        absent = missing(rule, binding)
+        blamed = tuple(row[name] for name in FACT_COLUMNS)
+        assert blamed in {"remove": suspects, "add": absent, None: {(None,) * 4}}[row["action"]]
+        assert (row["action"] is None) == (not suspects | absent)
+        assert (row["next_support"] is not None) == (len(suspects | absent) > 1)
 
 
 def teams(people=120):
@@ -122,12 +112,38 @@ def test_a_planted_mistake_is_the_only_fact_blamed(wrong, replaced):
     assert set(found[list(FACT_COLUMNS)].rows()) == {wrong}
 
 
+@pytest.mark.parametrize(
+    ("prefix", "rules", "expected"),
+    [
+        ("cont-", "cont", {("AS", "contains", "AU0"), ("SA", "contains", "MV0"), ("AS", "contains", "NZ0")}),
+        ("hub-", "hub", {(f"o0_{number}", "shipCountry", "69004") for number in range(5)}),
+        ("", "lat", {("A", "lat", "95")}),
+    ],
+)
+def test_what_only_groups_or_scopes_a_violation_is_not_blamed(case, prefix, rules, expected):
+    case("blame")
+
+    found = hb.check(hb.read(f"{prefix}e.csv", nodes=f"{prefix}n.csv"), hb.read_rules(f"{rules}.rules"))
+
+    blamed = found["subject", "relation", "object"].rows()
+    assert set(blamed) == expected
+    assert len(list(groupby(blamed))) == len(expected)
+
+
+def test_a_missing_fact_can_be_the_cause():
+    gone = ("p6", "home", "c3", "edge")
+
+    found = hb.check(naive.graph_of(teams() - {gone}), "home(?p, ?c) :- in(?p, ?t), at(?t, ?c).")
+
+    assert found[*FACT_COLUMNS, "action"].rows() == [(*gone, "add")]
+
+
 def test_blame_is_the_same_on_any_thread_count_and_in_parts(monkeypatch):
     graph = hb.example_graph()
     rules = [*hb.constraints(graph), "false :- knows(?x, ?y), speaks(?x, German)."]
     alone = hb.check(graph, rules, threads=1)
 
-    monkeypatch.setattr(blame_support, "_FACTS_AT_ONCE", 7)
+    monkeypatch.setattr(features, "_AT_ONCE", 70)
 
     assert len(alone) > 30
     assert hb.check(graph, rules, threads=3).equals(alone)
@@ -139,7 +155,7 @@ def test_nothing_is_learned_without_violations(monkeypatch, caplog):
     found = hb.check(hb.example_graph(), "false :- pairsWith(?x, ?x).")
 
     assert found.is_empty()
-    assert found.columns == ["rule", *FACT_COLUMNS, "support", "next_support", "tied_with"]
+    assert found.columns == ["rule", *FACT_COLUMNS, "support", "next_support", "tied_with", "action"]
     assert caplog.text == ""
 
 

@@ -131,12 +131,12 @@ def orders(numbers, stray=()):
 )
 def test_a_large_group_has_few_rows_and_a_steady_baseline(rule):
     stray = range(0, 3000, 7)
-    earlier = hb.check(orders(range(3000), stray), rule)
+    earlier = hb.check(orders(range(3000), stray), rule, blame=False)
 
     assert len(earlier) <= 2 * 3000
-    assert hb.check(orders(range(3, 3000, 2), stray), rule, baseline=earlier).is_empty()
-    assert hb.check(orders([7, 8, 9], stray), rule, baseline=earlier).is_empty()
-    new = hb.check(orders(range(3001), stray), rule, baseline=earlier)
+    assert hb.check(orders(range(3, 3000, 2), stray), rule, baseline=earlier, blame=False).is_empty()
+    assert hb.check(orders([7, 8, 9], stray), rule, baseline=earlier, blame=False).is_empty()
+    new = hb.check(orders(range(3001), stray), rule, baseline=earlier, blame=False)
     assert len(new) > 0 and all("o3000" in row for row in new.rows())
 
 
@@ -155,4 +155,4 @@ def test_a_tie_is_called_one(case, hornbeam):
     _, _, err = hornbeam("check", "g.tsv", "--rules", "c.rules", "-o", "v.csv")
 
     assert "Found 60 violations" in err and "In 60 of them the blame is a tie" in err
-    assert Path("v.csv").read_text().splitlines()[1].endswith('"feeds(pump, valve1)"')
+    assert Path("v.csv").read_text().splitlines()[1].endswith('"feeds(pump, valve1)",remove')

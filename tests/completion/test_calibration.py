@@ -1,10 +1,7 @@
 import re
 
-import numpy as np
 import polars as pl
 import pytest
-from hornbeam.completion.gaps import GapCounts
-from hornbeam.completion.profiles import Profiles
 
 import hornbeam as hb
 from tests.completion.worlds import TRIPLE, are_in, split, truth
@@ -24,7 +21,7 @@ def found(known):
 def test_scores_match_the_share_that_is_true(share, caplog):
     known, removed = split(truth(1000), share)
 
-    found = hb.complete(known, top=10**6)
+    found = hb.complete(known, top=10**6, min_score=0)
 
     scores, true = found["score"].to_numpy(), are_in(found, removed)
     bands = [band for n in range(10) if (band := (scores * 10).astype(int) == n).sum() >= 100]
@@ -34,17 +31,8 @@ def test_scores_match_the_share_that_is_true(share, caplog):
     assert re.search(r"friend: [\d,]+ suggested, [\d,]+ at 0.5 or more", caplog.text)
 
 
-@pytest.mark.parametrize(("trials", "sharpened"), [(0.16, 0.2), (0.25, 0.2), (0.05, 0.05), (0.4, 0.4)])
-def test_gaps_in_a_single_valued_relation_sharpen_an_estimate_that_they_agree_with(trials, sharpened):
-    likes = [(f"p{n}", "likes", f"i{(n + other) % 7}") for n in range(2000) for other in range(2)]
-    teams = [(f"p{n}", "memberOf", f"t{n % 9}") for n in range(2000) if n % 5]
-
-    assert GapCounts.of(hb.read(likes + teams)).sharpened(trials) == pytest.approx(sharpened, abs=0.01)
-    assert GapCounts.of(hb.read(likes)).sharpened(trials) == pytest.approx(trials)
-
-
 def test_a_whole_graph_gets_no_confident_suggestion():
-    assert hb.complete(truth())["score"].max() < 0.3
+    assert hb.complete(truth(), min_score=0)["score"].max() < 0.3
 
 
 def test_a_relation_that_is_kept_whole_does_not_lower_the_others():
@@ -67,7 +55,17 @@ def test_small_whole_relations_do_not_hide_that_the_example_lacks_a_tenth(caplog
 
 def test_threads_row_order_and_top_change_nothing(known, found):
     assert found["score"].is_sorted(descending=True)
-    assert found.columns == [*TRIPLE, "score", "reason", "rule", "decision", "id"]
+    assert found.columns == [
+        *TRIPLE,
+        "score",
+        "reason",
+        "rule",
+        "decision",
+        "id",
+        "kind",
+        "action",
+        "replacement",
+    ]
     assert hb.complete(known.reverse(), top=40, threads=3).equals(found[:40])
 
 
@@ -93,7 +91,7 @@ def test_a_weak_given_rule_is_not_taken_for_a_certain_one():
         @confidence(0.4) visits(?p, ?c) :- livesIn(?p, ?c), likes(?p, i1).
     """
 
-    found = hb.complete(known, rules=rules)
+    found = hb.complete(known, rules=rules, min_score=0)
 
     measured = found.filter(relation="livesIn")
     assert measured["score"].mean() == pytest.approx(are_in(measured, removed).mean(), abs=0.15)
@@ -114,23 +112,10 @@ def test_hiding_edges_keeps_ids_and_everything_else():
     graph = hb.example_graph()
     hidden = graph.edges()[::7]
 
-    rest = graph.without(hidden)
+    rest = graph.edited(remove=hidden)
 
     assert set(map(tuple, rest.edges())) == set(map(tuple, graph.edges())) - set(map(tuple, hidden))
     assert (rest.label_count, rest.value_count) == (graph.label_count, graph.value_count)
-
-
-def test_a_profile_predicts_what_a_regression_on_the_other_nodes_would():
-    random = np.random.default_rng(0)
-    table = random.random((40, 8)) < 0.5
-    table[0, :2] = False, True
-    graph = hb.read([(f"n{n:02}", "has", f"a{a}") for n, a in np.argwhere(table)])
-    others = np.column_stack([table[:, 1:], table.any(axis=1)]).astype(float)
-    weights = np.linalg.solve(others[1:].T @ others[1:] + 30 * np.eye(8), others[1:].T @ table[1:, 0])
-
-    question = (np.array([n], np.int32) for n in (0, graph.nodes.find("n00"), graph.nodes.find("a0")))
-
-    assert Profiles(graph, 0).expects(*question)[0] == pytest.approx(others[0] @ weights, rel=0.03)
 
 
 @pytest.mark.parametrize(
@@ -144,4 +129,4 @@ def test_a_profile_predicts_what_a_regression_on_the_other_nodes_would():
     ],
 )
 def test_graphs_with_next_to_nothing_to_learn(edges, expected):
-    assert len(hb.complete(edges)) == expected
+    assert len(hb.complete(edges, min_score=0)) == expected

@@ -45,7 +45,7 @@ def test_the_best_suggestions_equal_the_naive_ones(facts, weighted, top, types):
     found = hb.complete(naive.graph_of(facts), rules=rules, confidence="stated", top=top, types=types)
 
     assert found["score"].to_list() == pytest.approx(sorted(expected.values(), reverse=True)[:top])
-    for subject, relation, target, score, reason, rule, _, _ in found.rows():
+    for subject, relation, target, score, reason, rule, *_ in found.rows():
         assert score == pytest.approx(expected[subject, relation, target])
         proof = parse_rule(reason)
         assert proof.head == (Edge(relation, subject, target),)

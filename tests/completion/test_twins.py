@@ -25,8 +25,13 @@ def doubled():
     return kept, with_twins(kept, "inverse")
 
 
-def test_inverse_names_change_no_score(doubled):
-    plain, found = (hb.complete(graph, top=10**6) for graph in doubled)
+@pytest.fixture(scope="module")
+def found(doubled):
+    return hb.complete(doubled[1], top=10**6)
+
+
+def test_inverse_names_change_no_score(doubled, found):
+    plain = hb.complete(doubled[0], top=10**6)
 
     assert set(found[*TRIPLE, "score"].rows()) >= {
         row
@@ -54,9 +59,8 @@ def test_a_lone_twin_is_suggested_and_reasons_are_stored_facts(doubled, caplog):
         assert (len(scores), (scores >= 0.5).sum()) == (int(size), int(likely))
 
 
-def test_a_decision_on_one_twin_settles_the_other(doubled):
-    first = hb.complete(doubled[1], relation="livesIn_inverse", top=2)
-    assert set(first["relation"]) == {"livesIn_inverse"}
+def test_a_decision_on_one_twin_settles_the_other(doubled, found):
+    first = found.filter(relation="livesIn_inverse")[:2]
 
     second = hb.complete(
         doubled[1], top=10**6, decisions=first.with_columns(decision=pl.Series(["yes", "no"]))
@@ -67,18 +71,18 @@ def test_a_decision_on_one_twin_settles_the_other(doubled):
     assert scores[accepted] > 0.9 and rejected not in scores
 
 
-def test_accepting_one_form_does_not_part_the_twins(doubled):
-    first = hb.complete(doubled[1], top=400)
+def test_accepting_one_form_does_not_part_the_twins(doubled, found):
+    first = found[:400]
     accepted = first.remove(pl.col("relation").str.ends_with("_inverse"))[:60]
 
-    found = hb.complete(doubled[1], top=400, decisions=accepted.with_columns(decision=pl.lit("accept")))
+    second = hb.complete(doubled[1], top=400, decisions=accepted.with_columns(decision=pl.lit("accept")))
 
-    assert are_in(with_twins(accepted[TRIPLE], "inverse"), found).sum() == 60
-    assert found["score"].median() > first["score"].median() - 0.2
+    assert are_in(with_twins(accepted[TRIPLE], "inverse"), second).sum() == 60
+    assert second["score"].median() > first["score"].median() - 0.2
 
 
-def test_a_constraint_drops_both_twins(doubled):
-    subject, relation, target = hb.complete(doubled[1], top=1)[TRIPLE].row(0)
+def test_a_constraint_drops_both_twins(doubled, found):
+    subject, relation, target = found[TRIPLE].row(0)
 
     found = hb.complete(
         doubled[1], constraints=f'false :- {relation}("{subject}", "{target}").'.replace('"', "")

@@ -71,7 +71,7 @@ def test_vectors_are_imported_from_tables(run):
         ("predict g.tsv --model m --query 'bornIn(?, Land1)'", 'Did you mean "land1"'),
         ("predict g.tsv --model m --query 'liveIn(p1, ?)'", 'Did you mean "livesIn"'),
         ("predict g.tsv --model m", "either --query or --queries"),
-        ("predict g.tsv --query 'livesIn(p1, ?)'", "either --model or --rules"),
+        ("predict g.tsv --model m --rules m --query 'livesIn(p1, ?)'", "either --model or --rules"),
         ("predict g.tsv --model m --queries test.tsv", 'needs "?" for exactly one'),
         ("predict g.tsv --model m --query 'livesIn(p1, ?)' --top 0", "at least 1"),
         ("predict g.tsv --model m --query 'livesIn(p1, ?)' --combine max", "not for a model"),

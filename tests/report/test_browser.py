@@ -149,7 +149,7 @@ def test_a_graph_with_nothing_to_report(visit):
     page = visit(hb.report([("a", "p", "b")]).html)
 
     assert texts(page, "section .empty") == [
-        f"There are no {n}." for n in ("suggestions", "conflicts", "rules")
+        f"There are no {n}." for n in ("suggestions", "doubts", "conflicts", "rules")
     ]
 
 

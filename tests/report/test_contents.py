@@ -7,6 +7,8 @@ from hypothesis import given
 
 import hornbeam as hb
 from hornbeam.api.example import copy_example
+from hornbeam.checking import audit
+from hornbeam.completion import completer
 from hornbeam.reporting import contents
 from hornbeam.reporting.examples import find_examples
 from hornbeam.reporting.names import shown_names
@@ -14,6 +16,7 @@ from hornbeam.rules.drawing import draw, statements_of
 from hornbeam.rules.substitution import filled_rule
 from hornbeam.runtime.workers import Workers
 from tests import naive, strategies
+from tests.judging.worlds import firm
 from tests.profiles import scaled
 
 LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
@@ -71,13 +74,20 @@ def test_nodes_show_their_name_or_label():
 
 
 def test_the_page_is_the_same_on_any_thread_count():
-    graph = hb.example_graph()
-    rules = hb.mine(graph, relation="worksIn")
+    graph = naive.graph_of([*sorted(firm(48))[5:], ("p40", "livesIn", "000", "edge")])
+    rules = hb.mine(graph, relation="livesIn")
 
     assert len({hb.report(graph, rules=rules, top=50, threads=threads).html for threads in (1, 3)}) == 1
 
 
-def test_a_long_list_is_cut_and_says_so(monkeypatch):
+@pytest.fixture
+def untrained(monkeypatch):
+    """Suggestions by rules alone, and no doubts but of numbers."""
+    monkeypatch.setattr(completer, "measure_chances", lambda *_: None)
+    monkeypatch.setattr(audit, "_edges", lambda *_: audit._NOTHING)
+
+
+def test_a_long_list_is_cut_and_says_so(monkeypatch, untrained):
     monkeypatch.setattr(contents, "MOST_RULES", 3)
     monkeypatch.setattr(contents, "MOST_CONFLICTS", 2)
     graph = hb.example_graph()
@@ -89,7 +99,7 @@ def test_a_long_list_is_cut_and_says_so(monkeypatch):
     assert "holds 3 of" in html and "holds 2 of 6" in html
 
 
-def test_the_command_takes_rules_constraints_and_decisions(hornbeam, tmp_path, monkeypatch):
+def test_the_command_takes_rules_constraints_and_decisions(hornbeam, tmp_path, monkeypatch, untrained):
     monkeypatch.chdir(tmp_path)
     edges, nodes = copy_example(tmp_path)
     (tmp_path / "given.rules").write_text(
