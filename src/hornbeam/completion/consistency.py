@@ -65,7 +65,7 @@ def _survivors(graph: Graph, constraints: Sequence[Rule], rows: pl.DataFrame, th
     is_kept = [True] * len(rows)
     for worst, *better in sorted(culprits):
         is_kept[worst] &= not all(is_kept[row] for row in better)
-    return np.array(is_kept, np.bool_)[numbered["row"].to_numpy()]
+    return np.array([is_kept[row] for row in numbered["row"]], np.bool_)
 
 
 def keep_patterns(graph: Graph, facts: Ints) -> Flags:

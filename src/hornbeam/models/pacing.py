@@ -24,7 +24,8 @@ def planned_facts(run: TrainingRun, quota: int | None = None) -> Longs:
     graph = run.query_graph.graph
     sizes = graph.adjacency.sizes[: graph.type_arc : 2]
     facts, fewest = run.effort.facts, run.effort.fewest
-    fitting = (q for q in range(_MOST, fewest, -100) if np.minimum(sizes, q).sum() <= facts)
+    learned = sizes[run.query_graph.leading[: graph.type_arc : 2] >> 1 == np.arange(len(sizes))]
+    fitting = (q for q in range(_MOST, fewest, -100) if np.minimum(learned, q).sum() <= facts)
     return np.minimum(sizes, quota or next(fitting, fewest))
 
 

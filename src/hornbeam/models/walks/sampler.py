@@ -89,7 +89,7 @@ class ExampleSampler:
         # Discount about one fact, and longer paths, of which more match by chance. Both factors are tuned.
         lengths = np.count_nonzero(paths >= 0, axis=1)
         merit = merit * (support - 0.9) / support * 0.7**lengths
-        best = np.lexsort((-merit, lengths > _SHORT))[:most]
+        best = np.lexsort((*paths.T, -merit, lengths > _SHORT))[:most]
         return Terms.of(CHAIN, paths[best], merit[best] / max(len(facts), 1))
 
     def affordable(self, terms: Terms, facts: Ints, work: int) -> Terms:
