@@ -11,6 +11,7 @@ import hornbeam as hb
 
 CASES = Path(__file__).parent / "cases"
 MODELS = json.loads((CASES / "model-1/answers.json").read_text())
+REASONS = json.loads((CASES / "model-1/reasons.json").read_text())
 STORES = json.loads((CASES / "store-1-journals/answers.json").read_text("utf-8"))
 TRIPLE = ["subject", "relation", "object"]
 TABLES = ["csv", "tsv", "xlsx", "jsonl", "parquet"]
@@ -36,8 +37,10 @@ def test_a_model_of_format_1(name, saved_again, tmp_path):
 
     assert (model.method, model.settings) == (expected["method"], expected["settings"])
     assert (len(model.rules), list(map(str, model.rules[:2]))) == (expected["rules"], expected["first_rules"])
-    assert_scored(model.predict(graph, queries=folder / "questions.tsv", top=3), expected["answers"])
-    assert_scored(model.suggest(graph, top=3), expected["suggestions"])
+    answers = model.predict(graph, queries=folder / "questions.tsv", top=3)
+    for key, found in (("answers", answers), ("suggestions", model.suggest(graph, top=3))):
+        assert_scored(found, expected[key])
+        assert found["reason"].to_list() == REASONS[name][key]
     languages = [node for node in graph.nodes if node.startswith("language")]
     for person, accepted in zip(("p0", expected["answers"][0][0]), expected["accepted"], strict=True):
         assert list(model.bind(graph).predicts([person] * len(languages), "speaks", languages)) == accepted

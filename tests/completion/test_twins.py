@@ -33,11 +33,12 @@ def found(doubled):
 def test_inverse_names_change_no_score(doubled, found):
     plain = hb.complete(doubled[0], top=10**6)
 
-    assert set(found[*TRIPLE, "score"].rows()) >= {
-        row
+    expected = {
+        row: score
         for subject, relation, target, score in plain[*TRIPLE, "score"].rows()
-        for row in [(subject, relation, target, score), (target, f"{relation}_inverse", subject, score)]
+        for row in [(subject, relation, target), (target, f"{relation}_inverse", subject)]
     }
+    assert dict(zip(found[TRIPLE].rows(), found["score"], strict=True)) == pytest.approx(expected, abs=1e-3)
     assert len(found) == 2 * len(plain)
 
 
