@@ -39,9 +39,7 @@ _WALKS_IN_REACH = 3e7
 
 def affordable_length(index: WalkIndex) -> int:
     """The longest paths worth searching for: short on a dense graph, and long on a sparse one."""
-    sources, targets = (
-        ends[: len(index.edges)] for ends in (index.adjacency.sources, index.adjacency.targets)
-    )
+    sources, targets = (ends[index.edges] for ends in (index.adjacency.sources, index.adjacency.targets))
     walks = np.ones(len(index.starts) - 1)
     for length in range(1, _LONGEST + 1):
         walks = np.bincount(sources, walks[targets], len(walks)).astype(np.float64)
@@ -99,7 +97,7 @@ class ExampleSampler:
         # Discount about one fact, and longer paths, of which more match by chance. Both factors are tuned.
         lengths = np.count_nonzero(paths >= 0, axis=1)
         merit = merit * (support - 0.9) / support * 0.7**lengths
-        best = np.lexsort((-merit, lengths > _SHORT))[:most]
+        best = np.lexsort((*paths.T, -merit, lengths > _SHORT))[:most]
         return Terms.of(CHAIN, paths[best], merit[best] / max(len(facts), 1))
 
     def affordable(self, terms: Terms, facts: Ints, work: int, family_work: float = np.inf) -> Terms:
