@@ -72,9 +72,14 @@ def honesty(seed: int) -> None:
             *bands(found, is_in(found, with_twins(false, twins))),
         ]
 
-    cases = [("kinship", share, twins) for share in (0.01, 0.05) for twins in ("", "inverse")]
+    cases = [
+        ("wn18rr", 0.01, ""),
+        ("wn18rr", 0.01, "inverse"),
+        ("wn18rr", 0.05, "inverse"),
+        ("kinship", 0.01, ""),
+    ]
     header = ["Graph", "Planted", "Twins", "Above .5", "Widest gap", "Mean score / share wrong, by band"]
-    print_table(header, (row(*case) for case in [*cases, ("generated", 0, ""), ("generated", 0.05, "")]))
+    print_table(header, (row(*case) for case in [*cases, ("generated", 0, "")]))
 
 
 def labels(seed: int) -> None:

@@ -28,7 +28,15 @@ _WHOLE = 0.035
 """A group that lacks less than this share is kept whole, and says nothing about what the others lack."""
 _ERRORS = 2.0
 """Standard errors by which a ratio is lowered, since the highest of many is picked."""
+_AGREEMENT = 1.5
+"""Limits within this factor of the lowest differ from it by chance."""
 _SURELY_FITTED = 10_000
+
+
+class Sampling(NamedTuple):
+    stored_per_hidden: float
+    folds: int
+    """The same candidates turn up in each, so they are no independent samples."""
 
 
 class Calibration(NamedTuple):
@@ -90,9 +98,10 @@ def measure_chances(judge: Judge, accepted: Ints, types: bool, missing: float | 
     )
     if sum(len(part.groups) for part in hidden) < FEWEST_RECOVERED or not len(found.facts):
         return None
-    ceiling = _missing_by_gaps(Gaps(*map(np.concatenate, zip(*gaps, strict=True))), len(pool) / size)
+    sampling = Sampling(len(pool) / size, len(hidden))
+    ceiling = _missing_by_gaps(Gaps(*map(np.concatenate, zip(*gaps, strict=True))), sampling)
     unlabelled = stacked(found.features, *decided)
-    calibration = _calibrate(judge, unlabelled, stacked(*hidden), len(pool) / size, missing, ceiling)
+    calibration = _calibrate(judge, unlabelled, stacked(*hidden), sampling, missing, ceiling)
     facts, logs = distinct_rows(found.facts), calibration.log_chances(found.features)
     places = positions_in(found.facts, facts)
     scores, ratios = (np.bincount(places, np.exp(logs.clip(-30, most))) / len(hidden) for most in (0, 30))
@@ -106,7 +115,7 @@ def _calibrate(
     judge: Judge,
     candidates: Features,
     hidden: Features,
-    stored_per_hidden: float,
+    sampling: Sampling,
     given: float | None,
     ceiling: float,
 ) -> Calibration:
@@ -122,24 +131,22 @@ def _calibrate(
     )
     missing, by_group = given or _FIRST_GUESS, np.ones(len(judge.leading))
     for _ in range(1 if given else 2):
-        level = np.log((1 - missing) / missing / stored_per_hidden)
+        level = np.log((1 - missing) / missing / sampling.stored_per_hidden)
         mixture = fit_mixture(features, kinds.astype(np.int32), weights, len(judge.leading), level)
         if not given:
             order = np.argsort(-mixture.log_odds(features), kind="stable")
             for rows in groups_of(features.groups[order]):
                 own = order[rows]
-                by_group[features.groups[own[0]]] = most_missing(
-                    is_hidden[own], weights[own], stored_per_hidden
-                )
+                by_group[features.groups[own[0]]] = most_missing(is_hidden[own], weights[own], sampling)
             order = order[by_group[features.groups[order]] >= _WHOLE]
-            estimate = most_missing(is_hidden[order], weights[order], stored_per_hidden) if len(order) else 0
+            estimate = most_missing(is_hidden[order], weights[order], sampling) if len(order) else 0
             missing = float(np.clip(estimate, _LEAST_MISSING, ceiling))
     return Calibration(
-        mixture, missing, np.where(by_group < missing / 2, by_group, missing), stored_per_hidden
+        mixture, missing, np.where(by_group < missing / 2, by_group, missing), sampling.stored_per_hidden
     )
 
 
-def _missing_by_gaps(gaps: Gaps, stored_per_hidden: float) -> float:
+def _missing_by_gaps(gaps: Gaps, sampling: Sampling) -> float:
     """A limit on the missing share, for graphs in which no single candidate is certain.
 
     If every person has a team, those without one show the share. The limit is that of the relations that lack
@@ -149,14 +156,15 @@ def _missing_by_gaps(gaps: Gaps, stored_per_hidden: float) -> float:
     limits, sizes = [_MOST_MISSING], [1]
     for rows in groups_of(gaps.arcs[order]):
         is_hidden = gaps.is_hidden[order[rows]]
-        if (limit := most_missing(is_hidden, np.ones(len(rows)), stored_per_hidden)) >= _WHOLE:
+        if (limit := most_missing(is_hidden, np.ones(len(rows)), sampling)) >= _WHOLE:
             limits.append(min(limit, _MOST_MISSING))
             sizes.append(int(is_hidden.sum()))
-    return float(np.quantile(np.repeat(limits, sizes), 0.1))
+    by_fact = np.repeat(limits, sizes)
+    return float(by_fact[by_fact <= _AGREEMENT * np.quantile(by_fact, 0.1)].mean())
 
 
-def most_missing(is_hidden: Flags, weights: Floats, stored_per_hidden: float) -> float:
+def most_missing(is_hidden: Flags, weights: Floats, sampling: Sampling) -> float:
     """The share that is missing if the best candidates are all true. The rows come best first."""
     hidden, candidates = np.cumsum(is_hidden) + 0.5, np.cumsum(weights * ~is_hidden) + 1
-    ratios = hidden / candidates * np.exp(-_ERRORS * np.sqrt(1 / hidden + 1 / candidates))
-    return float(1 / (1 + stored_per_hidden * ratios.max()))
+    ratios = hidden / candidates * np.exp(-_ERRORS * np.sqrt(1 / hidden + sampling.folds / candidates))
+    return float(1 / (1 + sampling.stored_per_hidden * ratios.max()))

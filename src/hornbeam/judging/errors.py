@@ -19,7 +19,7 @@ from hornbeam.numeric.mixtures import UNLABELLED, Features, Mixture, fit_mixture
 from hornbeam.runtime.arrays import Floats, Ints
 
 _FOLDS, _PLANTED, _SAMPLE = 2, 12_000, 10_000
-_SUSPECTS = 50_000
+_SUSPECTS, _GAPS = 50_000, 0.1
 _FEWEST_FACTS = 10
 """A relation with fewer shows nothing about what is usual."""
 _SCREENED_AT_ONCE = 300_000
@@ -36,7 +36,7 @@ class Suspects(NamedTuple):
 def find_suspects(judge: Judge) -> Suspects:
     """All of a small graph's facts. A large one is screened with a few strong rules first."""
     facts, folds = judge.facts, range(1 if judge.given else _FOLDS)
-    models = [judge.model(unseen=facts[folds_of(facts, _FOLDS) == k], share=1 / _FOLDS) for k in folds]
+    models = [_model_without(judge, facts[folds_of(facts, _FOLDS) == fold]) for fold in folds]
     scorers, is_lone = judge.scorers(*models), judge.are_lone(facts)
     is_large = len(facts) > 1.5 * _SUSPECTS
     kinds, planted = planted_features(judge, models, facts, _PLANTED, [False, True] if is_large else [False])
@@ -60,6 +60,12 @@ def find_suspects(judge: Judge) -> Suspects:
     mixture = _fit(judge, hearing.against, weights[chosen], planted[0], kinds)
     has_peers = judge.walked.adjacency.sizes[facts[chosen, ARC]] >= _FEWEST_FACTS
     return Suspects(scorers, facts[chosen], sigmoid(mixture.log_odds(hearing.against)) * has_peers, hearing)
+
+
+def _model_without(judge: Judge, fold: Ints) -> Trained:
+    """Some of the fold also leaves the graph, or in a whole one the model would only look for the gap."""
+    gone = fold[judge.random(7).random(len(fold)) < _FOLDS * _GAPS]
+    return judge.given or judge.model(unseen=fold, graph=judge.edited(remove=gone), share=1 / _FOLDS)
 
 
 def planted_features(

@@ -18,7 +18,7 @@ from hornbeam.runtime.arrays import Floats, Ints, Singles
 UNLABELLED = -1
 _COMMON_PENALTY, _KIND_PENALTY, _GROUP_PENALTY, _LEVEL_PENALTY = 3.0, 2.0, 10.0, 60.0
 _USUAL_SHARE, _SHARE_VARIANCE = 3e-4, 2.0
-"""A log-normal prior on the share of the unlabelled rows that is of each kind."""
+"""A log-normal prior on the share of the unlabelled rows that is of each kind, or on one row of a few."""
 _FIRST_SHARE, _EVALUATIONS = 0.02, 150
 
 
@@ -96,7 +96,7 @@ def fit_mixture(
         weights.astype(np.float32),
     )
     ends = np.cumsum([count * width, groups * len(own), count])
-    usual = np.log(totals[1:] / totals[0] / _USUAL_SHARE)
+    usual = np.log(totals[1:] / max(totals[0] * _USUAL_SHARE, 1))
     penalised = np.diag([0.01, *np.ones(width - 1)])
 
     def parts(point: Floats) -> tuple[Floats, Floats, Floats, Floats]:
