@@ -42,9 +42,10 @@ def test_planted_errors_come_first(found):
         *FACT_COLUMNS,
         *["score", "reason", "action", "replaces", "replacement", "decision", "id"],
     ]
-    assert set(facts_in(found[: len(WRONG)])) == WRONG
+    # The only evidence for who sits at the desk is its wrong owner.
+    assert set(facts_in(found[: len(WRONG) + 1])) == WRONG | {("p21", "sitsAt", "desk21", "edge")}
     assert found["score"].is_sorted(descending=True)
-    assert found["score"][0] > 0.5 and found["score"][len(WRONG) - 1] > 0.05 > found["score"][len(WRONG)]
+    assert found["score"][0] > 0.5 and found["score"][len(WRONG)] > 0.05 > found["score"][len(WRONG) + 1]
     assert found["id"].is_unique().all()
     assert MARK not in found.write_csv()
 
@@ -88,7 +89,9 @@ def test_an_embedding_judges_edges(cases):
 
 def test_decided_facts_are_not_raised_again(graph, found, model):
     words = {"p7": "accept", "p52": "accept", "p30": "reject"}
-    decisions = found[: len(WRONG)].with_columns(decision=pl.col("subject").replace_strict(words, default=""))
+    decisions = found[: len(WRONG) + 1].with_columns(
+        decision=pl.col("subject").replace_strict(words, default="")
+    )
 
     again = hb.audit(graph, model=model, decisions=decisions, min_score=0, top=5)
 

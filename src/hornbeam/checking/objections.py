@@ -11,9 +11,9 @@ from hornbeam.io.findings.columns import REPLACEMENT, REPLACES
 from hornbeam.judging.errors import Suspects
 from hornbeam.judging.features import Side, folds_of
 from hornbeam.judging.judge import Judge
-from hornbeam.models.walks.layout import ABOVE, RIVAL, RIVAL_SCORE, TOTAL
+from hornbeam.models.standing import ABOVE, RIVAL, RIVAL_SCORE, TOTAL
 from hornbeam.models.walks.rule_book import step_literal
-from hornbeam.models.walks.spelling import edge_text, shown_node
+from hornbeam.prediction.spelling import edge_text, shown_node
 from hornbeam.rules.syntax import Variable
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.messages import counted

@@ -8,9 +8,9 @@ import polars as pl
 from hornbeam.checking.blame import fact_text
 from hornbeam.checking.decisions import Review
 from hornbeam.completion.chances import HIGHEST_SCORE, Chances
-from hornbeam.completion.consistency import keep_patterns
+from hornbeam.completion.consistency import TWINS, keep_patterns
 from hornbeam.completion.review import reviewed
-from hornbeam.completion.selection import TWINS, Supply
+from hornbeam.completion.selection import Supply
 from hornbeam.graph.columns import FACT_COLUMNS, TRIPLE
 from hornbeam.graph.properties import as_facts
 from hornbeam.graph.rows import ARC, among, positions_in

@@ -8,7 +8,7 @@ from hornbeam.graph.rows import ARC, NO_ROWS, RANK, forwards
 from hornbeam.judging.features import Hearing, hear
 from hornbeam.judging.judge import Judge
 from hornbeam.models.scorer import likely_sources
-from hornbeam.models.walks.layout import ABOVE, PRIOR
+from hornbeam.models.standing import ABOVE, PRIOR
 from hornbeam.models.walks.scorer import WalkScorer
 from hornbeam.numeric.mixtures import Features
 from hornbeam.prediction.admission import Admission

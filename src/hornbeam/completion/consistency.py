@@ -8,7 +8,6 @@ import polars as pl
 from hornbeam.checking.blame import facts_involved
 from hornbeam.checking.proposals.proposal import Thresholds
 from hornbeam.checking.violations import find_violations
-from hornbeam.completion.selection import TWINS
 from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.rows import ARC, SOURCE, TARGET
@@ -18,6 +17,8 @@ from hornbeam.runtime.sorted_keys import groups_of, keys_among
 from hornbeam.runtime.workers import Workers
 
 _LEAST_SUPPORT = Thresholds().min_support
+TWINS = "twins"
+"""An optional column of a supply. Rows with the same number are forms of one fact."""
 _AT_ONCE = 4000
 """Rivals for one value clash pairwise, so only so many are tried together."""
 

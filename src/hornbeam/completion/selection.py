@@ -11,8 +11,6 @@ from hornbeam.runtime.messages import counted, notice
 
 Supply = Callable[[int], pl.DataFrame]
 """Gives the best so many suggestions, or all if there are fewer."""
-TWINS = "twins"
-"""An optional column of a supply. Rows with the same number are forms of one fact."""
 
 _MOST_DROPPED = 100_000
 

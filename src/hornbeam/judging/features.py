@@ -7,7 +7,7 @@ import numpy as np
 
 from hornbeam.graph.rows import ARC, SOURCE, TARGET
 from hornbeam.models.scorer import ModelScorer
-from hornbeam.models.walks.layout import ABOVE, PRIOR, RIVAL_SCORE, SCORE, STANDING_COLUMNS, TOTAL
+from hornbeam.models.standing import ABOVE, PRIOR, RIVAL_SCORE, SCORE, STANDING_COLUMNS, TOTAL
 from hornbeam.numeric.mixtures import Features
 from hornbeam.prediction.query_graph import NOBODY
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs, rows_of
@@ -16,7 +16,7 @@ from hornbeam.runtime.sorted_keys import groups_of
 from hornbeam.runtime.workers import Workers
 
 _AT_ONCE, _ROUGHLY_AT_ONCE = 500, 20_000
-_LOWEST = -40.0
+_LOWEST, _RAREST = -40.0, 0.003
 
 
 class Side(NamedTuple):
@@ -144,5 +144,7 @@ def hear(
     for own in (asked, other):
         usual_answers = sizes / query_graph.source_counts[own.arcs].clip(1)
         context += [np.log1p(np.where(own.arcs & 1, *degrees.T)), np.log(usual_answers)]
+        # How rare it is in this relation to be a node's further answer.
+        context.append(np.where(own.known > 0, np.log((1 - 1 / usual_answers).clip(_RAREST)), 0))
     # The facts of a relation whose ends another edge joins are a group apart.
     return Hearing(asked, other, context, facts[:, ARC] + is_linked)

@@ -11,7 +11,7 @@ from hornbeam.graph.rows import ARC, SOURCE, TARGET, positions_in
 from hornbeam.judging.judge import Judge
 from hornbeam.runtime.arrays import Flags, Ints, run_starts
 
-_SHARE_AT_ONCE, _MOST_ROUNDS = 0.04, 10
+_SHARE_AT_ONCE, _MOST_ROUNDS = 0.04, 40
 
 
 class Mistake(IntEnum):

@@ -10,13 +10,13 @@ import polars as pl
 
 from hornbeam.graph.columns import TRIPLE
 from hornbeam.graph.rows import ARC, RANK, SOURCE, forwards
-from hornbeam.models.walks.layout import PRIOR, STANDING_COLUMNS
-from hornbeam.models.walks.spelling import edge_text
+from hornbeam.models.standing import PRIOR, STANDING_COLUMNS
 from hornbeam.numeric.logistic import sigmoid
 from hornbeam.prediction.admission import Admission
 from hornbeam.prediction.explanation import Contribution, Explanation
 from hornbeam.prediction.query_graph import QueryGraph, batches, open_questions, oriented
 from hornbeam.prediction.scorer import SHORTLIST, Queue, Scored, Scorer
+from hornbeam.prediction.spelling import edge_text
 from hornbeam.rules.syntax import Edge, Variable
 from hornbeam.runtime.arrays import Floats, Ints, Singles, rows_of
 from hornbeam.runtime.messages import progress

@@ -19,10 +19,10 @@ from hornbeam.models.walks.layout import (
     WalkScratch,
 )
 from hornbeam.models.walks.rule_book import chain_rule, constant_rule, path_rule, step_literal
-from hornbeam.models.walks.spelling import edge_text, plain_rule, shown_node
 from hornbeam.models.walks.terms import Terms
 from hornbeam.models.walks.traces import constants_for, evidence_for, paths_to
 from hornbeam.prediction.explanation import DETAILED, Contribution
+from hornbeam.prediction.spelling import edge_text, plain_rule, shown_node
 from hornbeam.rules.syntax import Rule, Variable, format_literal, format_rule
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.messages import counted

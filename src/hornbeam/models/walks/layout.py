@@ -25,11 +25,6 @@ HAS, LIKE_SOURCE, LIKE_ANSWER, CHAIN = range(7, 11)
 TERM, TERM_ARC, DEPTH, AFTER = range(4)
 KIND = 2
 
-STANDING_COLUMNS = 6
-SCORE, TOTAL, RIVAL_SCORE, RIVAL, ABOVE, PRIOR = range(STANDING_COLUMNS)
-"""An answer's standing among the new answers to its question: its logit, the log of the sum of their
-exponentials, the best other one's logit and node, how many that rules reach score higher, and its prior."""
-
 
 class Question(NamedTuple):
     """`arc(source, ?)`, asked of the graph without the fact `arc(source, hidden)` and its twins.

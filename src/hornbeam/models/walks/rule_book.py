@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from hornbeam.models.walks.layout import CHAIN
-from hornbeam.models.walks.spelling import plain_rule
 from hornbeam.models.walks.terms import Terms
+from hornbeam.prediction.spelling import plain_rule
 from hornbeam.rules.syntax import Different, Edge, Rule, Term, Variable
 from hornbeam.runtime.arrays import Longs, Singles, offsets_of
 

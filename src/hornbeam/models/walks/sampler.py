@@ -43,7 +43,7 @@ def affordable_length(index: WalkIndex) -> int:
     walks = np.ones(len(index.starts) - 1)
     for length in range(1, _LONGEST + 1):
         walks = np.bincount(sources, walks[targets], len(walks)).astype(np.float64)
-        if length > 3 and np.median(walks[sources]) > _WALKS_IN_REACH:
+        if length > 3 and len(sources) and np.median(walks[sources]) > _WALKS_IN_REACH:
             return length - 1
     return _LONGEST
 

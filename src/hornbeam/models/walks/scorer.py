@@ -10,10 +10,11 @@ import numpy as np
 from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.embeddings.vectors import VectorScorer
 from hornbeam.models.scorer import ModelScorer
+from hornbeam.models.standing import STANDING_COLUMNS
 from hornbeam.models.walks.answers import gather_evidence, score_all, shortlist
 from hornbeam.models.walks.evidence import all_priors
 from hornbeam.models.walks.explainer import Explainer
-from hornbeam.models.walks.layout import CHAIN, LIKE_SOURCE, STANDING_COLUMNS, WalkPlan, WalkScratch
+from hornbeam.models.walks.layout import CHAIN, LIKE_SOURCE, WalkPlan, WalkScratch
 from hornbeam.models.walks.memory import new_scratch
 from hornbeam.models.walks.rule_book import RuleBook
 from hornbeam.models.walks.standings import find_standings

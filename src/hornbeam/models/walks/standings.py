@@ -5,9 +5,10 @@ from math import exp, log
 import numpy as np
 
 from hornbeam.graph.walk_index import WalkIndex
+from hornbeam.models.standing import ABOVE, PRIOR, RIVAL, RIVAL_SCORE, SCORE, TOTAL
 from hornbeam.models.walks.answers import KNOWN, mark_known
 from hornbeam.models.walks.evidence import prior_of, score_reached
-from hornbeam.models.walks.layout import ABOVE, PRIOR, RIVAL, RIVAL_SCORE, SCORE, TOTAL, WalkPlan, WalkScratch
+from hornbeam.models.walks.layout import WalkPlan, WalkScratch
 from hornbeam.models.walks.steps import clear, question_at
 from hornbeam.runtime.arrays import Floats, Ints, Singles
 from hornbeam.runtime.kernels import inline, kernel
