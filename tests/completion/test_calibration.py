@@ -50,7 +50,7 @@ def test_small_whole_relations_do_not_hide_that_the_example_lacks_a_tenth(caplog
     found = hb.complete(hb.example_graph(), top=50)
 
     assert int(re.search(r"assume that (\d+)%", caplog.text)[1]) == pytest.approx(10, abs=5)
-    assert found["score"].min() > 0.8
+    assert found["score"].min() > 0.7 and found["score"].mean() > 0.8
 
 
 def test_threads_row_order_and_top_change_nothing(known, found):

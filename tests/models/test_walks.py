@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
+from hornbeam.models import standing
 from hornbeam.models.paths.softmax import SCRATCH_COLUMNS, Parameters, add_curvature, softmax_loss
 from hornbeam.models.scorer import ModelScorer
 from hornbeam.models.walks import analogies, layout
@@ -191,12 +192,14 @@ def test_standings_are_those_among_all_scores(triples, arc):
     pairs = np.array(list(product(range(NODES), repeat=2)), np.int32)
     asked = rows_of(*query_graph.asking(arc, pairs).T, pairs[:, 1])
     fast, slow = scorer.standings(arc, asked), ModelScorer.standings(scorer, arc, asked)
-    columns = [layout.SCORE, layout.TOTAL, layout.RIVAL_SCORE]
+    columns = [standing.SCORE, standing.TOTAL, standing.RIVAL_SCORE]
     np.testing.assert_allclose(fast[:, columns], slow[:, columns], atol=1e-3)
-    rivals = scorer.scores(arc, asked[:, :2].copy())[np.arange(len(asked)), fast[:, layout.RIVAL].astype(int)]
-    np.testing.assert_allclose(rivals, slow[:, layout.RIVAL_SCORE], atol=1e-3)
+    rivals = scorer.scores(arc, asked[:, :2].copy())[
+        np.arange(len(asked)), fast[:, standing.RIVAL].astype(int)
+    ]
+    np.testing.assert_allclose(rivals, slow[:, standing.RIVAL_SCORE], atol=1e-3)
     # The kernel counts only the rivals that a rule reaches.
-    assert (fast[:, layout.ABOVE] <= slow[:, layout.ABOVE]).all()
+    assert (fast[:, standing.ABOVE] <= slow[:, standing.ABOVE]).all()
 
 
 @few
