@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
+from hornbeam.checking.blame import in_first_spelling
 from hornbeam.checking.decisions import Review
 from hornbeam.checking.objections import objections
 from hornbeam.checking.outcome import run_check
 from hornbeam.checking.scope import Scope
 from hornbeam.graph.columns import FACT_COLUMNS, NO_FACTS
-from hornbeam.graph.notation import respelled
 from hornbeam.graph.rows import among
 from hornbeam.io.findings.columns import (
     ACTION,
@@ -64,8 +64,8 @@ def _edges(judge: Judge, review: Review, scope: Scope) -> pl.DataFrame:
     owners, forms = judge.forms(suspects.facts[chosen])
     is_stored = judge.stored.has(forms)
     rows, forms = chosen[owners[is_stored]], forms[is_stored]
-    return _as_written(
-        judge,
+    return in_first_spelling(
+        judge.graph,
         judge.decode(forms)
         .with_columns(score=suspects.chances[rows])
         .hstack(objections(judge, suspects, rows, forms)),
@@ -81,15 +81,10 @@ def _numbers(judge: Judge, scope: Scope) -> pl.DataFrame:
     chosen = _best(chances, scope, scope.top)
     table = graph.vocabulary.decode(facts[chosen]).with_columns(score=chances[chosen])
     parts = table.partition_by("relation")
-    return _as_written(
-        judge,
+    return in_first_spelling(
+        judge.graph,
         pl.concat(k.with_columns(reason=expectations(judge, k["relation"][0], k["subject"])) for k in parts),
     )
-
-
-def _as_written(judge: Judge, table: pl.DataFrame) -> pl.DataFrame:
-    spellings = judge.graph.notation.spellings.unique(FACT_COLUMNS, keep="first")
-    return table.with_columns(respelled(table[FACT_COLUMNS], spellings))
 
 
 def _blamed(judge: Judge, scope: Scope) -> pl.DataFrame:

@@ -233,6 +233,10 @@ def _attributes(literal: Attribute | Comparison) -> list[Attribute]:
 
 
 def _named(graph: Graph, facts: Ints) -> pl.DataFrame:
-    return respelled(
-        graph.vocabulary.decode(facts), graph.notation.spellings.unique(FACT_COLUMNS, keep="first")
-    )
+    return in_first_spelling(graph, graph.vocabulary.decode(facts))
+
+
+def in_first_spelling(graph: Graph, table: pl.DataFrame) -> pl.DataFrame:
+    """A table of stored facts, with each value in the first spelling that the graph was given."""
+    spellings = graph.notation.spellings.unique(FACT_COLUMNS, keep="first")
+    return table.with_columns(respelled(table[FACT_COLUMNS], spellings))

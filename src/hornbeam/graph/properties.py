@@ -23,11 +23,6 @@ _SHARED_VALUES = 0.5
 _MOST_NUMBERS = 20
 
 
-def property_node(value: Value) -> str:
-    """A label has the kind `label`."""
-    return f"{MARK}{value.kind} {value.text}"
-
-
 def property_value(node: str) -> Value:
     return Value(*node.removeprefix(MARK).split(" ", 1))
 

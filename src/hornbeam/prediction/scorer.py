@@ -4,11 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from hornbeam.graph.columns import TRIPLE
 from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, among, positions_in
@@ -36,12 +35,6 @@ class Ranking(NamedTuple):
     scorer: "Scorer"
     rows: Ints
     scores: Floats
-
-    def take(self, positions: NDArray[Any] | slice) -> "Ranking":
-        return Ranking(self.scorer, self.rows[positions], self.scores[positions])
-
-    def by_score(self) -> "Ranking":
-        return self.take(np.argsort(-self.scores, kind="stable"))
 
     def table(self, top: int, workers: Workers) -> pl.DataFrame:
         """The first rows, as `subject relation object score reason rule`."""
