@@ -8,6 +8,7 @@ from .api.completion import complete as complete
 from .api.constraints import constraints as constraints
 from .api.deduction import deduce as deduce
 from .api.deduction import open_store as open_store
+from .api.duplicates import duplicates as duplicates
 from .api.example import example_graph as example_graph
 from .api.graphs import info as info
 from .api.graphs import to_networkx as to_networkx

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from hornbeam.checking.blame import fact_text, facts_involved
+from hornbeam.checking.merges import decided_merges, merged, renamed
 from hornbeam.checking.violations import find_violations
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.notation import split_spellings
 from hornbeam.graph.rows import ARC, SOURCE, TARGET
-from hornbeam.io.findings.columns import ACTION, ADDS, REPLACE, REPLACEMENT, REPLACES
+from hornbeam.io.findings.columns import ACTION, ADDS, MERGES, REPLACE, REPLACEMENT, REPLACES
 from hornbeam.io.findings.decisions import Decisions, read_decisions
 from hornbeam.io.sources import is_frame, is_path
 from hornbeam.rules.syntax import Rule, title_of
@@ -27,6 +28,8 @@ class Review(NamedTuple):
     decided: pl.DataFrame
     """A facts table of all that has a decision, stale or not, with `holds`: whether the fact is taken to be
     true, and `adds`: whether adding it was what was decided."""
+    merges: pl.DataFrame
+    """A facts table of the decisions to merge, with `accepted`."""
 
     @property
     def true(self) -> pl.DataFrame:
@@ -65,10 +68,22 @@ def _verdicts(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def apply_decisions(graph: Graph, decisions: Any, constraints: Sequence[Rule], threads: int | None) -> Review:
-    """Of two files that differ on a fact, the later one counts."""
+    """Add and remove what was accepted, and then merge."""
+    review = before_merges(graph, decisions)
+    accepted = review.merges.filter("accepted")
+    decided = renamed(review.decided, accepted).unique(FACT_COLUMNS, keep="last", maintain_order=True)
+    review = review._replace(graph=merged(review.graph, accepted), decided=decided)
+    added = decided.filter(_have_nodes(graph, decided), "holds", "adds")
+    _notice_broken_constraints(review.graph, added, constraints, threads)
+    return review
+
+
+def before_merges(graph: Graph, decisions: Any) -> Review:
+    """Add and remove what was accepted. Of two files that differ on a fact, the later one counts."""
     decided = NO_FACTS.with_columns(holds=True, adds=True)
-    for file in (file.on_graph(graph) for file in _as_decisions(decisions)):
-        verdicts = _verdicts(file.rows)
+    files = [file.on_graph(graph) for file in _as_decisions(decisions)]
+    for file in files:
+        verdicts = _verdicts(file.rows.remove(MERGES))
         _notice_stale(graph, file, verdicts)
         changed = verdicts.join(decided, FACT_COLUMNS).filter(pl.col("holds") != pl.col("holds_right"))
         if len(changed):
@@ -78,9 +93,7 @@ def apply_decisions(graph: Graph, decisions: Any, constraints: Sequence[Rule], t
         )
     usable = decided.filter(_have_nodes(graph, decided))
     added, removed = usable.filter("holds", "adds"), usable.filter(~pl.col("holds"), ~pl.col("adds"))
-    review = Review(graph.changed(added, removed), graph, decided)
-    _notice_broken_constraints(review.graph, added, constraints, threads)
-    return review
+    return Review(graph.changed(added, removed), graph, decided, decided_merges(graph, files))
 
 
 def _have_nodes(graph: Graph, facts: pl.DataFrame) -> pl.Series:

@@ -12,6 +12,7 @@ from hornbeam.cli import (
     completion,
     deduction,
     demo,
+    duplicates,
     graphs,
     learning,
     mining,
@@ -50,6 +51,7 @@ _COMMANDS_BY_JOB: dict[str, list[Callable[..., None]]] = {
     "Find missing and wrong facts": [
         completion.complete_command,
         completion.audit_command,
+        duplicates.duplicates_command,
         checking.constraints_command,
         checking.check_command,
         reporting.report_command,

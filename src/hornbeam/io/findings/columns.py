@@ -5,7 +5,10 @@ import polars as pl
 from hornbeam.graph.columns import FACT_COLUMNS
 
 DECISION, ID, ACTION, REPLACEMENT, REPLACES = "decision", "id", "action", "replacement", "replaces"
-ADD, REMOVE, REPLACE = "add", "remove", "replace"
+ADD, REMOVE, REPLACE, MERGE = "add", "remove", "replace", "merge"
+SAME_AS, INVERSE_OF = "sameAs", "inverseOf"
+RELATION = "relation"
+"""The `kind` of a row that merges two relations. One that merges two nodes is an edge."""
 SUGGESTIONS = [
     "subject",
     "relation",
@@ -22,5 +25,10 @@ SUGGESTIONS = [
 """What `complete` writes."""
 SUSPECTS = [*FACT_COLUMNS, "score", "reason", ACTION, REPLACES, REPLACEMENT, DECISION, ID]
 """What `audit` writes. `replaces` is the end that the replacement is for."""
-ADDS = pl.col(ACTION) == ADD
+DUPLICATES = [*FACT_COLUMNS, "score", "reason", ACTION, REPLACEMENT, DECISION, ID]
+"""What `duplicates` writes."""
+ADDS, MERGES = pl.col(ACTION) == ADD, pl.col(ACTION) == MERGE
+ENDS = pl.min_horizontal("subject", "object"), pl.max_horizontal("subject", "object")
+PAIR = *ENDS, pl.col("relation"), pl.col("kind")
+"""What a merge is about, whichever of the two would stay."""
 NO_TEXT = pl.lit(None, pl.String)

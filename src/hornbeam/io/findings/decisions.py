@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, TRIPLE
+from hornbeam.graph.columns import EDGE, TRIPLE
 from hornbeam.graph.graph import Graph
-from hornbeam.io.findings.columns import ADDS, DECISION, REPLACES, SUGGESTIONS, SUSPECTS
+from hornbeam.io.findings.columns import ADDS, DECISION, ENDS, MERGES, REPLACES, SUGGESTIONS, SUSPECTS
 from hornbeam.io.findings.ids import restored_names, with_actions
 from hornbeam.io.graphs.cleaning import clean_names
 from hornbeam.io.overwriting import MISPLACED
@@ -38,10 +38,15 @@ class Decisions(NamedTuple):
         """The decisions with their original names restored, and each fact once."""
         bad = BadRows(self.source, self.unit)
         rows = restored_names(self.rows, graph, bad)
-        disputed = pl.col("accepted").n_unique().over(*FACT_COLUMNS, ADDS) > 1
+        about = (
+            pl.when(MERGES).then(part).otherwise(name).alias(name)
+            for name, part in zip(("subject", "object"), ENDS, strict=True)
+        )
+        finding = pl.struct(*about, "relation", "kind", adds=ADDS, merges=MERGES)
+        disputed = pl.col("accepted").n_unique().over(finding) > 1
         rows = bad.remove(rows, disputed, "this fact is both accepted and rejected")
         bad.settle(skip=False, remedy="Nothing was changed. Correct these rows.")
-        return self._replace(rows=rows.filter(pl.struct(*FACT_COLUMNS, ADDS).is_first_distinct()))
+        return self._replace(rows=rows.filter(finding.is_first_distinct()))
 
     def describe(self, rows: pl.DataFrame, what: str) -> str:
         lines = (

@@ -26,17 +26,21 @@ from hornbeam.io.findings.columns import (
     ADD,
     ADDS,
     ID,
+    INVERSE_OF,
+    MERGE,
+    MERGES,
     NO_TEXT,
     REMOVE,
     REPLACE,
     REPLACEMENT,
     REPLACES,
+    SAME_AS,
 )
 from hornbeam.io.tables.bad_rows import BadRows
 from hornbeam.rules.syntax import Edge, format_literal
 from hornbeam.runtime.errors import HornbeamError
 
-_ID = re.compile(r"(?:add|remove)-([a-z2-7]{8})-([a-z2-7]{8})-([a-z2-7]{8})(?:-[so]([a-z2-7]{8}))?")
+_ID = re.compile(r"(?:add|remove|merge)-([a-z2-7]{8})-([a-z2-7]{8})-([a-z2-7]{8})(?:-[so]([a-z2-7]{8}))?")
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _DATE_OR_NUMBER = re.compile(rf"(?i)(?:[-+\d\s.,:/%$€£'()e]|[ap]m|t|z|(?:{_MONTH})[a-z]*)+")
 
@@ -55,7 +59,7 @@ def with_ids(table: pl.DataFrame) -> pl.DataFrame:
         pl.col(column).replace_strict(names, hashes, default=None, return_dtype=pl.String)
         for column in (*TRIPLE, REPLACEMENT)
     )
-    action = pl.when(ADDS).then(pl.lit(ADD)).otherwise(pl.lit(REMOVE))
+    action = pl.when(ADDS | MERGES).then(ACTION).otherwise(pl.lit(REMOVE))
     end = pl.col(REPLACES).str.head(1) if REPLACES in table.columns else pl.lit("o")
     code = pl.concat_str(action, *parts, end + replacement, separator="-", ignore_nulls=True)
     return table.with_columns(code.alias(ID))
@@ -69,7 +73,9 @@ def with_actions(rows: pl.DataFrame, bad: BadRows, line: str = "line") -> pl.Dat
 
     code = cell(ID).str.to_lowercase()
     end = code.str.extract(r"^remove(?:-\w{8}){3}-([so])").replace({"s": "subject", "o": "object"})
-    by_id = pl.when(end.is_not_null()).then(pl.lit(REPLACE)).otherwise(code.str.extract("^(add|remove)-"))
+    by_id = (
+        pl.when(end.is_not_null()).then(pl.lit(REPLACE)).otherwise(code.str.extract("^(add|remove|merge)-"))
+    )
     is_audited = REPLACES in rows.columns or (REPLACEMENT in rows.columns and "rule" not in rows.columns)
     action = pl.coalesce(cell(ACTION).str.to_lowercase(), by_id, NO_TEXT if is_audited else pl.lit(ADD))
     is_replacing = action == REPLACE
@@ -82,10 +88,14 @@ def with_actions(rows: pl.DataFrame, bad: BadRows, line: str = "line") -> pl.Dat
     rows = rows.with_columns(**filled)
     for is_bad, cause in (
         (
-            ~pl.col(ACTION).is_in([ADD, REMOVE, REPLACE]).fill_null(False),
-            "the action is not add, remove or replace",
+            ~pl.col(ACTION).is_in([ADD, REMOVE, REPLACE, MERGE]).fill_null(False),
+            "the action is not add, remove, replace or merge",
         ),
         (ADDS & code.str.starts_with(REMOVE), "the id is of a fact to remove; to add it, empty the id"),
+        (
+            MERGES & ~cell("relation").is_in([SAME_AS, INVERSE_OF]),
+            f"the action is merge, but the relation is not {SAME_AS} or {INVERSE_OF}",
+        ),
         (~pl.col(REPLACES).is_in(["subject", "object"]), "`replaces` is neither subject nor object"),
         (
             (pl.col(ACTION) == REPLACE) & pl.col(REPLACEMENT).is_null(),
@@ -122,7 +132,8 @@ def restored_names(rows: pl.DataFrame, graph: Graph, bad: BadRows, line: str = "
     @cache
     def by_hash() -> dict[str, str]:
         values = graph.notation.spellings["object"], graph.values.decode(np.arange(len(graph.values)))["text"]
-        known = graph.nodes, graph.relations, graph.labels, graph.attributes, [LABEL_RELATION], *values
+        own = [LABEL_RELATION, SAME_AS, INVERSE_OF]
+        known = graph.nodes, graph.relations, graph.labels, graph.attributes, own, *values
         return {_hash(name): name for names in known for name in names}
 
     def replacement(row: dict[str, Any]) -> str | None:

@@ -1,0 +1,1 @@
+"""Nodes, and relations, that stand for the same thing."""
