@@ -25,9 +25,7 @@ def decided_merges(graph: Graph, files: Sequence[Decisions]) -> pl.DataFrame:
         if not is_known.all():
             notice(file.describe(rows.filter(~is_known), "left unused, for a name that the graph lacks:"))
         rows = rows.filter(is_known).with_columns(pl.col("line").cast(pl.Int64), file=pl.lit(number))
-        decided = pl.concat([decided, rows[decided.columns]]).filter(
-            pl.int_range(pl.len(), 0, -1).over(PAIR) == 1
-        )
+        decided = pl.concat([decided, rows[decided.columns]]).filter(PAIR.is_last_distinct())
     for is_chosen in (_IS_RELATION, ~_IS_RELATION):
         _refuse_contradictions(decided.filter(is_chosen), files)
     return decided[NO_MERGES.columns]

@@ -29,6 +29,6 @@ DUPLICATES = [*FACT_COLUMNS, "score", "reason", ACTION, REPLACEMENT, DECISION, I
 """What `duplicates` writes."""
 ADDS, MERGES = pl.col(ACTION) == ADD, pl.col(ACTION) == MERGE
 ENDS = pl.min_horizontal("subject", "object"), pl.max_horizontal("subject", "object")
-PAIR = *ENDS, pl.col("relation"), pl.col("kind")
+PAIR = pl.concat_str(*ENDS, "relation", "kind", separator="\0")
 """What a merge is about, whichever of the two would stay."""
 NO_TEXT = pl.lit(None, pl.String)
