@@ -12,7 +12,7 @@ CLEAN = [("ana", "knows", "bo"), ("bo", "likes", "cy")]
 
 
 def triples(*sources, **options):
-    return hb.read_facts(*sources, **options).drop("kind").rows()
+    return hb.read_facts(*sources, **options)["subject", "relation", "object"].rows()
 
 
 @pytest.fixture(autouse=True, params=["general", "plain"])
@@ -164,11 +164,6 @@ def test_header_options(file, caplog):
     for columns in ("who,how", "who,how,whim", "1,2,4", "0,1,2", "who,1,2"):
         with pytest.raises(hb.HornbeamError, match="`columns="):
             hb.read(path, columns=columns)
-
-
-def test_edge_properties_get_a_notice(file, caplog):
-    hb.read(file("a.csv", "from,type,to,since\na,r,b,2020\n"))
-    assert "left out: since" in caplog.text
 
 
 def test_unknown_values_of_different_files_stay_different(file):

@@ -32,6 +32,7 @@ def info(graph: Graph) -> GraphInfo:
 def to_networkx(graph: Graph) -> Any:
     """The graph as a `networkx.MultiDiGraph`, which `read` turns into the same graph again.
 
-    An edge's key and its `relation` are its relation. A node has its `labels` and its attributes.
+    A node has its `labels` and its attributes, and an edge its `relation` and its properties. An edge's key
+    is its relation, and then `(relation, 1)` and so on for parallel edges.
     """
     return facts_network(read(graph).to_frame())

@@ -9,7 +9,18 @@ import numpy as np
 import polars as pl
 
 from hornbeam.graph.adjacency import Adjacency, build_adjacency
-from hornbeam.graph.columns import FACT_COLUMNS, NO_FACTS, NODE, fact_rows, with_kinds
+from hornbeam.graph.columns import (
+    FACT_COLUMNS,
+    NO_EDGE_PROPERTIES,
+    NO_FACTS,
+    NODE,
+    PROPERTIES,
+    TRIPLE,
+    concat_facts,
+    fact_rows,
+    with_kinds,
+)
+from hornbeam.graph.edge_properties import edge_properties_in, with_edge_properties
 from hornbeam.graph.names import Names
 from hornbeam.graph.notation import Notation, respelled, split_spellings
 from hornbeam.graph.numbering import number_facts
@@ -37,17 +48,22 @@ class Graph:
     listed_nodes: Ints
     """The nodes that a `node` row names: they exist whether or not a fact does."""
     notation: Notation = field(default_factory=Notation)
+    edge_properties: pl.DataFrame = field(default_factory=lambda: NO_EDGE_PROPERTIES)
+    """`subject relation object properties`, sorted. Parallel edges have a row each, and one pair of ids."""
 
     @classmethod
     def from_facts(cls, facts: pl.DataFrame, notation: Notation | None = None) -> Self:
         """Index a table with the text columns `subject relation object kind`. A repeated row counts once.
 
         The rows are trusted: names are clean, and values are spelled as `Value` spells them. Categorical
-        columns are the quickest. `notation` comes from the reader.
+        columns are the quickest. `notation` comes from the reader. A column `properties` has canonical texts.
         """
-        facts, spellings = split_spellings(facts)
+        properties = edge_properties_in(facts)
+        facts, spellings = split_spellings(facts.drop(PROPERTIES, strict=False))
         numbered, notation = number_facts(facts), replace(notation or Notation(), spellings=spellings)
-        return cls(*numbered[:5], build_adjacency(numbered.pairs), numbered.listed_nodes, notation)
+        return cls(
+            *numbered[:5], build_adjacency(numbered.pairs), numbered.listed_nodes, notation, properties
+        )
 
     @property
     def type_arc(self) -> int:
@@ -106,19 +122,38 @@ class Graph:
         facts = np.concatenate([where(facts, ~among(facts, remove)), add[:, :RANK]])
         facts = facts[np.argsort(facts[:, ARC], kind="stable")]
         parts = np.split(facts, np.searchsorted(facts[:, ARC], arcs[1:]))
-        return replace(
-            self, adjacency=build_adjacency([(part[:, SOURCE], part[:, TARGET]) for part in parts])
-        )
+        adjacency = build_adjacency([(part[:, SOURCE], part[:, TARGET]) for part in parts])
+        properties = self.edge_properties
+        if len(properties) and len(remove):
+            properties = properties.filter(~among(self._edges_with_properties, remove))
+        return replace(self, adjacency=adjacency, edge_properties=properties)
+
+    @cached_property
+    def _edges_with_properties(self) -> Ints:
+        return self.vocabulary.encode(self.edge_properties[TRIPLE])
 
     def changed(self, add: pl.DataFrame, remove: pl.DataFrame = NO_FACTS) -> Self:
-        """The graph after adding some facts and then removing others. Triples are edges. Ids may change."""
+        """The graph after adding some facts and then removing others. Triples are edges. Ids may change.
+
+        A removal with `properties` takes that one edge, and one without takes all its parallel edges.
+        """
         if add.is_empty() and remove.is_empty():
             return self
-        added, removed = (with_kinds(facts)[FACT_COLUMNS] for facts in (add, remove))
-        return self.from_facts(pl.concat([self.to_frame(), added]).join(removed, FACT_COLUMNS, "anti"))
+        added, removed = (
+            with_kinds(facts).select(*FACT_COLUMNS, pl.col(f"^{PROPERTIES}$")) for facts in (add, remove)
+        )
+        facts = concat_facts([self.to_frame(), added])
+        if PROPERTIES in removed.columns:
+            if PROPERTIES in facts.columns:
+                facts = facts.join(removed, removed.columns, "anti")
+            removed = removed.filter(pl.col(PROPERTIES).is_null())
+        return self.from_facts(facts.join(removed, FACT_COLUMNS, "anti"), self.notation)
 
     def to_frame(self) -> pl.DataFrame:
-        """The facts table, `subject relation object kind`, sorted. Reading it gives this graph again."""
+        """The facts table, `subject relation object kind`, sorted. Reading it gives this graph again.
+
+        If some edge has properties, they are a fifth column, and each parallel edge has a row.
+        """
         edges, others = self.edges(), self.rows(range(self.type_arc, len(self.adjacency.spans), 2))
         is_bare = np.ones(len(self.nodes), np.bool_)
         for used in (edges[:, SOURCE], edges[:, TARGET], others[:, SOURCE]):
@@ -128,4 +163,4 @@ class Graph:
             respelled(self.vocabulary.decode(others), self.notation.spellings),
             fact_rows(self.nodes.decode(np.flatnonzero(is_bare)), "", "", NODE),
         ]
-        return pl.concat(parts).sort(FACT_COLUMNS)
+        return with_edge_properties(pl.concat(parts).sort(FACT_COLUMNS), self.edge_properties)

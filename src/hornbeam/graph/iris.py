@@ -4,6 +4,7 @@ import re
 from unicodedata import normalize
 
 RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+RDF_REIFIES = "http://www.w3.org/1999/02/22-rdf-syntax-ns#reifies"
 BLANK = "_:"
 """What the name of a blank node starts with."""
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from hornbeam.graph.columns import PROPERTIES
 from hornbeam.graph.datatypes import are_ill_typed
+from hornbeam.graph.edge_properties import unpacked
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.names import Names
 from hornbeam.graph.values import TAGGED_TEXT, TEXT, UNKNOWN, XSD
@@ -32,6 +34,8 @@ class GraphInfo:
     attributes: pl.DataFrame
     """`attribute values nodes kinds`, largest first."""
     warnings: list[str]
+    edge_properties: pl.DataFrame
+    """`property relation edges kinds`, largest first."""
 
     def _sizes(self) -> str:
         sizes = {"node": self.nodes, "edge": self.edges, "relation": len(self.relations)}
@@ -40,10 +44,12 @@ class GraphInfo:
 
     def _repr_html_(self) -> str:
         tables = {"relation": self.relations, "label": self.labels, "attribute": self.attributes}
+        tables |= {"edge property": self.edge_properties} if len(self.edge_properties) else {}
         return tables_html(tables, [self._sizes(), *self.warnings])
 
     def __repr__(self) -> str:
-        tables = [_table(frame) for frame in (self.relations, self.labels, self.attributes) if len(frame)]
+        frames = self.relations, self.labels, self.attributes, self.edge_properties
+        tables = [_table(frame) for frame in frames if len(frame)]
         verdict = "\n".join(f"Warning: {warning}" for warning in self.warnings) or "Nothing looks wrong."
         return "\n\n".join([self._sizes(), *tables, verdict])
 
@@ -97,7 +103,19 @@ def describe(graph: Graph) -> GraphInfo:
         *_kind_warnings(attributes),
         *_literal_warnings(graph),
     ]
-    return GraphInfo(len(graph.nodes), graph.edge_count, relations, labels, attributes, warnings)
+    return GraphInfo(
+        len(graph.nodes), graph.edge_count, relations, labels, attributes, warnings, _edge_properties(graph)
+    )
+
+
+def _edge_properties(graph: Graph) -> pl.DataFrame:
+    values = unpacked(graph.edge_properties[PROPERTIES])
+    values = values.with_columns(graph.edge_properties["relation"].gather(values["row"]), property="name")
+    found = values.group_by("property", "relation").agg(
+        edges=pl.col("row").n_unique(), kinds=pl.col("kind").unique()
+    )
+    found = found.with_columns(kinds=pl.Series(list(map(_kinds_text, found["kinds"])), dtype=pl.String))
+    return found.sort("edges", "property", "relation", descending=[True, False, False])
 
 
 def _kinds_text(kinds: pl.Series) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE, TRIPLE
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE, PROPERTIES, TRIPLE
 from hornbeam.graph.datatypes import spell_numbers
 from hornbeam.graph.iris import KEPT_AS_WRITTEN
 from hornbeam.graph.names import distinct
@@ -16,7 +16,7 @@ from hornbeam.graph.values import BOOLEAN, NUMBER, TAGGED_TEXT, TEXT, UNKNOWN, X
 from hornbeam.io.tables.bad_rows import BadRows, shown
 
 MAX_NAME_BYTES = 65_535
-FACTS_SCHEMA = dict.fromkeys(FACT_COLUMNS, pl.Categorical())
+FACTS_SCHEMA = pl.Schema(dict.fromkeys(FACT_COLUMNS, pl.Categorical()))
 
 _KINDS = (EDGE, LABEL, NODE, TEXT, NUMBER, BOOLEAN, UNKNOWN)
 _TAGGED_KIND = rf"^{TAGGED_TEXT}[a-z]+(?:-+[a-z0-9]+)*$"
@@ -72,6 +72,11 @@ def _respelled(column: pl.Series, written: pl.Series, names: pl.Series) -> pl.Se
 
 def clean_facts(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
     """Check and respell the rows `line subject relation object kind` by their kinds, in the same order."""
+    return clean_rows(rows, bad).select(*FACT_COLUMNS, pl.col(f"^{PROPERTIES}$"))
+
+
+def clean_rows(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
+    """`clean_facts`, with every other column kept."""
     written = _KIND.cast(pl.String).str.strip_chars()
     lower = written.str.to_lowercase()
     plain = lower.is_in(_KINDS) | lower.str.contains(_TAGGED_KIND)
@@ -85,11 +90,11 @@ def clean_facts(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
         rows = rows.with_columns(kind="spelled").drop("spelled")
     rows = clean_names(rows, ["subject"], bad).with_row_index("order")
     given = {kind: rows.filter(kind=kind) for kind in kinds["spelled"].drop_nulls().unique().sort()}
-    parts = [_clean_kind(part, kind, bad).cast(FACTS_SCHEMA) for kind, part in given.items()]  # type: ignore[arg-type]
-    rows = rows.cast(FACTS_SCHEMA)  # type: ignore[arg-type]
+    parts = [_clean_kind(part, kind, bad).cast(FACTS_SCHEMA) for kind, part in given.items()]
+    rows = rows.cast(FACTS_SCHEMA)
     if not all(part.equals(before) for part, before in zip(parts, given.values(), strict=True)):
         rows = pl.concat(parts).sort("order")
-    return rows.select(FACT_COLUMNS)
+    return rows.drop("order")
 
 
 def _clean_kind(rows: pl.DataFrame, kind: str, bad: BadRows) -> pl.DataFrame:

@@ -1,17 +1,19 @@
-"""The one kind of each attribute, decided over all the tables of nodes that have it."""
+"""The one kind of each attribute, decided over all the tables that have it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
 
 from hornbeam.graph.datatypes import spell_numbers
 from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT
+from hornbeam.io.graphs.marked_headers import LABELS, Heading
 from hornbeam.io.tables.grid import Grid
 from hornbeam.runtime.errors import HornbeamError
 from hornbeam.runtime.messages import notice
 
+_OBJECT = pl.col("object")
 _JSON_NUMBER = r"^-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,3})?$"
 
 
@@ -43,6 +45,27 @@ class AttributeColumn(NamedTuple):
         overflows = texts.str.contains(r"^-?[0-9]+$") & texts.cast(pl.Int64, strict=False).is_null()
         is_finite = texts.cast(pl.Float64, strict=False).is_finite().fill_null(False)
         return (texts.str.contains(_JSON_NUMBER) & ~overflows & is_finite).all()
+
+
+def attribute_column(
+    grid: Grid, rows: pl.DataFrame, position: int, heading: Heading, null_words: Sequence[str]
+) -> AttributeColumn:
+    """`rows` has `line`, `id`, and the column under its position."""
+    filled = _filled_cells(rows.select("line", "id", object=str(position)), heading)
+    cells = filled.remove(_OBJECT.str.strip_chars().is_in(null_words)) if null_words else filled
+    stored = grid.kind_of(position, cells["line"])
+    # Null words force a numeric column to be stored as text, so its kind is inferred instead.
+    stored = None if stored == TEXT and len(cells) < len(filled) else stored
+    return AttributeColumn(heading.name, cells, grid, heading.kind, stored)
+
+
+def _filled_cells(cells: pl.DataFrame, heading: Heading) -> pl.DataFrame:
+    if cells["object"].dtype == pl.List:
+        cells = cells.explode("object")
+    if heading.is_array or heading.role == LABELS:
+        items = _OBJECT.str.extract_all(r"(?:\\;|[^;])+")
+        cells = cells.with_columns(items).explode("object").with_columns(_OBJECT.str.replace_all(r"\\;", ";"))
+    return cells.filter(_OBJECT.str.strip_chars() != "")
 
 
 def decide_kinds(columns: Iterable[AttributeColumn], known: Mapping[str, Collection[str]]) -> dict[str, str]:

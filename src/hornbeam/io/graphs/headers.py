@@ -2,16 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hornbeam.io.graphs.marked_headers import IGNORED, is_marked, parse_heading
+from hornbeam.graph.columns import PROPERTIES
+from hornbeam.io.graphs.marked_headers import IGNORED, NODE_ID, is_marked, parse_heading
 from hornbeam.io.tables.grid import Grid, Row
-from hornbeam.io.tables.result_headers import is_facts_header
+from hornbeam.io.tables.result_headers import describes_findings, is_facts_header
 from hornbeam.runtime.errors import HornbeamError, did_you_mean, require
 from hornbeam.runtime.messages import counted, notice
 
 ROLES = ("subject", "relation", "object")
+_TRUE, _FALSE = ["true", "t", "yes", "y", "1"], ["false", "f", "no", "n", "0"]
+DENYING = {
+    "negated": (_TRUE, _FALSE, "negated statement"),
+    "truth": (_FALSE, _TRUE, "false example"),
+    "change": (["removed"], ["added"], "removed fact"),
+}
+"""Columns that can mark a row as false: the cells that do, those that do not, and a notice's word for it."""
 
 _ENDS = ("subject", "object")
 _WORDS = {
@@ -50,15 +58,21 @@ def find_layout(grid: Grid, columns: Columns | None, header: bool | None, has_de
     return Layout(positions, found, len(found.cells))
 
 
-def notice_unused(grid: Grid, header: Row, used: Collection[int]) -> None:
-    unused = [
-        name
+def other_columns(grid: Grid, header: Row, positions: Mapping[str, int]) -> list[int]:
+    """The columns of edge properties. An edge's own `~id` is none, nor is a column of a result."""
+    others = [
+        at
         for at, name in enumerate(header.cells)
-        if name and at not in used and parse_heading(name).role != IGNORED
+        if name and at not in positions.values() and parse_heading(name).role not in (IGNORED, NODE_ID)
     ]
-    if unused:
-        names = _listed(unused)
-        notice(f"{grid.source}: edge properties are not used, so these columns are left out: {names}.")
+    if "kind" not in positions and not describes_findings(header.cells):
+        return others
+    kept = [at for at in others if header.cells[at].lower() == PROPERTIES]
+    if unused := [
+        header.cells[at] for at in others if at not in kept and header.cells[at].lower() not in DENYING
+    ]:
+        notice(f"{grid.source}: these columns of a result are left out: {_listed(unused)}.")
+    return kept
 
 
 def looks_like_headings(cells: Sequence[str]) -> bool:

@@ -1,7 +1,8 @@
 """NetworkX graphs, in and out."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -9,9 +10,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE, PROPERTIES
+from hornbeam.graph.edge_properties import unpacked
 from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT, Value, parse_number
 from hornbeam.io.graphs.cleaning import clean_facts
+from hornbeam.io.graphs.edge_properties import Property, listed_properties
 from hornbeam.io.tables.bad_rows import BadRows
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
@@ -26,24 +29,31 @@ _Fact = tuple[str, str, str, str]
 def network_facts(network: Any, bad: BadRows) -> pl.DataFrame:
     distinct = len({str(node) for node in network}) == len(network)
     require(distinct, f"Two nodes of {bad.source} are the same as text, as 1 and '1' are. Rename one.")
-    rows = [*_node_rows(network), *_edge_rows(network, bad.source)]
-    frame = pl.DataFrame(rows, dict.fromkeys(FACT_COLUMNS, pl.String), orient="row")
-    return clean_facts(frame.with_row_index("line", 1), bad)
+    rows, properties = list(_node_rows(network)), list[Property]()
+    for edge, data in _edges(network, bad.source):
+        properties += [(len(rows), name, *_value(item)) for name, item in _items(data)]
+        rows.append(edge)
+    frame = pl.DataFrame(rows, dict.fromkeys(FACT_COLUMNS, pl.String), orient="row").with_row_index("line", 1)
+    return clean_facts(frame.with_columns(listed_properties(properties, frame["line"], bad)), bad)
 
 
 def _node_rows(network: Any) -> Iterator[_Fact]:
     for node, data in network.nodes(data=True):
         yield str(node), "", "", NODE
-        for key, held in data.items():
-            several = isinstance(held, list | tuple | set | frozenset) and not isinstance(held, Value)
-            for item in held if several else [held]:
-                if item is None or (isinstance(item, Real) and math.isnan(item)):
-                    continue
-                if key in _LABEL_KEYS and not isinstance(item, Value):
-                    yield str(node), LABEL_RELATION, str(item), LABEL
-                else:
-                    kind, text = _value(item)
-                    yield str(node), str(key), text, kind
+        for name, item in _items(data):
+            if name in _LABEL_KEYS and not isinstance(item, Value):
+                yield str(node), LABEL_RELATION, str(item), LABEL
+            else:
+                kind, text = _value(item)
+                yield str(node), name, text, kind
+
+
+def _items(data: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
+    for key, held in data.items():
+        several = isinstance(held, list | tuple | set | frozenset) and not isinstance(held, Value)
+        for item in held if several else [held]:
+            if item is not None and not (isinstance(item, Real) and math.isnan(item)):
+                yield str(key), item
 
 
 def _value(item: Any) -> Value:
@@ -53,27 +63,27 @@ def _value(item: Any) -> Value:
         return Value.of(bool(item))
     if isinstance(item, Decimal):
         return Value(NUMBER, str(item))
-    if isinstance(item, Real):
+    if isinstance(item, Real) and not (isinstance(item, float) and math.isinf(item)):
         return Value(NUMBER, str(int(item) if isinstance(item, Integral) else float(item)))
     return Value(TEXT, str(item))
 
 
-def _edge_rows(network: Any, source: str) -> Iterator[_Fact]:
+def _edges(network: Any, source: str) -> Iterator[tuple[_Fact, dict[Any, Any]]]:
+    """Each edge, with its data other than the relation."""
     edges = network.edges(keys=True, data=True) if network.is_multigraph() else network.edges(data=True)
-    unnamed, unused = 0, set[str]()
+    unnamed = 0
     for subject, target, *key, data in edges:
-        holder = next((name for name in _RELATION_KEYS if data.get(name) is not None), None)
+        holders = (name for name in _RELATION_KEYS if not isinstance(data.get(name), Value | list | None))
+        holder, key = next(holders, None), key[0][:1] if key and isinstance(key[0], tuple) else key
         named_by_key = bool(key) and isinstance(key[0], str)
         relation = str(data[holder]) if holder else key[0] if named_by_key else _DEFAULT_RELATION
         unnamed += not (holder or named_by_key)
-        unused.update(str(name) for name in data if name != holder)
-        yield str(subject), relation, str(target), EDGE
+        others = {name: held for name, held in data.items() if name != holder}
+        yield (str(subject), relation, str(target), EDGE), others
         if not network.is_directed() and subject != target:
-            yield str(target), relation, str(subject), EDGE
+            yield (str(target), relation, str(subject), EDGE), others
     if unnamed:
         notice(f'{source}: the relation is "{_DEFAULT_RELATION}" for {counted(unnamed, "edge")} without one.')
-    if unused:
-        notice(f"{source}: edge properties are not used, so these are left out: {', '.join(sorted(unused))}.")
 
 
 def facts_network(facts: pl.DataFrame) -> Any:
@@ -81,25 +91,42 @@ def facts_network(facts: pl.DataFrame) -> Any:
         import networkx  # type: ignore[import-untyped]
     except ImportError:
         raise HornbeamError("NetworkX is not installed. Run: pip install networkx") from None
-    network = networkx.MultiDiGraph()
-    for subject, relation, target, kind in facts.iter_rows():
+    network, properties = networkx.MultiDiGraph(), defaultdict[int, list[tuple[str, Value]]](list)
+    for row, name, kind, text in unpacked(facts[PROPERTIES]).rows() if PROPERTIES in facts.columns else ():
+        properties[row].append((name, Value(kind, text)))
+    values, edges = defaultdict[str, list[tuple[str, Value]]](list), Counter[tuple[str, str, str]]()
+    for row, (subject, relation, target, kind) in enumerate(facts[FACT_COLUMNS].iter_rows()):
         network.add_node(subject)
         if kind == EDGE:
-            network.add_edge(subject, target, key=relation, relation=relation)
+            earlier, own = edges[subject, relation, target], properties.pop(row, [])
+            edges[subject, relation, target] += 1
+            data = _data(own, _RELATION_KEYS if "relation" in dict(own) else ())
+            key = (relation, earlier) if earlier else relation
+            network.add_edges_from([(subject, target, key, {"relation": relation} | data)])
         elif kind == LABEL:
             network.nodes[subject].setdefault("labels", []).append(target)
         elif kind != NODE:
-            value = _python_value(relation, Value(kind, target))
-            network.nodes[subject].setdefault(relation, []).append(value)
-    for _, data in network.nodes(data=True):
-        data.update({key: held[0] for key, held in data.items() if len(held) == 1 and key != "labels"})
+            values[subject].append((relation, Value(kind, target)))
+    for node, own in values.items():
+        data = _data(own, _LABEL_KEYS)
+        if "labels" in data:
+            data["labels"] = [
+                *network.nodes[node].get("labels", []),
+                *(v for name, v in own if name == "labels"),
+            ]
+        network.nodes[node].update(data)
     return network
 
 
-def _python_value(attribute: str, value: Value) -> Any:
+def _data(values: list[tuple[str, Value]], reserved: Collection[str]) -> dict[str, Any]:
     """A `Value` remains where a plain Python value would be read back as something else."""
-    if attribute in _LABEL_KEYS or value.kind not in (TEXT, NUMBER, BOOLEAN):
-        return value
+    data = defaultdict(list)
+    for name, value in values:
+        data[name].append(value if name in reserved else _python_value(value))
+    return {name: held[0] if len(held) == 1 else held for name, held in data.items()}
+
+
+def _python_value(value: Value) -> Any:
     if value.kind == NUMBER:
         return parse_number(value.text)
-    return value.text == "true" if value.kind == BOOLEAN else value.text
+    return {TEXT: value.text, BOOLEAN: value.text == "true"}.get(value.kind, value)

@@ -8,14 +8,13 @@ import polars as pl
 from hornbeam.graph.columns import LABEL, LABEL_RELATION, NODE
 from hornbeam.graph.values import TEXT
 from hornbeam.io.graphs.cleaning import clean_facts, clean_names
-from hornbeam.io.graphs.column_kinds import AttributeColumn
-from hornbeam.io.graphs.marked_headers import IGNORED, LABELS, NODE_ID, Heading, parse_heading
+from hornbeam.io.graphs.column_kinds import AttributeColumn, attribute_column
+from hornbeam.io.graphs.marked_headers import IGNORED, LABELS, NODE_ID, parse_heading
 from hornbeam.io.graphs.totals import without_totals
 from hornbeam.io.tables.grid import Grid, Row
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import notice
 
-_OBJECT = pl.col("object")
 _ROWS_TO_SHOW_NAMES, _ROWS_TO_DOUBT_LABELS = 20, 4
 
 
@@ -52,19 +51,17 @@ def read_node_table(grid: Grid, null_words: Sequence[str]) -> NodeTable:
     has_marked_labels = bool(ids.label) or any(heading.role == LABELS for heading in headings.values())
     attributes = []
     for position, heading in headings.items():
-        filled = _filled_cells(rows.select("line", "id", object=str(position)), heading)
-        cells = filled.remove(_OBJECT.str.strip_chars().is_in(null_words)) if null_words else filled
+        column = attribute_column(grid, rows, position, heading, null_words)
+        cells = column.cells
         may_be_labels = header.cells[position].lower() == "label" and not has_marked_labels
         if may_be_labels and _are_names(grid, header, heading.name, cells):
             attributes.append(AttributeColumn("name", cells, grid, None, TEXT))
         elif may_be_labels or heading.role == LABELS:
             listing.append(_facts(cells, LABEL_RELATION, LABEL))
         else:
-            stored = grid.kind_of(position, cells["line"])
-            # Null words force a numeric column to be stored as text, so its kind is inferred instead.
-            stored = None if stored == TEXT and len(cells) < len(filled) else stored
-            name = heading.name if heading.role is None else header.cells[position]
-            attributes.append(AttributeColumn(name, cells, grid, heading.kind, stored))
+            attributes.append(
+                column if heading.role is None else column._replace(name=header.cells[position])
+            )
     return NodeTable(grid, ids.id_space, pl.concat(listing), attributes)
 
 
@@ -87,15 +84,6 @@ def _find_header(grid: Grid) -> tuple[Row, int]:
         f"{grid.place(rows[0].line)}: a table of nodes needs a header with a column named id, ~id or :ID, "
         f"and this has: {', '.join(rows[0].cells)[:200]}. Rename the column of the nodes' names."
     )
-
-
-def _filled_cells(cells: pl.DataFrame, heading: Heading) -> pl.DataFrame:
-    if cells["object"].dtype == pl.List:
-        cells = cells.explode("object")
-    if heading.is_array or heading.role == LABELS:
-        items = _OBJECT.str.extract_all(r"(?:\\;|[^;])+")
-        cells = cells.with_columns(items).explode("object").with_columns(_OBJECT.str.replace_all(r"\\;", ";"))
-    return cells.filter(_OBJECT.str.strip_chars() != "")
 
 
 def _are_names(grid: Grid, header: Row, heading: str, cells: pl.DataFrame) -> bool:

@@ -14,14 +14,15 @@ import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
-from hornbeam.graph.columns import EDGE, LABEL, LABEL_RELATION
-from hornbeam.graph.iris import BLANK, RDF_TYPE
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION
+from hornbeam.graph.iris import BLANK, RDF_REIFIES, RDF_TYPE
 from hornbeam.graph.names import distinct
 from hornbeam.graph.values import tagged_value, typed_value
 from hornbeam.io.files import RDF_FORMATS, ending_of
 from hornbeam.io.graphs.cleaning import FACTS_SCHEMA, MAX_NAME_BYTES
+from hornbeam.io.graphs.rdf_annotations import Reified, with_annotations
 from hornbeam.io.graphs.rdf_output import checked_base
-from hornbeam.io.graphs.scopes import renamed_nodes
+from hornbeam.io.graphs.scopes import blank_nodes, renamed_nodes
 from hornbeam.io.streams import bounded, text_blocks
 from hornbeam.io.tables.bad_rows import BadRows
 from hornbeam.runtime.errors import HornbeamError, require
@@ -46,13 +47,18 @@ class RdfFacts(NamedTuple):
 
 def rdf_facts(path: Path, encoding: str, base: str | None, bad: BadRows) -> RdfFacts:
     blank_labels: dict[str, None] = {}
-    rows = _rows(_quads(path, encoding, checked_base(base) or DEFAULT_BASE, bad), path, blank_labels)
+    nested: list[Reified | None] = []
+    rows = _rows(_quads(path, encoding, checked_base(base) or DEFAULT_BASE, bad), path, blank_labels, nested)
     batches = [pl.DataFrame(schema=FACTS_SCHEMA)]
     while batch := list(islice(rows, 100_000)):
         batches.append(pl.DataFrame(batch, FACTS_SCHEMA, orient="row"))
-    facts = pl.concat(batches)
+    facts, annotations = with_annotations(pl.concat(batches), list(filter(None, nested)), bad)
+    if others := len(nested) - annotations:
+        notice(f"{path}: left out {counted(others, 'statement')} whose object is itself a triple.")
 
     invented = [BLANK + label for label in blank_labels if _INVENTED_LABEL.fullmatch(label)]
+    if nested:
+        invented = list(filter(blank_nodes(facts).__contains__, invented))
     facts = renamed_nodes(facts, _anonymous_names(facts, invented, blank_labels))
     targets = facts.filter(pl.col("kind").is_in([EDGE, LABEL]))["object"]
     names = pl.concat(map(distinct, (facts["subject"], facts["relation"], targets))).cast(pl.String)
@@ -67,7 +73,7 @@ def _anonymous_names(facts: pl.DataFrame, invented: list[str], labels: Container
     """The parser labels `[]` at random. A hash of the node's facts survives edits elsewhere in the file."""
     around: dict[str, list[tuple[str, ...]]] = {name: [] for name in invented}
     rows = facts.filter(pl.any_horizontal(pl.col("subject", "object").cast(pl.String).is_in(invented)))
-    for row in rows.iter_rows() if invented else ():
+    for row in rows[FACT_COLUMNS].iter_rows() if invented else ():
         for end in around.keys() & {row[0], row[2]}:
             masked = ("" if cell == end else BLANK if cell in around else cell for cell in row)
             around[end].append(tuple(masked))
@@ -166,8 +172,10 @@ def _shallow_json(blocks: Iterator[str], path: Path) -> Iterator[str]:
         yield block
 
 
-def _rows(quads: Iterator[ox.Quad], path: Path, blank_labels: dict[str, None]) -> Iterator[_Row]:
-    """Each blank node's label is added to `blank_labels`."""
+def _rows(
+    quads: Iterator[ox.Quad], path: Path, blank_labels: dict[str, None], nested: list[Reified | None]
+) -> Iterator[_Row]:
+    """Adds each blank node's label to `blank_labels`, and each statement about a triple to `nested`."""
 
     def name(term: Any) -> str:
         if isinstance(term, ox.NamedNode):
@@ -175,7 +183,7 @@ def _rows(quads: Iterator[ox.Quad], path: Path, blank_labels: dict[str, None]) -
         blank_labels[term.value] = None
         return BLANK + str(term.value)
 
-    nested, in_named_graphs = 0, False
+    in_named_graphs = False
     for subject, predicate, target, graph in quads:
         in_named_graphs = in_named_graphs or not isinstance(graph, ox.DefaultGraph)
         if isinstance(target, ox.Literal):
@@ -186,12 +194,16 @@ def _rows(quads: Iterator[ox.Quad], path: Path, blank_labels: dict[str, None]) -
                 value = typed_value(target.value, target.datatype.value)
             yield name(subject), predicate.value, value.text, value.kind
         elif isinstance(target, ox.Triple):
-            nested += 1
+            is_edge = isinstance(target.object, ox.NamedNode | ox.BlankNode)
+            if is_edge and predicate.value == RDF_REIFIES and isinstance(subject, ox.BlankNode):
+                nested.append(
+                    (name(subject), name(target.subject), target.predicate.value, name(target.object))
+                )
+            else:
+                nested.append(None)
         elif predicate.value == RDF_TYPE:
             yield name(subject), LABEL_RELATION, name(target), LABEL
         else:
             yield name(subject), predicate.value, name(target), EDGE
-    if nested:
-        notice(f"{path}: left out {counted(nested, 'statement')} whose object is itself a triple.")
     if in_named_graphs:
         notice(f"{path}: its named graphs are read as one graph.")

@@ -1,19 +1,22 @@
 """Writing facts as RDF."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import chain, count
 from typing import Any
 from urllib.parse import quote
 
 import polars as pl
 import pyoxigraph as ox
 
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NODE
-from hornbeam.graph.iris import BLANK, EVIDENT_IRI, RDF_TYPE
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NODE, PROPERTIES, TRIPLE
+from hornbeam.graph.edge_properties import unpacked
+from hornbeam.graph.iris import BLANK, EVIDENT_IRI, RDF_REIFIES, RDF_TYPE
 from hornbeam.graph.values import TAGGED_TEXT, UNKNOWN, Value, datatype_of
 from hornbeam.io.files import RDF_FORMATS, PathLike, ending_of
+from hornbeam.io.graphs.scopes import blank_nodes
 from hornbeam.io.streams import output_stream
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
@@ -30,6 +33,9 @@ def write_rdf(facts: pl.DataFrame, path: PathLike, base: str | None, schemes: Co
     base = checked_base(base)
     prefix = base if base is None or base.endswith(("/", "#", ":", "=", "_")) else base + "/"
     held = facts.select(FACT_COLUMNS).filter(~pl.col("kind").is_in([NODE, UNKNOWN]))
+    annotations = _annotations(facts, path, base)
+    if len(annotations):
+        held = held.unique(maintain_order=True)
     doubtful: list[str] = []
 
     @cache
@@ -52,18 +58,43 @@ def write_rdf(facts: pl.DataFrame, path: PathLike, base: str | None, schemes: Co
         is_name = kind in (EDGE, LABEL)
         return ox.Triple(term(subject), predicate, term(target) if is_name else _literal(target, kind))
 
+    def annotating() -> Iterator[ox.Triple]:
+        taken, last = blank_nodes(held), None
+        reifiers = (ox.BlankNode(f"edge-{n}") for n in count(1) if f"{BLANK}edge-{n}" not in taken)
+        for row, subject, relation, target, name, kind, text in annotations.iter_rows():
+            if row != last:
+                last, reifier = row, next(reifiers)
+                yield ox.Triple(reifier, ox.NamedNode(RDF_REIFIES), triple(subject, relation, target, EDGE))
+            yield ox.Triple(reifier, term(name, False), _literal(text, kind))
+
     with output_stream(path) as stream:
         syntax = getattr(ox.RdfFormat, RDF_FORMATS[ending_of(path)])
-        ox.serialize((triple(*row) for row in held.iter_rows()), stream, syntax)
+        triples = (triple(*row) for row in held.iter_rows())
+        ox.serialize(chain(triples, annotating() if len(annotations) else ()), stream, syntax)
     if doubtful:
         notice(
             f'{path}: took {counted(len(doubtful), "name")} such as "{doubtful[0][:80]}" for IRIs. '
             "With `base=`, they are written under it."
         )
     for kind, what in ((NODE, "node"), (UNKNOWN, "unknown value")):
-        if count := int((facts["kind"] == kind).sum()):
+        if number := int((facts["kind"] == kind).sum()):
             reason = " with no fact" if kind == NODE else ""
-            notice(f"{path}: left out {counted(count, what)}{reason}, which RDF cannot hold. A table can.")
+            notice(f"{path}: left out {counted(number, what)}{reason}, which RDF cannot hold. A table can.")
+
+
+def _annotations(facts: pl.DataFrame, path: PathLike, base: str | None) -> pl.DataFrame:
+    """`row subject relation object name kind text` for each value of an edge property that RDF can name."""
+    if PROPERTIES not in facts.columns:
+        return pl.DataFrame()
+    values = unpacked(facts[PROPERTIES])
+    if base is None and (unnamed := [name for name in values["name"].unique().sort() if _iri(name) is None]):
+        notice(
+            f"{path}: left out the edge properties {', '.join(unnamed[:12])}. With `base=`, they get IRIs."
+        )
+        values = values.remove(pl.col("name").is_in(unnamed))
+    if len(values):
+        notice(f"{path}: edge properties are RDF 1.2 annotations, which a parser of RDF 1.1 refuses.")
+    return pl.concat([values[["row"]], facts[TRIPLE][values["row"]], values.drop("row")], how="horizontal")
 
 
 def _iri(name: str) -> ox.NamedNode | None:

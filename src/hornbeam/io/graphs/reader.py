@@ -7,13 +7,14 @@ from typing import Any, NamedTuple, Protocol
 
 import polars as pl
 
-from hornbeam.graph.columns import NO_FACTS, NODE, fact_rows
+from hornbeam.graph.columns import FACT_COLUMNS, NO_FACTS, NODE, concat_facts, fact_rows
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.notation import Notation
 from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT, UNKNOWN
 from hornbeam.io.files import RDF_FORMATS, check_input, ending_of
 from hornbeam.io.graphs.cleaning import FACTS_SCHEMA, plain_edges
 from hornbeam.io.graphs.column_kinds import as_text, decide_kinds, turned_to_text
+from hornbeam.io.graphs.edge_properties import property_kinds
 from hornbeam.io.graphs.headers import looks_like_headings
 from hornbeam.io.graphs.marked_headers import NODE_ID, id_prefixes, is_marked, parse_heading
 from hornbeam.io.graphs.networks import network_facts
@@ -83,7 +84,9 @@ class Reader:
         spaces = {space for part in parts for space in part.id_spaces.values()}
         spaces |= {table.id_space for table in tables if table.id_space is not None}
         prefixes = id_prefixes(spaces, self._notation.id_spaces)
-        facts = pl.concat([pl.DataFrame(schema=FACTS_SCHEMA), *(_prefixed(part, prefixes) for part in parts)])
+        facts = concat_facts(
+            [pl.DataFrame(schema=FACTS_SCHEMA), *(_prefixed(part, prefixes) for part in parts)]
+        )
         if self._rdf_files:
             self._notice_shared_blanks()
         del parts, self._tables[:]
@@ -101,7 +104,7 @@ class Reader:
         return reading._replace(facts=reading.facts.cast(pl.String))
 
     def _edge_parts(self, sources: Iterable[Any]) -> Iterator[TableFacts]:
-        headers = _HeaderFiles()
+        headers, by_source = _HeaderFiles(), []
         for source in sources:
             if isinstance(source, Graph):
                 parts = [TableFacts(self._graph_facts(source), {})]
@@ -112,7 +115,13 @@ class Reader:
                 parts = [TableFacts(self._rdf_facts(source), {})]
             else:
                 parts = list(map(self._table_facts, headers.grids(source, self._options, triples=True)))
-            yield from self._with_own_unknowns(parts)
+            by_source.append(parts)
+        columns = [column for parts in by_source for part in parts for column in part.columns]
+        kinds = property_kinds(columns)
+        for parts in by_source:
+            yield from self._with_own_unknowns([part.with_properties(kinds) for part in parts])
+        for bad in dict.fromkeys(column.grid.bad for column in columns):
+            bad.settle(self._options.skip_bad_rows)
 
     def _node_grids(self, sources: Iterable[Any]) -> Iterator[Grid]:
         headers = _HeaderFiles()
@@ -140,7 +149,7 @@ class Reader:
             id_spaces={**graph.notation.id_spaces, **self._notation.id_spaces},
         )
         listed = fact_rows(graph.nodes.decode(graph.listed_nodes), "", "", NODE)
-        facts = pl.concat([graph.to_frame(), listed]).unique(maintain_order=True).cast(pl.Categorical)
+        facts = concat_facts([graph.to_frame(), listed]).unique(maintain_order=True).cast(FACTS_SCHEMA)
         return self._with_own_blank_nodes(facts, 1)
 
     def _rdf_facts(self, path: Any) -> pl.DataFrame:
@@ -181,7 +190,7 @@ class Reader:
         if self._free_unknown is None:
             highest = self._existing.highest_unknown() if self._existing else -1
             self._free_unknown = highest + 1
-        facts = pl.concat(part.facts for part in parts)
+        facts = concat_facts(part.facts for part in parts)
         facts, self._free_unknown = numbered_unknowns(facts, self._free_unknown)
         return [TableFacts(facts, {})]
 
@@ -200,7 +209,9 @@ class Reader:
         names = sorted({column.name for column in columns if len(column.cells)})
         existing = self._existing.values_of(names) if self._existing and names else NO_FACTS
         is_plain_value = pl.col("kind").is_in([TEXT, NUMBER, BOOLEAN]) & pl.col("relation").is_in(names)
-        others = pl.concat([existing.filter(is_plain_value), facts.filter(is_plain_value).cast(pl.String)])
+        others = pl.concat(
+            part.filter(is_plain_value)[FACT_COLUMNS].cast(pl.String) for part in (existing, facts)
+        )
         kinds = decide_kinds(columns, dict(others.group_by("relation").agg(pl.col("kind").unique()).rows()))
 
         texts = [name for name in names if kinds[name] == TEXT]
@@ -221,7 +232,7 @@ class Reader:
             spaces = {"subject": table.id_space} if table.id_space else {}
             parts.append(_prefixed(TableFacts(table.facts(kinds), spaces), prefixes))
             table.grid.bad.settle(self._options.skip_bad_rows)
-        return pl.concat(parts), replaced
+        return concat_facts(parts), replaced
 
 
 class _HeaderFiles:

@@ -4,7 +4,7 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from hornbeam.graph.columns import FACT_COLUMNS, NODE
+from hornbeam.graph.columns import FACT_COLUMNS, NODE, TRIPLE
 from hornbeam.graph.graph import Graph
 from hornbeam.io.graphs.options import ReadArguments, ReadOptions
 from hornbeam.io.graphs.reader import Reader
@@ -38,7 +38,8 @@ def read(*sources: Any, nodes: Any = None, **options: Unpack[ReadArguments]) -> 
         raise HornbeamError(f"There are no facts in {', '.join(files)}. Check that the rows were saved.")
     graph = Graph.from_facts(facts, notation)
     respellings = graph.notation.spellings.select(~pl.struct(FACT_COLUMNS).is_first_distinct()).to_series()
-    if duplicates := int((facts["kind"] != NODE).sum()) - len(graph) - int(respellings.sum()):
+    parallel = len(graph.edge_properties) - graph.edge_properties.n_unique(TRIPLE)
+    if duplicates := int((facts["kind"] != NODE).sum()) - len(graph) - int(respellings.sum()) - parallel:
         notice(f"Dropped {counted(duplicates, 'duplicate')}: a repeated fact counts once.")
     return graph
 
@@ -46,6 +47,6 @@ def read(*sources: Any, nodes: Any = None, **options: Unpack[ReadArguments]) -> 
 def read_facts(*sources: Any, nodes: Any = None, **options: Unpack[ReadArguments]) -> pl.DataFrame:
     """What `read` would index: the text columns `subject relation object kind`, in the order of the input.
 
-    Duplicates stay, and a header alone gives no rows.
+    `properties` follows if some edge has any. Duplicates stay, and a header alone gives no rows.
     """
     return Reader(ReadOptions(**options)).read_as_text(sources, nodes).facts

@@ -1,26 +1,21 @@
 """Facts from a table of triples, or from a facts table."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
 
 import polars as pl
 
-from hornbeam.graph.columns import EDGE
+from hornbeam.graph.columns import EDGE, PROPERTIES
 from hornbeam.io.graphs.cleaning import clean_facts, clean_names
-from hornbeam.io.graphs.headers import ROLES, find_layout, looks_like_headings, notice_unused
-from hornbeam.io.graphs.marked_headers import parse_heading
+from hornbeam.io.graphs.column_kinds import AttributeColumn, attribute_column
+from hornbeam.io.graphs.edge_properties import column_properties, with_json_properties
+from hornbeam.io.graphs.headers import DENYING, ROLES, find_layout, looks_like_headings, other_columns
+from hornbeam.io.graphs.marked_headers import Heading, parse_heading
 from hornbeam.io.graphs.options import ReadOptions
 from hornbeam.io.tables.grid import Grid, Row
 from hornbeam.io.tables.result_headers import is_review_header
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
-
-_TRUE, _FALSE = ["true", "t", "yes", "y", "1"], ["false", "f", "no", "n", "0"]
-# Columns that can mark a row as false: the cells that do so, and what a notice calls such a row.
-_DENYING = {
-    "negated": (_TRUE, "negated statement"),
-    "truth": (_FALSE, "false example"),
-    "change": (["removed"], "removed fact"),
-}
 
 
 class ReviewTableError(HornbeamError):
@@ -33,6 +28,15 @@ class TableFacts(NamedTuple):
     """For `subject` and `object`, the id space that the header names."""
     denied: int = 0
     """How many rows were left out because a column marks them as false."""
+    columns: Sequence[AttributeColumn] = ()
+    """Edge properties that are not yet in `facts`, since their kinds depend on the graph's other tables."""
+
+    def with_properties(self, kinds: Mapping[str, str]) -> Self:
+        """`kinds` is from `property_kinds`. Bad rows are left in the columns' `grid.bad`."""
+        if not self.columns:
+            return self
+        texts = column_properties(list(self.columns), kinds, len(self.facts))
+        return self._replace(facts=self.facts.with_columns(texts), columns=())
 
 
 def table_facts(grid: Grid, options: ReadOptions) -> TableFacts:
@@ -42,53 +46,78 @@ def table_facts(grid: Grid, options: ReadOptions) -> TableFacts:
     for role, position in positions.items():
         message = f"{grid.source}: the {role} column holds lists. Give each fact a row of its own."
         require(not grid.holds_lists(position), message)
-    spaces, denied = {}, 0
+    spaces, denied, others = {}, 0, list[int]()
     if header:
         if options.columns is None and is_review_header(header.cells):
             raise ReviewTableError(
                 f"{grid.source} is a table for review, and its rejected and open rows are no facts. Pass it "
                 "with `decisions=` to `complete` or `report`. To take every row, pass `columns=`."
             )
-        rows, denied = _affirmed(grid, header, positions)
-        headings = {end: parse_heading(header.cells[positions[end]]) for end in ("subject", "object")}
-        spaces = {end: heading.id_space for end, heading in headings.items() if heading.id_space}
+        rows, denied, others = _affirmed(grid, header, positions)
+        if (packed := _json_column(header, rows, others, "kind" in positions)) is not None:
+            rows, others = with_json_properties(rows.rename({str(packed): PROPERTIES}), grid.bad), []
+        ends = {end: parse_heading(header.cells[positions[end]]) for end in ("subject", "object")}
+        spaces = {end: heading.id_space for end, heading in ends.items() if heading.id_space}
     else:
         rows = grid.body(positions, 0, width, pl.Categorical)
     if "kind" in positions:
+        if PROPERTIES in rows.columns:
+            is_edge = pl.col("kind").cast(pl.String).str.strip_chars().str.to_lowercase() == EDGE
+            rows = grid.bad.remove(
+                rows, pl.col(PROPERTIES).is_not_null() & ~is_edge, "only an edge has properties"
+            )
         return TableFacts(clean_facts(rows, grid.bad), spaces, denied)
     if default is not None:
         given = pl.col("relation").cast(pl.String) if "relation" in positions else pl.lit("")
         relation = pl.when(given.str.strip_chars() != "").then(given).otherwise(pl.lit(default))
-        rows = rows.select("line", "subject", relation.alias("relation"), "object")
+        rows = rows.with_columns(relation=relation)
     rows = clean_names(rows, ROLES, grid.bad)
-    if header is None and options.header is None and _starts_with_headings(rows):
-        line, *cells = rows.row(0)
+    if header is None and options.header is None and _starts_with_headings(rows["line", *ROLES]):
+        line, *cells = rows["line", *ROLES].row(0)
         notice(
             f"{grid.place(line)} ({', '.join(cells)}) was read as a fact, but looks like a header. "
             "Pass `header=True` to skip it, or `header=False` to keep it without this notice."
         )
-    return TableFacts(rows.select(*ROLES, kind=pl.lit(EDGE, pl.Categorical)), spaces, denied)
+    facts = rows.select(*ROLES, pl.lit(EDGE, pl.Categorical).alias("kind"), pl.col(f"^{PROPERTIES}$"))
+    if not (header and others):
+        return TableFacts(facts, spaces, denied)
+    rows, words = rows.with_row_index("id"), options.null_words
+    headings = {at: parse_heading(header.cells[at]) for at in others}
+    columns = [
+        attribute_column(grid, rows, at, Heading(header.cells[at]) if heading.role else heading, words)
+        for at, heading in headings.items()
+    ]
+    return TableFacts(facts, spaces, denied, [column for column in columns if len(column.cells)])
 
 
-def _affirmed(grid: Grid, header: Row, positions: dict[str, int]) -> tuple[pl.DataFrame, int]:
-    """The rows below a header, less those that a column such as KGX's `negated` denies, and their number."""
+def _affirmed(grid: Grid, header: Row, positions: dict[str, int]) -> tuple[pl.DataFrame, int, list[int]]:
+    """The rows below a header that no column denies, how many were denied, and the other columns."""
     denying = {
         name: at
         for at, cell in enumerate(header.cells)
-        if (name := parse_heading(cell).name.lower()) in _DENYING
+        if (name := parse_heading(cell).name.lower()) in DENYING
         and at not in positions.values()
         and not grid.holds_lists(at)
     }
-    notice_unused(grid, header, [*positions.values(), *denying.values()])
-    rows = grid.below(header, positions | denying, pl.Categorical)
+    others = other_columns(grid, header, positions)
+    rows = grid.below(header, positions | denying, pl.Categorical, others)
     written = len(rows)
-    for name in denying:
-        words, what = _DENYING[name]
+    for name, at in denying.items():
+        words, contrary, what = DENYING[name]
         cells = rows.drop_in_place(name).cast(pl.String).str.strip_chars().str.to_lowercase()
+        if at in others and cells.is_in([*words, *contrary, ""]).all():
+            others.remove(at)
         if denied := int((is_denied := cells.is_in(words).fill_null(False)).sum()):
             notice(f'{grid.source}: left out {counted(denied, what)}, by the column "{name}".')
             rows = rows.filter(~is_denied)
-    return rows, written - len(rows)
+    return rows, written - len(rows), others
+
+
+def _json_column(header: Row, rows: pl.DataFrame, others: list[int], is_facts_table: bool) -> int | None:
+    """The position of `properties`, if that is the only other column and holds JSON objects."""
+    if [header.cells[at].lower() for at in others] != [PROPERTIES] or rows[str(others[0])].dtype == pl.List:
+        return None
+    return others[0] if is_facts_table or rows[str(others[0])].str.contains(r"^\s*(?:\{|$)").all() else None
 
 
 def _starts_with_headings(rows: pl.DataFrame) -> bool:

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-import polars as pl
-
+from hornbeam.graph.columns import concat_facts
 from hornbeam.io.files import FACT_ENDINGS, RDF_FORMATS, PathLike, check_output, ending_of
 from hornbeam.io.tables.formats import Table, parts_of, write_table
 
@@ -14,6 +13,6 @@ def write_facts(table: Table, path: PathLike, base: str | None = None, schemes: 
     if ending_of(path) in RDF_FORMATS:
         from hornbeam.io.graphs.rdf_output import write_rdf
 
-        write_rdf(pl.concat(parts_of(table)), path, base, schemes)
+        write_rdf(concat_facts(parts_of(table)), path, base, schemes)
     else:
         write_table(table, path)

@@ -41,6 +41,7 @@ class BadRows:
         if not skip:
             raise HornbeamError(listing(f"{self.source} has {rows}:", lines, self._count) + f"\n{remedy}")
         notice(listing(f"{self.source}: skipped {rows}:", lines, self._count, _LISTED_IN_NOTICE))
+        self._count, self._first = 0, {}
 
 
 def shown(cell: pl.Expr) -> pl.Expr:

@@ -1,6 +1,6 @@
 """A table of any format as numbered rows of text, before anything is known about its columns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -98,10 +98,14 @@ class Grid:
         return self.top[0]
 
     def below(
-        self, header: Row, columns: Mapping[str, int], dtype: type[pl.DataType] | None = None
+        self,
+        header: Row,
+        columns: Mapping[str, int],
+        dtype: type[pl.DataType] | None = None,
+        others: Iterable[int] = (),
     ) -> pl.DataFrame:
         """The `body` under a header, less the repeats of that header."""
-        rows = self.body(columns, header.line, len(header.cells), dtype)
+        rows = self.body(columns, header.line, len(header.cells), dtype, others)
         return self._without_repeats(header, rows, columns)
 
     def _without_repeats(self, header: Row, rows: pl.DataFrame, columns: Mapping[str, int]) -> pl.DataFrame:
@@ -130,14 +134,23 @@ class Grid:
         return rows.remove(pl.col("line").is_in(seams))
 
     def body(
-        self, columns: Mapping[str, int], after: int, width: int, dtype: type[pl.DataType] | None = None
+        self,
+        columns: Mapping[str, int],
+        after: int,
+        width: int,
+        dtype: type[pl.DataType] | None = None,
+        others: Iterable[int] = (),
     ) -> pl.DataFrame:
         """`line` and the given columns, of the rows below line `after` that are not blank.
 
         A row with a filled cell beyond `width` is bad. A cell that a short row lacks is null.
+        The `others` come last, as text and under their positions.
         """
         cells = {name: self._cell(position) for name, position in columns.items()}
         chosen = [(cell.cast(dtype) if dtype else cell).alias(name) for name, cell in cells.items()]
+        for position in others:
+            cell = self._cell(position).alias(str(position))
+            chosen.append(cell if self.holds_lists(position) else cell.cast(pl.String))
         varies = "cells" in self._schema
         size = pl.col("cells").list.len() if varies else pl.lit(len(self._schema) - 1)
         above = self.rows.select("line").head(after).collect()["line"] <= after

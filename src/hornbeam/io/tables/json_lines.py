@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT
+from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT, Value
 from hornbeam.io.streams import read_lines
 from hornbeam.io.tables.bad_rows import BadRows
 from hornbeam.io.tables.grid import Grid
@@ -21,6 +21,28 @@ class _Numeral(str):
 
 _KINDS = {_Numeral: NUMBER, bool: BOOLEAN}
 _decode = json.JSONDecoder(parse_int=_Numeral, parse_float=_Numeral, parse_constant=lambda _: None).decode
+
+
+def decode_json(text: str) -> Any:
+    """Numbers keep their digits. Raises `ValueError` or `RecursionError`."""
+    record = _decode(text)
+    if "\\u" in text:  # Half of a surrogate pair is no text.
+        json.dumps(record, ensure_ascii=False).encode()
+    return record
+
+
+def json_value(item: Any) -> Value:
+    """A part of what `decode_json` gives. An object or an array is its JSON text."""
+    return Value(_KINDS.get(type(item), TEXT), str(item) if isinstance(item, str) else _encoded(item))
+
+
+def _encoded(item: Any) -> str:
+    """`json.dumps` would put the numerals in quotes."""
+    if isinstance(item, dict):
+        return "{" + ", ".join(f"{_encoded(key)}: {_encoded(held)}" for key, held in item.items()) + "}"
+    if isinstance(item, list):
+        return "[" + ", ".join(map(_encoded, item)) + "]"
+    return item if isinstance(item, _Numeral) else json.dumps(item, ensure_ascii=False)
 
 
 def read_json_lines(path: Path, encoding: str) -> Grid:
@@ -55,9 +77,7 @@ def _record(text: str, line: int, shape: type | None, bad: BadRows) -> Any:
     if not text.strip():
         return None
     try:
-        record = _decode(text)
-        if "\\u" in text:
-            json.dumps(record, ensure_ascii=False).encode()
+        record = decode_json(text)
     except (ValueError, RecursionError) as error:
         bad.add(line, f"this is not JSON ({getattr(error, 'msg', 'it cannot be decoded')})")
         return None
@@ -74,7 +94,7 @@ def _column(cells: list[Any], kinds: set[str]) -> pl.Series:
         if cell is None:
             return None
         kinds.add(_KINDS.get(type(cell), TEXT))
-        return cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
+        return cell if isinstance(cell, str) else _encoded(cell)
 
     if list not in set(map(type, cells)):
         return pl.Series([text(cell) for cell in cells], dtype=pl.String)

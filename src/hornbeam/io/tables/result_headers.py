@@ -11,7 +11,7 @@ _RESULTS = [
     (f"{_TRIPLE} decision", _FINDING),
     (f"{_TRIPLE} predictor truth", ""),
     (f"rule {_TRIPLE}", "kind support next_support tied_with action"),
-    (f"{_TRIPLE} kind", "change"),
+    (f"{_TRIPLE} kind", "change properties"),
     ("rule nodes values", "kind facts"),
     ("rule exceptions", "name confidence cases unit checksum"),
     ("rule", f"{_MEASURES} name confidence weight optional"),
@@ -52,6 +52,12 @@ def is_for_people(cells: Sequence[str]) -> bool:
     is_scored = words.issuperset([*_TRIPLE.split(), "score"]) and bool({"reason", "decision"} & words)
     has_variables = any(word.startswith("?") for word in words)
     return is_scored or list(cells[:1]) == ["rule"] or ("rule" in words and has_variables)
+
+
+def describes_findings(cells: Sequence[str]) -> bool:
+    """Whether the other columns are about a finding, and not about the fact."""
+    is_feedback = _words(cells).issuperset([*_TRIPLE.split(), "predictor", "truth"])
+    return is_feedback or is_for_people(cells) or is_review_header(cells)
 
 
 def has_guarded_formulas(cells: Sequence[str]) -> bool:
