@@ -1,4 +1,5 @@
 import json
+import re
 from collections import defaultdict
 
 import polars as pl
@@ -17,6 +18,7 @@ numbers = st.integers() | st.floats(allow_nan=False, allow_infinity=False)
 values = st.builds(Value.of, texts | st.booleans() | numbers) | st.builds(
     Value, st.sampled_from(["text@en", "http://e.org/unit"]), texts
 )
+NOT_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 ROUTES = "~id,~from,~to,~label,dist:int,via:string[]\n1,a,b,r,7,x;y\n2,a,b,r,8,\n3,a,b,r,08,\n4,b,c,r,,\n"
 
 
@@ -56,12 +58,13 @@ def test_packing_writes_plain_json_and_unpacking_undoes_it(rows):
     assert unpacked(found).rows() == sorted(set(rows))
 
 
-@pytest.mark.parametrize("ending", [*TABLE_ENDINGS, ".nt", ".ttl", "networkx"])
+@pytest.mark.parametrize("ending", [*TABLE_ENDINGS, ".nt", ".ttl", ".graphml", "networkx"])
 @scaled(12)
 @given(st.data())
 def test_properties_survive_every_format(tmp_path, ending, data):
     names = ["urn:p", "urn:q"] if ending in (".nt", ".ttl") else ["relation", "type", "key", 'a "b"\\']
-    graph = graph_of(data.draw(value_rows(st.sampled_from(names))))
+    rows = data.draw(value_rows(st.sampled_from(names)))
+    graph = graph_of([row for row in rows if ending != ".graphml" or not re.search(NOT_IN_XML, row[3])])
     if ending == "networkx":
         written = hb.to_networkx(graph)
     else:

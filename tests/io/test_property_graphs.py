@@ -70,6 +70,7 @@ def test_marked_columns_of_nodes(case):
     assert rows(nodes="id-options-and-id.csv") == {
         ("u1", "type", "Person"),
         ("u1", "id", "7"),
+        ("u1", "uuid", "u1"),
         ("u1", "name", "Ana"),
     }
     assert {row[1:] for row in rows(nodes="columns.csv")} == {

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import unicodedata
 from itertools import accumulate
 
@@ -63,6 +64,18 @@ def test_a_graph_survives_every_table_format(tmp_path, ending, graph):
 @given(graphs(facts(names | st.sampled_from(["label", "labels"])) | others))
 def test_a_graph_survives_networkx(graph):
     assert hb.read(hb.to_networkx(graph)).to_frame().rows() == graph.to_frame().rows()
+
+
+@few
+@given(graph=graphs(facts(names | st.sampled_from(["label", "labels", "a:b", "[1]"])) | others))
+def test_a_graph_survives_graphml_or_is_refused(tmp_path, graph):
+    rows = graph.to_frame().rows()
+    if re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "".join(map("".join, rows))):
+        with pytest.raises(hb.HornbeamError, match="XML cannot hold"):
+            hb.write(graph, tmp_path / "g.graphml")
+    else:
+        hb.write(graph, tmp_path / "g.graphml")
+        assert hb.read(tmp_path / "g.graphml").to_frame().rows() == rows
 
 
 @pytest.mark.parametrize("ending", [".nt", ".ttl"])

@@ -12,7 +12,7 @@ from hornbeam.reporting.graph_info import GraphInfo, describe
 
 
 def write(graph: Graph, path: PathLike, base: str | None = None, *, force: bool = False) -> None:
-    """Write a graph as `.tsv .csv .parquet .jsonl .xlsx .nt` or `.ttl`, atomically.
+    """Write a graph as `.tsv .csv .parquet .jsonl .xlsx .graphml .nt` or `.ttl`, atomically.
 
     Args:
         base: In RDF, the IRI that goes before each name that is not one.
@@ -21,7 +21,7 @@ def write(graph: Graph, path: PathLike, base: str | None = None, *, force: bool 
     check_output(path, FACT_ENDINGS)
     check_replaceable(path, force)
     graph = read(graph)
-    write_facts(graph.to_frame(), path, base, graph.notation.schemes)
+    write_facts(graph.to_frame(), path, base, graph.notation.schemes, graph.notation.prefixes)
 
 
 def info(graph: Graph) -> GraphInfo:

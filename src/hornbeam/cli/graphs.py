@@ -16,7 +16,7 @@ def info_command(files: GraphFiles) -> None:
 
 @option_groups
 def convert_command(files: GraphFiles, out: Destination) -> None:
-    """Write a graph as .tsv .csv .parquet .jsonl .xlsx .nt or .ttl."""
+    """Write a graph as .tsv .csv .parquet .jsonl .xlsx .graphml .nt or .ttl."""
     out.check(files.inputs, FACT_ENDINGS)
     deliver_graph(graph := files.read(), out, files.base)
     say(f"Converted {counted(len(graph), 'fact')} about {counted(len(graph.nodes), 'node')}.")

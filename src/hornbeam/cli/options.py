@@ -91,7 +91,9 @@ class Destination:
 class GraphFiles:
     """`GRAPH...` and the options that say how to read it."""
 
-    paths: Annotated[list[Path], argument("GRAPH", "One or more files, read as one graph.")]
+    paths: Annotated[
+        list[Path], argument("GRAPH", "Files, read as one graph.", default_factory=list, show_default=False)
+    ]
     nodes: Annotated[
         list[Path] | None, Panel.READING.option("FILE", "A table of node labels and attributes. Repeatable.")
     ] = None
@@ -109,18 +111,23 @@ class GraphFiles:
     default_relation: Annotated[
         str | None, Panel.READING.option("NAME", "The relation of rows that have none.")
     ] = None
-    null: Annotated[
-        list[str] | None, Panel.READING.option("WORD", "A word for no value in --nodes. Repeatable.")
-    ] = None
+    null: Annotated[list[str] | None, Panel.READING.option("WORD", "A word for no value. Repeatable.")] = None
     base: Base = None
+    separator: Annotated[
+        str | None,
+        Panel.READING.option("CHAR", "What separates cells; also tab or space.", show_default="detected"),
+    ] = None
+    lenient: Annotated[bool, Panel.READING.flag("--lenient", "Take RDF with invalid IRIs.")] = False
+    edge_properties: Annotated[
+        bool, Panel.READING.flag("--edge-properties/--no-edge-properties", "Keep the properties of edges.")
+    ] = True
 
     @property
     def inputs(self) -> list[Path]:
         return [*self.paths, *(self.nodes or [])]
 
     def read(self) -> "hb.Graph":
-
-        return hb.read(*self.paths, **self.options)
+        return hb.read(*self.paths, source_rows=False, **self.options)
 
     @property
     def options(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import polars as pl
 from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.datatypes import canonical
 from hornbeam.graph.names import distinct
+from hornbeam.graph.origins import Origin
 from hornbeam.graph.values import XSD
 
 _FACT = list(FACT_COLUMNS)
@@ -63,6 +64,10 @@ class Notation:
     base: str | None = None
     null_words: frozenset[str] = frozenset()
     declared_kinds: Mapping[str, str] = field(default_factory=dict)
+    prefixes: Mapping[str, str] = field(default_factory=dict)
+    """The IRI of each prefix that an RDF file declared. The first declaration holds."""
+    origins: tuple[Origin, ...] = ()
+    """The source rows of the facts as they were read."""
 
     def updated(
         self, add: pl.DataFrame, removed: pl.DataFrame, stored_among: Callable[[pl.DataFrame], pl.DataFrame]

@@ -66,9 +66,9 @@ def node_tables(nodes: Any) -> list[Any]:
     return [] if nodes is None else list(flatten([nodes]))
 
 
-def grid_of(source: Any, encoding: str, triples: bool = False) -> Grid:
+def grid_of(source: Any, encoding: str, triples: bool = False, separator: str | None = None) -> Grid:
     if is_path(source):
-        return open_grid(check_input(source), encoding, triples)
+        return open_grid(check_input(source), encoding, triples, separator)
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         frame = source.collect() if isinstance(source, pl.LazyFrame) else source
         return frame_grid(frame.get_columns(), frame.columns, BadRows("the Polars frame", "row"))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE, PROPERTIES, TRIPLE
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE, TRIPLE
 from hornbeam.graph.datatypes import spell_numbers
 from hornbeam.graph.iris import KEPT_AS_WRITTEN
 from hornbeam.graph.names import distinct
@@ -70,13 +70,8 @@ def _respelled(column: pl.Series, written: pl.Series, names: pl.Series) -> pl.Se
     return column.to_physical().replace_strict(codes, names.cast(pl.Categorical), return_dtype=pl.Categorical)
 
 
-def clean_facts(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
-    """Check and respell the rows `line subject relation object kind` by their kinds, in the same order."""
-    return clean_rows(rows, bad).select(*FACT_COLUMNS, pl.col(f"^{PROPERTIES}$"))
-
-
 def clean_rows(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
-    """`clean_facts`, with every other column kept."""
+    """Check and respell the rows `line subject relation object kind` by their kinds. Other columns stay."""
     written = _KIND.cast(pl.String).str.strip_chars()
     lower = written.str.to_lowercase()
     plain = lower.is_in(_KINDS) | lower.str.contains(_TAGGED_KIND)

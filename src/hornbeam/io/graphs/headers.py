@@ -81,6 +81,10 @@ def looks_like_headings(cells: Sequence[str]) -> bool:
     return known >= 2 or words in (["s", "p", "o"], ["s", "r", "o"], ["h", "r", "t"])
 
 
+def names_ends(cells: Sequence[str]) -> bool:
+    return set(map(_role, cells)).issuperset(_ENDS)
+
+
 def _marked_role(cell: str) -> str | None:
     role = "relation" if cell.strip().lower() == "~label" else parse_heading(cell).role
     return role if role in ROLES else None
@@ -134,14 +138,19 @@ def _find_header(grid: Grid, wanted: list[str] | None, header: bool | None, has_
 
 
 def _names_roles(grid: Grid, row: Row, has_default: bool) -> bool:
-    roles = set(map(_role, row.cells))
-    if not roles.issuperset(_ENDS):
-        return False
+    if not names_ends(row.cells):
+        return row == grid.top[0] and _names_tables(row)
     # `head, partOf, tail` could be a fact, so the two ends make a header only on top of a table, and only
     # if no other row has the same relation.
     is_first = row == next(other for other in grid.top if other.filled >= row.filled)
     recurs = any(other.cells[1:2] == row.cells[1:2] for other in grid.top if other.cells != row.cells)
-    return "relation" in roles or is_marked(row.cells) or (is_first and (has_default or not recurs))
+    has_relation = "relation" in map(_role, row.cells)
+    return has_relation or is_marked(row.cells) or (is_first and (has_default or not recurs))
+
+
+def _names_tables(row: Row) -> bool:
+    """Whether the row starts like `Person.id|Place.id`, as LDBC's files of one relation do."""
+    return len(row.cells) >= 2 and all(re.fullmatch(r"[A-Z]\w*\.id", cell) for cell in row.cells[:2])
 
 
 def _is_comment(title: Row, header: Row) -> bool:
@@ -172,6 +181,12 @@ def _position(grid: Grid, part: str, width: int) -> int:
 
 def _named(grid: Grid, header: Row, has_default: bool) -> dict[str, int]:
     place, positions = grid.place(header.line), dict[str, int]()
+    if _names_tables(header):
+        mapping = "`hornbeam map` reads a folder of such tables, and keeps each table's ids apart."
+        require(has_default, f"{place}: no column holds a relation. {_NO_RELATION} {mapping}")
+        if header.cells[0] != header.cells[1]:
+            notice(f"{place}: equal ids in {header.cells[0]} and {header.cells[1]} are one node. {mapping}")
+        return {"subject": 0, "object": 1}
     marked = set(map(_marked_role, header.cells))
     for at, name in enumerate(header.cells):
         # Beside marked ends, a column named `type` is a property, as it is to Neo4j and Neptune.
@@ -232,6 +247,6 @@ def _layout_without_header(grid: Grid, wanted: list[str] | None, has_default: bo
         raise HornbeamError(
             f"{grid.place(first.line)}: a fact needs a subject, a relation and an object, and this row has "
             f"{counted(first.filled, 'cell')} ({_listed(first.cells)}). "
-            f"Separate them by tabs, commas or semicolons. {_NO_RELATION}"
+            f"Separate them by tabs, commas or semicolons, or pass `separator=`. {_NO_RELATION}"
         )
     return Layout({role: margin + at for at, role in enumerate(ROLES)}, None, margin + 3)

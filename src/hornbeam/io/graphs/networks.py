@@ -10,42 +10,35 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NODE, PROPERTIES
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NODE, PROPERTIES
 from hornbeam.graph.edge_properties import unpacked
 from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT, Value, parse_number
-from hornbeam.io.graphs.cleaning import clean_facts
-from hornbeam.io.graphs.edge_properties import Property, listed_properties
-from hornbeam.io.tables.bad_rows import BadRows
+from hornbeam.io.graphs.elements import RELATION_KEYS, Elements
 from hornbeam.runtime.errors import HornbeamError, require
-from hornbeam.runtime.messages import counted, notice
 
-_RELATION_KEYS = ("relation", "predicate", "type", "label")
 _LABEL_KEYS = ("labels", "label")
-_DEFAULT_RELATION = "edge"
-
-_Fact = tuple[str, str, str, str]
 
 
-def network_facts(network: Any, bad: BadRows) -> pl.DataFrame:
+def add_network(network: Any, elements: Elements) -> None:
     distinct = len({str(node) for node in network}) == len(network)
-    require(distinct, f"Two nodes of {bad.source} are the same as text, as 1 and '1' are. Rename one.")
-    rows, properties = list(_node_rows(network)), list[Property]()
-    for edge, data in _edges(network, bad.source):
-        properties += [(len(rows), name, *_value(item)) for name, item in _items(data)]
-        rows.append(edge)
-    frame = pl.DataFrame(rows, dict.fromkeys(FACT_COLUMNS, pl.String), orient="row").with_row_index("line", 1)
-    return clean_facts(frame.with_columns(listed_properties(properties, frame["line"], bad)), bad)
-
-
-def _node_rows(network: Any) -> Iterator[_Fact]:
-    for node, data in network.nodes(data=True):
-        yield str(node), "", "", NODE
+    require(
+        distinct, f"Two nodes of {elements.bad.source} are the same as text, as 1 and '1' are. Rename one."
+    )
+    for line, (node, data) in enumerate(network.nodes(data=True), 1):
+        labels, values = [], []
         for name, item in _items(data):
             if name in _LABEL_KEYS and not isinstance(item, Value):
-                yield str(node), LABEL_RELATION, str(item), LABEL
+                labels.append(str(item))
             else:
-                kind, text = _value(item)
-                yield str(node), name, text, kind
+                values.append((name, _value(item)))
+        elements.node(line, str(node), labels, values)
+    edges = network.edges(keys=True, data=True) if network.is_multigraph() else network.edges(data=True)
+    for line, (subject, target, *key, data) in enumerate(edges, len(network) + 1):
+        holders = (name for name in RELATION_KEYS if not isinstance(data.get(name), Value | list | None))
+        holder, key = next(holders, None), key[0][:1] if key and isinstance(key[0], tuple) else key
+        relation = str(data[holder]) if holder else key[0] if key and isinstance(key[0], str) else None
+        values = [(name, _value(item)) for name, item in _items(data) if name != holder]
+        elements.edge(line, (str(subject), str(target)), relation, values, not network.is_directed())
 
 
 def _items(data: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
@@ -68,24 +61,6 @@ def _value(item: Any) -> Value:
     return Value(TEXT, str(item))
 
 
-def _edges(network: Any, source: str) -> Iterator[tuple[_Fact, dict[Any, Any]]]:
-    """Each edge, with its data other than the relation."""
-    edges = network.edges(keys=True, data=True) if network.is_multigraph() else network.edges(data=True)
-    unnamed = 0
-    for subject, target, *key, data in edges:
-        holders = (name for name in _RELATION_KEYS if not isinstance(data.get(name), Value | list | None))
-        holder, key = next(holders, None), key[0][:1] if key and isinstance(key[0], tuple) else key
-        named_by_key = bool(key) and isinstance(key[0], str)
-        relation = str(data[holder]) if holder else key[0] if named_by_key else _DEFAULT_RELATION
-        unnamed += not (holder or named_by_key)
-        others = {name: held for name, held in data.items() if name != holder}
-        yield (str(subject), relation, str(target), EDGE), others
-        if not network.is_directed() and subject != target:
-            yield (str(target), relation, str(subject), EDGE), others
-    if unnamed:
-        notice(f'{source}: the relation is "{_DEFAULT_RELATION}" for {counted(unnamed, "edge")} without one.')
-
-
 def facts_network(facts: pl.DataFrame) -> Any:
     try:
         import networkx  # type: ignore[import-untyped]
@@ -100,7 +75,7 @@ def facts_network(facts: pl.DataFrame) -> Any:
         if kind == EDGE:
             earlier, own = edges[subject, relation, target], properties.pop(row, [])
             edges[subject, relation, target] += 1
-            data = _data(own, _RELATION_KEYS if "relation" in dict(own) else ())
+            data = _data(own, RELATION_KEYS if "relation" in dict(own) else ())
             key = (relation, earlier) if earlier else relation
             network.add_edges_from([(subject, target, key, {"relation": relation} | data)])
         elif kind == LABEL:

@@ -7,9 +7,10 @@ import polars as pl
 
 from hornbeam.graph.columns import LABEL, LABEL_RELATION, NODE
 from hornbeam.graph.values import TEXT
-from hornbeam.io.graphs.cleaning import clean_facts, clean_names
+from hornbeam.io.graphs.cleaning import clean_names, clean_rows
 from hornbeam.io.graphs.column_kinds import AttributeColumn, attribute_column
 from hornbeam.io.graphs.marked_headers import IGNORED, LABELS, NODE_ID, parse_heading
+from hornbeam.io.graphs.parts import TableFacts
 from hornbeam.io.graphs.totals import without_totals
 from hornbeam.io.tables.grid import Grid, Row
 from hornbeam.runtime.errors import HornbeamError, require
@@ -24,13 +25,14 @@ class NodeTable(NamedTuple):
     grid: Grid
     id_space: str | None
     listing: pl.DataFrame
-    """A `node` row for each id, and then the labels, each with its `line`."""
+    """A `node` row for each id, and then the labels and any `name:ID`, each with its `line`."""
     attributes: list[AttributeColumn]
 
-    def facts(self, kinds: dict[str, str]) -> pl.DataFrame:
+    def facts(self, kinds: dict[str, str]) -> TableFacts:
         """Bad rows are left in `grid.bad`."""
         values = (_facts(column.cells, column.name, kinds[column.name]) for column in self.attributes)
-        return clean_facts(pl.concat([self.listing, *values]), self.grid.bad)
+        found = TableFacts.of(clean_rows(pl.concat([self.listing, *values]), self.grid.bad), self.grid.bad)
+        return found._replace(id_spaces={"subject": self.id_space} if self.id_space else {})
 
 
 def read_node_table(grid: Grid, null_words: Sequence[str]) -> NodeTable:
@@ -48,6 +50,10 @@ def read_node_table(grid: Grid, null_words: Sequence[str]) -> NodeTable:
     listing = [_facts(rows.select("line", "id", object=pl.lit("")), "", NODE)]
     if ids.label:
         listing.append(_facts(rows.select("line", "id", object=pl.lit(ids.label)), LABEL_RELATION, LABEL))
+    if ids.role == NODE_ID and (stored_as := ids.name.strip().replace("\\:", ":")):
+        listing.append(
+            _facts(rows.select("line", "id", object=pl.col("id").cast(pl.String)), stored_as, TEXT)
+        )
     has_marked_labels = bool(ids.label) or any(heading.role == LABELS for heading in headings.values())
     attributes = []
     for position, heading in headings.items():

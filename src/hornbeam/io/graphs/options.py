@@ -13,6 +13,9 @@ class ReadArguments(TypedDict, total=False):
     default_relation: str | None
     null: str | Sequence[str] | None
     base: str | None
+    separator: str | None
+    lenient: bool
+    edge_properties: bool
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,9 @@ class ReadOptions:
     default_relation: str | None = None
     null: str | Sequence[str] | None = None
     base: str | None = None
+    separator: str | None = None
+    lenient: bool = False
+    edge_properties: bool = True
 
     @property
     def null_words(self) -> list[str]:

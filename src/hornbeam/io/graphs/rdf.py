@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Container, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.parsers import expat
@@ -20,6 +20,7 @@ from hornbeam.graph.names import distinct
 from hornbeam.graph.values import tagged_value, typed_value
 from hornbeam.io.files import RDF_FORMATS, ending_of
 from hornbeam.io.graphs.cleaning import FACTS_SCHEMA, MAX_NAME_BYTES
+from hornbeam.io.graphs.options import ReadOptions
 from hornbeam.io.graphs.rdf_annotations import Reified, with_annotations
 from hornbeam.io.graphs.rdf_output import checked_base
 from hornbeam.io.graphs.scopes import blank_nodes, renamed_nodes
@@ -33,6 +34,7 @@ MAX_NESTING = 128
 """The parser's memory grows with the square of a JSON-LD document's depth."""
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+_TURTLE_START = re.compile(r"\s*(?:[#@]|(?i:prefix|base)\s|<\w+:[^\s>]*>\s*[<a]|_:)")
 _INVENTED_LABEL = re.compile("[0-9a-f]{24,32}")
 
 _Row = tuple[str, str, str, str]
@@ -41,14 +43,16 @@ _Row = tuple[str, str, str, str]
 class RdfFacts(NamedTuple):
     facts: pl.DataFrame
     schemes: frozenset[str]
+    prefixes: dict[str, str]
     anonymous: int
     """How many blank nodes had no label in the file."""
 
 
-def rdf_facts(path: Path, encoding: str, base: str | None, bad: BadRows) -> RdfFacts:
+def rdf_facts(path: Path, options: ReadOptions, bad: BadRows) -> RdfFacts:
     blank_labels: dict[str, None] = {}
     nested: list[Reified | None] = []
-    rows = _rows(_quads(path, encoding, checked_base(base) or DEFAULT_BASE, bad), path, blank_labels, nested)
+    prefixes: dict[str, str] = {}
+    rows = _rows(_quads(path, options, prefixes, bad), path, blank_labels, nested)
     batches = [pl.DataFrame(schema=FACTS_SCHEMA)]
     while batch := list(islice(rows, 100_000)):
         batches.append(pl.DataFrame(batch, FACTS_SCHEMA, orient="row"))
@@ -66,7 +70,7 @@ def rdf_facts(path: Path, encoding: str, base: str | None, bad: BadRows) -> RdfF
         limit = f"the limit of {MAX_NAME_BYTES:,} bytes"
         raise HornbeamError(f"{path}: {long[0][:60]}... is longer than {limit}.")
     schemes = names.str.extract(r"^([A-Za-z][^:]*):").drop_nulls().unique()
-    return RdfFacts(facts, frozenset(schemes), len(invented))
+    return RdfFacts(facts, frozenset(schemes), prefixes, len(invented))
 
 
 def _anonymous_names(facts: pl.DataFrame, invented: list[str], labels: Container[str]) -> dict[str, str]:
@@ -98,20 +102,28 @@ class _Utf8Stream(io.RawIOBase):
         return data
 
 
-def _quads(path: Path, encoding: str, base: str, bad: BadRows) -> Iterator[ox.Quad]:
-    syntax = getattr(ox.RdfFormat, RDF_FORMATS[ending_of(path)])
+def _quads(path: Path, options: ReadOptions, prefixes: dict[str, str], bad: BadRows) -> Iterator[ox.Quad]:
+    """The prefixes that the file declares are added to `prefixes`."""
+    syntax, base = (
+        getattr(ox.RdfFormat, RDF_FORMATS[ending_of(path)]),
+        checked_base(options.base) or DEFAULT_BASE,
+    )
     is_by_line = syntax in (ox.RdfFormat.N_TRIPLES, ox.RdfFormat.N_QUADS)
-    blocks = text_blocks(path, encoding)
+    blocks = text_blocks(path, options.encoding)
+    blocks = chain([start := next(blocks, "")], blocks)
+    if syntax == ox.RdfFormat.RDF_XML and _TURTLE_START.match(start):  # Ontology editors save it as .owl.
+        syntax = ox.RdfFormat.TURTLE
     if syntax == ox.RdfFormat.RDF_XML:
         blocks = _checked_xml(bounded(blocks, path, "<", "text"), path)
     elif syntax == ox.RdfFormat.JSON_LD:
         blocks = _shallow_json(blocks, path)
     else:
         blocks = _shallow_terms(bounded(blocks, path, "\n \t", "term"), path)
-    parser = ox.parse(_Utf8Stream(blocks), syntax, base_iri=base)  # type: ignore[arg-type]
+    parser = ox.parse(_Utf8Stream(blocks), syntax, base_iri=base, lenient=options.lenient)  # type: ignore[arg-type]
     while True:
         try:
             yield from parser
+            prefixes.update(parser.prefixes)
             return
         except MemoryError as error:
             if "buffer" not in str(error):
@@ -119,6 +131,11 @@ def _quads(path: Path, encoding: str, base: str, bad: BadRows) -> Iterator[ox.Qu
             raise HornbeamError(f"{path} has a term of over 16 MiB, which is the limit.") from None
         except SyntaxError as error:
             cause = re.sub(r"^Parser error .*?: ", "", error.msg)[:300]
+            if (
+                re.search(r"(?i)invalid (iri|character)|language|percent encoding", cause)
+                and not options.lenient
+            ):
+                cause += "; `lenient=True` takes it as it is"
             # Only a format with a statement on each line can be picked up again after an error.
             if not is_by_line or not error.lineno:
                 place = f"{path}, line {error.lineno}" if error.lineno else str(path)

@@ -1,7 +1,7 @@
 """Writing facts as RDF."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from itertools import chain, count
@@ -28,7 +28,13 @@ def checked_base(base: str | None) -> str | None:
     return base
 
 
-def write_rdf(facts: pl.DataFrame, path: PathLike, base: str | None, schemes: Collection[str]) -> None:
+def write_rdf(
+    facts: pl.DataFrame,
+    path: PathLike,
+    base: str | None,
+    schemes: Collection[str],
+    prefixes: Mapping[str, str],
+) -> None:
     """A name with one of the `schemes` is an IRI, even if it does not look like one."""
     base = checked_base(base)
     prefix = base if base is None or base.endswith(("/", "#", ":", "=", "_")) else base + "/"
@@ -70,7 +76,12 @@ def write_rdf(facts: pl.DataFrame, path: PathLike, base: str | None, schemes: Co
     with output_stream(path) as stream:
         syntax = getattr(ox.RdfFormat, RDF_FORMATS[ending_of(path)])
         triples = (triple(*row) for row in held.iter_rows())
-        ox.serialize(chain(triples, annotating() if len(annotations) else ()), stream, syntax)
+        ox.serialize(
+            chain(triples, annotating() if len(annotations) else ()),
+            stream,
+            syntax,
+            prefixes={name: iri for name, iri in prefixes.items() if _iri(iri)},
+        )
     if doubtful:
         notice(
             f'{path}: took {counted(len(doubtful), "name")} such as "{doubtful[0][:80]}" for IRIs. '

@@ -1,8 +1,9 @@
 """Gathering a graph's sources into one facts table."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
 
 import polars as pl
@@ -10,22 +11,26 @@ import polars as pl
 from hornbeam.graph.columns import FACT_COLUMNS, NO_FACTS, NODE, concat_facts, fact_rows
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.notation import Notation
+from hornbeam.graph.origins import Origin
 from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT, UNKNOWN
 from hornbeam.io.files import RDF_FORMATS, check_input, ending_of
 from hornbeam.io.graphs.cleaning import FACTS_SCHEMA, plain_edges
 from hornbeam.io.graphs.column_kinds import as_text, decide_kinds, turned_to_text
 from hornbeam.io.graphs.edge_properties import property_kinds
-from hornbeam.io.graphs.headers import looks_like_headings
-from hornbeam.io.graphs.marked_headers import NODE_ID, id_prefixes, is_marked, parse_heading
-from hornbeam.io.graphs.networks import network_facts
+from hornbeam.io.graphs.elements import Elements
+from hornbeam.io.graphs.graphml import add_graphml, is_graphml
+from hornbeam.io.graphs.json_graphs import add_apoc_json, is_apoc_json
+from hornbeam.io.graphs.marked_headers import id_prefixes
+from hornbeam.io.graphs.networks import add_network
 from hornbeam.io.graphs.nodes import NodeTable, read_node_table
+from hornbeam.io.graphs.opening import TableOpener
 from hornbeam.io.graphs.options import ReadOptions
+from hornbeam.io.graphs.parts import TableFacts
 from hornbeam.io.graphs.scopes import apart_from, blank_nodes, numbered_unknowns, renamed_nodes
-from hornbeam.io.graphs.triples import TableFacts, table_facts
-from hornbeam.io.sources import flatten, grid_of, is_folder, is_network, is_path, node_tables
+from hornbeam.io.graphs.triples import table_facts
+from hornbeam.io.sources import flatten, is_folder, is_network, is_path, node_tables
 from hornbeam.io.tables.bad_rows import BadRows
 from hornbeam.io.tables.grid import Grid
-from hornbeam.io.tables.parquet import parquet_files
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, notice
 
@@ -75,21 +80,33 @@ class Reader:
         )
         self._removed, self._tables = removed, list[pl.DataFrame]()
         self.denied_rows = 0
+        self.origins: list[Origin] = []
         self._rdf_files = 0
         self._free_unknown: int | None = None
 
     def read(self, sources: Iterable[Any], node_sources: Iterable[Any] = ()) -> Reading:
-        parts = list(self._edge_parts(sources))
-        tables = [read_node_table(grid, self._options.null_words) for grid in self._node_grids(node_sources)]
+        by_source, grids = list[list[TableFacts]](), list[Grid]()
+        for for_nodes, group in enumerate((sources, node_sources)):
+            opener = TableOpener(self._options, bool(for_nodes))
+            for source in group:
+                parts = None if for_nodes else self._whole_graph(source)
+                by_source.append(parts or [])
+                for grid, is_of_nodes in opener.grids(source) if parts is None else ():
+                    if is_of_nodes:
+                        grids.append(grid)
+                    else:
+                        by_source[-1].append(self._table_facts(grid))
+        parts = self._finished(by_source)
+        tables = [read_node_table(grid, self._options.null_words) for grid in grids]
         spaces = {space for part in parts for space in part.id_spaces.values()}
         spaces |= {table.id_space for table in tables if table.id_space is not None}
         prefixes = id_prefixes(spaces, self._notation.id_spaces)
         facts = concat_facts(
-            [pl.DataFrame(schema=FACTS_SCHEMA), *(_prefixed(part, prefixes) for part in parts)]
+            [pl.DataFrame(schema=FACTS_SCHEMA), *(self._taken(part, prefixes) for part in parts)]
         )
         if self._rdf_files:
             self._notice_shared_blanks()
-        del parts, self._tables[:]
+        del parts, by_source, self._tables[:]
         replaced = NO_FACTS
         if tables:
             facts, replaced = self._with_nodes(facts, tables, prefixes)
@@ -103,30 +120,51 @@ class Reader:
         reading = self.read(flatten(sources), node_tables(nodes))
         return reading._replace(facts=reading.facts.cast(pl.String))
 
-    def _edge_parts(self, sources: Iterable[Any]) -> Iterator[TableFacts]:
-        headers, by_source = _HeaderFiles(), []
-        for source in sources:
-            if isinstance(source, Graph):
-                parts = [TableFacts(self._graph_facts(source), {})]
-            elif is_network(source):
-                parts = [TableFacts(network_facts(source, bad := BadRows("the NetworkX graph", "fact")), {})]
-                bad.settle(self._options.skip_bad_rows)
-            elif is_path(source) and ending_of(source) in RDF_FORMATS:
-                parts = [TableFacts(self._rdf_facts(source), {})]
-            else:
-                parts = list(map(self._table_facts, headers.grids(source, self._options, triples=True)))
-            by_source.append(parts)
+    def _whole_graph(self, source: Any) -> list[TableFacts] | None:
+        """The parts of a source that is not a table."""
+        options = self._options
+        if isinstance(source, Graph):
+            return [TableFacts(self._graph_facts(source))]
+        if is_network(source):
+            add_network(
+                source, elements := Elements(BadRows("the NetworkX graph", "item"), options.default_relation)
+            )
+            return [self._settled(elements)._replace(origin=None)]
+        if not is_path(source) or is_folder(source):
+            return None
+        path, elements = check_input(source), Elements(BadRows(str(source)), options.default_relation)
+        if is_graphml(path):
+            add_graphml(path, elements)
+        elif is_apoc_json(path, options.encoding):
+            add_apoc_json(path, options.encoding, elements)
+        elif ending_of(path) in RDF_FORMATS:
+            return [TableFacts(self._rdf_facts(source), origin=Origin(str(source), "", NO_FACTS, None))]
+        else:
+            return None
+        return [self._settled(elements)]
+
+    def _settled(self, elements: Elements) -> TableFacts:
+        found = elements.facts()
+        elements.bad.settle(self._options.skip_bad_rows)
+        return found
+
+    def _finished(self, by_source: list[list[TableFacts]]) -> list[TableFacts]:
+        """The parts with their edge properties, and with each source's own unknown values."""
         columns = [column for parts in by_source for part in parts for column in part.columns]
         kinds = property_kinds(columns)
-        for parts in by_source:
-            yield from self._with_own_unknowns([part.with_properties(kinds) for part in parts])
+        groups = [
+            self._with_own_unknowns([part.with_properties(kinds) for part in parts]) for parts in by_source
+        ]
         for bad in dict.fromkeys(column.grid.bad for column in columns):
             bad.settle(self._options.skip_bad_rows)
+        return [part for parts in groups for part in parts]
 
-    def _node_grids(self, sources: Iterable[Any]) -> Iterator[Grid]:
-        headers = _HeaderFiles()
-        for source in sources:
-            yield from headers.grids(source, self._options, triples=False)
+    def _taken(self, part: TableFacts, prefixes: Mapping[str, str]) -> pl.DataFrame:
+        """A part's facts under their final names."""
+        facts = part.prefixed(prefixes).facts
+        if part.origin:
+            self.origins.append(part.origin._replace(facts=facts[FACT_COLUMNS]))
+        return facts if self._options.edge_properties else facts[FACT_COLUMNS]
 
     def _table_facts(self, grid: Grid) -> TableFacts:
         found = table_facts(grid, self._options)
@@ -147,7 +185,9 @@ class Reader:
             self._notation,
             schemes=self._notation.schemes | graph.notation.schemes,
             id_spaces={**graph.notation.id_spaces, **self._notation.id_spaces},
+            prefixes={**graph.notation.prefixes, **self._notation.prefixes},
         )
+        self.origins += graph.notation.origins
         listed = fact_rows(graph.nodes.decode(graph.listed_nodes), "", "", NODE)
         facts = concat_facts([graph.to_frame(), listed]).unique(maintain_order=True).cast(FACTS_SCHEMA)
         return self._with_own_blank_nodes(facts, 1)
@@ -156,14 +196,18 @@ class Reader:
         from hornbeam.io.graphs.rdf import rdf_facts
 
         bad, options = BadRows(str(path)), self._options
-        facts, schemes, anonymous = rdf_facts(check_input(path), options.encoding, options.base, bad)
+        facts, schemes, prefixes, anonymous = rdf_facts(check_input(path), options, bad)
         bad.settle(options.skip_bad_rows)
         require(
             not (anonymous and self._is_removal),
             f"{path} has a blank node without a label, which names no stored node. Write its label as the "
             "store's results do, or give the whole new graph with `to=`.",
         )
-        self._notation = replace(self._notation, schemes=self._notation.schemes | schemes)
+        self._notation = replace(
+            self._notation,
+            schemes=self._notation.schemes | schemes,
+            prefixes={**prefixes, **self._notation.prefixes},
+        )
         self._rdf_files += 1
         return self._with_own_blank_nodes(facts, self._rdf_files)
 
@@ -184,7 +228,7 @@ class Reader:
         return renamed_nodes(facts, names)
 
     def _with_own_unknowns(self, parts: list[TableFacts]) -> list[TableFacts]:
-        """The parts of one source share their unknown values. A table with any has no id spaces."""
+        """The parts of one source share their unknown values."""
         if self._is_removal or not any((part.facts["kind"] == UNKNOWN).any() for part in parts):
             return parts
         if self._free_unknown is None:
@@ -192,7 +236,11 @@ class Reader:
             self._free_unknown = highest + 1
         facts = concat_facts(part.facts for part in parts)
         facts, self._free_unknown = numbered_unknowns(facts, self._free_unknown)
-        return [TableFacts(facts, {})]
+        starts = accumulate((len(part.facts) for part in parts), initial=0)
+        return [
+            part._replace(facts=facts.slice(at, len(part.facts)))
+            for part, at in zip(parts, starts, strict=False)
+        ]
 
     def _with_nodes(
         self, facts: pl.DataFrame, tables: list[NodeTable], prefixes: Mapping[str, str]
@@ -229,39 +277,6 @@ class Reader:
         facts = as_text(facts, texts) if len(others) else facts
         parts = [facts, as_text(replaced, texts).cast(pl.Categorical)]
         for table in tables:
-            spaces = {"subject": table.id_space} if table.id_space else {}
-            parts.append(_prefixed(TableFacts(table.facts(kinds), spaces), prefixes))
+            parts.append(self._taken(table.facts(kinds), prefixes))
             table.grid.bad.settle(self._options.skip_bad_rows)
         return concat_facts(parts), replaced
-
-
-class _HeaderFiles:
-    """Neo4j's loader lets a file hold only a header, which the files after it share."""
-
-    def __init__(self) -> None:
-        self._names: list[str] | None = None
-
-    def grids(self, source: Any, options: ReadOptions, triples: bool) -> Iterator[Grid]:
-        for part in parquet_files(source) if is_folder(source) else [source]:
-            grid = grid_of(part, options.encoding, triples)
-            if grid.names is None and grid.top and is_marked(grid.top[0].cells):
-                self._names = grid.top[0].cells if len(grid.top) == 1 else None
-            elif grid.names is None and self._names is not None and not _has_header(grid, self._names):
-                grid = replace(grid, names=self._names)
-            yield grid
-
-
-def _has_header(grid: Grid, shared: list[str]) -> bool:
-    """Whether a table after a header file has a header of its own."""
-    cells = [cell.lower() for row in grid.top[:1] for cell in row.cells]
-    ids = [at for at, cell in enumerate(shared) if parse_heading(cell).role == NODE_ID]
-    names_ids = "id" in cells and (len(cells) != len(shared) or cells.index("id") in ids)
-    return names_ids if ids else looks_like_headings(cells)
-
-
-def _prefixed(part: TableFacts, prefixes: Mapping[str, str]) -> pl.DataFrame:
-    return part.facts.with_columns(
-        (prefixes[space] + pl.col(end).cast(pl.String)).cast(pl.Categorical).alias(end)
-        for end, space in part.id_spaces.items()
-        if prefixes[space]
-    )

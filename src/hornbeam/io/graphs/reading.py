@@ -1,5 +1,6 @@
 """`hornbeam.read`, which every function that takes a graph calls."""
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 import polars as pl
@@ -13,13 +14,16 @@ from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
 
 
-def read(*sources: Any, nodes: Any = None, **options: Unpack[ReadArguments]) -> Graph:
+def read(
+    *sources: Any, nodes: Any = None, source_rows: bool = True, **options: Unpack[ReadArguments]
+) -> Graph:
     """Read one graph from any number of sources.
 
     Args:
         sources: Paths, Polars or pandas frames, NetworkX graphs, iterables of triples, `Graph`s, or lists
             of these. A folder stands for its Parquet files.
         nodes: A table of nodes with labels and attributes, as a path or a frame, or a list of such tables.
+        source_rows: Remember each fact's file and row, for findings. It takes 20 bytes a fact.
         columns: The subject, relation and object columns, by name or by position from 1.
         header: Whether tables have a header. By default the usual column names make one.
         encoding: The encoding of text files; UTF-8 by default.
@@ -27,8 +31,11 @@ def read(*sources: Any, nodes: Any = None, **options: Unpack[ReadArguments]) -> 
         default_relation: The relation of the rows that have none.
         null: Words such as `n/a` that stand for no value in a table of nodes.
         base: What RDF's relative IRIs are resolved against.
+        separator: The character between cells, or `tab` or `space`. By default it is detected.
+        lenient: Take RDF whose IRIs or language tags are invalid.
+        edge_properties: Whether to keep the properties of edges.
     """
-    require(bool(sources) or nodes is not None, "Name a file, a frame or some triples to read.")
+    require(bool(sources) or nodes is not None, "Name a graph to read, or a table of nodes with `nodes=`.")
     parts, tables = list(flatten(sources)), node_tables(nodes)
     if len(parts) == 1 and isinstance(parts[0], Graph) and not tables:
         return parts[0]
@@ -36,7 +43,7 @@ def read(*sources: Any, nodes: Any = None, **options: Unpack[ReadArguments]) -> 
     facts, notation, _ = reader.read(parts, tables)
     if facts.is_empty() and files and not reader.denied_rows:
         raise HornbeamError(f"There are no facts in {', '.join(files)}. Check that the rows were saved.")
-    graph = Graph.from_facts(facts, notation)
+    graph = Graph.from_facts(facts, replace(notation, origins=tuple(reader.origins) if source_rows else ()))
     respellings = graph.notation.spellings.select(~pl.struct(FACT_COLUMNS).is_first_distinct()).to_series()
     parallel = len(graph.edge_properties) - graph.edge_properties.n_unique(TRIPLE)
     if duplicates := int((facts["kind"] != NODE).sum()) - len(graph) - int(respellings.sum()) - parallel:

@@ -1,17 +1,15 @@
 """Facts from a table of triples, or from a facts table."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Self
-
 import polars as pl
 
 from hornbeam.graph.columns import EDGE, PROPERTIES
-from hornbeam.io.graphs.cleaning import clean_facts, clean_names
-from hornbeam.io.graphs.column_kinds import AttributeColumn, attribute_column
-from hornbeam.io.graphs.edge_properties import column_properties, with_json_properties
+from hornbeam.io.graphs.cleaning import clean_names, clean_rows
+from hornbeam.io.graphs.column_kinds import attribute_column
+from hornbeam.io.graphs.edge_properties import with_json_properties
 from hornbeam.io.graphs.headers import DENYING, ROLES, find_layout, looks_like_headings, other_columns
 from hornbeam.io.graphs.marked_headers import Heading, parse_heading
 from hornbeam.io.graphs.options import ReadOptions
+from hornbeam.io.graphs.parts import TableFacts
 from hornbeam.io.tables.grid import Grid, Row
 from hornbeam.io.tables.result_headers import is_review_header
 from hornbeam.runtime.errors import HornbeamError, require
@@ -20,23 +18,6 @@ from hornbeam.runtime.messages import counted, notice
 
 class ReviewTableError(HornbeamError):
     """A table with a column of decisions was given as a graph."""
-
-
-class TableFacts(NamedTuple):
-    facts: pl.DataFrame
-    id_spaces: dict[str, str]
-    """For `subject` and `object`, the id space that the header names."""
-    denied: int = 0
-    """How many rows were left out because a column marks them as false."""
-    columns: Sequence[AttributeColumn] = ()
-    """Edge properties that are not yet in `facts`, since their kinds depend on the graph's other tables."""
-
-    def with_properties(self, kinds: Mapping[str, str]) -> Self:
-        """`kinds` is from `property_kinds`. Bad rows are left in the columns' `grid.bad`."""
-        if not self.columns:
-            return self
-        texts = column_properties(list(self.columns), kinds, len(self.facts))
-        return self._replace(facts=self.facts.with_columns(texts), columns=())
 
 
 def table_facts(grid: Grid, options: ReadOptions) -> TableFacts:
@@ -53,7 +34,7 @@ def table_facts(grid: Grid, options: ReadOptions) -> TableFacts:
                 f"{grid.source} is a table for review, and its rejected and open rows are no facts. Pass it "
                 "with `decisions=` to `complete` or `report`. To take every row, pass `columns=`."
             )
-        rows, denied, others = _affirmed(grid, header, positions)
+        rows, denied, others = _affirmed(grid, header, positions, options.edge_properties)
         if (packed := _json_column(header, rows, others, "kind" in positions)) is not None:
             rows, others = with_json_properties(rows.rename({str(packed): PROPERTIES}), grid.bad), []
         ends = {end: parse_heading(header.cells[positions[end]]) for end in ("subject", "object")}
@@ -66,7 +47,7 @@ def table_facts(grid: Grid, options: ReadOptions) -> TableFacts:
             rows = grid.bad.remove(
                 rows, pl.col(PROPERTIES).is_not_null() & ~is_edge, "only an edge has properties"
             )
-        return TableFacts(clean_facts(rows, grid.bad), spaces, denied)
+        return TableFacts.of(clean_rows(rows, grid.bad), grid.bad)._replace(id_spaces=spaces, denied=denied)
     if default is not None:
         given = pl.col("relation").cast(pl.String) if "relation" in positions else pl.lit("")
         relation = pl.when(given.str.strip_chars() != "").then(given).otherwise(pl.lit(default))
@@ -78,19 +59,22 @@ def table_facts(grid: Grid, options: ReadOptions) -> TableFacts:
             f"{grid.place(line)} ({', '.join(cells)}) was read as a fact, but looks like a header. "
             "Pass `header=True` to skip it, or `header=False` to keep it without this notice."
         )
-    facts = rows.select(*ROLES, pl.lit(EDGE, pl.Categorical).alias("kind"), pl.col(f"^{PROPERTIES}$"))
+    found = TableFacts.of(rows.with_columns(kind=pl.lit(EDGE, pl.Categorical)), grid.bad)
+    found = found._replace(id_spaces=spaces, denied=denied)
     if not (header and others):
-        return TableFacts(facts, spaces, denied)
+        return found
     rows, words = rows.with_row_index("id"), options.null_words
     headings = {at: parse_heading(header.cells[at]) for at in others}
     columns = [
         attribute_column(grid, rows, at, Heading(header.cells[at]) if heading.role else heading, words)
         for at, heading in headings.items()
     ]
-    return TableFacts(facts, spaces, denied, [column for column in columns if len(column.cells)])
+    return found._replace(columns=[column for column in columns if len(column.cells)])
 
 
-def _affirmed(grid: Grid, header: Row, positions: dict[str, int]) -> tuple[pl.DataFrame, int, list[int]]:
+def _affirmed(
+    grid: Grid, header: Row, positions: dict[str, int], with_others: bool
+) -> tuple[pl.DataFrame, int, list[int]]:
     """The rows below a header that no column denies, how many were denied, and the other columns."""
     denying = {
         name: at
@@ -99,7 +83,7 @@ def _affirmed(grid: Grid, header: Row, positions: dict[str, int]) -> tuple[pl.Da
         and at not in positions.values()
         and not grid.holds_lists(at)
     }
-    others = other_columns(grid, header, positions)
+    others = other_columns(grid, header, positions) if with_others else []
     rows = grid.below(header, positions | denying, pl.Categorical, others)
     written = len(rows)
     for name, at in denying.items():

@@ -60,9 +60,14 @@ def _tsv_bytes(frame: pl.DataFrame, header: bool, quoted: bool) -> bytes:
     return buffer.getvalue()
 
 
-def read_delimited(path: Path, encoding: str, triples: bool) -> Grid:
-    """`triples` allows the dot that AMIE's graph files have after a row's final `>`."""
-    if triples and codecs.lookup(checked_encoding(encoding)).name == "utf-8" and (grid := _plain_grid(path)):
+def read_delimited(path: Path, encoding: str, triples: bool, chosen: str | None = None) -> Grid:
+    """`triples` allows the dot that AMIE's graph files have after a row's final `>`.
+
+    `chosen` is the user's separator. It is for all the tables of a graph, so one without it keeps its own.
+    """
+    chosen = None if chosen is None else _checked_separator(chosen)
+    is_utf8 = codecs.lookup(checked_encoding(encoding)).name == "utf-8"
+    if triples and is_utf8 and chosen is None and (grid := _plain_grid(path)):
         return grid
     lines = read_lines(path, encoding).to_frame().with_row_index("line", 1)
     if declared := re.fullmatch(
@@ -71,7 +76,10 @@ def read_delimited(path: Path, encoding: str, triples: bool) -> Grid:
         lines = lines.slice(1)
     _refuse_wide(path, lines)
     top = _top_lines(lines["text"])
-    separator = declared[1] if declared else _separator(path, top)
+    is_chosen = chosen is not None and any(chosen in line for line in (top if triples else top[:1]))
+    if is_chosen and chosen == " ":
+        return _words_grid(path, lines)
+    separator = chosen if chosen and is_chosen else declared[1] if declared else _separator(path, top)
     split_top = [line.split(separator) for line in top]
     bad = BadRows(str(path))
     quoted = lines["text"].str.contains('"', literal=True).any()
@@ -95,6 +103,21 @@ def read_delimited(path: Path, encoding: str, triples: bool) -> Grid:
     if any(map(has_guarded_formulas, split_top)):
         rows = rows.with_columns(pl.col("cells").list.eval(unguarded(pl.element())))
     return Grid(rows, bad)
+
+
+def _checked_separator(given: str) -> str:
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(given.lower(), given)
+    is_valid = re.fullmatch(r"[\x01-\x7f]", separator) and separator not in '"\r\n'
+    require(bool(is_valid), f'`separator=` is one ASCII character, "tab" or "space", and not {given!r}.')
+    return separator
+
+
+def _words_grid(path: Path, lines: pl.DataFrame) -> Grid:
+    """Any run of spaces and tabs separates two cells, except inside quotes."""
+    word = pl.element()
+    unquoted = word.str.extract(r'(?s)^"(.*)"$').str.replace_all('""', '"', literal=True).fill_null(word)
+    cells = _TEXT.str.extract_all(rf"{_QUOTED}[^ \t\r]*|[^ \t\r]+").list.eval(unquoted)
+    return Grid(lines.lazy().select("line", cells=cells), BadRows(str(path)))
 
 
 def _refuse_wide(path: Path, lines: pl.DataFrame) -> None:
@@ -153,7 +176,7 @@ def _whole_lines(stream: IO[bytes]) -> Iterator[bytes]:
 
 def _is_spaced(line: str, separator: str) -> bool:
     """Whether a space follows every separator, and so is not part of a value."""
-    return separator in line and not re.search(f"[{separator}][^ ]", line)
+    return separator in line and not re.search(f"{re.escape(separator)}[^ ]", line)
 
 
 def _top_lines(lines: Iterable[str]) -> list[str]:
@@ -205,13 +228,13 @@ def _quoted_cells(lines: pl.DataFrame, separator: str, bad: BadRows) -> pl.LazyF
 
     Polars is many times faster, but does not say on which line a record starts or goes wrong.
     """
-    text = lines["text"]
-    if text.str.contains(rf'(?:^|[{separator}]) +"|" +(?:[{separator}\r]|$)').any():
-        padded = rf"(?m)(^|[{separator}]) *({_QUOTED}) *"
+    text, mark = lines["text"], re.escape(separator)
+    if text.str.contains(rf'(?:^|[{mark}]) +"|" +(?:[{mark}\r]|$)').any():
+        padded = rf"(?m)(^|[{mark}]) *({_QUOTED}) *"
         text = text.str.join("\n").str.replace_all(padded, "$1$2").str.split("\n")[0].alias("text")
     widths = text.head(TOP_ROWS).str.replace_all(_QUOTED, "").str.count_matches(separator, literal=True) + 1
-    width, cell = int(np.clip(max(widths.mode()), 2, _REGULAR_COLUMNS)), rf'(?:{_QUOTED}|[^"\r{separator}]*)'
-    is_regular = text.str.contains(rf"^{cell}(?:[{separator}]{cell}){{{width - 1}}}\r?$").to_numpy().copy()
+    width, cell = int(np.clip(max(widths.mode()), 2, _REGULAR_COLUMNS)), rf'(?:{_QUOTED}|[^"\r{mark}]*)'
+    is_regular = text.str.contains(rf"^{cell}(?:[{mark}]{cell}){{{width - 1}}}\r?$").to_numpy().copy()
     records = list(_irregular_records(text, is_regular, separator, lines["line"][0], bad))
     header = pl.Series([separator.join(map(str, range(width)))])
     joined = header.append(text.filter(is_regular)).str.join("\n")[0] + "\n"

@@ -20,7 +20,8 @@ from hornbeam.runtime.errors import HornbeamError
 
 _UNREAD = {
     ".json": "JSON Lines (.jsonl) or JSON-LD (.jsonld)",
-    **dict.fromkeys([".graphml", ".gexf", ".gml"], "a table of edges, or pass it in through NetworkX"),
+    **dict.fromkeys([".gexf", ".gml"], "GraphML, or pass it in through NetworkX"),
+    ".graphml": "the graph itself, since it is no table",
     **dict.fromkeys([".zip", ".bz2", ".xz", ".zst", ".7z", ".tar", ".tgz"], "a plain or .gz file"),
 }
 
@@ -75,7 +76,7 @@ def write_text_table(table: Table, stream: IO[bytes], ending: str = ".tsv") -> N
             stream.write(text.encode())
 
 
-def open_grid(path: Path, encoding: str, triples: bool = False) -> Grid:
+def open_grid(path: Path, encoding: str, triples: bool = False, separator: str | None = None) -> Grid:
     """A table file's rows. A file of no known ending is text with separators."""
     ending = ending_of(path)
     if ending in _UNREAD:
@@ -86,7 +87,7 @@ def open_grid(path: Path, encoding: str, triples: bool = False) -> Grid:
         return read_workbook(path)
     if ending in (".jsonl", ".ndjson"):
         return read_json_lines(path, encoding)
-    return read_delimited(path, encoding, triples)
+    return read_delimited(path, encoding, triples, separator)
 
 
 def read_table(path: PathLike, encoding: str = "utf-8") -> pl.DataFrame:

@@ -2,6 +2,8 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -46,28 +48,35 @@ def _encoded(item: Any) -> str:
 
 
 def read_json_lines(path: Path, encoding: str) -> Grid:
-    lines, bad = read_lines(path, encoding), BadRows(str(path))
+    bad = BadRows(str(path))
+    return records_grid(json_records(path, encoding, bad), bad)
+
+
+def json_records(path: Path, encoding: str, bad: BadRows) -> Iterator[tuple[int, Any]]:
+    """Each line's number, with its object or array."""
+    shape: type | None = None
+    for line, text in enumerate(read_lines(path, encoding), 1):
+        if (record := _record(text, line, shape, bad)) is not None:
+            shape = type(record)
+            yield line, record
+
+
+def records_grid(numbered: Iterator[tuple[int, Any]], bad: BadRows) -> Grid:
     positions: dict[str | int, int] = {}
     kinds: dict[int, set[str]] = defaultdict(set)
     batches = []
-    shape: type | None = None
-    for offset in range(0, len(lines), _ROWS_PER_BATCH):
-        records = {}
-        for line, text in enumerate(lines.slice(offset, _ROWS_PER_BATCH).to_list(), offset + 1):
-            if (record := _record(text, line, shape, bad)) is not None:
-                shape = type(record)
-                records[line] = record if isinstance(record, dict) else dict(enumerate(record))
-        columns = {"line": pl.Series(list(records), dtype=pl.UInt32)}
-        for key in dict.fromkeys(key for record in records.values() for key in record):
+    while batch := list(islice(numbered, _ROWS_PER_BATCH)):
+        records = [record if isinstance(record, dict) else dict(enumerate(record)) for _, record in batch]
+        columns = {"line": pl.Series([line for line, _ in batch], dtype=pl.UInt32)}
+        for key in dict.fromkeys(key for record in records for key in record):
             position = positions.setdefault(key, len(positions))
-            cells = [record.get(key) for record in records.values()]
-            columns[str(position)] = _column(cells, kinds[position])
+            columns[str(position)] = _column([record.get(key) for record in records], kinds[position])
         batches.append(pl.DataFrame(columns))
     if not positions:
         bad.settle(skip=False, remedy="JSON Lines has one whole object or array on each line.")
     batches.append(pl.DataFrame(schema={"line": pl.UInt32, "0": pl.String}))
     rows = pl.concat(batches, how="diagonal_relaxed")
-    if shape is not dict:
+    if not isinstance(next(iter(positions), 0), str):
         return Grid(rows.lazy(), bad)
     settled = {position: found.pop() if len(found) == 1 else TEXT for position, found in kinds.items()}
     return Grid(rows.lazy(), bad, [str(key) for key in positions], settled)
