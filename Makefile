@@ -29,5 +29,5 @@ $(BIN)/python:
 # PyTorch is pinned first, so that the extra does not pick a newer and much larger build.
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable '.[cluster,dev,neural]'
+	$(BIN)/pip install --quiet --editable '.[cluster,dev,neural,sql]'
 	touch $@ .venv/installed

@@ -13,6 +13,7 @@ from .api.example import example_graph as example_graph
 from .api.graphs import info as info
 from .api.graphs import to_networkx as to_networkx
 from .api.graphs import write as write
+from .api.mapping import map as map
 from .api.mining import mine as mine
 from .api.mining import score as score
 from .api.prediction import evaluate as evaluate
@@ -27,6 +28,7 @@ from .deduction.result import Deduction as Deduction
 from .graph.graph import Graph as Graph
 from .io.graphs.reading import read as read
 from .io.graphs.reading import read_facts as read_facts
+from .io.mappings import TableMapping as TableMapping
 from .io.rules.rule_set import RuleSet as RuleSet
 from .io.rules.rule_set import parse_rules as parse_rules
 from .io.rules.rule_set import read_rules as read_rules

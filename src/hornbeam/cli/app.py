@@ -47,7 +47,7 @@ def _options(
 
 
 _COMMANDS_BY_JOB: dict[str, list[Callable[..., None]]] = {
-    "Get started": [demo.demo_command, graphs.info_command, graphs.convert_command],
+    "Get started": [demo.demo_command, graphs.map_command, graphs.info_command, graphs.convert_command],
     "Find missing and wrong facts": [
         completion.complete_command,
         completion.audit_command,

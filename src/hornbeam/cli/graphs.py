@@ -1,10 +1,45 @@
-"""`info` and `convert`."""
+"""`map`, `info` and `convert`."""
+
+from typing import Annotated, Any
 
 import hornbeam as hb
-from hornbeam.cli.options import Destination, GraphFiles, option_groups
-from hornbeam.cli.output import say, write_text
-from hornbeam.io.files import FACT_ENDINGS
+from hornbeam.cli.options import (
+    Destination,
+    Encoding,
+    GraphFiles,
+    NullWords,
+    Separator,
+    option_groups,
+    sources_argument,
+)
+from hornbeam.cli.output import deliver, say, write_text
+from hornbeam.io.files import FACT_ENDINGS, check_output
 from hornbeam.runtime.messages import counted
+
+
+@option_groups
+def map_command(
+    sources: Annotated[
+        list[Any], sources_argument("SOURCE", "Folders and files of tables, or one database.")
+    ],
+    out: Destination,
+    separator: Separator = None,
+    null: NullWords = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Propose how tables become a graph: their keys, and the foreign keys between them."""
+    check_output(out.output, [".toml"])
+    mapping = hb.map(*sources, separator=separator, null=null, encoding=encoding)
+    keys = mapping.foreign_keys
+    if out.output is None:
+        write_text(str(mapping))
+    else:
+        mapping.write(out.output, force=out.force)
+        deliver(keys, None, for_all=f"{out.output} has them all.")
+    say(
+        f"Mapped {counted(len(mapping.tables), 'table')} with {counted(len(keys), 'foreign key')}. "
+        f"Null references: {keys['null'].sum():,}. Dangling: {keys['dangling'].sum():,}."
+    )
 
 
 @option_groups

@@ -13,6 +13,7 @@ import typer
 
 import hornbeam as hb
 from hornbeam.cli.output import deliver
+from hornbeam.io.addresses import located
 from hornbeam.io.files import TABLE_ENDINGS, check_output
 
 if TYPE_CHECKING:
@@ -46,6 +47,11 @@ def argument(metavar: str, description: str, **settings: Any) -> Any:
     return typer.Argument(metavar=metavar, help=description, **settings)
 
 
+def sources_argument(metavar: str, description: str) -> Any:
+    """Each is a `Path` or a `DatabaseUrl`."""
+    return argument(metavar, description, parser=located, default_factory=list, show_default=False)
+
+
 def _limit_polars(threads: int | None) -> int | None:
     # Polars sizes its pool when it is imported, which is after the arguments are parsed.
     if threads is not None and threads > 0:
@@ -64,6 +70,12 @@ Threads = Annotated[
 Seed = Annotated[int, Panel.RUN.option("N", "The seed of every random choice.", min=0)]
 TimeLimit = Annotated[float | None, Panel.RUN.option("SECONDS", "A time limit for mining or training.")]
 Base = Annotated[str | None, Panel.READING.option("IRI", "The base IRI for reading and writing RDF.")]
+Encoding = Annotated[str, Panel.READING.option("NAME", "The encoding of text files.")]
+NullWords = Annotated[list[str] | None, Panel.READING.option("WORD", "A word for no value. Repeatable.")]
+Separator = Annotated[
+    str | None,
+    Panel.READING.option("CHAR", "What separates cells; also tab or space.", show_default="detected"),
+]
 RULES_HELP = "A .rules file, a rule table, or a file by AMIE or AnyBURL."
 RulesFile = Annotated[Path, option("RULES", RULES_HELP)]
 
@@ -92,7 +104,7 @@ class GraphFiles:
     """`GRAPH...` and the options that say how to read it."""
 
     paths: Annotated[
-        list[Path], argument("GRAPH", "Files, read as one graph.", default_factory=list, show_default=False)
+        list[Any], sources_argument("GRAPH", "Files, a mapping or a database, read as one graph.")
     ]
     nodes: Annotated[
         list[Path] | None, Panel.READING.option("FILE", "A table of node labels and attributes. Repeatable.")
@@ -104,19 +116,16 @@ class GraphFiles:
     header: Annotated[
         bool | None, Panel.READING.flag("--header/--no-header", "Whether the first row is a header.")
     ] = None
-    encoding: Annotated[str, Panel.READING.option("NAME", "The encoding of text files.")] = "utf-8"
+    encoding: Encoding = "utf-8"
     skip_bad_rows: Annotated[
         bool, Panel.READING.flag("--skip-bad-rows", "List malformed rows and go on.")
     ] = False
     default_relation: Annotated[
         str | None, Panel.READING.option("NAME", "The relation of rows that have none.")
     ] = None
-    null: Annotated[list[str] | None, Panel.READING.option("WORD", "A word for no value. Repeatable.")] = None
+    null: NullWords = None
     base: Base = None
-    separator: Annotated[
-        str | None,
-        Panel.READING.option("CHAR", "What separates cells; also tab or space.", show_default="detected"),
-    ] = None
+    separator: Separator = None
     lenient: Annotated[bool, Panel.READING.flag("--lenient", "Take RDF with invalid IRIs.")] = False
     edge_properties: Annotated[
         bool, Panel.READING.flag("--edge-properties/--no-edge-properties", "Keep the properties of edges.")
@@ -124,7 +133,11 @@ class GraphFiles:
 
     @property
     def inputs(self) -> list[Path]:
-        return [*self.paths, *(self.nodes or [])]
+        """The files that an output must not replace, with those that a mapping names."""
+        from hornbeam.io.graphs.relational.reading import mapping_of
+
+        mapped = (file for mapping in map(mapping_of, self.paths) if mapping for file in mapping.files)
+        return [*(path for path in self.paths if isinstance(path, Path)), *mapped, *(self.nodes or [])]
 
     def read(self) -> "hb.Graph":
         return hb.read(*self.paths, source_rows=False, **self.options)

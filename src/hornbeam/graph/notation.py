@@ -8,6 +8,7 @@ import polars as pl
 
 from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.datatypes import canonical
+from hornbeam.graph.mapped_tables import MappedTable
 from hornbeam.graph.names import distinct
 from hornbeam.graph.origins import Origin
 from hornbeam.graph.values import XSD
@@ -68,6 +69,8 @@ class Notation:
     """The IRI of each prefix that an RDF file declared. The first declaration holds."""
     origins: tuple[Origin, ...] = ()
     """The source rows of the facts as they were read."""
+    tables: tuple[MappedTable, ...] = ()
+    """The tables of a database or a mapping that the graph was read from."""
 
     def updated(
         self, add: pl.DataFrame, removed: pl.DataFrame, stored_among: Callable[[pl.DataFrame], pl.DataFrame]

@@ -1,11 +1,13 @@
 """File endings, and output that is written whole or not at all."""
 
 import os
+import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from hornbeam.io.addresses import without_password
 from hornbeam.runtime.errors import HornbeamError, require
 
 PathLike = str | os.PathLike[str]
@@ -38,7 +40,14 @@ def _real(path: PathLike) -> Path:
 def check_input(path: PathLike) -> Path:
     file = Path(path).expanduser()
     require(not file.is_dir(), f"{path} is a folder. Name the files in it.")
-    require(file.exists(), f"{path}: there is no such file. Check the spelling and the folder.")
+    if not file.exists():
+        is_address = re.match(r"[a-z][a-z0-9+]+:/", str(path))
+        remedy = (
+            "Nothing is fetched, and only a graph can be a database."
+            if is_address
+            else "Check the spelling and the folder."
+        )
+        raise HornbeamError(f"{without_password(str(path))}: there is no such file. {remedy}")
     return file
 
 

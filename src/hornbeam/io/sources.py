@@ -10,12 +10,14 @@ from typing import Any
 import polars as pl
 
 from hornbeam.graph.graph import Graph
+from hornbeam.io.addresses import DatabaseUrl, located
 from hornbeam.io.files import check_input
+from hornbeam.io.mappings import TableMapping
 from hornbeam.io.tables.bad_rows import BadRows
 from hornbeam.io.tables.formats import open_grid
 from hornbeam.io.tables.frames import frame_grid, pandas_grid, triples_grid
 from hornbeam.io.tables.grid import Grid
-from hornbeam.runtime.errors import HornbeamError
+from hornbeam.runtime.errors import HornbeamError, require
 
 
 def is_path(source: object) -> bool:
@@ -40,7 +42,7 @@ def is_frame(source: object) -> bool:
 
 
 def _is_whole(source: object) -> bool:
-    is_graph = isinstance(source, Graph) or is_network(source)
+    is_graph = isinstance(source, Graph | DatabaseUrl | TableMapping) or is_network(source)
     return is_graph or is_path(source) or is_frame(source)
 
 
@@ -48,7 +50,7 @@ def flatten(sources: Iterable[Any]) -> Iterator[Any]:
     """Flatten lists of sources. Any other iterable is one source, of triples."""
     for source in sources:
         if _is_whole(source):
-            yield source
+            yield located(source) if isinstance(source, str) and "://" in source else source
             continue
         if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping) or hasattr(source, "read"):
             raise HornbeamError(
@@ -67,6 +69,10 @@ def node_tables(nodes: Any) -> list[Any]:
 
 
 def grid_of(source: Any, encoding: str, triples: bool = False, separator: str | None = None) -> Grid:
+    require(
+        not isinstance(source, DatabaseUrl | TableMapping),
+        "A database or a mapping is a graph, and no table.",
+    )
     if is_path(source):
         return open_grid(check_input(source), encoding, triples, separator)
     if isinstance(source, pl.DataFrame | pl.LazyFrame):

@@ -26,6 +26,15 @@ class AttributeColumn(NamedTuple):
     """The kind that the header gives."""
     stored: str | None
     """The kind that the file's format gives."""
+    is_mapped: bool = False
+
+    @property
+    def way_to_text(self) -> str:
+        return (
+            'give it the type "text" in the mapping'
+            if self.is_mapped
+            else f"name the column {self.name}:string"
+        )
 
     @property
     def texts(self) -> pl.Series:
@@ -110,7 +119,7 @@ def _notice_doubtful_numbers(columns: list[AttributeColumn]) -> None:
             name = columns[0].name
             notice(
                 f'{columns[0].grid.source}: in "{name}", different cells such as "{first}" and "{second}" '
-                f"became one number. If they are codes, name the column {name}:string."
+                f"became one number. If they are codes, {columns[0].way_to_text}."
             )
 
 
@@ -121,8 +130,7 @@ def _notice_stray(column: AttributeColumn, columns: list[AttributeColumn]) -> No
     if strays.any() and 2 * numeric.sum() >= len(texts):
         notice(
             f'{column.example(strays)} is not a number like -1234.5, so all of "{column.name}" is read as '
-            f"text. Correct such cells, pass `null=` for a word that means nothing, or name the column "
-            f"{column.name}:string."
+            f"text. Correct such cells, pass `null=` for a word that means nothing, or {column.way_to_text}."
         )
 
 

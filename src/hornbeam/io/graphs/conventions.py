@@ -62,19 +62,9 @@ def graphrag_files(files: list[Path]) -> list[Path]:
     return [file for file in files if file.stem in wanted]
 
 
-def _cells(grid: Grid, header: Row) -> pl.DataFrame:
-    positions = range(len(header.cells))
-    return grid.below(
-        header,
-        {str(at): at for at in positions if not grid.holds_lists(at)},
-        pl.String,
-        filter(grid.holds_lists, positions),
-    )
-
-
 def _marked(grid: Grid, header: Row, marks: Mapping[str, str]) -> Grid:
     names = [marks.get(name, name) for name in header.cells]
-    return Grid(_cells(grid, header).lazy(), grid.bad, names, grid.kinds)
+    return Grid(grid.text_below(header).lazy(), grid.bad, names, grid.kinds)
 
 
 def _is_kgx(grid: Grid, header: Row, column: str) -> bool:
@@ -97,7 +87,7 @@ def _with_kgx_lists(grid: Grid, header: Row) -> Grid:
 def _apoc_tables(grid: Grid, header: Row) -> list[Grid]:
     """One table holds the nodes, in the columns before `_start`, and then the relationships."""
     at = {cell.partition(":")[0]: position for position, cell in enumerate(header.cells)}
-    cells, start = _cells(grid, header), at["_start"]
+    cells, start = grid.text_below(header), at["_start"]
     cells = cells.with_columns(pl.col(str(at["_labels"])).str.split(":"))
     is_edge = pl.any_horizontal(pl.col(str(at[name])).fill_null("") != "" for name in _APOC[2:])
     marks = dict(zip((at[name] for name in _APOC), ["~id", "~label", "~from", "~to", "~label"], strict=True))

@@ -32,7 +32,7 @@ def column_properties(columns: list[AttributeColumn], kinds: Mapping[str, str], 
         )
         for column in columns
     )
-    return _texts(pl.concat(values), length, columns[0].grid.bad)
+    return checked_properties(pl.concat(values), length, columns[0].grid.bad)
 
 
 def _kind(column: AttributeColumn, kinds: Mapping[str, str]) -> str:
@@ -48,10 +48,11 @@ def _kind(column: AttributeColumn, kinds: Mapping[str, str]) -> str:
 def listed_properties(properties: Iterable[Property], lines: pl.Series, bad: BadRows) -> pl.Series:
     """The texts of the edges on these lines."""
     values = pl.DataFrame(list(properties), VALUES_SCHEMA, orient="row")
-    return _texts(values.with_columns(line=lines.gather(values["row"])), len(lines), bad)
+    return checked_properties(values.with_columns(line=lines.gather(values["row"])), len(lines), bad)
 
 
-def _texts(values: pl.DataFrame, length: int, bad: BadRows) -> pl.Series:
+def checked_properties(values: pl.DataFrame, length: int, bad: BadRows) -> pl.Series:
+    """The texts of `length` edges, from `line row name kind text` as written."""
     is_no_value = pl.col("kind").str.strip_chars().str.to_lowercase().is_in([EDGE, LABEL, NODE, UNKNOWN])
     values = bad.remove(values, is_no_value, pl.format("a property has the kind {}", shown(pl.col("kind"))))
     rows = values.select("line", "row", "kind", subject=pl.lit(EDGE), relation="name", object="text")

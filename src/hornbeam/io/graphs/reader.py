@@ -26,6 +26,7 @@ from hornbeam.io.graphs.nodes import NodeTable, read_node_table
 from hornbeam.io.graphs.opening import TableOpener
 from hornbeam.io.graphs.options import ReadOptions
 from hornbeam.io.graphs.parts import TableFacts
+from hornbeam.io.graphs.relational.reading import mapped_facts, mapping_of
 from hornbeam.io.graphs.scopes import apart_from, blank_nodes, numbered_unknowns, renamed_nodes
 from hornbeam.io.graphs.triples import table_facts
 from hornbeam.io.sources import flatten, is_folder, is_network, is_path, node_tables
@@ -125,6 +126,10 @@ class Reader:
         options = self._options
         if isinstance(source, Graph):
             return [TableFacts(self._graph_facts(source))]
+        if (mapping := mapping_of(source)) is not None:
+            parts, tables = mapped_facts(mapping, options)
+            self._notation = replace(self._notation, tables=(*self._notation.tables, *tables))
+            return parts
         if is_network(source):
             add_network(
                 source, elements := Elements(BadRows("the NetworkX graph", "item"), options.default_relation)
@@ -185,6 +190,7 @@ class Reader:
             self._notation,
             schemes=self._notation.schemes | graph.notation.schemes,
             id_spaces={**graph.notation.id_spaces, **self._notation.id_spaces},
+            tables=(*self._notation.tables, *graph.notation.tables),
             prefixes={**graph.notation.prefixes, **self._notation.prefixes},
         )
         self.origins += graph.notation.origins

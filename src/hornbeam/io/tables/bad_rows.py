@@ -33,14 +33,18 @@ class BadRows:
         self._count += len(found) - len(listed)
         return rows.filter(~flags)
 
+    def summary(self, verb: str = " has", most: int = 10) -> str:
+        """The count and the first causes. Empty if no row is bad."""
+        lines = (f"{self.unit} {line}: {cause}" for line, cause in sorted(self._first.items()))
+        heading = f"{self.source}{verb} {counted(self._count, 'bad row')}:"
+        return listing(heading, lines, self._count, most) if self._count else ""
+
     def settle(self, skip: bool, remedy: str = "Correct the file, or pass `skip_bad_rows=True`.") -> None:
         if not self._count:
             return
-        lines = (f"{self.unit} {line}: {cause}" for line, cause in sorted(self._first.items()))
-        rows = counted(self._count, "bad row")
         if not skip:
-            raise HornbeamError(listing(f"{self.source} has {rows}:", lines, self._count) + f"\n{remedy}")
-        notice(listing(f"{self.source}: skipped {rows}:", lines, self._count, _LISTED_IN_NOTICE))
+            raise HornbeamError(f"{self.summary()}\n{remedy}")
+        notice(self.summary(": skipped", _LISTED_IN_NOTICE))
         self._count, self._first = 0, {}
 
 

@@ -96,13 +96,13 @@ def read_table(path: PathLike, encoding: str = "utf-8") -> pl.DataFrame:
     Title rows, blank rows and unnamed columns are left out, and an empty cell is `""`.
     """
     grid = open_grid(check_input(path), encoding)
-    header = Row(0, grid.names) if grid.names is not None else _header_below_titles(grid)
+    header = Row(0, grid.names) if grid.names is not None else header_below_titles(grid)
     frame = columns_under(grid, header, header.cells)
     grid.bad.settle(skip=False, remedy="Correct the file.")
     return frame.drop("line").rename(lambda key: header.cells[int(key)])
 
 
-def _header_below_titles(grid: Grid) -> Row:
+def header_below_titles(grid: Grid) -> Row:
     grid.first_row()
     widest = max(row.filled for row in grid.top)
     return next(row for row in grid.top if row.filled * 2 > widest)

@@ -32,13 +32,23 @@ def series_of(cells: list[Any]) -> pl.Series:
     types = set(map(type, cells)) - {type(None)}
     if types <= {str} or types == {bool} or types == {float}:
         return pl.Series(cells)
-    if types == {int} or types == {int, float}:
+    if types == {int} or (types == {int, float} and all(abs(n) < 2**53 for n in cells if type(n) is int)):
         return pl.Series(cells, dtype=pl.Int128 if types == {int} else pl.Float64, strict=False)
     if types & {list, tuple, set}:
         lists = [cell if isinstance(cell, list | tuple | set) else [cell] for cell in cells]
         flat = iter(series_of([item for cell in lists for item in cell]))
         return pl.Series([[next(flat) for _ in cell] for cell in lists], strict=False)
     return pl.Series(list(map(_cell_text, cells)), dtype=pl.String)
+
+
+def concat_batches(batches: list[pl.DataFrame]) -> pl.DataFrame:
+    """Batches of text cells as one. A column that holds lists in some batch does in all."""
+    lists = {name for batch in batches for name, dtype in batch.schema.items() if dtype == pl.List}
+    alike = (
+        batch.with_columns(pl.concat_list(name) for name in lists if batch.schema.get(name) == pl.String)
+        for batch in batches
+    )
+    return pl.concat(alike, how="diagonal_relaxed")
 
 
 def _cell_text(cell: Any) -> str | None:

@@ -108,6 +108,12 @@ class Grid:
         rows = self.body(columns, header.line, len(header.cells), dtype, others)
         return self._without_repeats(header, rows, columns)
 
+    def text_below(self, header: Row) -> pl.DataFrame:
+        """`below` for every column, as text under its position."""
+        positions = range(len(header.cells))
+        plain = {str(at): at for at in positions if not self.holds_lists(at)}
+        return self.below(header, plain, pl.String, filter(self.holds_lists, positions))
+
     def _without_repeats(self, header: Row, rows: pl.DataFrame, columns: Mapping[str, int]) -> pl.DataFrame:
         """Drop the headers that concatenated files repeat, whatever their case and padding."""
         if not header.line or len(columns) < 2:

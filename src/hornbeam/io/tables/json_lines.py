@@ -12,6 +12,7 @@ import polars as pl
 from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT, Value
 from hornbeam.io.streams import read_lines
 from hornbeam.io.tables.bad_rows import BadRows
+from hornbeam.io.tables.frames import concat_batches
 from hornbeam.io.tables.grid import Grid
 
 _ROWS_PER_BATCH = 100_000
@@ -75,7 +76,7 @@ def records_grid(numbered: Iterator[tuple[int, Any]], bad: BadRows) -> Grid:
     if not positions:
         bad.settle(skip=False, remedy="JSON Lines has one whole object or array on each line.")
     batches.append(pl.DataFrame(schema={"line": pl.UInt32, "0": pl.String}))
-    rows = pl.concat(batches, how="diagonal_relaxed")
+    rows = concat_batches(batches)
     if not isinstance(next(iter(positions), 0), str):
         return Grid(rows.lazy(), bad)
     settled = {position: found.pop() if len(found) == 1 else TEXT for position, found in kinds.items()}

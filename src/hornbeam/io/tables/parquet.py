@@ -52,7 +52,8 @@ def parquet_files(path: PathLike) -> list[Path]:
         if file.suffix.lower() in (".parquet", ".pq") and file.is_file()
     )
     files = sorted(folder / file for file in found if not any(part[0] in "._" for part in file.parts))
-    require(bool(files), f"{path} is a folder with no .parquet files. Name the files in it.")
+    remedy = "Name the files in it, or map its tables with `hornbeam map`."
+    require(bool(files), f"{path} is a folder with no .parquet files. {remedy}")
     for place in sorted({parent for file in files for parent in file.parents}):
         for system, log in _TABLE_LOGS.items():
             require(

@@ -1,0 +1,1 @@
+"""Graphs from tables with keys: databases, mappings, and the search for keys."""

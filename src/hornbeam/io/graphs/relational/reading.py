@@ -1,0 +1,44 @@
+"""A database or a mapping as a source of facts."""
+
+from pathlib import Path
+from typing import Any
+
+from hornbeam.graph.mapped_tables import MappedTable
+from hornbeam.io.addresses import DatabaseUrl
+from hornbeam.io.files import ending_of
+from hornbeam.io.graphs.options import ReadOptions
+from hornbeam.io.graphs.parts import TableFacts
+from hornbeam.io.graphs.relational.declared import declared_schemas, mapped_tables
+from hornbeam.io.graphs.relational.loading import load_tables, open_database
+from hornbeam.io.graphs.relational.mapping_file import read_mapping
+from hornbeam.io.graphs.relational.row_facts import RowFacts
+from hornbeam.io.graphs.relational.sqlite import is_sqlite
+from hornbeam.io.mappings import MAPPING_ENDINGS, TableMapping
+from hornbeam.io.sources import is_path
+from hornbeam.runtime.messages import notice
+
+
+def database_at(source: Any) -> Path | DatabaseUrl | None:
+    if is_path(source):
+        return path if is_sqlite(path := Path(source).expanduser()) else None
+    return source if isinstance(source, DatabaseUrl) else None
+
+
+def mapping_of(source: Any) -> TableMapping | None:
+    """A database stands for a mapping with no tables yet."""
+    if is_path(source) and ending_of(source) in MAPPING_ENDINGS:
+        return read_mapping(source)
+    if (database := database_at(source)) is not None:
+        return TableMapping((), database, str(database))
+    return source if isinstance(source, TableMapping) else None
+
+
+def mapped_facts(mapping: TableMapping, options: ReadOptions) -> tuple[list[TableFacts], list[MappedTable]]:
+    with open_database(mapping.database) as database:
+        tables = list(mapping.tables)
+        if not tables and database is not None:
+            tables = mapped_tables(declared_schemas(database))
+            if len(tables) > 1 and not any(table.references for table in tables):
+                notice(f"{database.name} declares no foreign keys. `hornbeam map` looks for them.")
+        loaded = load_tables(tables, database, options, mapping.source)
+    return list(RowFacts(loaded).parts()), [table.mapped for table in loaded]
