@@ -35,6 +35,7 @@ from .io.rules.rule_set import read_rules as read_rules
 from .models.model import Model as Model
 from .models.model import load_model as load_model
 from .prediction.predictor import Predictor as Predictor
+from .reporting.annotations import annotate as annotate
 from .rules.syntax import Rule as Rule
 from .runtime.errors import HornbeamError as HornbeamError
 

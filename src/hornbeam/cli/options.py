@@ -147,6 +147,21 @@ class GraphFiles:
         return {name: value for name, value in vars(self).items() if name != "paths"}
 
 
+@dataclass(frozen=True)
+class ShownGraphFiles(GraphFiles):
+    """For a command whose findings name their nodes and their source rows."""
+
+    show: Annotated[
+        list[str] | None,
+        Panel.OUTPUT.option(
+            "ATTRIBUTE", "What names a node. Repeatable.", show_default="a name, title or code"
+        ),
+    ] = None
+
+    def read(self) -> "hb.Graph":
+        return hb.read(*self.paths, **self.options)
+
+
 def option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Turn each field of a dataclass parameter, such as `GraphFiles`, into an option, and sort by panel."""
     parameters = inspect.signature(command).parameters.values()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import polars as pl
 
+    from hornbeam.graph.graph import Graph
     from hornbeam.io.tables.formats import Table
 
 ANSWER_IS_NO, BAD_INPUT, ANSWER_UNKNOWN, FAILED, INTERRUPTED = 1, 2, 3, 4, 130
@@ -38,19 +39,29 @@ def deliver(
     `on_screen` picks the columns for a terminal, where a wide table would be unreadable. Returns the count.
     """
     from hornbeam.io.tables.formats import CountedParts, write_table, write_text_table
+    from hornbeam.io.tables.result_headers import SOURCE_ROW
 
     parts = CountedParts(table)
     if output is not None:
         write_table(parts, output)
     elif sys.stdout.isatty():
         first = next(remaining := iter(parts))
-        show(first.select(on_screen or first.columns), sum(map(len, remaining)), for_all)
+        places = [SOURCE_ROW] if on_screen and SOURCE_ROW in set(first.columns) - set(on_screen) else []
+        show(first.select(*on_screen or first.columns, *places), sum(map(len, remaining)), for_all)
     else:
         with suppress(BrokenPipeError):  # A reader such as `head` closed the pipe.
             sys.stdout.flush()
             write_text_table(parts, sys.stdout.buffer)
             sys.stdout.buffer.flush()
     return parts.rows
+
+
+def presented(findings: "pl.DataFrame", graph: "Graph", output: Path | None) -> "pl.DataFrame":
+    """Findings with the names of their nodes and their source rows, as a terminal or a table has them."""
+    from hornbeam.reporting.annotations import annotate, for_screen
+
+    is_on_screen = output is None and sys.stdout.isatty()
+    return for_screen(findings, graph, _ROWS_ON_SCREEN) if is_on_screen else annotate(findings, graph)
 
 
 def show(frame: "pl.DataFrame", further_rows: int = 0, for_all: str = "") -> None:

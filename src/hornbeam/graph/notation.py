@@ -71,6 +71,8 @@ class Notation:
     """The source rows of the facts as they were read."""
     tables: tuple[MappedTable, ...] = ()
     """The tables of a database or a mapping that the graph was read from."""
+    shown: tuple[str, ...] = ()
+    """The attributes that the user chose to name nodes by."""
 
     def updated(
         self, add: pl.DataFrame, removed: pl.DataFrame, stored_among: Callable[[pl.DataFrame], pl.DataFrame]

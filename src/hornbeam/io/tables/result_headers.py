@@ -2,6 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+SUBJECT_NAME, OBJECT_NAME, NODE_NAMES, SOURCE_ROW = ANNOTATIONS = (
+    "subject_name",
+    "object_name",
+    "node_names",
+    "source_row",
+)
+"""The columns that follow a finding's own, for its reader. Nothing reads them back."""
+
 _TRIPLE = "subject relation object"
 _FINDING = "reason rule id kind action replaces replacement"
 _MEASURES = "support head_coverage body_size pca_body_size cwa_confidence pca_confidence rc_confidence"
@@ -33,7 +41,7 @@ def added_columns(cells: Sequence[str]) -> list[str] | None:
     for needed, optional in _RESULTS:
         if words.issuperset(needed.split()):
             is_unblamed = needed == "rule" and any(word.startswith("?") for word in words)
-            own = {"", *needed.split(), *([] if is_unblamed else optional.split())}
+            own = {"", *ANNOTATIONS, *needed.split(), *([] if is_unblamed else optional.split())}
             return [cell for cell in cells if cell.strip().lower() not in own and not cell.startswith("?")]
     return None
 
