@@ -74,6 +74,10 @@ class Notation:
     shown: tuple[str, ...] = ()
     """The attributes that the user chose to name nodes by."""
 
+    def __getstate__(self) -> dict[str, object]:
+        """A cluster's workers have no use for the origins, which are as large as the graph."""
+        return vars(self) | {"origins": ()}
+
     def updated(
         self, add: pl.DataFrame, removed: pl.DataFrame, stored_among: Callable[[pl.DataFrame], pl.DataFrame]
     ) -> Self:
