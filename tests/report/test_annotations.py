@@ -1,5 +1,7 @@
 """Names and source rows beside findings."""
 
+import shlex
+
 import polars as pl
 import pytest
 
@@ -89,3 +91,23 @@ def test_a_terminal_gets_names_inside_reasons(airports):
         "e.csv, line 2; e.csv, line 5",
     )
     assert second == ("1", reason, None)
+
+
+def test_a_reviewed_file_keeps_its_decisions_and_no_stale_row(hornbeam, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "n.csv").write_text("id,code\n1,A\n2,B\n3,C\n4,D\n")
+    (tmp_path / "e.csv").write_text("1,r,2\n3,r,4\n2,s,1\n")
+    (tmp_path / "a.rules").write_text(
+        "@confidence(0.8) s(?y, ?x) :- r(?x, ?y).\n@confidence(0.7) t(?x, ?y) :- r(?x, ?y)."
+    )
+    command = shlex.split(
+        "complete e.csv --nodes n.csv --rules a.rules --confidence stated --no-types -o f.csv"
+    )
+
+    assert [hornbeam(*command).status for _ in range(2)] == [0, 0]
+    first = pl.read_csv("f.csv", infer_schema=False)
+    first.with_columns(decision=pl.when(relation="s").then(pl.lit("reject"))).write_csv("f.csv")
+    assert hornbeam(*command, "--decisions", "f.csv", "--top", "1").status == 0
+
+    assert first["subject_name", "object_name", "source_row"].row(0) == ("D", "C", "n.csv, line 5")
+    assert pl.read_csv("f.csv")["relation", "decision"].rows() == [("t", None), ("s", "reject")]

@@ -42,7 +42,7 @@ class Fragmenting(Spreading):
 
     def folder(self, files: GraphFiles) -> Any:
         """A folder for the workers to read, or `None` if this process reads the graph."""
-        if not (self.check() and any(path.is_dir() for path in files.paths)):
+        if not (self.check() and any(isinstance(path, Path) and path.is_dir() for path in files.paths)):
             return None
 
         require(len(files.paths) == 1, "A folder must be the only GRAPH. Put the other files into it.")

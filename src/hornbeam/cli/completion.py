@@ -8,15 +8,15 @@ from hornbeam.cli.mining import BetaOption, Relations, SearchOptions
 from hornbeam.cli.options import (
     RULES_HELP,
     Destination,
-    GraphFiles,
     Panel,
     Seed,
+    ShownGraphFiles,
     Threads,
     flag,
     option,
     option_groups,
 )
-from hornbeam.cli.output import deliver, say
+from hornbeam.cli.output import deliver, presented, say
 from hornbeam.io.files import check_output
 from hornbeam.runtime.messages import counted
 
@@ -44,7 +44,7 @@ Missing = Annotated[
 
 @option_groups
 def complete_command(
-    files: GraphFiles,
+    files: ShownGraphFiles,
     search: SearchOptions,
     out: Destination,
     top: Top = 1000,
@@ -98,7 +98,7 @@ def complete_command(
 
 @option_groups
 def audit_command(
-    files: GraphFiles,
+    files: ShownGraphFiles,
     out: Destination,
     top: Top = 1000,
     min_score: Annotated[float, option("P", _MIN_SCORE_HELP)] = 0.05,
@@ -153,6 +153,7 @@ class _Reviewing:
         from hornbeam.io.findings.review_output import write_for_review
 
         self._check()
+        found = presented(found, graph, self._out.output)
         if (output := self._out.output) is not None and self._in_place:
             summary += f", and kept {counted(write_for_review(found, output, graph), 'decision')} at the end"
         else:

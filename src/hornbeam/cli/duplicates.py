@@ -4,13 +4,13 @@ from typing import Annotated
 
 import hornbeam as hb
 from hornbeam.cli.completion import DecisionFiles, _Reviewing
-from hornbeam.cli.options import Destination, GraphFiles, flag, option, option_groups
+from hornbeam.cli.options import Destination, ShownGraphFiles, flag, option, option_groups
 from hornbeam.runtime.messages import counted
 
 
 @option_groups
 def duplicates_command(
-    files: GraphFiles,
+    files: ShownGraphFiles,
     out: Destination,
     relations: Annotated[
         bool, flag("--relations", "List relations that mean the same, or are inverses.")

@@ -17,13 +17,14 @@ from hornbeam.cli.options import (
     GraphFiles,
     Panel,
     Seed,
+    ShownGraphFiles,
     Threads,
     TimeLimit,
     argument,
     option,
     option_groups,
 )
-from hornbeam.cli.output import say
+from hornbeam.cli.output import presented, say
 from hornbeam.io.files import RULE_ENDINGS
 from hornbeam.runtime.messages import counted
 
@@ -103,7 +104,7 @@ def train_command(
 
 @option_groups
 def predict_command(
-    files: GraphFiles,
+    files: ShownGraphFiles,
     ranking: RankerOptions,
     out: Destination,
     query: Annotated[str | None, option("TEXT", "One question, such as 'livesIn(Ava, ?)'.")] = None,
@@ -117,7 +118,7 @@ def predict_command(
 
     out.check([*files.inputs, ranking.model, ranking.rules, queries, facts])
     found = hb.predict(
-        files.read(),
+        graph := files.read(),
         query,
         queries=queries,
         facts=facts,
@@ -127,7 +128,9 @@ def predict_command(
         threads=threads,
         **vars(ranking),
     )
-    out.deliver(found, [name for name in found.columns if name not in ("query", "kind")])
+    out.deliver(
+        presented(found, graph, out.output), [name for name in found.columns if name not in ("query", "kind")]
+    )
     if facts is not None:
         say(f"Scored {counted(len(found), 'fact')}.")
         return

@@ -5,14 +5,14 @@ from typing import Annotated
 
 import hornbeam as hb
 from hornbeam.cli.completion import DecisionFiles, Missing, RulesOption, Top
-from hornbeam.cli.options import GraphFiles, Panel, Seed, Threads, option, option_groups
+from hornbeam.cli.options import Panel, Seed, ShownGraphFiles, Threads, option, option_groups
 from hornbeam.cli.output import say
 from hornbeam.io.files import check_output
 
 
 @option_groups
 def report_command(
-    files: GraphFiles,
+    files: ShownGraphFiles,
     output: Annotated[Path, Panel.OUTPUT.option("FILE", "The .html file to write.", "--output", "-o")],
     rules: RulesOption = None,
     constraints: Annotated[

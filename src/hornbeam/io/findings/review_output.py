@@ -12,6 +12,7 @@ from hornbeam.io.findings.columns import DECISION, ID, REPLACES
 from hornbeam.io.findings.decisions import LINE, WRITTEN, open_review, review_cells, review_header
 from hornbeam.io.findings.ids import restored_names, with_actions, with_ids
 from hornbeam.io.tables.formats import write_table
+from hornbeam.io.tables.result_headers import ANNOTATIONS
 from hornbeam.runtime.errors import HornbeamError
 
 
@@ -30,7 +31,7 @@ def write_for_review(findings: pl.DataFrame, path: PathLike, graph: Graph) -> in
     if header is None:
         raise HornbeamError(f"{path} changed during the run, and has lost its header. It was left as it is.")
     old = review_cells(grid, header)
-    added = [name for name in old.columns if name not in (*WRITTEN, LINE)]
+    added = [name for name in old.columns if name not in (*WRITTEN, *ANNOTATIONS, LINE)]
     is_decided = pl.col(DECISION).str.strip_chars() != ""
     has_notes = (pl.nth(old.columns.index(name)) != "" for name in added)
     old = old.filter(pl.any_horizontal(is_decided, *has_notes))
