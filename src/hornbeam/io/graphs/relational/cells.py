@@ -23,6 +23,8 @@ TRUTH = {
     **dict.fromkeys(["true", "t", "yes", "y", "1"], "true"),
     **dict.fromkeys(["false", "f", "no", "n", "0"], "false"),
 }
+_WHOLE_SECONDS = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}$"
+"""The usual form of a date-time, which is canonical already."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,7 @@ def typed_values(column: AttributeColumn, kind: str) -> pl.DataFrame:
     if kind == TEXT:
         return values
     if kind == DATETIME:
-        written = column.texts.unique()
+        written = column.texts.filter(~texts.str.contains(_WHOLE_SECONDS)).unique()
         moments = in_utc(written).str.replace("T", " ").str.replace("Z", "+00:00")
         return values.with_columns(
             text=column.texts.replace_strict(
