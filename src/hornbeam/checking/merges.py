@@ -105,7 +105,7 @@ def merged(graph: Graph, merges: pl.DataFrame) -> Graph:
     kept = values.unique(["subject", "relation"], keep="first")
     lost = values.join(kept, FACT_COLUMNS, "anti", maintain_order="left")
     _notice_lost(lost["owner", "relation", "object", "subject"].iter_rows(), len(lost))
-    return Graph.from_facts(moved.join(lost, FACT_COLUMNS, "anti").select(FACT_COLUMNS), graph.notation)
+    return Graph.from_facts(moved.join(lost, FACT_COLUMNS, "anti").drop("owner", "other"), graph.notation)
 
 
 def _notice_lost(rows: Iterable[tuple[str, ...]], count: int) -> None:

@@ -1,10 +1,11 @@
 """`duplicates`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import hornbeam as hb
 from hornbeam.cli.completion import DecisionFiles, _Reviewing
-from hornbeam.cli.options import Destination, ShownGraphFiles, flag, option, option_groups
+from hornbeam.cli.options import Destination, ShownGraphFiles, Threads, flag, option, option_groups
 from hornbeam.runtime.messages import counted
 
 
@@ -17,19 +18,34 @@ def duplicates_command(
     ] = False,
     top: Annotated[int | None, option("N", "The most pairs to list.", show_default="all")] = None,
     min_score: Annotated[float, option("P", "Leave out pairs with a lower score.")] = 0.05,
+    constraints: Annotated[
+        Path | None, option("RULES", "Keep apart nodes that would break these rules.")
+    ] = None,
     decisions: DecisionFiles = None,
+    threads: Threads = None,
 ) -> None:
     """Find the nodes that are probably the same thing, best first.
 
     To review them daily, give one file as both --decisions and --output.
     """
-    reviewing = _Reviewing(out, decisions or [], [*files.inputs])
+    from hornbeam.io.findings.columns import GROUPED
+
+    reviewing = _Reviewing(out, decisions or [], [*files.inputs, constraints])
     found = hb.duplicates(
         graph := files.read(),
         relations=relations,
         top=top,
         min_score=min_score,
+        constraints=constraints and hb.read_rules(constraints, files.encoding),
         decisions=reviewing.decisions,
+        threads=threads,
     )
-    summary = f"Listed {counted(len(found), 'pair')}"
-    reviewing.deliver(found, graph, summary, ["score", "subject", "relation", "object", "reason"])
+    likely = found.filter(found["score"] >= GROUPED)
+    spare = counted(likely["subject"].n_unique(), "relation" if relations else "node")
+    summary = f"Listed {counted(len(found), 'pair')}, of which {len(likely):,} score {GROUPED} or more "
+    reviewing.deliver(
+        found,
+        graph,
+        summary + f"and would merge away {spare}",
+        ["score", "subject", "relation", "object", "reason"],
+    )

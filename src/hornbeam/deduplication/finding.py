@@ -1,14 +1,21 @@
-"""The table of duplicates."""
+"""The table of duplicates, after what decisions, the graph and constraints say of its pairs."""
 
+import numpy as np
 import polars as pl
 
 from hornbeam.checking.decisions import Review
+from hornbeam.checking.merges import merged, renamed, survivors
 from hornbeam.checking.scope import Scope
+from hornbeam.deduplication.forbidden import are_forbidden
+from hornbeam.deduplication.nodes import duplicate_nodes
+from hornbeam.deduplication.relations import duplicate_relations
 from hornbeam.graph.columns import EDGE
+from hornbeam.graph.rows import SOURCE
 from hornbeam.io.findings.columns import (
     ACTION,
     DECISION,
     DUPLICATES,
+    GROUPED,
     MERGE,
     NO_TEXT,
     PAIR,
@@ -17,19 +24,51 @@ from hornbeam.io.findings.columns import (
     SAME_AS,
 )
 from hornbeam.io.findings.ids import with_ids
+from hornbeam.runtime.arrays import Ints
+from hornbeam.runtime.workers import Workers
+
+_SAME, _DIFFERENT = r"(?i)(?:^|[/#:])same_?as>?$", r"(?i)(?:^|[/#:])different_?from>?$"
+_ATTEMPTS = 3
 
 
-def find_duplicates(review: Review, scope: Scope, relations: bool) -> pl.DataFrame:
-    """The names that differ only in case and punctuation."""
-    names = (review.graph.relations if relations else review.graph.nodes).series.to_frame("subject")
-    plain = pl.col("subject").str.to_lowercase().str.replace_all(r"[\W_]", "")
-    table = names.with_columns(object=pl.col("subject").first().over(plain))
-    table = table.filter(pl.col("subject") != pl.col("object")).with_columns(
-        relation=pl.lit(SAME_AS),
-        kind=pl.lit(RELATION if relations else EDGE),
-        score=0.9,
-        reason=pl.lit("The names differ only in case and punctuation."),
-        **{ACTION: pl.lit(MERGE), REPLACEMENT: NO_TEXT, DECISION: NO_TEXT},
-    )
-    table = table.join(review.merges, PAIR, "anti", maintain_order="left")
-    return with_ids(table.filter(pl.col("score") >= scope.min_score).head(scope.top))[DUPLICATES]
+def find_duplicates(review: Review, scope: Scope, relations: bool, workers: Workers) -> pl.DataFrame:
+    """The columns `DUPLICATES`, best first. `review` is from before the merges."""
+    table = _relations(review) if relations else _nodes(review, scope, workers)
+    table = table.filter(pl.col("score") >= scope.min_score)
+    table = table.sort("score", "object", "subject", descending=[True, False, False]).head(scope.top)
+    return with_ids(table.with_columns(**{ACTION: pl.lit(MERGE), REPLACEMENT: NO_TEXT, DECISION: NO_TEXT}))[
+        DUPLICATES
+    ]
+
+
+def _relations(review: Review) -> pl.DataFrame:
+    accepted, rejected = (review.merges.filter(accepted=is_accepted) for is_accepted in (True, False))
+    names = {name: move[0] for name, move in survivors(accepted.filter(kind=RELATION)).items()}
+    table = duplicate_relations(merged(review.graph, accepted)).with_columns(kind=pl.lit(RELATION))
+    return table.join(rejected.with_columns(pl.col("subject", "object").replace(names)), PAIR, "anti")
+
+
+def _stated(review: Review, pattern: str, accepted: bool) -> Ints:
+    """(2, pairs): the ends of the edges of some relations, and of the merges with this decision."""
+    graph, decided = review.graph, review.merges.filter(kind=EDGE, accepted=accepted)
+    arcs = 2 * graph.relations.series.str.contains(pattern).arg_true()
+    ends = np.array([graph.nodes.encode(decided[end]) for end in ("subject", "object")])
+    return np.hstack([graph.rows(arcs)[:, SOURCE:].T, ends[:, (ends >= 0).all(axis=0)]])
+
+
+def _nodes(review: Review, scope: Scope, workers: Workers) -> pl.DataFrame:
+    graph = review.graph
+    same, apart = _stated(review, _SAME, accepted=True), _stated(review, _DIFFERENT, accepted=False)
+    for _ in range(_ATTEMPTS):
+        table = duplicate_nodes(graph, same, apart, scope.min_score, workers)
+        pairs = table["subject", "object"].to_numpy().T
+        is_forbidden = are_forbidden(graph, pairs, scope.constraints, workers)
+        if not (is_forbidden & (table["score"].to_numpy() >= GROUPED)).any():
+            break
+        apart = np.hstack([apart, pairs[:, is_forbidden]])
+    table = table.filter(~is_forbidden)
+    names = {end: graph.nodes.decode(table[end].to_numpy()) for end in ("subject", "object")}
+    table = table.with_columns(**names, relation=pl.lit(SAME_AS), kind=pl.lit(EDGE))
+    if (accepted := review.merges.filter(accepted=True, kind=EDGE)).is_empty():
+        return table
+    return renamed(table, accepted).sort("score", "reason", descending=True).filter(PAIR.is_first_distinct())

@@ -7,6 +7,8 @@ from hornbeam.graph.columns import FACT_COLUMNS
 DECISION, ID, ACTION, REPLACEMENT, REPLACES = "decision", "id", "action", "replacement", "replaces"
 ADD, REMOVE, REPLACE, MERGE = "add", "remove", "replace", "merge"
 SAME_AS, INVERSE_OF = "sameAs", "inverseOf"
+GROUPED = 0.5
+"""The pairs with this score or more, joined up, are the groups to merge."""
 RELATION = "relation"
 """The `kind` of a row that merges two relations. One that merges two nodes is an edge."""
 SUGGESTIONS = [

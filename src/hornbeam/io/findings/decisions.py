@@ -6,7 +6,16 @@ import polars as pl
 
 from hornbeam.graph.columns import EDGE, TRIPLE
 from hornbeam.graph.graph import Graph
-from hornbeam.io.findings.columns import ADDS, DECISION, ENDS, MERGES, REPLACES, SUGGESTIONS, SUSPECTS
+from hornbeam.io.findings.columns import (
+    ADDS,
+    DECISION,
+    ENDS,
+    GROUPED,
+    MERGES,
+    REPLACES,
+    SUGGESTIONS,
+    SUSPECTS,
+)
 from hornbeam.io.findings.ids import restored_names, with_actions
 from hornbeam.io.graphs.cleaning import clean_names
 from hornbeam.io.overwriting import MISPLACED
@@ -24,6 +33,8 @@ _MEANINGS = {
     **dict.fromkeys(["accept", "accepted", "yes", "y", "true", "1", "1.0"], True),
     **dict.fromkeys(["reject", "rejected", "no", "n", "false", "0", "0.0"], False),
 }
+_WORD = pl.col(DECISION).str.strip_chars().str.to_lowercase()
+_ACCEPTED = _WORD.replace_strict(_MEANINGS, default=None, return_dtype=pl.Boolean)
 LINE = " line"
 """The column of line numbers. Headings are trimmed, so none can clash with it."""
 
@@ -71,10 +82,7 @@ def read_decisions(source: Any) -> Decisions:
     written = [name for name in header.cells if name in WRITTEN]
     if not any(written == [name for name in order if name in written] for order in (SUGGESTIONS, SUSPECTS)):
         notice(f"{grid.place(header.line)}: the columns are in another order, and were read by their names.")
-    word = pl.col(DECISION).str.strip_chars().str.to_lowercase()
-    rows = rows.filter(word != "").with_columns(
-        accepted=word.replace_strict(_MEANINGS, default=None, return_dtype=pl.Boolean)
-    )
+    rows = rows.filter(_WORD != "").with_columns(accepted=_ACCEPTED)
     unknown = pl.format("the decision {} is neither accept nor reject", shown(pl.col(DECISION)))
     rows = grid.bad.remove(rows, pl.col("accepted").is_null(), unknown)
     rows = with_actions(rows, grid.bad)
@@ -88,13 +96,22 @@ def read_decisions(source: Any) -> Decisions:
 
 
 def other_findings(source: Any) -> pl.DataFrame:
-    """The triples of a table for review, decided or not, whose row does anything but add an edge."""
+    """The triples of a table for review, decided or not, whose row neither adds an edge nor has a
+    merge of nodes that is accepted or recommended."""
     grid = open_review(source)
     header = review_header(grid)
     assert header is not None
     rows = with_actions(review_cells(grid, header), grid.bad, LINE)
     is_edge = pl.col("kind").str.strip_chars().is_in(["", EDGE]) if "kind" in rows.columns else True
-    return rows.remove(ADDS.fill_null(False) & is_edge).select(pl.col(TRIPLE).str.strip_chars())
+    score = (
+        pl.col("score").str.replace(",", ".").cast(pl.Float64, strict=False)
+        if "score" in rows.columns
+        else pl.lit(1)
+    )
+    is_likely = _ACCEPTED.fill_null(score >= GROUPED)
+    return rows.remove((ADDS | MERGES & is_likely).fill_null(False) & is_edge).select(
+        pl.col(TRIPLE).str.strip_chars()
+    )
 
 
 def _check_misplaced(cells: pl.DataFrame, grid: Grid) -> None:

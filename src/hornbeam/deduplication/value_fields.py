@@ -1,0 +1,100 @@
+"""The fields that hold the names, attributes and labels of a kind of node."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from hornbeam.deduplication.columns import NAMING, text_columns
+from hornbeam.deduplication.dependence import GIVEN_NAME
+from hornbeam.deduplication.fields import Field, Role, pairs_of, positions_of, set_field
+from hornbeam.deduplication.words import index_texts, plain
+from hornbeam.graph.graph import Graph
+from hornbeam.graph.names import Names
+from hornbeam.runtime.arrays import Ints, run_starts
+
+_SOME_NAME, _PART_OF_NAME = re.compile(r"(?i)(?:name|title)$"), re.compile(r"(?i)last|sur|family|middle")
+_DESCRIBING = re.compile(r"(?i)(?:^|[/#:])(?:description|abstract|comment|summary)$")
+_SAMPLE, _PROSE_WORDS, _MANY_VALUES = 1000, 14, 2.5
+
+
+def value_fields(graph: Graph, nodes: Ints, labels_are_names: bool) -> list[Field]:
+    """Names come first, then other texts by their variety, then sets. Nodes are numbered by position."""
+    positions, count = positions_of(graph, nodes), len(nodes)
+    tables = text_columns(graph, positions, labels_are_names)
+    for name in _parts_of_others(tables, count):
+        del tables[name]
+    names = _naming(tables)
+    for name in names[:1]:
+        aliases = [
+            _aliases(tables[name], table) for other, table in tables.items() if _DESCRIBING.search(other)
+        ]
+        tables[name] = pl.concat([tables[name], *aliases]).sort("node", maintain_order=True)
+    fields = [_field(name, tables.pop(name), name in names, count) for name in list(tables)]
+    owners, labels = pairs_of(graph, graph.type_arc, positions)
+    if not labels_are_names and len(np.unique(labels)) > 1:
+        fields.append(set_field("labels", Role.TERMS, owners, labels, count))
+    return _with_copies(sorted(fields, key=lambda field: (field.role.value, -len(field.bags.weights))))
+
+
+def _naming(tables: dict[str, pl.DataFrame]) -> list[str]:
+    """The columns that name a node. Without a plain `name`, one such as `productName` may, if it varies."""
+    others = (
+        name
+        for name, table in tables.items()
+        if _SOME_NAME.search(name)
+        and not (GIVEN_NAME.search(name) or _PART_OF_NAME.search(name))
+        and table["plain"].n_unique() > len(table) / 3
+    )
+    return [name for name in tables if NAMING.search(name)] or sorted(
+        others, key=lambda name: -tables[name]["plain"].n_unique()
+    )[:1]
+
+
+def _parts_of_others(tables: dict[str, pl.DataFrame], count: int) -> set[str]:
+    """The columns that make up another, as a given name and a surname do a name. They would count twice."""
+    step, words = max(count // _SAMPLE, 1), {}
+    for name, table in tables.items():
+        rows = table.filter(pl.col("node") % step == 0)["node", "plain"].iter_rows()
+        words[name] = {(node, word) for node, text in rows for word in text.split()}
+    parts: set[str] = set()
+    for whole in sorted(words, key=lambda name: (not NAMING.search(name), -len(words[name]))):
+        others = words.keys() - parts - {whole} if whole not in parts else set()
+        inner = {name for name in others if len(words[name] & words[whole]) >= max(0.9 * len(words[name]), 1)}
+        if len(set().union(*(words[name] for name in inner))) >= 0.6 * len(words[whole]):
+            parts |= inner
+    return parts
+
+
+def _aliases(names: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
+    """The longer names that descriptions begin with: `Ada Alder is ...` for the node `Alder`."""
+    start = pl.col("text").str.extract(r"^((?:[^\s,]+ ){0,6}?[^\s,]+)(?:,| (?:is|was|are|were) )")
+    found = descriptions.select("node", start, plain=plain(start)).join(names["node", "plain"], "node")
+    alias, name = (pl.col(side).str.strip_prefix("the ").str.split(" ") for side in ("plain", "plain_right"))
+    is_longer = (name.list.set_difference(alias).list.len() == 0) & (alias.list.len() > name.list.len())
+    return found.filter(is_longer).drop("plain_right").sort("node", "text")
+
+
+def _field(name: str, table: pl.DataFrame, is_name: bool, count: int) -> Field:
+    firsts = table.filter(run_starts(table["node"].to_numpy()))
+    is_prose = table["plain"].str.count_matches(" ").sum() > _PROSE_WORDS * len(table)
+    if not is_name and (is_prose or len(table) > _MANY_VALUES * len(firsts)):
+        terms = table.select("node", pl.col("plain").str.split(" ")).explode("plain") if is_prose else table
+        return set_field(
+            name, Role.TERMS, terms["node"].to_numpy(), Names.numbered(terms["plain"])[1][0], count
+        )
+    index, held, words = index_texts(table, count)
+    shown = pl.repeat(None, count, dtype=pl.String, eager=True).scatter(firsts["node"], firsts["text"])
+    return Field(name, Role.NAME if is_name else Role.VALUE, held, index.bags, index, words, shown)
+
+
+def _with_copies(fields: list[Field]) -> list[Field]:
+    forms = [field.first_forms for field in fields if field.texts is not None]
+    if len(forms) < 2:
+        return fields
+    has_several = pl.sum_horizontal(pl.all() >= 0) > 1
+    copies = pl.DataFrame(forms).select(
+        pl.when(has_several).then(pl.len().over(pl.struct(pl.all()))).otherwise(0)
+    )
+    return [replace(fields[0], copies=copies.to_series().to_numpy().astype(np.int32)), *fields[1:]]
