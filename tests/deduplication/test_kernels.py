@@ -17,7 +17,7 @@ from hornbeam.deduplication import text_levels as texts
 from hornbeam.deduplication.edge_fields import edge_fields
 from hornbeam.deduplication.fields import Field, Role, compare, set_field
 from hornbeam.deduplication.fitting import fit_model
-from hornbeam.deduplication.kinds import components
+from hornbeam.deduplication.kinds import lowest_joined
 from hornbeam.deduplication.samples import draw_samples
 from hornbeam.deduplication.spelling import FAR, edits
 from hornbeam.deduplication.value_fields import value_fields
@@ -146,7 +146,7 @@ def test_levels_of_sets(sets):
 def test_levels_of_shapes(sets, is_strict, seed):
     bags, random = field_of_sets(sets).bags, np.random.default_rng(seed)
     classes, fit = random.integers(3, size=12, dtype=np.int32), random.random((3, 3), np.float32) ** 2
-    field = Field("shape", Role.SHAPE, bags.by_node, bags, shape=shape_levels.Shape(classes, fit, is_strict))
+    field = Field("shape", Role.SHAPE, bags.by_node, bags, shape=shape_levels.ArcFit(classes, fit, is_strict))
     held = as_sets(bags.by_node)
 
     for (a, b), (level, _, _) in compared(field).items():
@@ -179,10 +179,10 @@ def test_a_node_gets_the_partners_whose_shared_keys_weigh_most(sets):
 
 
 @given(st.lists(st.tuples(st.integers(0, 14), st.integers(0, 14)), min_size=1))
-def test_components(pairs):
+def test_the_lowest_of_each_component(pairs):
     lowest = {node: min(part) for part in nx.connected_components(nx.Graph(pairs)) for node in part}
 
-    assert components(15, *np.array(pairs).T).tolist() == [lowest.get(node, node) for node in range(15)]
+    assert lowest_joined(15, *np.array(pairs).T).tolist() == [lowest.get(node, node) for node in range(15)]
 
 
 def naive_log_odds(model, levels, others, support):

@@ -9,7 +9,7 @@ import polars as pl
 from hornbeam.deduplication.blocking import unordered
 from hornbeam.deduplication.fields import Field, Role, pairs_of, positions_of, set_field
 from hornbeam.deduplication.lists import bags_of
-from hornbeam.deduplication.shape_levels import Shape
+from hornbeam.deduplication.shape_levels import ArcFit
 from hornbeam.graph.graph import Graph
 from hornbeam.runtime.arrays import Flags, Ints, run_starts
 from hornbeam.runtime.sorted_keys import pair_keys
@@ -81,7 +81,7 @@ def _arcs_field(edges: _Edges, count: int) -> Field:
     held, sizes = bags.by_node, bags.by_item.sizes
     table = csr_array((np.ones(len(held.items), np.float32), held.items, held.starts), (count, len(sizes)))
     fit = np.ascontiguousarray((table.T @ table).toarray() / np.minimum.outer(sizes, sizes), np.float32)
-    shape = Shape(np.arange(len(sizes), dtype=np.int32), fit, is_strict=False)
+    shape = ArcFit(np.arange(len(sizes), dtype=np.int32), fit, is_strict=False)
     return Field("their relations seldom go together", Role.SHAPE, held, bags, shape=shape)
 
 
@@ -90,7 +90,7 @@ def _single_field(edges: _Edges, groups: Ints, count: int) -> Field:
     keys, items = np.unique(pair_keys(edges.arcs, groups[edges.targets]), return_inverse=True)
     bags, numbers = bags_of(edges.owners, items, count)
     classes = np.unique(keys >> 32, return_inverse=True)[1][np.argsort(numbers)].astype(np.int32)
-    shape = Shape(classes, 1 - np.eye(classes.max() + 1, dtype=np.float32), is_strict=True)
+    shape = ArcFit(classes, 1 - np.eye(classes.max() + 1, dtype=np.float32), is_strict=True)
     return Field("a single-valued relation differs", Role.SHAPE, bags.by_node, bags, shape=shape)
 
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from hornbeam.deduplication.lists import Bags, Lists, bags_of, lists_of
 from hornbeam.deduplication.set_levels import NONE, OVERLAPS, compare_sets
-from hornbeam.deduplication.shape_levels import CLASHING, FITTING, Shape, compare_shapes
+from hornbeam.deduplication.shape_levels import CLASHING, FITTING, ArcFit, compare_shapes
 from hornbeam.deduplication.text_levels import RESPELLED, compare_texts
 from hornbeam.deduplication.words import Texts
 from hornbeam.graph.graph import Graph
@@ -53,7 +53,7 @@ class Field:
     """In the first field: for each node, how many have all the same texts, if those are several."""
     mates: Ints | None = None
     """In a field of sets, the item that matches each: itself, or its other half."""
-    shape: Shape | None = None
+    shape: ArcFit | None = None
 
     @property
     def node_count(self) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from hornbeam.deduplication.blocking import Blocks, distinct_pairs, unordered
 from hornbeam.deduplication.fields import Field, compare
 from hornbeam.deduplication.fitting import fit_model
-from hornbeam.deduplication.kinds import components
+from hornbeam.deduplication.kinds import lowest_joined
 from hornbeam.deduplication.samples import draw_samples
 from hornbeam.io.findings.columns import GROUPED
 from hornbeam.numeric.logistic import sigmoid
@@ -110,7 +110,7 @@ def _by_sizes(groups: Ints, pairs: Ints, odds: Floats, prior: float) -> Floats:
     Where two sources were put together, nearly all groups are pairs, and two pairs are seldom one.
     """
     sizes = np.bincount(groups, minlength=len(groups))[pairs]
-    likely = components(len(groups), *pairs[:, odds > 0])[groups]
+    likely = lowest_joined(len(groups), *pairs[:, odds > 0])[groups]
     counts = np.bincount(np.bincount(likely), minlength=2 * sizes.max(initial=1) + 1)
     smaller, whole = sizes.min(axis=0), sizes.sum(axis=0)
     ways = np.where(smaller == 1, whole, whole * (whole - 1) / 2)
@@ -139,7 +139,7 @@ def _best_links(pairs: Ints, odds: Floats, is_sure: Flags, sizes: Longs) -> Long
 def _joined(pairs: Ints, links: Longs, apart: Ints, count: int) -> tuple[Ints, Longs]:
     """Each group's new group, and the links used. The weakest go until no two that differ are joined."""
     while True:
-        joined = components(count, *pairs[:, links])
+        joined = lowest_joined(count, *pairs[:, links])
         clashes = joined[apart[0]][(joined[apart[0]] == joined[apart[1]]) & (apart[0] != apart[1])]
         if not len(clashes):
             return joined, links

@@ -20,7 +20,7 @@ class Kinds(NamedTuple):
     labels_are_names: bool
 
 
-def components(count: int, firsts: Ids, seconds: Ids) -> Ints:
+def lowest_joined(count: int, firsts: Ids, seconds: Ids) -> Ints:
     """For each of `count` things, the lowest one that some chain of these pairs joins it to."""
     lowest = np.arange(count, dtype=np.int32)
     while (is_open := lowest[firsts] != lowest[seconds]).any():
@@ -44,7 +44,7 @@ def find_kinds(graph: Graph) -> Kinds:
         nodes, labels = nodes[is_specific], labels[is_specific]
     is_further = ~run_starts(nodes)
     numbers = np.full(len(graph.nodes), -1, np.int32)
-    numbers[nodes] = components(len(counts), labels[is_further], labels[np.flatnonzero(is_further) - 1])[
+    numbers[nodes] = lowest_joined(len(counts), labels[is_further], labels[np.flatnonzero(is_further) - 1])[
         labels
     ]
     if 0 < (numbers < 0).sum() < len(numbers):

@@ -17,7 +17,7 @@ TOLD_APART = 0.6
 _DOUBT_OF_EDGES = 4.0
 
 
-class Classes(NamedTuple):
+class LatentClasses(NamedTuple):
     """Latent classes of pairs, by their levels of sets. Those are too dependent to be multiplied."""
 
     levels: Floats
@@ -56,9 +56,9 @@ class PairModel(NamedTuple):
     implied: Floats
     """(fields, grades, fields, levels): how agreeing in one field shifts the share of each level of another,
     among different nodes. Nodes of one city share its country."""
-    copies: Classes
+    copies: LatentClasses
     """Of duplicates. Some share their edges, and others divide them."""
-    relatives: Classes
+    relatives: LatentClasses
     """Of different nodes with alike names, such as the parts of a series. The first is that of strangers."""
     holders: Floats
     """For each field, the nodes that have it."""
@@ -128,7 +128,7 @@ def weigh_pairs(model: PairModel, compared: Comparisons, chances: Floats, order:
 
 
 @inline
-def _mixed(classes: Classes, lead: int, first: int, levels: np.ndarray, pair: int, texts: int) -> float:
+def _mixed(classes: LatentClasses, lead: int, first: int, levels: np.ndarray, pair: int, texts: int) -> float:
     """The chance of a pair's levels of sets, in the classes from `first` on."""
     total = 0.0
     for number in range(first, len(classes.levels)):

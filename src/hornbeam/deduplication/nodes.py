@@ -8,7 +8,7 @@ import polars as pl
 from hornbeam.deduplication.edge_fields import edge_fields
 from hornbeam.deduplication.fields import Field, compare
 from hornbeam.deduplication.grouping import Grouping, Known, find_groups
-from hornbeam.deduplication.kinds import components, find_kinds
+from hornbeam.deduplication.kinds import find_kinds, lowest_joined
 from hornbeam.deduplication.reasons import pair_reasons
 from hornbeam.deduplication.value_fields import value_fields
 from hornbeam.graph.graph import Graph
@@ -39,7 +39,7 @@ def duplicate_nodes(
 ) -> pl.DataFrame:
     """The columns `subject object score reason`, by node id. `same` and `apart` are (2, known pairs)."""
     kinds, edges = find_kinds(graph), graph.edges()
-    known = Known(components(len(graph.nodes), *same), apart, kinds.numbers)
+    known = Known(lowest_joined(len(graph.nodes), *same), apart, kinds.numbers)
     by_size = np.argsort(np.argsort(-np.bincount(kinds.numbers), kind="stable")).clip(max=_MOST_MODELS)
     members = [nodes.astype(np.int32) for nodes in groups_of(by_size[kinds.numbers]) if len(nodes) > 1]
     values = [value_fields(graph, nodes, kinds.labels_are_names) for nodes in members]

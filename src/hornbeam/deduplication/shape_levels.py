@@ -13,7 +13,7 @@ FITTING, LIKELY, UNUSUAL, CLASHING = range(4)
 _MOST_ITEMS = 48
 
 
-class Shape(NamedTuple):
+class ArcFit(NamedTuple):
     """Items have classes, and `fit` says how well two classes go together in one node, from 0 to 1."""
 
     classes: Ints
@@ -24,7 +24,7 @@ class Shape(NamedTuple):
 
 @kernel
 def compare_shapes(
-    shape: Shape,
+    shape: ArcFit,
     held: Lists,
     groups: Ints,
     firsts: Ints,
