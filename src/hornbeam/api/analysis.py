@@ -14,7 +14,8 @@ class Satisfiability:
     """Whether some graph obeys all the rules and matches each one's pattern.
 
     Attributes:
-        satisfiable: `None` is "unknown", which only `!=`, comparisons and keys can lead to.
+        satisfiable: `None` is "unknown", which `!=`, comparisons, keys and the forms beyond graph
+            association rules can lead to.
         clash: If the answer is no, a minimal set of rules that cannot hold together.
         forbidden: The `false` rules whose body is only a pattern. They are left out of the question.
     """

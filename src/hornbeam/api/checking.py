@@ -17,6 +17,7 @@ def check(
     graph: Any,
     rules: Any,
     *,
+    deduce: Any = None,
     baseline: Any = None,
     strict: bool = False,
     predictors: Mapping[str, Any] | None = None,
@@ -26,11 +27,13 @@ def check(
     seed: int = 0,
     threads: int | None = None,
 ) -> pl.DataFrame:
-    """The matches that break a rule in the graph as it stands: `rule`, then the node of each variable.
+    """The matches that break a rule in the graph as it stands: `rule`, then what each variable matched.
 
-    Symmetric matches are listed once. The other arguments are those of `deduce`.
+    Symmetric matches are listed once. If a rule has a `@severity` or a `@message`, those are columns too.
+    The other arguments are those of `deduce`.
 
     Args:
+        deduce: Helper rules. The graph is checked together with what they deduce.
         baseline: An earlier result, as a path or a frame. Its violations are left out.
         strict: Raise `UncheckedError` where the command exits with 3: there is no violation, but a rule
             names what the graph lacks, or met values that it cannot compare.
@@ -40,8 +43,8 @@ def check(
         seed: Picks the facts that support is learned from.
     """
     outcome = check_outcome(
-        graph, rules, baseline, predictors, min_confidence, max_facts, blame, seed, threads
+        graph, rules, baseline, predictors, min_confidence, max_facts, blame, seed, threads, deduce
     )
-    if strict and outcome.unchecked and outcome.table.is_empty():
+    if strict and outcome.unchecked and not outcome.errors:
         raise UncheckedError("There is no violation, but not every rule could be checked. See the notices.")
     return outcome.table

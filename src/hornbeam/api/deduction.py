@@ -12,7 +12,6 @@ from hornbeam.deduction.updates.maintained import MaintainedChase
 from hornbeam.io.files import PathLike
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import chosen_rules
-from hornbeam.matching.undecided import warn_of_undecided
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import require
 
@@ -53,8 +52,8 @@ def deduce(
     chosen = chosen_rules(rules, min_confidence)
     warn_of_unknown_names(graph, chosen, defining=chosen)
     chase = chased(graph, chosen, attached(predictors, graph, threads), max_facts, threads)
-    warn_of_undecided(chase.logic.translations)
-    return Deduction(MaintainedChase(chase, threads))
+    (backend := MaintainedChase(chase, threads)).warn_of_undecided(has_new_values=True)
+    return Deduction(backend)
 
 
 def open_store(

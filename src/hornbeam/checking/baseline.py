@@ -35,7 +35,7 @@ def read_baseline(source: Any) -> pl.DataFrame:
 
 def are_known(rule: Rule, sides: Sequence[Sides], found: pl.DataFrame, earlier: pl.DataFrame) -> Flags:
     """For one rule's violations, with a column for each variable: whether the baseline's rows cover each."""
-    columns = [f"?{variable.name}" for variable in rule.variables]
+    columns = [f"?{variable.name}" for variable in rule.variables if not variable.is_anonymous]
     in_any_case = {name.lower(): name for name in earlier.columns}
     earlier = earlier.with_columns(
         pl.col(in_any_case[name.lower()]).alias(name)

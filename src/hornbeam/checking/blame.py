@@ -6,6 +6,9 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
+from hornbeam.checking.premises import stored_premises
+from hornbeam.checking.violations import Checked
+from hornbeam.deduction.chase.chase import Chase, chased
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NO_FACTS
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.joins import flags_at, have_label, shared_values, targets_of
@@ -16,16 +19,26 @@ from hornbeam.io.findings.columns import ACTION, ADD, ADDS, REMOVE
 from hornbeam.judging.judge import Judge
 from hornbeam.judging.plausibility import log_odds
 from hornbeam.numeric.logistic import sigmoid
+from hornbeam.rules.scopes import shown_variables
 from hornbeam.rules.syntax import (
+    Aggregate,
+    Assignment,
     Attribute,
     Comparison,
+    Contradiction,
     Edge,
     Label,
     Literal,
+    Membership,
+    NamedEdge,
+    Negation,
     Rule,
     Same,
     Term,
+    ValueComparison,
     format_literal,
+    parts_in,
+    variables_of,
 )
 from hornbeam.runtime.arrays import Floats, Ints, distinct_rows, offsets_of, rows_of
 from hornbeam.runtime.sorted_keys import Ids, keys_among
@@ -50,15 +63,13 @@ _STRANGER_ODDS = 1000
 
 
 def blame_facts(
-    judge: Callable[[], Judge], graph: Graph, rules: Sequence[Rule], violations: Sequence[Ints]
+    judge: Callable[[], Judge], graph: Graph, rules: Sequence[Rule], checked: Checked
 ) -> pl.DataFrame:
-    """A row of `BLAME` for each violation of each rule in turn. It is null if no stored fact takes part.
-
-    `violations` holds, for each rule, a row with the node of each variable for each match that breaks it.
-    """
+    """A row of `BLAME` for each violation of each rule in turn. It is null if no stored fact takes part."""
+    violations = checked.violations
     starts = offsets_of(np.array([len(matches) for matches in violations], np.int64))
     parts = [
-        _causes(graph, rule, matches).with_columns(pl.col("violation") + start)
+        _causes(graph, rule, matches, checked.chase).with_columns(pl.col("violation") + start)
         for rule, matches, start in zip(rules, violations, starts, strict=False)
         if len(matches)
     ]
@@ -84,9 +95,9 @@ def blame_facts(
     return every[BLAME.names()]
 
 
-def _causes(graph: Graph, rule: Rule, matches: Ints) -> pl.DataFrame:
+def _causes(graph: Graph, rule: Rule, matches: Ints, chase: Chase) -> pl.DataFrame:
     """The facts whose removal, or addition, would mend each violation."""
-    suspects = _Suspects(graph, rule, matches)
+    suspects = _Suspects(graph, rule, matches, chase)
     rows = suspects.rows()
     in_body = [k.label for k in rule.body if isinstance(k, Label)]
     stored = _named(graph, rows[:, 1:]).with_columns(
@@ -99,8 +110,14 @@ def _causes(graph: Graph, rule: Rule, matches: Ints) -> pl.DataFrame:
         scopes=(kind == LABEL) & pl.col("object").is_in(in_body) & (kind != LABEL).any().over("violation")
     )
     stored = stored.remove(pl.col("scopes") & (~kind.is_in([EDGE, LABEL])).any().over("violation"))
+    if not rule.is_plain:  # What is absent, or counts wrongly, is not the fault of the label in scope.
+        stored = stored.remove((kind == LABEL) & pl.col("object").is_in(in_body) & _is_about_absence(rule))
     absent = suspects.absent().with_columns(suspicion=0.0, **{ACTION: pl.lit(ADD)}, scopes=False)
     return pl.concat([stored, absent[stored.columns]])
+
+
+def _is_about_absence(rule: Rule) -> bool:
+    return any(isinstance(part, Negation | Aggregate | NamedEdge) for part in parts_in(rule.body))
 
 
 def fact_text(fact: tuple[str, ...]) -> str:
@@ -111,30 +128,46 @@ def fact_text(fact: tuple[str, ...]) -> str:
     return format_literal(Comparison(Attribute(subject, relation), "=", Value(kind, target)))
 
 
-def facts_involved(graph: Graph, rule: Rule, matches: Ints) -> pl.DataFrame:
+def facts_involved(graph: Graph, rule: Rule, matches: Ints, chase: Chase | None = None) -> pl.DataFrame:
     """A facts table of all that could be blamed, with the number of each row's `violation`."""
-    rows = _Suspects(graph, rule, matches).rows()
+    rows = _Suspects(graph, rule, matches, chase).rows()
     return _named(graph, rows[:, 1:]).with_columns(violation=rows[:, 0])
 
 
 class _Suspects:
     """The stored facts that take part in a rule's violations, as rows (violation, arc, source, target)."""
 
-    def __init__(self, graph: Graph, rule: Rule, matches: Ints) -> None:
-        self.graph, self.rule, self.matches = graph, rule, matches
+    def __init__(self, graph: Graph, rule: Rule, matches: Ints, chase: Chase | None) -> None:
+        self.graph, self.rule, self.matches, self.chase = graph, rule, matches, chase
+        self.variables = shown_variables(rule)[: matches.shape[1]]
         self.every = np.arange(len(matches))
 
     def rows(self) -> Ints:
-        parts = [*map(self._matched, self.rule.body), *map(self._in_the_way, self.rule.head)]
+        is_spelled_out = self.rule.is_plain and self.variables == self.rule.variables
+        if is_spelled_out and not (self.chase and self.chase.logic.deriving):
+            parts = list(map(self._matched, self.rule.body))
+        else:
+            chase = self.chase or chased(self.graph, [], {}, None, 1)
+            parts = [iter([stored_premises(chase, self.rule, self.matches)])]
+        negated = (
+            part for literal in self.rule.body if isinstance(literal, Negation) for part in literal.body
+        )
+        parts += map(self._in_the_way, filter(self._is_shown, (*self.rule.head, *negated)))
         return distinct_rows(np.concatenate([np.empty((0, 4), np.int32), *chain(*parts)]))
 
+    def _is_shown(self, literal: Literal) -> bool:
+        return set(self.variables).issuperset(variables_of(literal))
+
     def absent(self) -> pl.DataFrame:
-        """The edge or label that each violation lacks, if the head asks for just one."""
+        """The edge or label that each violation lacks, if the head or a `not` asks for just one."""
 
         def names(term: Term) -> pl.Series | str:
             return term if isinstance(term, str) else self.graph.nodes.decode(self._nodes(term))
 
-        match self.rule.head:
+        asked = self.rule.head
+        if asked == (Contradiction(),):
+            asked = tuple(part for k in self.rule.body if isinstance(k, Negation) for part in k.body)
+        match asked if all(map(self._is_shown, asked)) else ():
             case (Edge(str(relation), subject, target),):
                 parts = names(subject), relation, names(target), EDGE
             case (Label(str(label), node),):
@@ -149,7 +182,7 @@ class _Suspects:
         cases, arcs, sources, targets = rows.T
         found = np.zeros(len(rows))
         for literal in self.rule.head:
-            if isinstance(literal, Same):
+            if isinstance(literal, Same) and self._is_shown(literal):
                 ends = np.stack([self._nodes(term)[cases] for term in (literal.left, literal.right)])
                 is_at_issue = ((ends == sources) | (ends == targets)).any(axis=0)
                 found[is_at_issue & (arcs < self.graph.type_arc)] = np.log(_AT_ISSUE_ODDS)
@@ -165,7 +198,7 @@ class _Suspects:
     def _nodes(self, term: Term) -> Ints:
         if isinstance(term, str):
             return np.full(len(self.matches), self.graph.nodes.find(term), np.int32)
-        return self.matches[:, self.rule.variables.index(term)]
+        return self.matches[:, self.variables.index(term)]
 
     def _facts(self, arc: int, term: Term, cases: Ids, targets: Ids | int) -> Ints:
         return rows_of(cases, arc, self._nodes(term)[cases], targets)
@@ -205,9 +238,15 @@ class _Suspects:
             case Label(str(name), node):
                 holds = have_label(self.graph, self.graph.labels.find(name), self._nodes(node))
                 yield self._all_facts(self.graph.type_arc, node, self.every[~holds])
+            case Comparison(operator="!=" | "<" | "<=" | ">" | ">="):
+                yield from self._values(literal, self.every)
             case Comparison():
                 holds = flags_at(self._equal_values(literal)[0], len(self.every))
                 yield from self._values(literal, self.every[~holds])
+            case ValueComparison() | Membership() | Assignment():
+                for part in parts_in([literal], nested=False):
+                    if isinstance(part, Attribute):
+                        yield from self._values(part, self.every)
 
     def _values(self, literal: Attribute | Comparison, cases: Ids) -> Iterator[Ints]:
         for side in _attributes(literal):

@@ -1,6 +1,7 @@
 """The table that `check` gives: violations by name, with blame, less those of a baseline."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,15 @@ from hornbeam.io.rules.rule_set import chosen_rules
 from hornbeam.judging.judge import Judge
 from hornbeam.matching.undecided import warn_of_undecided
 from hornbeam.prediction.predictor import Predictor
-from hornbeam.rules.syntax import Contradiction, Rule, place_of, title_of
+from hornbeam.rules.scopes import shown_variables
+from hornbeam.rules.syntax import (
+    MESSAGE_SLOT,
+    REPORTING,
+    Rule,
+    has_reporting,
+    place_of,
+    title_of,
+)
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, listing, notice
@@ -33,6 +42,11 @@ class Outcome(NamedTuple):
     known: int
     """How many violations were left out, since the baseline has them."""
 
+    @property
+    def errors(self) -> int:
+        """How many violations are more than warnings."""
+        return len(self.table.filter(severity="error") if "severity" in self.table.columns else self.table)
+
 
 def check_outcome(
     graph: Any,
@@ -44,13 +58,17 @@ def check_outcome(
     blame: bool,
     seed: int,
     threads: int | None,
+    deduce: Any = None,
 ) -> Outcome:
     earlier = None if baseline is None else read_baseline(baseline)
     graph, chosen = read(graph), chosen_rules(rules, min_confidence)
     given = attached(predictors, graph, threads)
+    helpers = () if deduce is None else chosen_rules(deduce, min_confidence)
     table, unchecked, known = run_check(
-        graph, chosen, given, max_facts, seed if blame else None, threads, earlier
+        graph, chosen, given, max_facts, seed if blame else None, threads, earlier, helpers=helpers
     )
+    if has_reporting(chosen):
+        table = _with_reporting(table, chosen)
     titles = pl.Series("rule", list(map(title_of, chosen)), pl.String).gather(table[_POSITION])
     table = table.drop(_POSITION).insert_column(0, titles).unique()
     table = table.sort(table.columns)
@@ -63,6 +81,22 @@ def check_outcome(
     return Outcome(table, unchecked if chosen else 1, known)
 
 
+def _with_reporting(table: pl.DataFrame, rules: Sequence[Rule]) -> pl.DataFrame:
+    """Add each violation's severity, and its rule's message with the variables filled in."""
+
+    def message(rule: Rule) -> pl.Expr:
+        pieces = MESSAGE_SLOT.split(rule.message or "")
+        texts, slots = map(pl.lit, pieces[::2]), [f"?{name}" for name in pieces[1::2]]
+        cells = (pl.col(k).fill_null(f"{{{k}}}") if k in table.columns else pl.lit(f"{{{k}}}") for k in slots)
+        return pl.concat_str(next(texts), *chain(*zip(cells, texts, strict=True))).replace("", None)
+
+    parts = [
+        part.with_columns(severity=pl.lit(rules[position].severity), message=message(rules[position]))
+        for (position,), part in table.partition_by(_POSITION, as_dict=True).items()
+    ]
+    return pl.concat([table.clear().with_columns(pl.lit("").alias(name) for name in REPORTING), *parts])
+
+
 def run_check(
     graph: Graph,
     rules: Sequence[Rule],
@@ -72,32 +106,31 @@ def run_check(
     threads: int | None,
     baseline: pl.DataFrame | None = None,
     judge: Judge | None = None,
+    helpers: Sequence[Rule] = (),
 ) -> Outcome:
     """The table has each rule's `position` for its title, and blame if there is a seed for it."""
     require(blame_seed is None or blame_seed >= 0, "`seed=` must be at least 0.")
-    misnamed = warn_of_unknown_names(graph, rules)
+    misnamed = warn_of_unknown_names(graph, [*rules, *helpers], defining=helpers)
     with Workers(threads) as workers:
-        checked = find_violations(graph, rules, predictors, max_facts, workers)
+        checked = find_violations(graph, rules, predictors, max_facts, workers, helpers)
         blamed = pl.DataFrame()
         if (seed := blame_seed) is not None:
-            blamed = blame_facts(
-                lambda: judge or Judge(graph, seed, workers), graph, rules, checked.violations
-            )
-    undecided = warn_of_undecided(checked.translations)
-    # A rule that forbids its body is meant to match nothing.
-    if unmatched := [
-        rule for rule in checked.unmatched if Contradiction() not in rule.head and not rule.optional
-    ]:
+            blamed = blame_facts(lambda: judge or Judge(graph, seed, workers), graph, rules, checked)
+    undecided = warn_of_undecided([*checked.translations, *checked.chase.logic.translations[: len(helpers)]])
+    if unmatched := [rule for rule in checked.unmatched if not (rule.optional or rule.merges)]:
         heading = f"Nothing in the graph matches the body of {counted(len(unmatched), 'rule')}:"
         notice(listing(heading, map(place_of, unmatched), len(unmatched)))
     parts, known = [pl.DataFrame(schema={_POSITION: pl.Int32})], [np.zeros(0, np.bool_)]
+    vocabulary = checked.chase.base.vocabulary
     for position, (rule, rows) in enumerate(zip(rules, checked.violations, strict=True)):
         if len(rows):
-            nodes = {
-                f"?{variable.name}": checked.base.vocabulary.nodes.decode(ids)
-                for variable, ids in zip(rule.variables, rows.T, strict=True)
+            cells = {
+                f"?{variable.name}": vocabulary.nodes.decode(ids)
+                if variable in rule.variables
+                else vocabulary.values.decode(ids)["text"]
+                for variable, ids in zip(shown_variables(rule), rows.T, strict=True)
             }
-            parts.append(pl.DataFrame({_POSITION: np.full(len(rows), position, np.int32), **nodes}))
+            parts.append(pl.DataFrame({_POSITION: np.full(len(rows), position, np.int32), **cells}))
             if baseline is not None:
                 found, earlier = (
                     parts[-1].with_columns(rule=pl.lit(title_of(rule))),

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 import polars as pl
 
 from hornbeam.graph.columns import EDGE, LABEL
-from hornbeam.rules.syntax import Predicts, Rule
+from hornbeam.rules.syntax import Predicts, Rule, parts_in
 from hornbeam.runtime.errors import require
 
 Kind = Literal["edge", "label", "value"]
@@ -30,7 +30,7 @@ class Scope:
     def __post_init__(self) -> None:
         require(self.top >= 1, "`top=` must be at least 1.")
         require(0 <= self.min_score <= 1, "`min_score=` must be from 0 to 1.")
-        literals = (literal for rule in self.constraints for literal in (*rule.head, *rule.body))
+        literals = parts_in(literal for rule in self.constraints for literal in (*rule.head, *rule.body))
         require(
             not any(isinstance(literal, Predicts) for literal in literals),
             "`constraints=` cannot use `predicts`. Leave those rules to `check`.",

@@ -1,37 +1,47 @@
 """The matches that break a rule in the graph as it stands."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, takewhile
 from typing import NamedTuple
-
-import numpy as np
 
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.program.clauses import denied_pattern
 from hornbeam.deduction.program.symmetry import without_mirror_images
 from hornbeam.graph.graph import Graph
 from hornbeam.matching.groups import Paired, Sides, differing_pairs, disagreeing_pairs
-from hornbeam.matching.matches import all_matches, distinct_matches
-from hornbeam.matching.pattern import NEGATED, fresh_variable
-from hornbeam.matching.search import has_match, query, search_all
+from hornbeam.matching.matches import all_matches, distinct_matches, has_match
+from hornbeam.matching.operations import AntiJoin, extended
+from hornbeam.matching.pattern import NEGATED, Pattern
 from hornbeam.matching.translate import Translation
 from hornbeam.prediction.predictor import Predictor
-from hornbeam.rules.syntax import Attribute, Comparison, Contradiction, Literal, Predicts, Rule, Same
-from hornbeam.runtime.arrays import Ints, rows_of
+from hornbeam.rules.scopes import shown_variables
+from hornbeam.rules.syntax import (
+    Assignment,
+    Attribute,
+    Comparison,
+    Contradiction,
+    Literal,
+    NamedEdge,
+    Predicts,
+    Rule,
+    Same,
+    ValueComparison,
+    Variable,
+    parts_in,
+)
+from hornbeam.runtime.arrays import Ints, distinct_rows
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.workers import Workers
-from hornbeam.storage.fact_base import FactBase
-
-_ROW = fresh_variable()
 
 
 class Checked(NamedTuple):
-    base: FactBase
+    chase: Chase
+    """Of the helper rules and merges."""
     violations: list[Ints]
-    """For each rule, a row with the node of each variable for each match that breaks it."""
+    """For each rule, a row with the id of each of its `shown_variables` for each match that breaks it."""
     unmatched: list[Rule]
-    """The rules whose body matches nothing."""
+    """The rules whose body matches nothing, unless they forbid it."""
     translations: list[Translation]
     sides: list[list[Sides]]
     """For each rule, the ways in which its violations pair the members of groups."""
@@ -43,19 +53,25 @@ def find_violations(
     predictors: Mapping[str, Predictor],
     max_facts: int | None,
     workers: Workers,
+    helpers: Sequence[Rule] = (),
 ) -> Checked:
-    # A chase of rules that add nothing still gathers the predictors' answers, for bodies and heads alike.
-    bodies = [(rule, rule.body + asked) for rule in rules for asked in _questions(rule)]
-    inert = [replace(rule, head=(Contradiction(),), body=body) for rule, body in bodies]
-    chase = Chase(graph, inert, predictors, max_facts, workers.threads)
+    """The graph is first given what the `helpers` deduce, and the merges that any of the rules make."""
+    applied = [*helpers, *(rule for rule in rules if rule.merges and rule not in helpers)]
+    # Rules that add nothing still gather the predictors' answers, and prepare what their bodies read.
+    inert = [
+        replace(rule, head=(Contradiction(),), body=body)
+        for rule in rules
+        for body in _bodies_to_prepare(rule)
+    ]
+    chase = Chase(graph, [*applied, *inert], predictors, max_facts, workers.threads)
     chase.run(workers)
     base = chase.base
     translations = [Translation(base, rule) for rule in rules]
-    # Planning may extend the fact base, so it is all done before the threads start.
+    # Planning and operations may extend the fact base, so they are all done before the threads start.
     paired = [[_paired_breaches(t, literal) for literal in t.rule.head] for t in translations]
     searches = [
         [
-            [pairs.rows] if pairs else _breaches(t, literal)
+            [pairs.rows] if pairs else _breaches(t, literal, workers)
             for literal, pairs in zip(t.rule.head, found, strict=True)
         ]
         for t, found in zip(translations, paired, strict=True)
@@ -64,7 +80,7 @@ def find_violations(
     def collect(number: int) -> Ints:
         rule = rules[number]
         batches = takewhile(lambda _: not workers.cut_short, chain(*searches[number]))
-        matches = distinct_matches(batches, len(rule.variables), rule, chase.max_facts)
+        matches = distinct_matches(batches, len(shown_variables(rule)), rule, chase.max_facts)
         advance(1)
         return without_mirror_images(rule, matches)
 
@@ -73,18 +89,27 @@ def find_violations(
     passed = (
         translation for translation, rows in zip(translations, violations, strict=True) if not len(rows)
     )
-    unmatched = [t.rule for t in passed if not has_match(base, t.body)]
+    unmatched = [t.rule for t in passed if Contradiction() not in t.rule.head and not has_match(base, t.body)]
     sides = [[pairs.sides for pairs in found if pairs] for found in paired]
-    return Checked(base, violations, unmatched, translations, sides)
+    return Checked(chase, violations, unmatched, translations, sides)
 
 
-def _questions(rule: Rule) -> list[tuple[Literal, ...]]:
-    heads: list[tuple[Literal, ...]] = [(literal,) for literal in rule.head if isinstance(literal, Predicts)]
-    return heads or ([()] if any(isinstance(literal, Predicts) for literal in rule.body) else [])
+def _bodies_to_prepare(rule: Rule) -> list[tuple[Literal, ...]]:
+    asked = [(*rule.body, literal) for literal in rule.head if isinstance(literal, Predicts)]
+    values = (
+        ValueComparison(Variable(" value"), "=", k.value) for k in rule.head if isinstance(k, Assignment)
+    )
+    body = (*rule.body, *values)
+    is_needed = not rule.merges and any(isinstance(part, Predicts | NamedEdge) for part in parts_in(body))
+    return asked or ([body] if is_needed else [])
+
+
+def shown_terms(translation: Translation) -> list[int]:
+    return list(map(translation.term, shown_variables(translation.rule)))
 
 
 def _paired_breaches(translation: Translation, literal: Literal) -> Paired | None:
-    base, variables = translation.base, list(translation.variables.values())
+    base, variables = translation.base, shown_terms(translation)
     if isinstance(literal, Contradiction | Same):
         return differing_pairs(base, denied_pattern(translation, literal), variables)
     if isinstance(literal, Comparison) and isinstance(literal.right, Attribute):
@@ -92,19 +117,22 @@ def _paired_breaches(translation: Translation, literal: Literal) -> Paired | Non
     return None
 
 
-def _breaches(translation: Translation, literal: Literal) -> Iterator[Ints]:
+def _breaches(translation: Translation, literal: Literal, workers: Workers) -> Iterable[Ints]:
     """Batches of the body's matches under which one head literal does not hold."""
-    base, body, variables = translation.base, translation.body, list(translation.variables.values())
-    head = translation.literal(literal)
+    broken = breach_pattern(translation, literal)
+    batches = all_matches(translation.base, broken, shown_terms(translation), workers)
+    return map(distinct_rows, list(batches)) if broken.operations else batches
+
+
+def breach_pattern(translation: Translation, literal: Literal) -> Pattern:
     if isinstance(literal, Contradiction | Same):
-        return all_matches(base, denied_pattern(translation, literal), variables)
-    if set(head.variables) <= set(variables):
-        return all_matches(base, body.with_links(head.links[0]._replace(sense=NEGATED)), variables)
+        return denied_pattern(translation, literal)
+    if isinstance(literal, Assignment):
+        body, link = translation.assigned(literal)
+        return extended(body, Pattern((link._replace(sense=NEGATED),)))
+    body, head = translation.body, translation.literal(literal)
+    shared = tuple(term for term in head.variables if term in [*body.variables, *body.computed])
+    if len(shared) == len(head.variables):
+        return extended(body, Pattern((head.links[0]._replace(sense=NEGATED),)))
     # The head asks for some value, so it is a search of its own.
-    holding = query(base, head, [_ROW, *variables], [_ROW])
-
-    def failing(matches: Ints) -> Ints:
-        held = search_all(base, holding, rows_of(0, np.arange(len(matches)), *matches.T[1:]))
-        return np.delete(matches, held[:, 0], axis=0)
-
-    return map(failing, all_matches(base, body, variables))
+    return body._replace(operations=(*body.operations, AntiJoin(shared, (), head)))

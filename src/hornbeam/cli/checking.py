@@ -50,6 +50,7 @@ def check_command(
     rules: RulesFile,
     enforcing: Enforcing,
     out: Destination,
+    deduce: Annotated[Path | None, option("RULES", "Helper rules. Check what they deduce too.")] = None,
     baseline: Annotated[Path | None, option("FILE", "An earlier output. List only new violations.")] = None,
     blame: Annotated[
         bool, flag("--blame/--no-blame", "Name the likeliest wrong fact of each violation.")
@@ -57,11 +58,14 @@ def check_command(
     seed: Seed = 0,
 ) -> None:
     """List violations of rules, and the fact to blame for each."""
-    out.check([*files.inputs, rules, baseline, *enforcing.predictors().values()])
+    out.check([*files.inputs, rules, deduce, baseline, *enforcing.predictors().values()])
     arguments = enforcing.arguments(files, rules)
     from hornbeam.checking.outcome import check_outcome
 
-    violations, unchecked, known = check_outcome(**arguments, baseline=baseline, blame=blame, seed=seed)
+    helpers = deduce and hb.read_rules(deduce, files.encoding)
+    violations, unchecked, known = outcome = check_outcome(
+        **arguments, baseline=baseline, blame=blame, seed=seed, deduce=helpers
+    )
     is_on_screen = blame and out.output is None and sys.stdout.isatty()
     out.deliver(_narrowed(violations) if is_on_screen else violations)
     noun, beside = (
@@ -75,14 +79,18 @@ def check_command(
                 f"In {ties:,} of them the blame is a tie: "
                 "the fact that is named is no likelier wrong than its rival."
             )
-        raise Answer(ANSWER_IS_NO)
+        if warnings := len(violations) - outcome.errors:
+            say(f"{warnings:,} of them {'is only a warning' if warnings == 1 else 'are only warnings'}.")
+        if outcome.errors:
+            raise Answer(ANSWER_IS_NO)
     if unchecked:
         say(
             f"Unknown: found no {noun}, but the graph was not fully checked, as said above. "
             "If a rule is meant to name what the graph lacks, mark it @optional."
         )
         raise Answer(ANSWER_UNKNOWN)
-    say(f"No {noun}s{beside}.")
+    if violations.is_empty():
+        say(f"No {noun}s{beside}.")
 
 
 def _narrowed(violations: "pl.DataFrame") -> "pl.DataFrame":
@@ -92,8 +100,16 @@ def _narrowed(violations: "pl.DataFrame") -> "pl.DataFrame":
     nodes = [name for name in violations.columns if name.startswith("?")]
     missing = pl.when(pl.col("action") == "add").then(pl.lit("missing:"))
     tie = (", in a tie with " + pl.col("tied_with")).fill_null("")
+    said = pl.col("rule")
+    if "severity" in violations.columns:
+        said = pl.concat_str(
+            pl.col("severity").replace("error", None),
+            pl.coalesce("message", "rule"),
+            separator=": ",
+            ignore_nulls=True,
+        )
     return violations.select(
-        "rule",
+        rule=said,
         nodes=pl.concat_str(nodes or [pl.lit("")], separator=", ", ignore_nulls=True),
         likeliest_cause=pl.concat_str(
             missing, "subject", "relation", "object", separator=" ", ignore_nulls=True

@@ -61,6 +61,7 @@ class Enforcing:
 
 
 WithInput = Annotated[bool, Panel.OUTPUT.flag("--with-input", "Write the input's facts too.")]
+MergesFile = Annotated[Path | None, Panel.OUTPUT.option("FILE", "Write the groups that @merge rules make.")]
 ConflictsFile = Annotated[Path | None, Panel.OUTPUT.option("FILE", "Write the conflicts here.")]
 
 
@@ -77,13 +78,14 @@ def deduce_command(
     feedback: Annotated[
         Path | None, Panel.OUTPUT.option("FILE", "Write examples for `train --feedback`.")
     ] = None,
+    merges: MergesFile = None,
     save: Annotated[
         Path | None, Panel.OUTPUT.option("STORE", "Keep the result for `update` and `export`.")
     ] = None,
 ) -> None:
     """Deduce all the facts and conflicts that follow from rules."""
     inputs = [*files.inputs, rules, *enforcing.predictors().values()]
-    check_outputs(inputs, out, conflicts, feedback)
+    check_outputs(inputs, out, conflicts, feedback, merges)
     fragmenting.check_outputs(out.output, save)
     require(
         not (with_input and fragmenting.check()),
@@ -96,6 +98,8 @@ def deduce_command(
     with fragmenting.deduction(enforcing.arguments(files, rules, fragmenting.folder(files))) as result:
         if feedback is not None:
             deliver(result.feedback, feedback)
+        if merges is not None:
+            deliver(result.merges, merges)
         is_wanted = keep_going or not result.has_conflicts
         if save is not None and is_wanted:
             result.save(save, keep_going=keep_going, force=out.force)
@@ -144,12 +148,24 @@ def report_conflicts(conflicts: "pl.DataFrame", path: Path | None, summary: str)
     if conflicts.is_empty():
         say(summary)
         return
-    for rule, kind, nodes, values, facts in conflicts.iter_rows() if path is None else ():
-        details = {"nodes": nodes, "values": values, "facts": facts}
-        lines = [f"  {key}: {text}" for key, text in details.items() if text]
-        say("\n".join([f"Conflict ({kind}): {rule}", *lines]))
-    say(f"Found {counted(len(conflicts), 'conflict')}. {summary}")
-    raise Answer(ANSWER_IS_NO)
+    errors = 0
+    for row in conflicts.iter_rows(named=True):
+        severity = row.get("severity", "error")
+        errors += severity == "error"
+        if path is None:
+            lines = [
+                f"  {key}: {row[key]}" for key in ("message", "nodes", "values", "facts") if row.get(key)
+            ]
+            title = "Conflict" if severity == "error" else severity.capitalize()
+            say("\n".join([f"{title} ({row['kind']}): {row['rule']}", *lines]))
+    found = (
+        counted(number, noun)
+        for number, noun in ((errors, "conflict"), (len(conflicts) - errors, "warning"))
+        if number
+    )
+    say(f"Found {' and '.join(found)}. {summary}")
+    if errors:
+        raise Answer(ANSWER_IS_NO)
 
 
 @option_groups

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import hornbeam as hb
-from hornbeam.cli.deduction import ConflictsFile, WithInput, check_outputs, report_conflicts, report_result
+from hornbeam.cli.deduction import (
+    ConflictsFile,
+    MergesFile,
+    WithInput,
+    check_outputs,
+    report_conflicts,
+    report_result,
+)
 from hornbeam.cli.options import (
     Base,
     Destination,
@@ -79,16 +86,19 @@ def export_command(
     changes: Annotated[bool, flag("--changes", "Write what the last `update` changed instead.")] = False,
     with_input: WithInput = False,
     conflicts: ConflictsFile = None,
+    merges: MergesFile = None,
     base: Base = None,
     threads: Threads = None,
 ) -> None:
     """Write a store's deduced facts, as `deduce` would."""
     from hornbeam.deduction.store.folder import StoreFolder
 
-    check_outputs([], out, conflicts)
+    check_outputs([], out, conflicts, merges)
     if changes:
-        require(not with_input and conflicts is None, "--changes writes only the changes.")
+        require(not with_input and conflicts is None and merges is None, "--changes writes only the changes.")
         out.deliver(StoreFolder(store).last_changes())
         return
     result = hb.open_store(store, threads=threads)
+    if merges is not None:
+        deliver(result.merges, merges)
     report_result(result, out, conflicts, result.keep_going, base, with_input)

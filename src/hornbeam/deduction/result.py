@@ -10,7 +10,7 @@ import polars as pl
 from hornbeam.deduction.backend import Backend
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.chase.spelling import as_written, deduced_spellings
-from hornbeam.deduction.explain.conflicts import NO_CONFLICTS, find_conflicts, has_conflict, prove_broken_key
+from hornbeam.deduction.explain.conflicts import find_conflicts, has_conflict, no_conflicts, prove_broken_key
 from hornbeam.deduction.explain.feedback import feedback_table
 from hornbeam.deduction.explain.proof import Proof
 from hornbeam.deduction.explain.why import Miss, as_fact, prove
@@ -18,7 +18,7 @@ from hornbeam.deduction.store.files import OpenStore, save_store
 from hornbeam.deduction.store.folder import has_updates
 from hornbeam.deduction.updates.batches import Batch, read_batch
 from hornbeam.deduction.updates.maintained import MaintainedChase, difference
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NODE
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NODE, concat_facts
 from hornbeam.graph.graph import Graph
 from hornbeam.io.files import RDF_FORMATS, PathLike, atomic_folder, ending_of
 from hornbeam.io.graphs.options import ReadArguments, ReadOptions
@@ -28,7 +28,6 @@ from hornbeam.io.graphs.writer import write_facts
 from hornbeam.io.notebook import tables_html
 from hornbeam.io.overwriting import check_replaceable
 from hornbeam.io.tables.formats import CountedParts
-from hornbeam.matching.undecided import warn_of_undecided
 from hornbeam.rules.syntax import Contradiction, Literal, Same
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
@@ -84,7 +83,9 @@ class Deduction:
 
     def to_graph(self) -> Graph:
         """The stored facts together with the deduced ones."""
-        return Graph.from_facts(pl.concat([self._backend.stored_facts(), self.facts]), self._backend.notation)
+        return Graph.from_facts(
+            concat_facts([self._backend.stored_facts(), self.facts]), self._backend.notation
+        )
 
     def write(self, path: PathLike, base: str | None = None, *, force: bool = False) -> int:
         """Write `facts` as `hornbeam.write` would, a part at a time, and return the number of rows."""
@@ -110,22 +111,28 @@ class Deduction:
         """The number of a relation's edges, stored or deduced."""
         return self._backend.count(relation)
 
+    @property
+    def merges(self) -> pl.DataFrame:
+        """The names that `@merge` rules made one node: `group node`. A group is called by its first name."""
+        return self._backend.merges()
+
     @cached_property
     def _behind_conflicts(self) -> Chase | None:
         return self._backend.behind_conflicts()
 
     @cached_property
     def has_conflicts(self) -> bool:
+        """Whether there is a conflict that is more than a warning."""
         return self._behind_conflicts is not None and has_conflict(self._behind_conflicts)
 
     @cached_property
     def _conflicts(self) -> tuple[pl.DataFrame, list[Proof]]:
         chase = self._behind_conflicts
-        return find_conflicts(chase) if chase else (NO_CONFLICTS, [])
+        return find_conflicts(chase) if chase else (no_conflicts(self._backend.rules), [])
 
     @property
     def conflicts(self) -> pl.DataFrame:
-        """Each conflict once: `rule kind nodes values facts`."""
+        """Each conflict once: `rule kind nodes values facts`, and `severity message` if a rule has either."""
         return self._conflicts[0]
 
     @property
@@ -148,6 +155,12 @@ class Deduction:
         literal = as_fact(fact)
         if isinstance(literal, Same):
             proof = self._behind_conflicts and prove_broken_key(self._behind_conflicts, literal)
+            if (
+                not proof
+                and literal.left != literal.right
+                and any(rule.merges for rule in self._backend.rules)
+            ):
+                proof = prove(self._backend.behind_fact(literal), literal)
         elif isinstance(literal, Contradiction):
             proof = next(iter(self.conflict_proofs), None)
         else:
@@ -179,7 +192,9 @@ class Deduction:
             options: How to read all these, as for `read`.
         """
         if self._store is None:
-            return self._apply(self._read_batch(add, remove, to, nodes, options))
+            changes = self._apply(self._read_batch(add, remove, to, nodes, options))
+            self._backend.warn_of_undecided(has_new_values=False)
+            return changes
         with self._store.writing():
             batch = self._read_batch(add, remove, to, nodes, options)
             undo, changes = self._store.chase.undoing(batch.add, batch.remove), self._apply(batch)
@@ -195,8 +210,7 @@ class Deduction:
                     undo()
                 raise
         self._saved.append(self._store.manifest)
-        if not batch.add["kind"].is_in([EDGE, LABEL, NODE]).all():
-            warn_of_undecided(self._store.chase.chase.logic.translations)
+        self._backend.warn_of_undecided(not batch.add["kind"].is_in([EDGE, LABEL, NODE]).all())
         return changes
 
     @property

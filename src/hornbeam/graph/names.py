@@ -1,6 +1,6 @@
 """The mapping between names and int32 ids."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count, islice
 from typing import Any, Self
 
@@ -131,9 +131,13 @@ class Names:
         ids = self.encode(names)
         if len(missed := np.flatnonzero(ids == ABSENT)):
             new = names.cast(pl.String).gather(missed).to_list()
-            self._added.update(zip(sorted(set(new)), count(len(self)), strict=False))
+            self.extend(sorted(set(new)))
             ids[missed] = [self._added[name] for name in new]
         return ids
+
+    def extend(self, new: Iterable[str]) -> None:
+        """Append names that are new and distinct, in their order."""
+        self._added.update(zip(new, count(len(self)), strict=False))
 
     def places(self, ids: Ints) -> Ints:
         """Sort keys below `len(self)` that order these ids by name."""

@@ -1,6 +1,9 @@
 """How values compare, as integers that the matcher can read."""
 
+import operator
+from collections.abc import Callable
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -92,3 +95,13 @@ def can_compare(left: Ints, right: Ints, needs_order: bool) -> Flags:
     on_one_scale = is_shared[..., SCALE] & (left[..., SCALE] == right[..., SCALE])
     comparable: Flags = is_shared[..., INSTANT] | on_one_scale & (is_shared[..., PLACE] | (not needs_order))
     return comparable
+
+
+ORDERS: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}

@@ -12,9 +12,9 @@ import numpy as np
 import polars as pl
 
 from hornbeam.graph.ordering import INSTANT, PLACE, SCALE
-from hornbeam.matching.matches import all_matches
+from hornbeam.matching.matches import all_matches, has_match
 from hornbeam.matching.pattern import DIFFERENT, UNEQUAL, Link, Pattern, Test, variables_in
-from hornbeam.matching.search import find_targets, has_match
+from hornbeam.matching.search import find_targets
 from hornbeam.runtime.arrays import Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.sorted_keys import counts_in, pair_keys, spread
 from hornbeam.storage.fact_base import FactBase
@@ -44,7 +44,8 @@ class Paired(NamedTuple):
 
 def differing_pairs(base: FactBase, pattern: Pattern, terms: Sequence[int]) -> Paired | None:
     """The matches of a pattern with a `!=` between two sides. `None` if it has no such form."""
-    for operator, left, right in sorted(pattern.tests, key=lambda test: test.operator != UNEQUAL):
+    tests = () if pattern.operations else pattern.tests
+    for operator, left, right in sorted(tests, key=lambda test: test.operator != UNEQUAL):
         if operator not in (UNEQUAL, DIFFERENT):
             continue
         crossing = (Test(operator, left, right), Test(operator, right, left))
@@ -105,7 +106,7 @@ def _distances(pattern: Pattern, start: int) -> dict[int, int]:
 
 def _sides(pattern: Pattern, left: int, right: int) -> Sides | None:
     """Each side starts with its compared variable. Only `!=` between nodes may join the two directly."""
-    if left == right or not {left, right} <= set(pattern.variables):
+    if left == right or pattern.operations or not {left, right} <= set(pattern.variables):
         return None
     from_left, from_right, far = _distances(pattern, left), _distances(pattern, right), len(pattern.links) + 1
     variables = variables_in([left, right, *pattern.variables])

@@ -1,20 +1,136 @@
 """Listing the distinct matches of a pattern, within a limit."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar, cast
 
 import numpy as np
+import polars as pl
 
-from hornbeam.matching.pattern import Pattern
-from hornbeam.matching.search import query, search
+from hornbeam.cluster.team import Exchanges
+from hornbeam.matching.evaluation import SEED_ROW, Bindings, Evaluator
+from hornbeam.matching.operations import IndexJoin
+from hornbeam.matching.pattern import SAME, Pattern, Test, fresh_variable, variables_in
+from hornbeam.matching.search import query, search, search_all
 from hornbeam.rules.syntax import Rule, place_of
 from hornbeam.runtime.arrays import Ints, distinct_rows, rows_of
 from hornbeam.runtime.errors import require
+from hornbeam.runtime.workers import Workers
 from hornbeam.storage.fact_base import FactBase
 
+T = TypeVar("T")
+_EVALUATED_AT_ONCE = 1 << 21
+_SEEDS_PER_TASK = 1 << 12
 
-def all_matches(base: FactBase, pattern: Pattern, terms: Sequence[int]) -> Iterator[Ints]:
+
+class LocalSource:
+    """The `FactSource` of one fact base. It never waits."""
+
+    repeats_matches = False
+
+    def __init__(self, base: FactBase, workers: Workers | None) -> None:
+        self.base, self.workers, self.spellings = base, workers, base.graph.notation.spellings
+
+    def search(
+        self, pattern: Pattern, seed: Sequence[int], rows: Ints, wanted: Sequence[int]
+    ) -> Exchanges[Ints]:
+        yield from ()
+        program = query(self.base, pattern, [SEED_ROW, *seed], [SEED_ROW, *wanted])
+        seeds = rows_of(0, np.arange(len(rows)), *rows.T)
+        tasks = min(len(rows) // _SEEDS_PER_TASK, 4 * self.workers.threads) if self.workers else 0
+        if self.workers is None or tasks < 2:
+            return search_all(self.base, program, seeds)
+        return np.concatenate(
+            self.workers.map(partial(search_all, self.base, program), np.array_split(seeds, tasks))
+        )
+
+    def names(self, ids: Ints) -> Exchanges[pl.Series]:
+        yield from ()
+        return self.base.vocabulary.nodes.decode(ids)
+
+    def values(self, ids: Ints) -> Exchanges[pl.DataFrame]:
+        yield from ()
+        return self.base.vocabulary.values.decode(ids)
+
+    def intern(self, values: pl.DataFrame) -> Exchanges[Ints]:
+        yield from ()
+        return self.base.add_computed(values)
+
+
+def _result(steps: Exchanges[T]) -> T:
+    try:
+        next(steps)
+    except StopIteration as end:
+        return cast(T, end.value)
+    raise AssertionError("A local source never waits.")
+
+
+def evaluated(
+    base: FactBase,
+    pattern: Pattern,
+    inputs: Sequence[int],
+    batches: Iterable[Ints],
+    terms: Sequence[int],
+    workers: Workers | None = None,
+) -> Iterator[Ints]:
+    """Run a pattern's operations on batches of its `inputs`, and yield rows of `terms`.
+
+    It may add values and indexes to the fact base, so no other thread may be searching.
+    """
+    evaluation = Evaluator(LocalSource(base, workers))
+    for rows in batched(batches, _EVALUATED_AT_ONCE):
+        found = _result(evaluation.finish(pattern, Bindings.of(inputs, rows)))
+        yield _result(evaluation.id_rows(found, terms))
+
+
+def batched(parts: Iterable[Ints], size: int) -> Iterator[Ints]:
+    """Join small arrays into some of about this size. A large one is passed on as it is."""
+    waiting: list[Ints] = []
+    for part in parts:
+        if len(part) >= size // 4:
+            yield part
+        elif len(part):
+            waiting.append(part)
+            if sum(map(len, waiting)) >= size:
+                yield np.concatenate(waiting)
+                waiting = []
+    if waiting:
+        yield np.concatenate(waiting) if len(waiting) > 1 else waiting[0]
+
+
+def matches_from(
+    base: FactBase,
+    pattern: Pattern,
+    seed: Sequence[int],
+    rows: Ints,
+    terms: Sequence[int],
+    workers: Workers | None = None,
+) -> Iterator[Ints]:
+    """Batches of rows (position in `rows`, *terms), in order, for rows of ids for the terms `seed`."""
+    seeds = rows_of(0, np.arange(len(rows)), *rows.T)
+    if not pattern.operations:
+        return search(base, query(base, pattern, [SEED_ROW, *seed], [SEED_ROW, *terms]), seeds)
+    # A seed for a computed variable is compared with it afterwards.
+    given = [fresh_variable() if term in pattern.computed else term for term in seed]
+    if tests := tuple(Test(SAME, *pair) for pair in zip(given, seed, strict=True) if pair[0] != pair[1]):
+        compared = tuple(variables_in(end for test in tests for end in test.ends))
+        pattern = pattern._replace(
+            operations=(*pattern.operations, IndexJoin(compared, (), Pattern((), tests)))
+        )
+    inputs = [SEED_ROW, *pattern.inputs(terms)]
+    batches = search(base, query(base, pattern.bare, [SEED_ROW, *given], inputs), seeds)
+    return evaluated(base, pattern, inputs, map(np.copy, batches), [SEED_ROW, *terms], workers)
+
+
+def all_matches(
+    base: FactBase, pattern: Pattern, terms: Sequence[int], workers: Workers | None = None
+) -> Iterator[Ints]:
     """Batches of rows (0, *terms). The 0 lets them serve as seeds."""
-    return search(base, query(base, pattern, [], [0, *terms]), rows_of(0))
+    return matches_from(base, pattern, [], np.empty((1, 0), np.int32), terms, workers)
+
+
+def has_match(base: FactBase, pattern: Pattern) -> bool:
+    return any(len(batch) for batch in all_matches(base, pattern, []))
 
 
 def distinct_matches(batches: Iterable[Ints], width: int, rule: Rule, limit: int) -> Ints:

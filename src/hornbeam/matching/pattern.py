@@ -4,6 +4,7 @@ A term is an int. One that is 0 or more is an id; the variable numbered `k` is `
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple, Self
 
@@ -70,9 +71,43 @@ def is_source(arc: int, node: int, inverse: bool = False) -> Link:
     return Link(arc, node, node, sense=IS_SOURCE, inverse=inverse)
 
 
+@dataclass(frozen=True, eq=False)
+class Operation:
+    """What the kernel cannot do for a match, and `evaluation` does for batches of them."""
+
+    reads: tuple[int, ...]
+    binds: tuple[int, ...]
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        """The facts that it adds to a match."""
+        return ()
+
+
 class Pattern(NamedTuple):
+    """The kernel matches the links and tests. The operations then run in order."""
+
     links: tuple[Link, ...]
     tests: tuple[Test, ...] = ()
+    operations: tuple[Operation, ...] = ()
+
+    @property
+    def bare(self) -> "Pattern":
+        return Pattern(self.links, self.tests)
+
+    @property
+    def computed(self) -> list[int]:
+        """The variables that the operations bind."""
+        return [term for operation in self.operations for term in operation.binds]
+
+    @property
+    def all_links(self) -> tuple[Link, ...]:
+        return self.links + tuple(link for operation in self.operations for link in operation.links)
+
+    def inputs(self, wanted: Iterable[int]) -> list[int]:
+        """What the kernel must give the operations, for them to give these terms."""
+        read, computed = (term for operation in self.operations for term in operation.reads), self.computed
+        return [term for term in variables_in([*wanted, *read]) if term not in computed]
 
     def with_links(self, *links: Link) -> Self:
         return self._replace(links=self.links + links)
@@ -82,6 +117,7 @@ class Pattern(NamedTuple):
         return self._replace(links=tuple(link.below(limit) for link in self.links))
 
     def renamed(self, rename: Callable[[int], int]) -> "Pattern":
+        assert not self.operations
         links = (Link(rename(k.arc), rename(k.source), rename(k.target), *k[3:]) for k in self.links)
         return Pattern(tuple(links), tuple(Test(op, rename(a), rename(b)) for op, a, b in self.tests))
 

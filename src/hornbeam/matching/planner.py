@@ -41,6 +41,7 @@ def plan(
     `first`, that variable is bound first, so the outputs of one seed come grouped by it. The arcs
     `one_way` are followed backwards only if nothing else leads to a variable.
     """
+    assert not pattern.operations
     planner = _Planner(pattern, seed, fanout or (lambda arc: _UNKNOWN_FANOUT), one_way)
     wanted = {term for output in outputs for term in output}
     planner.check_bound()

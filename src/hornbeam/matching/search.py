@@ -79,10 +79,6 @@ def query(base: FactBase, pattern: Pattern, seed: Sequence[int], output: Sequenc
     return prepare(base, [[plan(pattern, seed, [output], base.fanout, one_way=base.costly_to_mirror)]])
 
 
-def has_match(base: FactBase, pattern: Pattern) -> bool:
-    return any(len(batch) for batch in search(base, query(base, pattern, [], [0]), rows_of(0)))
-
-
 def find_targets(base: FactBase, arcs: Ints | int, sources: Ints) -> Ints:
     """A row (position, target) for each fact of each arc and source."""
     program = query(base, Pattern((Link(~1, ~2, ~3),)), [~0, ~1, ~2], [~0, ~3])

@@ -29,13 +29,25 @@ def warn_of_undecided(translations: Sequence[Translation]) -> int:
     """Warn of each undecided comparison in these rules' bodies, and return their number."""
     finder, found = cache(_Finder), 0
     for translation in translations:
-        for literal, part in zip(translation.rule.body, translation.parts, strict=True):
-            if isinstance(literal, Comparison) and (
-                pair := finder(translation.base).undecided(translation.body, literal, part)
-            ):
+        for literal, part in translation.comparisons.items():
+            if pair := finder(translation.base).undecided(translation.body, literal, part):
                 notice(f"Warning: {place_of(translation.rule)}\n  {_explained(literal, *pair)}")
                 found += 1
-    return found
+    faults = taken_faults(translations)
+    for fault in faults:
+        notice(fault)
+    return found + len(faults)
+
+
+def taken_faults(translations: Sequence[Translation]) -> list[str]:
+    """A warning for each formula that has lacked a value since the last call."""
+    warnings = []
+    for translation in translations:
+        for site in translation.sites.values():
+            if site.fault:
+                warnings.append(f"Warning: {place_of(translation.rule)}\n  `{site.text}` {site.fault}.")
+                site.fault = ""
+    return warnings
 
 
 def _explained(comparison: Comparison, ours: Value, theirs: Value) -> str:

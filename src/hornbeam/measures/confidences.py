@@ -1,6 +1,7 @@
 """From counts to confidences. `docs/mining.md` defines each measure."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -83,9 +84,7 @@ def measure_rules(graph: Graph, rules: Sequence[Rule], beta: Beta, workers: Work
 
 def with_confidence(rules: Iterable[Rule], measures: pl.DataFrame) -> list[Rule]:
     return [
-        rule
-        if confidence is None
-        else Rule(rule.head, rule.body, rule.name, confidence, rule.weight, rule.origin, rule.optional)
+        rule if confidence is None else replace(rule, confidence=confidence)
         for rule, confidence in zip(rules, measures["rc_confidence"].to_list(), strict=True)
     ]
 

@@ -6,10 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.graph.rows import SOURCE, TARGET
+from hornbeam.graph.vocabulary import Predicate
+from hornbeam.matching.matches import all_matches
+from hornbeam.matching.operations import extended
 from hornbeam.matching.pattern import NO_LIMIT, POSITIVE, Link, Pattern
 from hornbeam.matching.translate import Translation
-from hornbeam.rules.syntax import Comparison, Edge, Label, Predicts, Rule
-from hornbeam.runtime.arrays import Ints
+from hornbeam.matching.undecided import warn_of_undecided
+from hornbeam.rules.syntax import Assignment, Comparison, Edge, Label, Predicts, Rule, parts_in
+from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.storage.fact_base import FactBase
 
 HEAD_ARC = ~0
@@ -59,19 +64,33 @@ class Members(NamedTuple):
 
 def predicts_a_fact(rule: Rule) -> bool:
     """Whether a rule has measures: its head is one edge, label or value, and it reads only the graph."""
-    if len(rule.head) != 1 or rule.is_prior or any(isinstance(literal, Predicts) for literal in rule.body):
+    parts = rule.body if rule.is_plain else parts_in(rule.head + rule.body)
+    if len(rule.head) != 1 or rule.is_prior or any(isinstance(part, Predicts) for part in parts):
         return False
-    return isinstance(rule.head[0], Edge | Label | Comparison)
+    return isinstance(rule.head[0], Edge | Label | Comparison | Assignment)
 
 
 def predicts_an_edge(rule: Rule) -> bool:
-    return predicts_a_fact(rule) and isinstance(rule.head[0], Edge)
+    return rule.is_plain and predicts_a_fact(rule) and isinstance(rule.head[0], Edge)
 
 
 def head_and_body(translation: Translation) -> tuple[Link, Pattern]:
     """The fact that a rule predicts, and where. `?x.a = ?y.b` predicts for `?x.a` each value of `?y.b`."""
-    head, *read = translation.literal(translation.rule.head[0]).links
-    return head, translation.body.with_links(*read)
+    if isinstance(literal := translation.rule.head[0], Assignment):
+        body, head = translation.assigned(literal)
+    else:
+        head, *read = translation.literal(literal).links
+        body = extended(translation.body, Pattern(tuple(read)))
+    if translation.rule.is_plain:
+        return head, body
+    # The counters match patterns, so any other body is worked out first, into an arc of its own.
+    base = translation.base
+    arc = base.arc(Predicate("body", about=(len(base.vocabulary.predicates),)))
+    for rows in all_matches(base, body, head.ends):
+        base.add(rows_of(arc, rows[:, SOURCE], rows[:, TARGET], 0))
+    base.mirror([arc])
+    warn_of_undecided([translation])
+    return head, Pattern((head._replace(arc=arc),))
 
 
 def group_in_families(base: FactBase, rules: Iterable[tuple[int, Rule]]) -> list[Members]:
@@ -103,5 +122,5 @@ def _abstracted(head: Link, body: Pattern) -> tuple[Family, list[int]]:
         row.append(term)
         return ~(len(row) - 1)
 
-    links, tests = whole.renamed(rename)
+    links, tests, _ = whole.renamed(rename)
     return Family(links[0], Pattern(links[1:], tests), parameters), row

@@ -118,7 +118,8 @@ class Contents:
         rows: list[PageRow] = []
         for (position,), part in shown.partition_by("position", as_dict=True).items():
             rule = rules[position]
-            nodes = [self.graph.nodes.encode(part[f"?{variable.name}"]) for variable in rule.variables]
+            named = [variable for variable in rule.variables if not variable.is_anonymous]
+            nodes = [self.graph.nodes.encode(part[f"?{variable.name}"]) for variable in named]
             matches = np.array(nodes, np.int32).reshape(len(nodes), len(part)).T
             involved = defaultdict(list)
             for *fact, violation in facts_involved(self.graph, rule, matches).iter_rows():
@@ -140,7 +141,9 @@ class Contents:
 def _conflict(rule: Rule, violation: PageRow, involved: list[tuple[str, ...]]) -> list[Statement]:
     """The blamed fact, the others that take part, and the edge or label that the rule asks for."""
     blamed = tuple(violation[column] for column in FACT_COLUMNS)
-    binding = {variable: violation[f"?{variable.name}"] for variable in rule.variables}
+    binding = {
+        variable: violation[f"?{variable.name}"] for variable in rule.variables if not variable.is_anonymous
+    }
     stored = [_stored(fact, "wrong" if fact == blamed else "known") for fact in involved]
     stored.sort(key=lambda statement: statement.role != "wrong")
     stored = stored or statements_of([filled(literal, binding) for literal in rule.body], "known")

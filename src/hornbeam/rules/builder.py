@@ -1,48 +1,51 @@
 """The parser's callbacks, which turn tokens into a syntax tree."""
 
-import json
 import re
-from functools import cache, lru_cache
-from typing import Any, NamedTuple, cast
-from unicodedata import is_normalized
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, cast, get_args
 
 from lark import Token
 
 from hornbeam.graph.iris import normal_name
-from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT, Value, number_text, tagged_value, typed_value
+from hornbeam.graph.values import Value, typed_value
+from hornbeam.rules.functions import FUNCTIONS
+from hornbeam.rules.scopes import placed_variables, variables_within
+from hornbeam.rules.substitution import filled, rewritten
 from hornbeam.rules.syntax import (
+    Aggregate,
+    Assignment,
     Attribute,
+    Call,
     Comparison,
     Contradiction,
     Different,
     Edge,
+    Expression,
     Label,
     Literal,
+    Membership,
+    NamedEdge,
+    Negation,
     Operator,
+    Part,
     Predicts,
     Rule,
     Same,
-    Term,
+    Severity,
+    ValueComparison,
     Variable,
     quoted,
+    terms_of,
+    variables_of,
 )
+from hornbeam.rules.tokens import NAMES, VARIABLES, Lexicon, MisplacedError, unquoted, variable_named
 from hornbeam.rules.validation import find_flaw
-from hornbeam.runtime.errors import HornbeamError
 
 _FLIPPED: dict[str, Operator] = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_TERMS = ("VARIABLE", "BARE", "QUOTED", "IRI", "PREFIXED")
 
 _PLAIN_WORD = re.compile(r'"[^"]*"|\??\w+')
-
-_variable = cache(Variable)
-
-
-class MisplacedError(Exception):
-    """Tokens that the grammar allows and the language does not."""
-
-    def __init__(self, token: Token, message: str, offset: int = 0) -> None:
-        super().__init__(message)
-        self.position = (token.start_pos or 0) + offset
 
 
 class Placed(NamedTuple):
@@ -50,6 +53,13 @@ class Placed(NamedTuple):
 
     part: Any
     token: Token
+
+
+class _Applied(NamedTuple):
+    """A name with arguments: a label, an edge or a function."""
+
+    token: Token
+    arguments: list[Any]
 
 
 class Builder:
@@ -60,7 +70,9 @@ class Builder:
 
     def begin(self, text: str, place: str, first_line: int) -> None:
         self._source_text, self._place, self._first_line = text, place, first_line
-        self._prefixes: dict[str, str] = {}
+        self._lexicon = Lexicon()
+        self._of_terms: dict[Literal, Callable[[], Literal]] = {}
+        """For each literal that was read as about nodes, its other reading, as about values."""
 
     def origin(self, line: int) -> str:
         return f"{self._place} {self._first_line + line - 1}"
@@ -75,24 +87,26 @@ class Builder:
         return cast(Literal, children[0].part)
 
     def query(self, children: list[Token]) -> tuple[str | None, str, str | None]:
-        subject, target = (None if end.startswith("?") else self._name_of(end) for end in children[1:3])
+        subject, target = (None if end.startswith("?") else self._lexicon.name(end) for end in children[1:3])
         if (subject is None) == (target is None):
             raise MisplacedError(children[2], "A query has `?` for exactly one end, as in `livesIn(Ava, ?)`.")
-        return subject, self._name_of(children[0]), target
+        return subject, self._lexicon.name(children[0]), target
 
     def prefix(self, children: list[Token]) -> None:
-        self._prefixes[children[0][:-1]] = self._name_of(children[1])
+        self._lexicon.prefixes[children[0][:-1]] = self._lexicon.name(children[1])
 
     def clause(self, children: list[Any]) -> Rule:
         notes: dict[str, Any] = {}
         count = sum(isinstance(child, Placed) for child in children)
         for value, token in children[:count]:
-            if token[1:] in notes:
+            if (key := "merges" if token == "@merge" else token[1:]) in notes:
                 raise MisplacedError(token, f"The rule has two {token} annotations. Remove one.")
-            notes[token[1:]] = value
+            notes[key] = value
         head, body = children[count], children[count + 1] if len(children) > count + 1 else []
-        parts = [tuple([placed.part for placed in side]) for side in (head, body)]
-        rule = Rule(parts[0], parts[1], origin=self.origin(head[0].token.line), **notes)
+        rule = Rule(_parts(head), _parts(body), origin=self.origin(head[0].token.line), **notes)
+        if self._lexicon.anonymous or not rule.is_plain or self._has_free_test(rule):
+            rule = self._settled(rule)
+        self._lexicon.anonymous, self._of_terms = 0, {}
         if flaw := find_flaw(rule):
             token = (head + body)[flaw.literal].token
             rest = self._source_text[token.start_pos :]
@@ -100,16 +114,57 @@ class Builder:
             raise MisplacedError(token, flaw.message, found.start() if found else 0)
         return rule
 
+    def _has_free_test(self, rule: Rule) -> bool:
+        tests = [literal for literal in rule.body if isinstance(literal, Same | Different)]
+        if not tests:
+            return False
+        bound = set(variables_of(*(k for k in rule.body if not isinstance(k, Same | Different))))
+        return not bound.issuperset(variables_of(*tests))
+
+    def _settled(self, rule: Rule) -> Rule:
+        """Only a whole rule shows whether `?v = ?w` is about values, and the order of its `?`s."""
+        placed = placed_variables(rule.head + rule.body)
+        unnumbered = (v for v in variables_within(rule.head + rule.body) if v.is_anonymous)
+        numbers = {variable: Variable(str(number)) for number, variable in enumerate(unnumbered, 1)}
+
+        def as_values(part: Part) -> Part | None:
+            if isinstance(part, Same | Different | Membership):
+                variables = variables_within([part])
+                if variables and placed.keys().isdisjoint(variables):
+                    if part in self._of_terms:
+                        return self._of_terms[part]()
+                    if isinstance(part, Different) and len(variables_within([part])) == len(
+                        set(terms_of(part))
+                    ):
+                        return ValueComparison(part.left, "!=", part.right)
+            return None
+
+        def as_head(literal: Literal) -> Literal:
+            if isinstance(literal, ValueComparison) and literal.operator == "=":
+                for one, other in ((literal.left, literal.right), (literal.right, literal.left)):
+                    if isinstance(one, Attribute):
+                        return Assignment(one, other, enforces=True)
+            return literal
+
+        head = (k if isinstance(k, Same | Different) else rewritten(as_head(k), as_values) for k in rule.head)
+        body = (rewritten(literal, as_values) for literal in rule.body)
+        sides = [tuple(filled(literal, numbers) for literal in side) for side in (head, body)]
+        return replace(rule, head=sides[0], body=sides[1])
+
     def annotation(self, children: list[Token]) -> Placed:
         kind, argument = children
-        if (kind == "@name") != (argument.type == "QUOTED"):
-            wanted = "quoted text" if kind == "@name" else "a number"
-            raise MisplacedError(argument, f"{kind} takes {wanted}.")
+        takes_text = kind not in ("@confidence", "@weight")
+        if takes_text != (argument.type == "QUOTED"):
+            raise MisplacedError(argument, f"{kind} takes {'quoted text' if takes_text else 'a number'}.")
         if kind == "@confidence" and not 0 <= float(argument) <= 1:
             raise MisplacedError(argument, "A confidence is from 0 to 1. Any number can be a @weight.")
-        return Placed(_unquote(argument) if kind == "@name" else float(argument), kind)
+        if kind == "@severity":
+            if (severity := unquoted(argument).lower()) not in get_args(Severity):
+                raise MisplacedError(argument, 'A severity is "error", "warning" or "info".')
+            return Placed(severity, kind)
+        return Placed(unquoted(argument) if takes_text else float(argument), kind)
 
-    def optional(self, children: list[Token]) -> Placed:
+    def mark(self, children: list[Token]) -> Placed:
         return Placed(True, children[0])
 
     def literals(self, children: list[Placed]) -> list[Placed]:
@@ -118,116 +173,139 @@ class Builder:
     def plain(self, children: list[Token]) -> Placed:
         return Placed(_plain_literal(children[0].value), children[0])
 
-    def atom(self, children: list[Token]) -> Placed:
-        first = children[0]
-        name = None if first.type == "WILDCARD" else self._name_of(first)
-        if len(children) == 2:
-            return Placed(Label(name, self._term_of(children[1])), first)
-        return Placed(Edge(name, self._term_of(children[1]), self._term_of(children[2])), first)
+    def call(self, children: list[Any]) -> _Applied:
+        return _Applied(children[0], children[1:])
+
+    def statement(self, children: list[Any]) -> Placed:
+        [given] = children
+        if isinstance(given, _Applied):
+            return Placed(self._atom(given), given.token)
+        if isinstance(given, Placed) and isinstance(given.part, Attribute):
+            return given
+        if (token := _token_of(given)).type == "FALSE" and token is given:
+            return Placed(Contradiction(), token)
+        example = "`Person(?x)`, `knows(?x, ?y)`, `?x.age` or `?x.age > 5`"
+        raise MisplacedError(token, f"This is not yet a literal, such as {example}.")
+
+    def _atom(self, applied: _Applied) -> Label | Edge:
+        first, arguments = applied
+        if len(arguments) > 2:
+            hint = " A function stands in a comparison." if first.value in FUNCTIONS else ""
+            raise MisplacedError(
+                _token_of(arguments[2]), f"A label has one argument, and an edge has two.{hint}"
+            )
+        for argument in arguments:
+            if not _is_term(argument):
+                token = _token_of(argument)
+                remedy = f"As a name it needs quotes: {quoted(token)}."
+                if token is not argument:
+                    remedy = "A function stands in a comparison, as in `length(?x.name) > 3`."
+                raise MisplacedError(token, f"Expected a name or a variable, for a node. {remedy}")
+        name = None if first.type == "WILDCARD" else self._lexicon.name(first)
+        terms = list(map(self._lexicon.term, arguments))
+        return Label(name, *terms) if len(terms) == 1 else Edge(name, *terms)
+
+    def named_edge(self, children: list[Any]) -> Placed:
+        applied, name = children
+        if not isinstance(edge := self._atom(applied), Edge):
+            raise MisplacedError(name, "`as` names an edge, as in `route(?a, ?b) as ?e`.")
+        return Placed(NamedEdge(edge, self._lexicon.term(name)), applied.token)
+
+    def negation(self, children: list[Any]) -> Placed:
+        keyword, inside = children
+        return Placed(Negation(_parts(inside if isinstance(inside, list) else [inside])), keyword)
 
     def predicts(self, children: list[Any]) -> Placed:
-        keyword, predictor, (edge, token) = children
-        if not isinstance(edge, Edge):
-            raise MisplacedError(token, "A predictor is asked about an edge, as in `predicts(m, r(?x, ?y))`.")
-        return Placed(Predicts(self._name_of(predictor), edge), keyword)
-
-    def contradiction(self, children: list[Token]) -> Placed:
-        return Placed(Contradiction(), children[0])
+        keyword, predictor, applied = children
+        if not isinstance(edge := self._atom(applied), Edge):
+            message = "A predictor is asked about an edge, as in `predicts(m, r(?x, ?y))`."
+            raise MisplacedError(applied.token, message)
+        return Placed(Predicts(self._lexicon.name(predictor), edge), keyword)
 
     def attribute(self, children: list[Token]) -> Placed:
-        return Placed(Attribute(self._term_of(children[0]), self._name_of(children[2])), children[0])
-
-    def existence(self, children: list[Placed]) -> Placed:
-        return children[0]
+        return Placed(
+            Attribute(self._lexicon.term(children[0]), self._lexicon.name(children[2])), children[0]
+        )
 
     def typed(self, children: list[Token]) -> Placed:
-        datatype = self._name_of(children[1])
+        datatype = self._lexicon.name(children[1])
         if ":" not in datatype:
             raise MisplacedError(children[1], "A datatype is a full IRI, such as <http://example.org/unit>.")
-        return Placed(typed_value(_unquote(children[0]), datatype), children[0])
+        return Placed(typed_value(unquoted(children[0]), datatype), children[0])
+
+    def operation(self, children: list[Any]) -> Placed:
+        left, operator, right = children
+        return Placed(
+            Call(operator.value, (self._expression(left), self._expression(right))), _token_of(left)
+        )
+
+    def negative(self, children: list[Any]) -> Placed:
+        return Placed(Call("-", (Value.of(0), self._expression(children[1]))), children[0])
+
+    def aggregate(self, children: list[Any]) -> Placed:
+        function, *terms, body = children
+        return Placed(Aggregate(function.value, tuple(map(self._expression, terms)), _parts(body)), function)
 
     def comparison(self, children: list[Any]) -> Placed:
         left, operator, right = children
-        first = _token_of(left)
-        if _is_attribute(left):
-            return Placed(Comparison(left.part, operator.value, self._opposite(right)), first)
-        if _is_attribute(right):
-            return Placed(Comparison(right.part, _FLIPPED[operator.value], self._opposite(left)), first)
-        for side in (left, right):
-            if isinstance(side, Placed) or side.type not in _TERMS:
-                message = (
-                    "A value is compared with an attribute, as in `?x.age = 5`. A node's name needs quotes."
-                )
-                raise MisplacedError(_token_of(side), message)
-        if operator.value not in ("=", "!="):
-            raise MisplacedError(operator, "Nodes have no order. Compare attributes: `?x.age < ?y.age`.")
-        kind = Same if operator.value == "=" else Different
-        return Placed(kind(self._term_of(left), self._term_of(right)), first)
+        if operator.value in ("=", "!=") and _is_term(left) and _is_term(right):
+            kind = Same if operator.value == "=" else Different
+            literal: Literal = kind(self._lexicon.term(left), self._lexicon.term(right))
+            if {left.type, right.type} <= {"VARIABLE", "QUOTED"}:
+                self._of_terms[literal] = partial(self._of_values, left, operator, right)
+            return Placed(literal, left)
+        return Placed(self._of_values(left, operator, right), _token_of(left))
 
-    def _opposite(self, side: Placed | Token) -> Attribute | Value:
-        if isinstance(side, Placed):
-            return cast(Attribute | Value, side.part)
-        match side.type:
-            case "QUOTED":
-                return Value(TEXT, _unquote(side))
-            case "TAGGED":
-                text, _, language = side.rpartition("@")
-                return tagged_value(_unquote(side.update(value=text)), language)
-            case "TRUE" | "FALSE":
-                return Value(BOOLEAN, side.value)
-            case "NUMBER":
-                try:
-                    return Value(NUMBER, number_text(side.value))
-                except HornbeamError as error:
-                    raise MisplacedError(side, str(error)) from None
-        remedy = f"`{side}.name`" if side.type == "VARIABLE" else quoted(self._name_of(side))
-        raise MisplacedError(side, f"An attribute holds a value, never a node. Did you mean {remedy}?")
+    def _of_values(self, first: Any, operator: Token, second: Any) -> Literal:
+        left, right = self._expression(first), self._expression(second)
+        if operator == "+=":
+            if not isinstance(left, Attribute):
+                raise MisplacedError(operator, "`+=` adds a value to an attribute, as in `?x.label += ?v`.")
+            return Assignment(left, right, enforces=False)
+        if operator != "matches" and isinstance(left, Attribute) and isinstance(right, Attribute | Value):
+            return Comparison(left, operator.value, right)
+        if operator != "matches" and isinstance(right, Attribute) and isinstance(left, Value):
+            return Comparison(right, _FLIPPED[operator.value], left)
+        return ValueComparison(left, operator.value, right)
 
-    def _term_of(self, token: Token) -> Term:
-        return _variable(token[1:]) if token.type == "VARIABLE" else self._name_of(token)
+    def membership(self, children: list[Any]) -> Placed:
+        element, *choices = children
 
-    def _name_of(self, token: Token) -> str:
-        name: str = token.value
-        if token.type == "QUOTED":
-            name = _unquote(token)
-        elif token.type == "IRI":
-            name = name[1:-1]
-        elif token.type == "PREFIXED":
-            prefix, _, local = name.partition(":")
-            if prefix not in self._prefixes:
-                remedy = f"Add `@prefix {prefix}: <...> .` above, or write {quoted(name)}."
-                raise MisplacedError(token, f"The prefix `{prefix}:` is not declared. {remedy}")
-            name = self._prefixes[prefix] + local
-        # Names are normalised as a graph's are, except for IRIs and escaped characters.
-        is_exact = token.type in ("IRI", "PREFIXED") or is_normalized("NFC", token.value)
-        return name if is_exact else normal_name(name)
+        def of_values() -> Membership:
+            return Membership(
+                self._expression(element), tuple(cast(Value, self._expression(k)) for k in choices)
+            )
+
+        if not all(map(_is_term, children)):
+            return Placed(of_values(), _token_of(element))
+        literal = Membership(self._lexicon.term(element), tuple(map(self._lexicon.name, choices)))
+        self._of_terms[literal] = of_values
+        return Placed(literal, element)
+
+    def _expression(self, given: Placed | _Applied | Token) -> Expression:
+        if isinstance(given, _Applied):
+            return Call(given.token.value, tuple(map(self._expression, given.arguments)))
+        if isinstance(given, Placed):
+            return cast(Expression, given.part)
+        return self._lexicon.term(given) if given.type in VARIABLES else self._lexicon.value(given)
 
 
 @lru_cache(maxsize=1 << 16)
 def _plain_literal(text: str) -> Edge | Different:
     words = [
-        normal_name(word.strip('"')) if word[0] != "?" else _variable(word[1:])
+        normal_name(word.strip('"')) if word[0] != "?" else variable_named(word[1:])
         for word in _PLAIN_WORD.findall(text)
     ]
     return Different(*words) if len(words) == 2 else Edge(cast(str, words[0]), words[1], words[2])
 
 
-def _is_attribute(side: Placed | Token) -> bool:
-    return isinstance(side, Placed) and isinstance(side.part, Attribute)
+def _parts(placed: list[Placed]) -> tuple[Literal, ...]:
+    return tuple([part for part, _ in placed])
 
 
-def _token_of(side: Placed | Token) -> Token:
-    return side.token if isinstance(side, Placed) else side
+def _is_term(given: object) -> bool:
+    return isinstance(given, Token) and given.type in NAMES + VARIABLES
 
 
-def _unquote(token: Token) -> str:
-    if "\\" not in token:
-        return token[1:-1]
-    try:
-        text: str = json.loads(token.value, strict=False)
-        text.encode()
-    except json.JSONDecodeError as error:
-        raise MisplacedError(token, "This is not a JSON escape. A backslash is `\\\\`.", error.pos) from None
-    except UnicodeEncodeError:
-        raise MisplacedError(token, "A \\u escape here is half of a character. Add its other half.") from None
-    return text
+def _token_of(given: Placed | _Applied | Token) -> Token:
+    return given if isinstance(given, Token) else given.token

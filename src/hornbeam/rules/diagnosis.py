@@ -16,10 +16,14 @@ _EXPECTED = {
     "_OPEN": "`(`",
     "_COMMA": "`,`",
     "_CLOSE": "`)`",
+    "_COLON": "` : `",
+    "_CLOSE_BRACE": "`}`",
+    "_OPEN_LIST": "`[`",
+    "_CLOSE_LIST": "`]`",
     "_IF": "`:-`",
     "END": "the final `.`",
 }
-_NO_NEGATION = "There is no negation. `!=` says that two nodes or values differ."
+_SPACED = "An operator has a space on each side, as in `?x.a + 1`."
 # Common mistakes, matched in order at the token that the parser refused.
 _REMEDIES = (
     (r'"(?:[^"\\\n]|\\.)*(?:\n|\\?$)', 'This quote is never closed. End the text with `"` on the same line.'),
@@ -28,9 +32,15 @@ _REMEDIES = (
     (r"%|//|/\*", "A comment starts with `#`."),
     (r"&|\^|\u2227|(?i:and)\b", "Literals are joined by commas."),
     (r";|\||(?i:or)\b", "There is no `or`. Write a rule for each alternative."),
-    (r"\\\+|!(?!=)|~|\u00ac", _NO_NEGATION),
+    (r"\\\+|!(?!=)|~|\u00ac", "Negation is written `not r(?x, ?y)`, or `not { ... }`."),
+    (r"not\s+(?:in|matches)\b", "`not` stands before the whole literal: `not { ?x.a in [1, 2] }`."),
+    (r"(?<=[\w)}])[+*](?!=)|(?<=[\w)}] )[-+*/][?\d(]|(?<=[)}])[-/]|[-/%]\?", _SPACED),
     (r"(?<=[=<])[=>]|(?<==)<|\\=", "The comparisons are `=`, `!=`, `<`, `<=`, `>` and `>=`."),
-    (r"@", "The annotations are @name, @confidence, @weight and @optional, and they stand before a rule."),
+    (
+        r"@",
+        "The annotations stand before a rule: @name, @confidence, @weight, @optional, @merge, "
+        "@severity and @message.",
+    ),
     (r"\?(?![^\W\d])", "A variable is `?` and a bare name, such as `?x`."),
     (r"\.[0-9]", "A number has digits on both sides of its point."),
     (
@@ -71,10 +81,10 @@ def _remedy(text: str, position: int, word: str, expected: Set[str]) -> str:
     before = text[max(0, position - _CONTEXT) : position]
     if word.rstrip(".") in KEYWORDS and "BARE" in expected:
         return f'As a name it needs quotes: "{word.rstrip(".")}".'
-    if word == "," and "_CLOSE" in expected:
-        return "A label has one argument, and an edge has two."
-    if re.search(r"\bnot\s+$", before, re.IGNORECASE):
-        return _NO_NEGATION
+    if re.search(r"\b(?:NOT|Not)\s+$", before):
+        return "`not` is written in lower case."
+    if "_COLON" in expected:
+        return "An aggregate's colon has a space on each side, as in `count{?y : knows(?x, ?y)}`."
     if "END" in expected and word not in "()":
         return "A comma goes between literals, and a dot after each rule."
     if word[0] in "(),.:":

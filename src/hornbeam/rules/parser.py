@@ -7,9 +7,10 @@ from typing import Any, cast
 
 from lark import Lark, UnexpectedCharacters, UnexpectedToken
 
-from hornbeam.rules.builder import Builder, MisplacedError
+from hornbeam.rules.builder import Builder
 from hornbeam.rules.diagnosis import excerpt, explain_syntax
 from hornbeam.rules.syntax import Literal, Rule
+from hornbeam.rules.tokens import MisplacedError
 from hornbeam.runtime.errors import HornbeamError
 
 # Lark binds its callbacks once, so all parses share one builder and take turns.

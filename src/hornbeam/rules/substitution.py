@@ -1,23 +1,35 @@
-"""Substituting nodes or other variables for a rule's variables."""
+"""Substituting nodes, values or other variables for a rule's variables."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, cast
 
+from hornbeam.graph.values import Value
 from hornbeam.rules.syntax import (
+    Aggregate,
+    Assignment,
     Attribute,
+    Call,
     Comparison,
     Different,
     Edge,
     Label,
     Literal,
+    Membership,
+    NamedEdge,
+    Negation,
+    Part,
     Predicts,
     Rule,
     Same,
     Term,
+    ValueComparison,
+    Variable,
+    children_of,
 )
 
-Binding = Mapping[Any, Term]
+Binding = Mapping[Any, Term | Value]
 """The keys are variables, or nodes to rename."""
+PartT = TypeVar("PartT", bound=Part)
 
 
 def filled_rule(rule: Rule, binding: Binding) -> Rule:
@@ -27,24 +39,38 @@ def filled_rule(rule: Rule, binding: Binding) -> Rule:
 
 
 def filled(literal: Literal, binding: Binding) -> Literal:
-    def term(old: Term) -> Term:
-        return binding.get(old, old)
+    return rewritten(literal, lambda part: binding.get(part) if isinstance(part, Variable | str) else None)
 
-    def attribute(old: Attribute) -> Attribute:
-        return Attribute(term(old.node), old.name)
 
-    match literal:
-        case Edge(relation, subject, target):
-            return Edge(relation, term(subject), term(target))
-        case Label(label, node):
-            return Label(label, term(node))
-        case Attribute():
-            return attribute(literal)
-        case Comparison(left, operator, right):
-            opposite = attribute(right) if isinstance(right, Attribute) else right
-            return Comparison(attribute(left), operator, opposite)
-        case Same(first, second) | Different(first, second):
-            return type(literal)(term(first), term(second))
-        case Predicts(predictor, edge):
-            return Predicts(predictor, Edge(edge.relation, term(edge.subject), term(edge.object)))
-    return literal
+def rewritten(part: PartT, replacement: Callable[[Part], Part | None]) -> PartT:
+    """Replace each outermost part for which `replacement` gives something."""
+
+    def new(old: Any) -> Any:
+        if (found := replacement(old)) is not None:
+            return found
+        match old:
+            case Edge(relation, subject, target):
+                return Edge(relation, new(subject), new(target))
+            case Label(label, node):
+                return Label(label, new(node))
+            case Attribute(node, name):
+                return Attribute(new(node), name)
+            case Comparison() | ValueComparison():
+                return type(old)(new(old.left), old.operator, new(old.right))  # type: ignore[arg-type]
+            case Same() | Different() | NamedEdge():
+                return type(old)(*map(new, children_of(old)))
+            case Predicts(predictor, edge):
+                return Predicts(predictor, new(edge))
+            case Negation(body):
+                return Negation(tuple(map(new, body)))
+            case Call(function, arguments):
+                return Call(function, tuple(map(new, arguments)))
+            case Aggregate(function, terms, body):
+                return Aggregate(function, tuple(map(new, terms)), tuple(map(new, body)))
+            case Membership(element, choices):
+                return Membership(new(element), tuple(map(new, choices)))
+            case Assignment(attribute, value, enforces):
+                return Assignment(new(attribute), new(value), enforces)
+        return old
+
+    return cast(PartT, new(part))

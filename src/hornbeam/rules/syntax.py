@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal as OneOf
@@ -15,9 +15,13 @@ from hornbeam.graph.values import BOOLEAN, NUMBER, TAGGED_TEXT, TEXT, UNKNOWN, V
 
 @dataclass(frozen=True, slots=True)
 class Variable:
-    """`?name`."""
+    """`?name`. The anonymous ones, `?`, are numbered within their rule."""
 
     name: str
+
+    @property
+    def is_anonymous(self) -> bool:
+        return self.name.isdigit()
 
 
 Term = Variable | str
@@ -89,26 +93,123 @@ class Contradiction:
     """`false`."""
 
 
-Literal = Label | Edge | Attribute | Comparison | Same | Different | Predicts | Contradiction
+@dataclass(frozen=True, slots=True)
+class NamedEdge:
+    """`relation(?x, ?y) as ?e`. The attributes of `?e` are the edge's properties."""
+
+    edge: Edge
+    name: Term
+
+
+@dataclass(frozen=True, slots=True)
+class Negation:
+    """`not { ... }`."""
+
+    body: tuple[Literal, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """`year(?d)`, or an operator such as `+` with its two operands."""
+
+    function: str
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Aggregate:
+    """`sum{?l.price, ?l : line(?o, ?l)}`."""
+
+    function: str
+    terms: tuple[Expression, ...]
+    body: tuple[Literal, ...]
+
+
+Expression = Value | Term | Attribute | Call | Aggregate
+
+
+@dataclass(frozen=True, slots=True)
+class ValueComparison:
+    """Any comparison of values that is no `Comparison`, such as `?x.a = ?v`, or `?x.a matches "^A"`."""
+
+    left: Expression
+    operator: Operator | OneOf["matches"]
+    right: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Membership:
+    """`?x.a in [1, 2]`, or `?x in [Ava, Bo]`."""
+
+    element: Expression
+    choices: tuple[Value | str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    """In a head, `?x.a = ?v`, which `enforces` one value, or `?x.a += ?v`."""
+
+    attribute: Attribute
+    value: Expression
+    enforces: bool
+
+
+PlainLiteral = Label | Edge | Attribute | Comparison | Same | Different | Predicts | Contradiction
+"""The literals of graph association rules."""
+Literal = PlainLiteral | NamedEdge | Negation | ValueComparison | Membership | Assignment
+Part = Literal | Expression
+Severity = OneOf["error", "warning", "info"]
+
+
+def children_of(part: Part) -> tuple[Part, ...]:
+    match part:
+        case Edge(_, left, right) | Same(left, right) | Different(left, right):
+            return left, right
+        case Label(_, node) | Attribute(node, _):
+            return (node,)
+        case Comparison() | ValueComparison():
+            return part.left, part.right
+        case Predicts():
+            return (part.edge,)
+        case NamedEdge():
+            return part.edge, part.name
+        case Negation():
+            return part.body
+        case Call():
+            return part.arguments
+        case Aggregate():
+            return *part.terms, *part.body
+        case Membership():
+            return part.element, *part.choices
+        case Assignment():
+            return part.attribute, part.value
+    return ()
+
+
+def parts_in(parts: Iterable[Part], nested: bool = True) -> Iterator[Part]:
+    """Each part and all that it holds, from left to right. `nested` enters negations and aggregates."""
+    for part in parts:
+        yield part
+        if nested or not isinstance(part, Negation | Aggregate):
+            yield from parts_in(children_of(part), nested)
 
 
 def terms_of(literal: Literal) -> tuple[Term, ...]:
-    """The variables and nodes that a literal names, from left to right."""
+    """The nodes and edges that a literal names or has variables for, outside negations and aggregates."""
     match literal:
         case Edge(_, left, right) | Same(left, right) | Different(left, right):
             return left, right
         case Label(_, node) | Attribute(node, _):
             return (node,)
-        case Comparison(attribute, _, other):
-            return (attribute.node, other.node) if isinstance(other, Attribute) else (attribute.node,)
         case Predicts(_, edge):
             return edge.subject, edge.object
-        case Contradiction():
-            return ()
+        case NamedEdge(edge, name):
+            return edge.subject, edge.object, name
+    return tuple(part.node for part in parts_in([literal], nested=False) if isinstance(part, Attribute))
 
 
 def variables_of(*literals: Literal) -> Iterator[Variable]:
-    """Each variable once, in order of first use."""
+    """Each variable of `terms_of` once, in order of first use."""
     terms = (term for literal in literals for term in terms_of(literal))
     return iter(dict.fromkeys(term for term in terms if isinstance(term, Variable)))
 
@@ -125,10 +226,22 @@ class Rule:
     origin: str | None = field(default=None, compare=False)
     optional: bool = False
     """Whether the rule may name what the graph lacks."""
+    merges: bool = False
+    """Whether the nodes that the head equates are one node, and no conflict."""
+    severity: Severity = "error"
+    message: str | None = None
 
     @property
     def variables(self) -> tuple[Variable, ...]:
-        return tuple(variables_of(*self.head, *self.body))
+        """The variables for nodes, outside negations and aggregates. The anonymous ones come last."""
+        edges = [literal.name for literal in self.body if isinstance(literal, NamedEdge)]
+        found = (variable for variable in variables_of(*self.head, *self.body) if variable not in edges)
+        return tuple(sorted(found, key=lambda variable: variable.is_anonymous))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a graph association rule: one that matches a pattern, and computes nothing."""
+        return not self.merges and all(isinstance(k, PlainLiteral) for k in self.head + self.body)
 
     @property
     def is_prior(self) -> bool:
@@ -141,6 +254,7 @@ class Rule:
 
 KEYWORDS = ("true", "false", "predicts")
 
+_BINDING_POWERS = {"+": 1, "-": 1, "*": 2, "/": 2, "%": 2}
 _BARE = re.compile(r"[^\W\d]\w*")
 
 
@@ -160,7 +274,9 @@ def format_name(name: str | None) -> str:
 
 
 def format_term(term: Term) -> str:
-    return format_name(term) if isinstance(term, str) else "?" + term.name
+    if isinstance(term, str):
+        return format_name(term)
+    return "?" if term.is_anonymous else "?" + term.name
 
 
 def format_value(value: Value) -> str:
@@ -185,20 +301,53 @@ def format_literal(literal: Literal) -> str:
             return f"{format_name(label)}({format_term(node)})"
         case Attribute(node, name):
             return f"{format_term(node)}.{format_name(name)}"
-        case Comparison(attribute, operator, other):
-            opposite = format_literal(other) if isinstance(other, Attribute) else format_value(other)
-            return f"{format_literal(attribute)} {operator} {opposite}"
+        case Comparison() | ValueComparison():
+            return f"{format_expression(literal.left)} {literal.operator} {format_expression(literal.right)}"
+        case Membership(element, choices):
+            return f"{format_expression(element)} in [{', '.join(map(format_expression, choices))}]"
+        case Assignment(attribute, value, enforces):
+            return f"{format_literal(attribute)} {'=' if enforces else '+='} {format_expression(value)}"
+        case NamedEdge(edge, name):
+            return f"{format_literal(edge)} as {format_term(name)}"
+        case Negation(body):
+            inside = ", ".join(map(format_literal, body))
+            is_atom = len(body) == 1 and isinstance(body[0], Label | Edge | Attribute | Predicts)
+            return f"not {inside}" if is_atom else f"not {{ {inside} }}"
         case Predicts(predictor, edge):
             return f"predicts({format_name(predictor)}, {format_literal(edge)})"
         case Contradiction():
             return "false"
 
 
+def format_expression(expression: Expression, binding_power: int = 0) -> str:
+    """It is put in brackets if its operator binds less tightly than `binding_power`."""
+    match expression:
+        case Value():
+            return format_value(expression)
+        case Attribute():
+            return format_literal(expression)
+        case Call(operator, (left, right)) if power := _BINDING_POWERS.get(operator):
+            text = f"{format_expression(left, power)} {operator} {format_expression(right, power + 1)}"
+            return f"({text})" if power < binding_power else text
+        case Call(function, arguments):
+            return f"{function}({', '.join(map(format_expression, arguments))})"
+        case Aggregate(function, terms, body):
+            listed = ", ".join(map(format_expression, terms))
+            return f"{function}{{{listed} : {', '.join(map(format_literal, body))}}}"
+    return format_term(expression)
+
+
 def format_rule(rule: Rule, annotations: bool = True) -> str:
     """The rule on one line, with its final dot."""
     text = ", ".join(map(format_literal, rule.head))
     text = f"{text} :- {', '.join(map(format_literal, rule.body))}." if rule.body else text + "."
+    if rule.merges:  # It is part of what the rule means.
+        text = f"@merge {text}"
     if annotations:
+        if rule.message is not None:
+            text = f"@message({quoted(rule.message)}) {text}"
+        if rule.severity != "error":
+            text = f"@severity({quoted(rule.severity)}) {text}"
         if rule.optional:
             text = f"@optional {text}"
         if rule.weight is not None:
@@ -218,3 +367,13 @@ def place_of(rule: Rule) -> str:
 def title_of(rule: Rule) -> str:
     """How a result names a rule."""
     return rule.name or format_rule(rule, annotations=False)
+
+
+MESSAGE_SLOT = re.compile(r"\{\?(\w+)\}")
+"""`{?x}` in a `@message` stands for what the variable matched."""
+REPORTING = ("severity", "message")
+
+
+def has_reporting(rules: Iterable[Rule]) -> bool:
+    """Whether results need the `REPORTING` columns."""
+    return any(rule.severity != "error" or rule.message for rule in rules)

@@ -1,16 +1,19 @@
 """Warnings of names in rules that nothing in the graph can match, which are usually typos."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from hornbeam.graph.edge_properties import unpacked
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import RDF_TYPE
 from hornbeam.graph.names import Names
-from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Predicts, Rule, terms_of
+from hornbeam.rules.scopes import edge_variables
+from hornbeam.rules.syntax import Assignment, Attribute, Edge, Label, Literal, PlainLiteral, Rule, parts_in
 from hornbeam.runtime.errors import HornbeamError, did_you_mean
 from hornbeam.runtime.messages import counted, notice
 
 _MOST_WARNINGS = 10
 _MOST_SPELLINGS = 20_000
+_BLANK = " For any node, write `?`."
 
 
 def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequence[Rule] = ()) -> list[Rule]:
@@ -24,13 +27,15 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
         "attribute": graph.attributes,
         "node": graph.nodes,
     }
-    heads = (part.edge if isinstance(part, Predicts) else part for rule in defining for part in rule.head)
+    heads = [k.attribute if isinstance(k, Assignment) else k for rule in defining for k in rule.head]
     defined = dict.fromkeys(_names(heads))
     typing = next((rule for rule in rules if ("relation", RDF_TYPE) in _names(rule.head + rule.body)), None)
     uses: dict[tuple[str, str], Rule] = {}
     for rule in (rules := [rule for rule in rules if not rule.optional]):
         for use in _names(rule.head + rule.body):
             uses.setdefault(use, rule)
+    if any(kind == "edge property" for kind, _ in uses):
+        known["edge property"] = Names.of(unpacked(graph.edge_properties["properties"].unique())["name"])
     if typing and RDF_TYPE not in graph.relations:
         raise HornbeamError(
             f"{typing.origin or typing}: rdf:type gives labels, and is no relation. "
@@ -43,7 +48,11 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
         spellings += [other for other in (f"<{name}>",) if other in known[kind]]
         spellings += [other for other_kind, other in defined if other_kind == kind]
         place = uses[kind, name].origin or str(uses[kind, name])
-        hint = did_you_mean(name, spellings) or _hint(name, kind, known)
+        hint = (
+            _BLANK
+            if (kind, name) == ("node", "_")
+            else did_you_mean(name, spellings) or _hint(name, kind, known)
+        )
         notice(f'Warning: {place}: the graph has no {kind} "{name}".{hint}')
     if (more := len(unknown) - _MOST_WARNINGS) > 0:
         notice(f"Warning: the graph lacks {counted(more, 'more name')} of the rules.")
@@ -54,21 +63,21 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
 def _hint(name: str, kind: str, known: Mapping[str, Names]) -> str:
     """The name may be that of another kind of thing, or the end of an IRI."""
     if other := next((other for other, names in known.items() if name in names), None):
-        return f" It has {'an' if other == 'attribute' else 'a'} {other} of that name."
+        return f" It has {'an' if other[0] in 'ae' else 'a'} {other} of that name."
     names = known[kind].series
     iris = names.filter(names.str.ends_with(f"/{name}") | names.str.ends_with(f"#{name}"))
     return f" Did you mean <{iris[0]}>?" if len(iris) else ""
 
 
-def _names(literals: Iterable[Literal]) -> Iterator[tuple[str, str]]:
-    for literal in literals:
-        match literal:
+def _names(literals: Sequence[Literal]) -> Iterator[tuple[str, str]]:
+    edges = {} if all(isinstance(k, PlainLiteral) for k in literals) else edge_variables(literals)
+    for part in parts_in(literals):
+        match part:
+            case str():
+                yield "node", part
             case Edge(str(name), _, _):
                 yield "relation", name
             case Label(str(name), _):
                 yield "label", name
-            case Attribute(_, name):
-                yield "attribute", name
-            case Comparison(left, _, right):
-                yield from (("attribute", side.name) for side in (left, right) if isinstance(side, Attribute))
-        yield from (("node", term) for term in terms_of(literal) if isinstance(term, str))
+            case Attribute(node, name):
+                yield "edge property" if node in edges else "attribute", name

@@ -1,26 +1,48 @@
 """What a rule must obey beyond its grammar."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from hornbeam.graph.values import Value
+from hornbeam.rules.functions import misuse
+from hornbeam.rules.scopes import (
+    Variables,
+    bound_variables,
+    edge_variables,
+    needed_variables,
+    placed_variables,
+    variables_within,
+)
 from hornbeam.rules.syntax import (
+    Aggregate,
+    Assignment,
     Comparison,
     Contradiction,
     Different,
     Edge,
     Label,
     Literal,
+    Membership,
+    NamedEdge,
+    Negation,
+    Part,
     Predicts,
     Rule,
     Same,
+    ValueComparison,
     Variable,
+    children_of,
     format_literal,
     format_rule,
+    parts_in,
     terms_of,
+    variables_of,
 )
 from hornbeam.runtime.errors import HornbeamError
 
 MAX_LITERALS = 64
+_OF_NODES = Label | Edge | Same | Different
 
 
 class Flaw(NamedTuple):
@@ -52,6 +74,10 @@ def find_flaw(rule: Rule) -> Flaw | None:
     for position, literal in enumerate(rule.body, len(rule.head)):
         if message := _unfit_for_body(literal):
             return Flaw(message, position)
+    if rule.merges and not (rule.body and all(isinstance(literal, Same) for literal in rule.head)):
+        return Flaw("@merge stands before a key, as in `@merge ?x = ?y :- ?x.isbn = ?y.isbn.`")
+    if not rule.is_plain:
+        return _mixed_variable(rule) or _misused_function(rule) or _unbound_in_scopes(rule)
     return _unbound_variable(rule) if rule.body else None
 
 
@@ -59,7 +85,18 @@ def _unfit_for_head(literal: Literal) -> str:
     match literal:
         case Edge(relation=None) | Label(label=None) | Predicts(edge=Edge(relation=None)):
             return "A head cannot add the wildcard `*`. Name the label or relation."
-        case Different() | Comparison(operator="!=" | "<" | "<=" | ">" | ">="):
+        case NamedEdge():
+            return "A head cannot name an edge with `as`, or give it properties."
+        case Negation():
+            return (
+                "A head cannot enforce `not`. To forbid something, write `false :- ...` with it in the body."
+            )
+        case (
+            Different()
+            | ValueComparison()
+            | Membership()
+            | Comparison(operator="!=" | "<" | "<=" | ">" | ">=")
+        ):
             return (
                 f"A head cannot enforce `{format_literal(literal)}`. "
                 "To check it, put its opposite in the body of a rule whose head is `false`."
@@ -68,10 +105,16 @@ def _unfit_for_head(literal: Literal) -> str:
 
 
 def _unfit_for_body(literal: Literal) -> str:
-    if isinstance(literal, Contradiction):
-        return "`false` cannot stand in a body. Make it the head."
-    if isinstance(literal, Predicts) and literal.edge.relation is None:
-        return "A predictor cannot be asked about the wildcard `*`. Name the relation."
+    for part in () if isinstance(literal, Edge) else parts_in([literal]):
+        match part:
+            case Contradiction():
+                return "`false` cannot stand in a body. Make it the head."
+            case Predicts(edge=Edge(relation=None)):
+                return "A predictor cannot be asked about the wildcard `*`. Name the relation."
+            case NamedEdge(edge=Edge(relation=None)):
+                return "The wildcard `*` cannot be named with `as`. Name the relation."
+            case Assignment():
+                return "`+=` adds a value, so it stands in a head. In a body, write `=`."
     return ""
 
 
@@ -87,9 +130,96 @@ def _unbound_variable(rule: Rule) -> Flaw | None:
     for position, named in enumerate(terms):
         for term in named:
             if not isinstance(term, str) and term.name not in bound:
-                message = (
-                    f"?{term.name} is in no label, edge or attribute literal of the body. "
-                    f"Correct its spelling, or add `*(?{term.name})` to let it be any node."
-                )
-                return Flaw(message, position, term)
+                return _unbound(term, position, is_node=True)
+    return None
+
+
+def _unbound(variable: Variable, position: int, is_node: bool) -> Flaw:
+    if variable.is_anonymous:
+        return Flaw("Nothing binds this `?`: each `?` is a new variable. Give it a name.", position)
+    name = f"?{variable.name}"
+    if is_node:
+        cause = f"{name} is in no label, edge or attribute literal of the body"
+        return Flaw(
+            f"{cause}. Correct its spelling, or add `*({name})` to let it be any node.", position, variable
+        )
+    remedy = f"Correct its spelling, or give it a value, as in `?x.age = {name}`."
+    return Flaw(f"Nothing in the body binds {name}. {remedy}", position, variable)
+
+
+def _unbound_in_scopes(rule: Rule) -> Flaw | None:
+    literals = rule.head + rule.body
+    nodes, visible = placed_variables(literals), variables_within(literals, nested=False)
+
+    def unbound(part: Part, bound: Variables, visible: Variables) -> Iterator[Variable]:
+        yield from (variable for variable in needed_variables(part, visible) if variable not in bound)
+        for scope in parts_in([part], nested=False):
+            if isinstance(scope, Negation | Aggregate):
+                inner = visible | variables_within(parts := children_of(scope), nested=False)
+                for child in parts:
+                    yield from unbound(child, bound_variables(parts, bound, inner), inner)
+
+    bound = bound_variables(rule.body, {}, visible)
+    for position, literal in enumerate(literals):
+        for variable in unbound(literal, bound, visible):
+            flaw = _unbound(variable, position, variable in nodes or isinstance(literal, Same | Different))
+            if variable in placed_variables(rule.body):
+                flaw = flaw._replace(message=f"{flaw.message} What is inside `not` or braces binds nothing.")
+            return flaw
+    return None
+
+
+def _mixed_variable(rule: Rule) -> Flaw | None:
+    """A variable stands for a node, a value or an edge, and for only one of them."""
+    literals = rule.head + rule.body
+    placed, edges = placed_variables(literals), edge_variables(literals)
+    values = variables_within(side for part in parts_in(literals) for side in _value_sides(part))
+    for position, literal in enumerate(literals):
+        for part in parts_in([literal]):
+            for side in _value_sides(part):
+                if side in placed:
+                    sort = "an edge" if side in edges else "a node"
+                    cause = f"?{side.name} is {sort}, and here it stands for a value"
+                    if isinstance(part, ValueComparison) and part.left in placed and part.right in placed:
+                        cause = "Nodes have no order"
+                    return Flaw(
+                        f"{cause}. Did you mean an attribute, such as `?{side.name}.name`?", position, side
+                    )
+            ends = variables_within(children_of(part)) if isinstance(part, _OF_NODES) else {}
+            is_between_edges = isinstance(part, Same | Different) and all(
+                k in edges for k in children_of(part)
+            )
+            for end in ends:
+                if end in values and end not in placed:
+                    remedy = "A text needs quotes, and `name(?x)` gives the name of a node."
+                    return Flaw(
+                        f"?{end.name} is a value, and here it stands for a node. {remedy}", position, end
+                    )
+                if end in edges and not (is_between_edges and position >= len(rule.head)):
+                    return Flaw(f"?{end.name} is an edge, and here it stands for a node.", position, end)
+    for position, literal in enumerate(rule.head):
+        written = literal.attribute if isinstance(literal, Assignment) else literal
+        if edge := next((variable for variable in variables_of(written) if variable in edges), None):
+            remedy = f"To copy one to a node, write `?x.a += ?{edge.name}.a`."
+            return Flaw(f"A head cannot change an edge's properties. {remedy}", position, edge)
+    return None
+
+
+def _value_sides(part: Part) -> list[Variable]:
+    """The variables that stand directly where only a value can."""
+    sides: tuple[Part, ...] = ()
+    if isinstance(part, ValueComparison | Assignment) and getattr(part, "operator", "") != "matches":
+        sides = children_of(part)
+    elif isinstance(part, Membership) and any(isinstance(choice, Value) for choice in part.choices):
+        sides = (part.element,)
+    return [side for side in sides if isinstance(side, Variable)]
+
+
+def _misused_function(rule: Rule) -> Flaw | None:
+    literals = rule.head + rule.body
+    nodes, edges = placed_variables(literals), edge_variables(literals)
+    for position, literal in enumerate(literals):
+        for part in parts_in([literal]):
+            if message := misuse(part, nodes, edges):
+                return Flaw(message, position)
     return None

@@ -30,8 +30,21 @@ def run_starts(ordered: NDArray[Any]) -> Flags:
 
 def distinct_rows(rows: Ints) -> Ints:
     """Each row once, sorted. Far quicker than `np.unique(axis=0)`."""
-    rows = rows[np.lexsort(rows.T[::-1])]
-    return rows[np.diff(rows, axis=0, prepend=-1).any(axis=1)]
+    widths = [int(column.max(initial=0)).bit_length() for column in rows.T]
+    if not rows.size or sum(widths) > 63 or rows.min() < 0:
+        rows = rows[np.lexsort(rows.T[::-1])]
+        return rows[np.diff(rows, axis=0, prepend=-1).any(axis=1)]
+    keys = np.zeros(len(rows), np.int64)
+    for column, width in zip(rows.T, widths, strict=True):
+        keys <<= width
+        keys |= column
+    keys.sort()
+    keys = keys[run_starts(keys)]
+    distinct = np.empty((len(keys), len(widths)), rows.dtype)
+    for position in reversed(range(len(widths))):
+        distinct[:, position] = keys & (1 << widths[position]) - 1
+        keys >>= widths[position]
+    return distinct
 
 
 def offsets_of(sizes: NDArray[Any]) -> Longs:

@@ -1,11 +1,12 @@
 """Joining and grouping by sorted integer keys."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbeam.runtime.arrays import Flags, Longs, offsets_of, run_starts
+from hornbeam.runtime.arrays import Flags, Ints, Longs, offsets_of, run_starts
 
 Ids = NDArray[np.integer[Any]]
 
@@ -41,3 +42,31 @@ def groups_of(keys: Ids) -> list[Longs]:
     """The positions of each distinct key, by rising key."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.flatnonzero(run_starts(keys[order])))[1:]
+
+
+def dense_codes(columns: Sequence[Ids], size: int) -> tuple[Longs, Longs]:
+    """Number the distinct rows of some columns in order. Give each row's number, and a row for each."""
+    keys, span = np.zeros(size, np.int64), 1
+    for column in columns:
+        width = int(column.max(initial=0)) + 1
+        if span * width >= 2**62:
+            keys, span = np.unique(keys, return_inverse=True)[1], size
+        keys, span = keys * width + column, span * width
+    if span > 8 * size:
+        _, rows, codes = np.unique(keys, return_index=True, return_inverse=True)
+        return codes, rows
+    rows = np.full(span, -1)
+    rows[keys] = np.arange(size)
+    return np.cumsum(rows >= 0).take(keys) - 1, rows[rows >= 0]
+
+
+def components(left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    """Connected components by hooking and pointer jumping: the sorted vertices, and each one's least."""
+    vertices, ends = np.unique(np.concatenate([left, right]), return_inverse=True)
+    ends, parents = ends.reshape(2, -1), np.arange(len(vertices))
+    while (ends := ends[:, ends[0] != ends[1]]).size:
+        np.minimum.at(parents, ends.max(axis=0), ends.min(axis=0))
+        while ((above := parents[parents]) != parents).any():
+            parents = above
+        ends = parents[ends]
+    return vertices, vertices[parents]

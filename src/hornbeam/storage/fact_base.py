@@ -1,9 +1,10 @@
 """A graph opened for matching: it owns the arrays behind `FactArrays`, and grows them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from hornbeam.graph.adjacency import BEGIN, END
 from hornbeam.graph.columns import EDGE
@@ -13,6 +14,7 @@ from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, Predicate, Vocabulary
 from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.intrinsics import VECTOR_BITS
 from hornbeam.runtime.machine import memory_limit
+from hornbeam.storage.auxiliary import EDGE_END, EDGE_START, STORED_UNKNOWN, numbered_edges
 from hornbeam.storage.facts import (
     ABSENT_RANK,
     ENTRIES,
@@ -43,11 +45,20 @@ def _aligned_words(size: int) -> Longs:
 class FactBase:
     """Facts are rows (arc, source, target, rank) under forward arcs."""
 
+    is_whole = True
+    """Whether a fact that is absent here is absent, which does not hold for a cluster's fragment."""
+    first_known = 0
+    """Value ids below this are unknown values. Only a fragment numbers them so."""
+
     def __init__(self, graph: Graph, threads: int = 1, vocabulary: Vocabulary | None = None) -> None:
         self.graph = graph
         self.vocabulary = (vocabulary or graph.vocabulary).copy()
         self.shards = 1 << (min(threads, 64) - 1).bit_length()
         self.compares_values = False
+        self.computed_attributes: Collection[str] = ()
+        """The attributes that may gain computed values, which `FactArrays.ordering` leaves out."""
+        self._may_reorder = True
+        self._edges = 0
         self.costly_to_mirror: set[int] = set()
         """Arcs with so many appended facts that a small query should avoid indexing their inverse."""
         self._fanouts: dict[int, float] = {}
@@ -95,10 +106,20 @@ class FactBase:
             directories = np.concatenate([facts.directories, np.zeros((extra, self.shards), np.int64)])
             mirrored = np.concatenate([facts.mirrored, np.zeros(extra, np.bool_)])
             facts = facts._replace(directories=directories, mirrored=mirrored)
-        if self.compares_values and len(facts.ordering) < len(self.vocabulary.values):
+        if self.compares_values and self._may_reorder and len(facts.ordering) < len(self.vocabulary.values):
             facts = facts._replace(ordering=self.vocabulary.values.ordering())
         self._facts = facts
         return facts
+
+    def order_values(self, wanted: bool = True) -> None:
+        """Have `facts` order all the values so far, if they are `wanted` now or were before."""
+        self.compares_values |= wanted
+        self._may_reorder = True
+
+    def add_computed(self, values: pl.DataFrame) -> Ints:
+        """The id of each `kind text`. Values are not ordered again, since a recursion adds few at a time."""
+        self._facts, self._may_reorder = self.facts, False
+        return self.vocabulary.values.encode(values["kind"], values["text"], add=True)
 
     @cached_property
     def unknown_values(self) -> Ints:
@@ -118,7 +139,24 @@ class FactBase:
                     edges = self.rows(relation)
                     edges[:, ARC] = arc
                     self.add(edges)
+        elif is_new and predicate == STORED_UNKNOWN:
+            self.add(rows_of(arc, 0, self.unknown_values, 0))
         return arc
+
+    def edge_arcs(self, relation: str) -> tuple[int, int]:
+        """The arcs from a relation's edges to their ends. Its stored edges are numbered at the first call."""
+        is_new = Predicate(EDGE_START, relation) not in self.vocabulary
+        arcs = self.arc(Predicate(EDGE_START, relation)), self.arc(Predicate(EDGE_END, relation))
+        if is_new:
+            ends, properties = numbered_edges(self.graph, self.vocabulary, relation, self._edges)
+            self.number_edges(relation, ends)
+            self.add(properties)
+        return arcs
+
+    def number_edges(self, relation: str, ends: Ints) -> None:
+        numbers, self._edges = self._edges + np.arange(len(ends)), self._edges + len(ends)
+        for arc, nodes in zip(self.edge_arcs(relation), ends.T, strict=True):
+            self.add(rows_of(arc, numbers, nodes, 0))
 
     def mirror(self, arcs: Iterable[int]) -> None:
         """From now on, let plans follow the appended facts of these arcs backwards too."""

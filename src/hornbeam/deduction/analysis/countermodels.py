@@ -13,8 +13,7 @@ from hornbeam.graph.columns import NO_TRIPLES, NODE, fact_rows
 from hornbeam.graph.datatypes import DATES, canonical_value
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.values import NUMBER, XSD, Value, number_text, parse_number
-from hornbeam.matching.matches import all_matches
-from hornbeam.matching.search import has_match
+from hornbeam.matching.matches import all_matches, has_match
 from hornbeam.matching.translate import Translation
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import Comparison, Different, Literal, Predicts, Rule, Same, Term, terms_of

@@ -6,6 +6,7 @@ from hornbeam.deduction.analysis.countermodels import Countermodel
 from hornbeam.deduction.analysis.reasoner import Reasoner, grounded, pattern_of
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import (
+    Assignment,
     Comparison,
     Contradiction,
     Different,
@@ -20,6 +21,11 @@ from hornbeam.runtime.messages import progress
 from hornbeam.runtime.workers import Workers
 
 
+def is_analysable(rule: Rule) -> bool:
+    """Other rules are left out of the reasoning, which keeps "implied" and "unsatisfiable" sound."""
+    return rule.is_plain and rule.severity == "error"
+
+
 def is_forbidden_pattern(rule: Rule) -> bool:
     """A `false` rule whose body is only a pattern: no graph could both obey it and match it."""
     is_pattern = all(isinstance(literal, Edge | Label) for literal in rule.body)
@@ -28,8 +34,14 @@ def is_forbidden_pattern(rule: Rule) -> bool:
 
 def satisfiable(rules: Sequence[Rule], workers: Workers) -> tuple[bool | None, list[Rule]]:
     """Whether some graph obeys the rules and matches each one's pattern; if none does, a minimal clash."""
-    if not any(isinstance(k, Contradiction | Same | Comparison) for rule in rules for k in rule.head):
+    rules = [rule for rule in rules if rule.severity == "error"]
+    if not any(
+        isinstance(k, Contradiction | Same | Comparison | Assignment) for rule in rules for k in rule.head
+    ):
         return True, []
+    if not all(map(is_analysable, rules)):
+        answer, clashing = satisfiable(list(filter(is_analysable, rules)), workers)
+        return None if answer else answer, clashing
     patterns = [pattern_of(rule, number) for number, rule in enumerate(rules)]
     reasoner = Reasoner(rules, [(pattern, []) for pattern in patterns])
 
@@ -74,6 +86,12 @@ def _case(rule: Rule) -> tuple[list[Literal], list[Literal]]:
 
 def is_implied(rules: Sequence[Rule], rule: Rule, workers: Workers) -> bool | None:
     """Whether every graph that obeys the rules obeys this one too."""
+    if any((other.head, other.body, other.merges) == (rule.head, rule.body, rule.merges) for other in rules):
+        return True
+    if not rule.is_plain:
+        return None
+    if not all(other.is_plain for other in rules):
+        return is_implied([other for other in rules if other.is_plain], rule, workers) or None
     body, head = _case(rule)
     if Reasoner(rules, [(body, head)]).settles(range(len(rules)), [0], workers):
         return True
@@ -84,6 +102,12 @@ def is_implied(rules: Sequence[Rule], rule: Rule, workers: Workers) -> bool | No
 
 def cover(rules: Sequence[Rule], workers: Workers) -> list[int]:
     """The positions of rules that imply the others. Later rules are tried for dropping first."""
+    if not all(map(is_analysable, rules)):
+        numbers = [number for number, rule in enumerate(rules) if is_analysable(rule)]
+        dropped = set(numbers) - {
+            numbers[kept] for kept in cover([rules[number] for number in numbers], workers)
+        }
+        return [number for number in range(len(rules)) if number not in dropped]
     reasoner = Reasoner(rules, [_case(rule) for rule in rules])
     kept = dict.fromkeys(range(len(rules)))
     with progress("Minimizing rules", len(rules)) as advance:

@@ -4,10 +4,8 @@ For soundness, rules are rewritten so that homomorphisms preserve what they deri
 become edges and `false` a label, under reserved names. They are compiled once; each question enables some.
 """
 
-import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from hornbeam.deduction.explain.conflicts import clashing_cells
 from hornbeam.graph.columns import NO_FACTS
 from hornbeam.graph.datatypes import canonical, value_frame
 from hornbeam.graph.graph import Graph
-from hornbeam.graph.ordering import PLACE, SCALE, order_values
+from hornbeam.graph.ordering import ORDERS, PLACE, SCALE, order_values
 from hornbeam.graph.rows import TARGET
 from hornbeam.graph.values import Value
 from hornbeam.graph.vocabulary import TYPES
@@ -50,13 +48,6 @@ _AXIOMS = [
     Rule((Edge(_DISTINCT, _Y, _X),), (Edge(_DISTINCT, _X, _Y),)),
     Rule((_VERDICT,), (Edge(_SAME, _X, _Y), Edge(_DISTINCT, _X, _Y))),
 ]
-_ORDERS: dict[str, Callable[[Any, Any], bool]] = {
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 _MOST_NAMED_NODES = 100
 
 
@@ -182,5 +173,5 @@ def _entails(known: Comparison, other: Comparison, ordering: Mapping[Value, Ints
     # Put the two constants on a line, and test them and a point in each interval around them.
     place = 2 * signs.pop()
     return all(
-        _ORDERS[other.operator](point, place) for point in range(-3, 4) if _ORDERS[known.operator](point, 0)
+        ORDERS[other.operator](point, place) for point in range(-3, 4) if ORDERS[known.operator](point, 0)
     )

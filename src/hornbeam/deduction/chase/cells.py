@@ -14,10 +14,11 @@ from hornbeam.deduction.chase.classes import (
     find_roots,
     list_members,
 )
-from hornbeam.deduction.program.predicates import FIRST_EFFECT, FIRST_TOKEN
+from hornbeam.deduction.program.predicates import FIRST_EFFECT
 from hornbeam.graph.rows import ARC, RANK, SOURCE, where
 from hornbeam.matching.search import find_targets
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
+from hornbeam.storage.auxiliary import FIRST_TOKEN
 from hornbeam.storage.fact_base import FactBase
 
 

@@ -1,6 +1,6 @@
 """The chase: enforce every rule on every match, in rounds, until nothing changes."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -8,17 +8,19 @@ import numpy as np
 
 from hornbeam.deduction.chase.cells import Cells
 from hornbeam.deduction.chase.engine import Engine, TooManyFacts
+from hornbeam.deduction.chase.merging import merge_nodes, number_deduced_edges
 from hornbeam.deduction.chase.rounds import SMALL_ROUND
+from hornbeam.deduction.chase.runner import Runner
 from hornbeam.deduction.chase.seeds import NO_FILTER, make_seed_filter
-from hornbeam.deduction.program.clauses import LogicProgram
-from hornbeam.deduction.program.forward import ForwardPlans
+from hornbeam.deduction.program.clauses import WRITING_OUT, Clause, LogicProgram
 from hornbeam.deduction.program.predictions import Predictions
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.rows import ARC, NO_ROWS, RANK
 from hornbeam.graph.vocabulary import ANY_NODE
 from hornbeam.matching.pattern import NO_LIMIT
-from hornbeam.matching.program import FIRST_PLAN, Program
+from hornbeam.matching.program import Program
 from hornbeam.prediction.predictor import Predictor
+from hornbeam.rules.strata import uses_of
 from hornbeam.rules.syntax import Rule, place_of
 from hornbeam.runtime.arrays import Ints, Longs, rows_of
 from hornbeam.runtime.errors import HornbeamError, require
@@ -26,10 +28,12 @@ from hornbeam.runtime.machine import memory_limit
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.workers import Workers
 from hornbeam.storage.fact_base import FactBase
+from hornbeam.storage.facts import ABSENT_RANK
 
 _BYTES_PER_FACT = 160
 """A deduced fact's bytes in the indexes at their sparsest, and in a result."""
-_SEEDS_PER_BATCH = 1 << 18
+COMPUTING_ROUNDS = 1000
+"""Without `max_facts`, a recursion that computes values may take this many rounds, and one for each node."""
 _FEW_FACTS = 1 << 21
 _IDS_PER_SEED = 8
 """Making a seed filter costs as much for this many nodes as it saves on one seed."""
@@ -65,13 +69,13 @@ class Chase:
         base.add(self.predictions.listed(base))
         if ANY_NODE in base.vocabulary:
             base.add(rows_of(base.arc(ANY_NODE), self.logic.fact_nodes(), 0, 0))
-        self._deriving = ForwardPlans(base, self.logic.deriving)
-        self._asking = ForwardPlans(base, self.logic.asking)
         self._engine = Engine(base, self.logic.effects, self.logic.no_rule + 1, self.max_facts)
         self._round = 1
         """The next round. Every rank is below it."""
-        self._follow(self.logic.derivable())
-        self._opening = self._deriving.opening()
+        self._first = self._deriving, self._asking = self._runners([0])
+        self._follow(self.logic.derivable(0))
+        self._is_at_start, self._is_written_out = True, False
+        _ = self._deriving.opening  # Its indexes are among those that `forget` keeps.
         self._mirrored_at_start = np.flatnonzero(base.facts.mirrored).tolist()
         self.names_at_start = base.vocabulary.sizes()
 
@@ -89,35 +93,63 @@ class Chase:
         engine.classes = engine.classes._replace(cells=state.cells, filled=np.array([state.cell_count]))
         engine.facts_by_rule[0, self.logic.no_rule] = state.deduced_count
 
+    def _runners(self, strata: Container[int]) -> tuple[Runner, Runner]:
+        deriving, asking = (
+            Runner(self._engine, [clause for clause in clauses if clause.stratum in strata])
+            for clauses in (self.logic.deriving, self.logic.asking)
+        )
+        return deriving, asking
+
     def _follow(self, arcs: Collection[int], every_fact: bool = False) -> None:
         """Plan for deltas of these arcs. With `every_fact`, deltas also list facts that no rule reads."""
-        self._triggered, self._questions = self._deriving.triggered(arcs), self._asking.triggered(arcs)
+        read = self._deriving.follow(arcs) | self._asking.follow(arcs)
         wanted = np.full(len(self.base.facts.mirrored), every_fact)
-        for program in (self._triggered, self._questions):
-            wanted[np.flatnonzero(np.diff(program.groups[:, FIRST_PLAN]))] = True
-        wanted[[clause.outputs[0][ARC] for clause in self.logic.asking]] = True
-        self._engine.wanted, self._expects_updates = wanted, every_fact
+        wanted[[*read, *(clause.outputs[0][ARC] for clause in self._asking.clauses)]] = True
+        self._engine.wanted, self._growing, self._expects_updates = wanted, arcs, every_fact
+        self._is_at_start = False
 
     def run(self, workers: Workers) -> None:
         with self._working():
-            if self.logic.asking:
-                program, groups = self._asking.opening()
-                questions = self._engine.run(program, self._asking.seeds(groups), (1, 1), 0, workers)
-                self._ask(self._answers(questions), workers)
-            program, groups = self._opening
-            delta = self._engine.run(program, batched(self._deriving.seeds(groups)), (1, 1), 1, workers)
-            self._round = 2
-            self._settle(delta, workers)
+            self._round = 1
+            self._run_stratum(workers)
+            while self.logic.merging and len(delta := merge_nodes(self.logic, self._round, self.max_facts)):
+                self._round += 2
+                self._settle([delta], workers)
+            for stratum in range(1, self.logic.stratum_count):
+                number_deduced_edges(self.base)
+                self._begin(stratum)
+                self._run_stratum(workers)
         if self._engine.added.sum() > _FEW_FACTS:
             mirrored = self.base.facts.mirrored
             self.base.costly_to_mirror = {arc for arc in self.logic.derivable() if not mirrored[arc]}
+
+    def _begin(self, stratum: int) -> None:
+        self._deriving, self._asking = self._runners([stratum])
+        self._follow(self.logic.derivable(stratum))
+
+    def _run_stratum(self, workers: Workers) -> None:
+        if self._asking.clauses:
+            self._ask(self._answers(self._asking.open(self._round, 0, workers)), workers)
+        delta = self._deriving.open(self._round, self._round, workers)
+        self._round += 1
+        self._settle(delta, workers)
+
+    def write_out(self, threads: int | None) -> None:
+        """Give every name of a merged node the facts of its group. No rule reads these copies."""
+        if self.logic.is_merging and not self._is_written_out:
+            with Workers(threads) as workers, self._working():
+                self._begin(WRITING_OUT)
+                self._run_stratum(workers)
+            self._is_written_out = True
 
     def forget(self) -> None:
         """Drop every appended fact and every class, and the indexes that only updates and queries need."""
         self.base.clear(self._mirrored_at_start)
         self._engine.classes.filled[0] = 0
-        if self._expects_updates:
-            self._follow(self.logic.derivable())
+        if not self._is_at_start:
+            self._deriving, self._asking = self._first
+            self._follow(self.logic.derivable(0))
+            self._is_at_start = True
 
     def restart(self, enabled: Iterable[int]) -> None:
         """Forget what was deduced, and switch off all other rules. Only for rules on an empty graph."""
@@ -126,7 +158,14 @@ class Chase:
         self._engine.facts_by_rule[:, list(enabled)] = 0
 
     def expect_updates(self) -> None:
-        """Plan for a change to any predicate, which needs indexes in both directions."""
+        """Plan for a change to any predicate that no negation or operation depends on.
+
+        Such a change needs no strata. It needs indexes in both directions.
+        """
+        self._deriving, self._asking = (
+            Runner(self._engine, [k for k in clauses if k.stratum >= 0 and not k.body.operations])
+            for clauses in (self.logic.deriving, self.logic.asking)
+        )
         self.base.costly_to_mirror = set()
         self._follow(range(0, 2 * len(self.base.vocabulary.predicates), 2), every_fact=True)
 
@@ -146,7 +185,7 @@ class Chase:
 
     def consequences(self, facts: Ints, workers: Workers) -> Ints:
         """The heads of matches that use these facts. Those ranked no higher than the fact may be omitted."""
-        return self.search(self._triggered, facts + np.array([0, 0, 0, 1], np.int32), workers)
+        return self.search(self._deriving.triggered, facts + np.array([0, 0, 0, 1], np.int32), workers)
 
     def derive(self, backward: Program, goals: Ints, workers: Workers) -> list[Ints]:
         """Add the goals that follow in one step, in the current round, and return them."""
@@ -162,17 +201,20 @@ class Chase:
 
     def _settle(self, delta: list[Ints], workers: Workers, log: list[Ints] | None = None) -> None:
         """Run rounds from a delta to the fixpoint. `log` collects each round's delta."""
-        engine, ids = self._engine, len(self.base.vocabulary.nodes)
-        may_filter = not (self._expects_updates or self.logic.asking)
+        engine, deriving, ids = self._engine, self._deriving, len(self.base.vocabulary.nodes)
+        stays_in_kernel = deriving.stays_in_kernel and not self._asking.clauses
+        may_filter = stays_in_kernel and not self._expects_updates
+        is_bounded = self.given_max_facts or not deriving.computes_values
+        last_round = ABSENT_RANK if is_bounded else self._round + COMPUTING_ROUNDS + ids
         try:
             while size := sum(map(len, delta)):
                 started: list[Ints] = []
-                if self.logic.asking:
-                    delta += self._ask(delta, workers)
-                elif size <= SMALL_ROUND:
+                if self._asking.clauses:
+                    delta += self._ask(list(delta), workers)
+                elif stays_in_kernel and size <= SMALL_ROUND:
                     before = self._round
                     self._round, rows, seeds = engine.run_small(
-                        self._triggered, np.concatenate(delta), before
+                        deriving.triggered, np.concatenate(delta), before
                     )
                     delta, started = [rows[seeds]], [rows[seeds.stop :]]
                     if log is not None:
@@ -180,10 +222,13 @@ class Chase:
                     if self._round > before and not len(started[0]):
                         continue
                 if may_filter and engine.seed_filter is NO_FILTER and size * _IDS_PER_SEED > ids:
-                    growing = self.logic.derivable()
-                    engine.seed_filter = make_seed_filter(self.base, self._deriving.woken(growing), growing)
-                limits, batches = (max(self._round - 1, 1), self._round), batched(_drained(delta))
-                delta = started + engine.run(self._triggered, batches, limits, self._round, workers)
+                    woken = deriving.plain.woken(self._growing)
+                    engine.seed_filter = make_seed_filter(self.base, woken, self._growing)
+                if self._round > last_round:
+                    raise endless_error(self.rules, deriving.clauses, self._round)
+                delta = started + deriving.step(
+                    delta, (max(self._round - 1, 1), self._round), self._round, workers
+                )
                 self._round += 1
                 if log is not None:
                     log += delta
@@ -194,8 +239,7 @@ class Chase:
         """Ask the questions that new facts raise, before the round that needs the answers."""
         answers: list[Ints] = []
         while sum(map(len, delta)):
-            limits = self._round, self._round
-            delta = self._answers(self._engine.run(self._questions, batched(delta), limits, 0, workers))
+            delta = self._answers(self._asking.step(delta, (self._round, self._round), 0, workers))
             answers += delta
         return answers
 
@@ -217,8 +261,19 @@ def runaway_error(rules: Sequence[Rule], added: Longs, max_facts: int | None) ->
     """Names the rule that added the most facts. `max_facts` is `None` if memory ran out first."""
     amount = "more facts than memory holds" if max_facts is None else f"over {max_facts:,} facts"
     remedy = "Narrow the rule." if max_facts is None else "Narrow the rule, or raise `max_facts=`."
-    rule = place_of(rules[int(added[: len(rules)].argmax())])
+    merging = [rule for rule in rules if rule.merges and added.argmax() == len(rules)]
+    rule = place_of(merging[0] if merging else rules[int(added[: len(rules)].argmax())])
     return HornbeamError(f"{rule}\nDeduction stopped at {amount}, and most came from this rule. {remedy}")
+
+
+def endless_error(rules: Sequence[Rule], clauses: Sequence[Clause], rounds: int) -> HornbeamError:
+    """Names a rule that computes values, and one that reads what it writes if there is one."""
+    computing = [rules[k.rule] for k in clauses if k.computes_values]
+    rule = max(computing, key=lambda rule: not uses_of(rule).writes.isdisjoint(uses_of(rule).reads))
+    return HornbeamError(
+        f"{place_of(rule)}\nDeduction stopped, since this rule still computes new values after {rounds:,} "
+        "rounds. Give it a bound, or set `max_facts=` to let it run on."
+    )
 
 
 def chased(
@@ -232,25 +287,3 @@ def chased(
         chase = Chase(graph, rules, predictors, max_facts, workers.threads)
         chase.run(workers)
     return chase
-
-
-def batched(parts: Iterable[Ints]) -> Iterator[Ints]:
-    """Join small arrays of seeds, since each batch wakes the threads."""
-    waiting: list[Ints] = []
-    for part in parts:
-        if len(part) >= _SEEDS_PER_BATCH // 4:
-            yield part
-        elif len(part):
-            waiting.append(part)
-            if sum(map(len, waiting)) >= _SEEDS_PER_BATCH:
-                yield np.concatenate(waiting)
-                waiting = []
-    if waiting:
-        yield np.concatenate(waiting) if len(waiting) > 1 else waiting[0]
-
-
-def _drained(parts: list[Ints]) -> Iterator[Ints]:
-    """Pop the arrays in order, so that a round's seeds are freed as it runs."""
-    parts.reverse()
-    while parts:
-        yield parts.pop()

@@ -7,10 +7,11 @@ as one of its values. That makes the attribute exist, and cells that share a tok
 
 from typing import NamedTuple
 
-from hornbeam.deduction.program.predicates import FIRST_EFFECT, FIRST_TOKEN, RULE
+from hornbeam.deduction.program.predicates import FIRST_EFFECT, RULE
 from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
 from hornbeam.runtime.arrays import Flags, Ints, Longs
 from hornbeam.runtime.kernels import inline, kernel, subroutine
+from hornbeam.storage.auxiliary import FIRST_TOKEN
 from hornbeam.storage.facts import (
     ABSENT_RANK,
     EVERY_SHARD,
@@ -22,7 +23,7 @@ from hornbeam.storage.facts import (
     rank_of,
 )
 
-# Columns of `Classes.cells`. `NEXT_MEMBER` links a class's members in a ring.
+# Columns of `Classes.cells`. `NEXT_MEMBER` links a class's members in a ring, and `ENFORCED` holds bits.
 CELL_NODE, CELL_ARC, PARENT, SIZE, NEXT_MEMBER, ENFORCED = range(6)
 # Columns of `Classes.effects`. `SECOND` is -1 unless the effect is a merge.
 FIRST, SECOND, ENFORCES = range(3)

@@ -1,5 +1,6 @@
 """Running rounds on all threads: match without writing, then add by shard without locks."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 
@@ -44,7 +45,7 @@ class Engine:
         self.wanted: Flags = np.zeros(0, np.bool_)
         """By arc, whether its new facts go in the delta."""
         self.seed_filter = NO_FILTER
-        self._outs: list[Ints] = []
+        self._outs: dict[int, list[Ints]] = defaultdict(list)
         self._lists = [NO_ROWS] * base.shards
 
     @property
@@ -74,8 +75,9 @@ class Engine:
             while claims[0] < len(seeds) and len(cursors) < min(lanes, len(seeds)):
                 cursors.append(cursor := new_cursor(program, claims))
                 cursor.registers[EARLIER_REGISTER], cursor.registers[SO_FAR_REGISTER] = limits
-            self._outs += [np.empty((_OUT_ROWS, 4), np.int32) for _ in cursors[len(self._outs) :]]
-            busy = [lane for lane in zip(cursors, self._outs, strict=False) if not lane[0].place[FINISHED]]
+            outs = self._outs[width := program.outputs.shape[1]]
+            outs += [np.empty((_OUT_ROWS, width), np.int32) for _ in cursors[len(outs) :]]
+            busy = [lane for lane in zip(cursors, outs, strict=False) if not lane[0].place[FINISHED]]
             if not busy:
                 return
             found = workers.share(partial(self._search, program, seeds), busy)
@@ -127,6 +129,12 @@ class Engine:
         self.advance(0)
         if self.added.sum() > self.max_facts:
             raise TooManyFacts
+
+    def expect(self, rule: int, facts: int) -> None:
+        """Stop early if a rule is about to add more facts than are allowed."""
+        if facts > self.max_facts:
+            self.facts_by_rule[0, rule] += facts
+        self._watch()
 
     def _make_room(self) -> None:
         words, cells = self.base.facts.arena.words, self.classes.cells

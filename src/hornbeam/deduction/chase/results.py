@@ -8,7 +8,6 @@ import polars as pl
 
 from hornbeam.deduction.chase.cells import is_known
 from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.program.predicates import FIRST_TOKEN
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_FACTS
 from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
 from hornbeam.graph.values import UNKNOWN
@@ -16,6 +15,7 @@ from hornbeam.graph.vocabulary import ATTRIBUTE
 from hornbeam.runtime.arrays import Ints, Longs, offsets_of, run_starts
 from hornbeam.runtime.sorted_keys import pair_keys
 from hornbeam.runtime.workers import Workers
+from hornbeam.storage.auxiliary import FIRST_TOKEN
 
 _FACTS_PER_BATCH = 1 << 18
 

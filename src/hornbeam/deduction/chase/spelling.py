@@ -11,21 +11,8 @@ from hornbeam.graph.notation import NO_SPELLINGS, respelled
 from hornbeam.graph.values import Value
 from hornbeam.io.graphs.reader import Existing
 from hornbeam.io.tables.formats import write_table
-from hornbeam.rules.syntax import Attribute, Comparison, Rule
-
-
-def _equalities(rules: Sequence[Rule]) -> list[Comparison]:
-    return [literal for rule in rules for literal in rule.head if isinstance(literal, Comparison)]
-
-
-def copied_attributes(rules: Sequence[Rule]) -> dict[str, set[str]]:
-    """For each attribute that a head equates, those that its values may come from, including itself."""
-    groups: dict[str, set[str]] = {}
-    for equality in _equalities(rules):
-        names = [side.name for side in (equality.left, equality.right) if isinstance(side, Attribute)]
-        joined = set(names).union(*(groups.get(name, ()) for name in names))
-        groups |= dict.fromkeys(joined, joined)
-    return groups
+from hornbeam.rules.strata import copied_attributes
+from hornbeam.rules.syntax import Assignment, Attribute, Comparison, Rule, children_of
 
 
 def deduced_spellings(existing: Existing, rules: Sequence[Rule]) -> pl.DataFrame:
@@ -34,9 +21,14 @@ def deduced_spellings(existing: Existing, rules: Sequence[Rule]) -> pl.DataFrame
     Where a value was written in several ways, further rows give each subject its own.
     """
     constants = [
-        (None, equality.left.name, canonical.text, canonical.kind, written.text, written.kind)
-        for equality in _equalities(rules)
-        if isinstance(written := equality.right, Value) and (canonical := canonical_value(written)) != written
+        (None, attribute.name, canonical.text, canonical.kind, written.text, written.kind)
+        for rule in rules
+        for attribute, written in (
+            children_of(k) for k in rule.head if isinstance(k, Comparison | Assignment)
+        )
+        if isinstance(attribute, Attribute)
+        and isinstance(written, Value)
+        and (canonical := canonical_value(written)) != written
     ]
     groups = copied_attributes(rules)
     if not groups or (not constants and existing.notation.spellings.is_empty()):

@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,18 @@ import polars as pl
 
 from hornbeam.cluster.team import Team
 from hornbeam.deduction.chase.chase import Chase, chased
-from hornbeam.deduction.chase.spelling import copied_attributes, write_part
+from hornbeam.deduction.chase.merging import merged_groups
+from hornbeam.deduction.chase.spelling import write_part
 from hornbeam.deduction.distributed import evidence
 from hornbeam.deduction.distributed.asking import Asker
-from hornbeam.deduction.distributed.fragment import QUESTION_SCHEMA, Fragment, Task
+from hornbeam.deduction.distributed.fragment import QUESTION_SCHEMA, Fragment, Task, faults_of
 from hornbeam.deduction.distributed.revision import can_revise
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.worker import WorkerState
 from hornbeam.deduction.explain.why import Miss
 from hornbeam.deduction.updates.changes import notice_absent
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_FACTS, NODE, fact_rows
+from hornbeam.graph.edge_properties import edge_properties_in
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import BLANK
 from hornbeam.graph.names import Names
@@ -28,14 +31,40 @@ from hornbeam.graph.notation import Notation, split_spellings
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.io.graphs.scopes import blank_nodes
 from hornbeam.prediction.predictor import Predictor
-from hornbeam.rules.syntax import Literal, Predicts, Rule, format_literal
+from hornbeam.rules.functions import AS_WRITTEN
+from hornbeam.rules.strata import copied_attributes
+from hornbeam.rules.syntax import (
+    Attribute,
+    Call,
+    Comparison,
+    Edge,
+    Label,
+    Literal,
+    NamedEdge,
+    Rule,
+    format_literal,
+    parts_in,
+    place_of,
+)
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.runtime.messages import notice
+from hornbeam.storage.fact_base import FactBase
 
 
 class _Unexplained(Miss):
     def __str__(self) -> str:
         return f"{format_literal(self.fact)} does not follow. A cluster does not look for the nearest miss."
+
+
+def refuse_on_cluster(rules: Sequence[Rule]) -> None:
+    for rule in (rule for rule in rules if not rule.is_plain):
+        forms = ["@merge"] if rule.merges else []
+        for part in parts_in(rule.head + rule.body):
+            if isinstance(part, NamedEdge) or (isinstance(part, Call) and part.function in AS_WRITTEN):
+                forms.append(part.function if isinstance(part, Call) else "as")
+        if forms:
+            raise HornbeamError(f"{place_of(rule)}\nA cluster cannot run `{forms[0]}`. Deduce without one.")
 
 
 class TeamChase:
@@ -52,6 +81,7 @@ class TeamChase:
         notation: Notation | None = None,
     ) -> None:
         require(max_facts is None or max_facts >= 1, "`max_facts=` must be at least 1.")
+        refuse_on_cluster(rules)
         self.team, self.rules, self.max_facts = team, list(rules), max_facts
         self._asker = Asker(self.rules, predictors)
         task = Task(self.rules, self._asker.lazy, max_facts, partition)
@@ -63,7 +93,9 @@ class TeamChase:
         self._release = weakref.finalize(self, self.resources.close)
         names = {field: Names.of(pl.Series(known, dtype=pl.String)) for field, known in self._names().items()}
         warn_of_unknown_names(replace(Graph.from_facts(NO_FACTS), **names), self.rules, defining=self.rules)  # type: ignore[arg-type]
+        self._has_operations = self._on_fragments(attrgetter("logic.has_operations"))[0]
         self._settle()
+        self.warn_of_undecided(has_new_values=True)
 
     def _names(self) -> dict[str, list[str]]:
         return dict(self.team.run(WorkerState.names)[0])
@@ -74,14 +106,28 @@ class TeamChase:
     def _settle(self) -> None:
         yeses = pl.DataFrame(schema=QUESTION_SCHEMA)
         try:
-            while len(yeses := self._asker.answer(pl.concat(self._on_fragments(Fragment.settle, yeses)))):
-                pass
+            while (questions := self._on_fragments(Fragment.settle, yeses))[0] is not None:
+                yeses = self._asker.answer(pl.concat(questions))
         except BaseException:
             self.team.close()  # The fragments are short of the fixpoint, and must not be read.
             raise
 
     def count(self, relation: str) -> int:
         return sum(self.team.run(WorkerState.count, relation))
+
+    def merges(self) -> pl.DataFrame:
+        return merged_groups(FactBase(Graph.from_facts(NO_FACTS)))
+
+    def warn_of_undecided(self, has_new_values: bool) -> None:
+        if self._has_operations:
+            self._on_fragments(evidence.may_have_conflict)  # No round has worked out the denials' formulas.
+            by_place = {
+                fault.rpartition("` ")[0]: fault
+                for faults in self._on_fragments(faults_of)
+                for fault in faults
+            }
+            for fault in by_place.values():
+                notice(fault)
 
     def close(self) -> None:
         self._release()
@@ -127,6 +173,12 @@ class TeamChase:
         return sum(sizes)
 
     def update(self, add: pl.DataFrame, remove: pl.DataFrame) -> pl.DataFrame:
+        require(
+            edge_properties_in(remove).is_empty(),
+            "A cluster keeps no edge properties, so it cannot remove one of several parallel edges. "
+            "Leave the properties out, to remove them all.",
+        )
+        add, remove = add[FACT_COLUMNS], remove[FACT_COLUMNS]
         remove, copied = split_spellings(remove)[0], list(copied_attributes(self.rules))
         copyable = add.filter(pl.col("relation").is_in(copied))
         notation = self.notation.updated(copyable, remove, pl.DataFrame.clear)
@@ -142,18 +194,29 @@ class TeamChase:
         return pl.concat(changes).sort(FACT_COLUMNS)
 
     def behind_conflicts(self) -> Chase | None:
+        if self._has_operations:
+            return self._chased_whole() if self._on_fragments(evidence.may_have_conflict)[0] else None
         parts = self._on_fragments(evidence.behind_conflicts)
         return None if parts[0] is None else self._chased(parts)
 
     def behind_feedback(self) -> Chase:
+        if self._has_operations:
+            return self._chased_whole()
         return self._chased(self._on_fragments(evidence.behind_feedback))
 
     def miss(self, fact: Literal) -> Miss:
         return _Unexplained(fact)
 
     def behind_fact(self, fact: Literal) -> Chase:
-        require(not isinstance(fact, Predicts), "On a cluster, ask about an edge, a label or an attribute.")
+        is_stored_kind = isinstance(fact, Edge | Label | Attribute | Comparison)
+        require(is_stored_kind, "On a cluster, ask about an edge, a label or an attribute.")
+        if self._has_operations:
+            return self._chased_whole()
         return self._chased(self._on_fragments(evidence.behind_fact, fact))
+
+    def _chased_whole(self) -> Chase:
+        """No part of a graph can show that something is absent, so these proofs need all of it."""
+        return self._chased([self._stored_where(pl.lit(True))])
 
     def _chased(self, parts: list[pl.DataFrame]) -> Chase:
         named = fact_rows(pl.Series(self._names()["nodes"], dtype=pl.String), "", "", NODE)

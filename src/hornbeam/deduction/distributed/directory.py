@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
-from hornbeam.deduction.program.predicates import FIRST_TOKEN
 from hornbeam.graph.names import ABSENT, Names
 from hornbeam.runtime.arrays import Ints, offsets_of
 from hornbeam.runtime.errors import require
+from hornbeam.storage.auxiliary import FIRST_TOKEN
 
 SAMPLES_PER_MEMBER = 1024
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from hornbeam.cluster.team import Exchanges
 from hornbeam.deduction.distributed.fragment import Fragment
+from hornbeam.deduction.distributed.loading import are_known_values
 from hornbeam.deduction.distributed.stages import Stages
 from hornbeam.deduction.program.predicates import NEEDED
 from hornbeam.graph.columns import EDGE, LABEL
@@ -26,6 +27,14 @@ def behind_conflicts(fragment: Fragment) -> Exchanges[pl.DataFrame | None]:
     if not any((yield from fragment.seat.gather(marked or marking.denies_outright))):
         return None
     return (yield from _traced(fragment))
+
+
+def may_have_conflict(fragment: Fragment) -> Exchanges[bool]:
+    """For rules with operations, whose conflicts no marks can trace."""
+    found = any(map(len, _clashing_cells(fragment)))
+    for clause, *_ in fragment.logic.denials:
+        found |= len((yield from fragment.own_matches(clause.body, []))) > 0
+    return any((yield from fragment.seat.gather(found)))
 
 
 def behind_feedback(fragment: Fragment) -> Exchanges[pl.DataFrame]:
@@ -62,7 +71,7 @@ def _run(fragment: Fragment, stages: Stages) -> Exchanges[None]:
 def _clashing_cells(fragment: Fragment) -> Iterator[Ints]:
     for attribute, touched in fragment.merges.touched.items():
         marks, values = fragment.placement.own_rows(touched), fragment.placement.own_rows(attribute)
-        is_known = values[:, TARGET] < fragment.loaded.first_unknown
+        is_known = are_known_values(fragment.loaded, values[:, TARGET])
         nodes, counts = np.unique(values[is_known, SOURCE], return_counts=True)
         clashing = np.intersect1d(nodes[counts > 1], marks[marks[:, TARGET] == 1, SOURCE])
         yield rows_of(fragment.placement.mark(NEEDED, attribute), clashing, 0, 0)

@@ -69,6 +69,8 @@ class Flow:
         self._workers = Workers(1)
         self._waiting: list[deque[Ints]] = [deque() for _ in stages.programs]
         self._outs = [np.empty((2 * _BATCH_ROWS, p.outputs.shape[1]), np.int32) for p in stages.programs]
+        self._found: list[Ints] = []
+        """The rows that the last stage of a search sent here."""
         self._searches: dict[int, _Search] = {}
         self._opening: list[int] = []
         self._outbox = [_Parcel() for _ in range(self.seat.size)]
@@ -93,6 +95,16 @@ class Flow:
         if len(waking):
             self._waiting[0].append(waking)
 
+    def search(self, seeds: Ints) -> Exchanges[list[Ints]]:
+        """Run the stages of `StagePlanner.plan_search`."""
+        self._queue(0, seeds)
+        yield from self.settle()
+        return self._found
+
+    def _queue(self, depth: int, rows: Ints) -> None:
+        if len(rows):
+            (self._waiting[depth] if depth < len(self._waiting) else self._found).append(rows)
+
     def settle(self) -> Exchanges[None]:
         shallowest = 0
         while True:
@@ -115,7 +127,7 @@ class Flow:
 
     def _receive(self, parcel: _Parcel) -> None:
         for depth, matches in parcel.matches:
-            self._waiting[depth].append(matches)
+            self._queue(depth, matches)
         if parcel.copies:
             copies = np.concatenate(parcel.copies)
             copies[:, RANK] = DEDUCED
@@ -189,7 +201,7 @@ class Flow:
         for member, parcel in enumerate(self._outbox):
             for part in filter(len, (matches[member], matches[-1])):
                 if member == self.seat.number:
-                    self._waiting[depth].append(part)
+                    self._queue(depth, part)
                 else:
                     parcel.matches.append((depth, part.copy()))
                     self._unsent += len(part)

@@ -10,18 +10,20 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
-from hornbeam.deduction.chase.chase import runaway_error
+from hornbeam.deduction.chase.chase import COMPUTING_ROUNDS, endless_error, runaway_error
 from hornbeam.deduction.chase.engine import Engine
+from hornbeam.deduction.chase.runner import output_rows
 from hornbeam.deduction.distributed.flow import DEDUCED, Flow
 from hornbeam.deduction.distributed.loading import Loaded, load
 from hornbeam.deduction.distributed.merges import Merges
 from hornbeam.deduction.distributed.placement import Pairs, Placement, joined_pairs, unary_pairs
 from hornbeam.deduction.distributed.shares import Share
+from hornbeam.deduction.distributed.source import TeamSource
 from hornbeam.deduction.distributed.stages import StagePlanner, Stages
 from hornbeam.deduction.distributed.statistics import Statistics, shared_statistics
 from hornbeam.deduction.distributed.support import SupportMarking
 from hornbeam.deduction.distributed.value_keys import keys_of, shared_ordering, values_of
-from hornbeam.deduction.program.clauses import LogicProgram
+from hornbeam.deduction.program.clauses import Clause, LogicProgram
 from hornbeam.deduction.program.forward import ForwardPlans
 from hornbeam.deduction.program.predicates import RULE
 from hornbeam.graph.adjacency import Adjacency, build_adjacency
@@ -38,7 +40,10 @@ from hornbeam.graph.vocabulary import (
     Vocabulary,
     names_in,
 )
-from hornbeam.rules.syntax import Attribute, Comparison, Rule
+from hornbeam.matching.evaluation import Bindings, Evaluator
+from hornbeam.matching.pattern import NO_LIMIT, Pattern, variables_in
+from hornbeam.matching.undecided import taken_faults
+from hornbeam.rules.syntax import Assignment, Attribute, Comparison, Rule, parts_in
 from hornbeam.runtime.arrays import Ints, Longs, rows_of
 from hornbeam.runtime.machine import memory_limit
 from hornbeam.storage.fact_base import FactBase
@@ -61,6 +66,8 @@ class Task:
 
 
 class _FragmentBase(FactBase):
+    is_whole = False
+
     def rebase(self, adjacency: Adjacency) -> None:
         """Take the stored facts. They arrive after planning, which decides what is copied."""
         self.graph = replace(self.graph, adjacency=adjacency)
@@ -72,10 +79,12 @@ class Fragment:
         """`unknown` is the attributes that store unknown values."""
         self.loaded, self.task, self.seat = loaded, task, loaded.seat
         self.base = base = _FragmentBase(loaded.outline)
+        base.first_known = loaded.first_known
         self.placement = Placement(base, loaded.owners)
         self.logic = LogicProgram(base, task.rules, task.asked_lazily)
         self.merges = Merges(loaded, self.placement, self.logic, sorted(map(base.arc, unknown)))
         self.forward = self.merges.heads + self.merges.copying + self.logic.asking
+        self._stratum = self._computing_rounds = 0
         self.marking = SupportMarking(self.placement, self.logic, self.merges)
         self.engine = Engine(base, (), self.logic.no_rule + 1, 2**62)  # `_watch` enforces `max_facts`.
         self.growing = self.logic.derivable() | {
@@ -92,7 +101,7 @@ class Fragment:
     def loaded_from(cls, seat: Seat, share: Share, task: Task) -> Exchanges[Self]:
         loaded, facts = yield from load(seat, share, task.rules, task.partition)
         unknown = {
-            p for p, (_, ids) in facts.items() if p.kind == ATTRIBUTE and (ids >= loaded.first_unknown).any()
+            p for p, (_, ids) in facts.items() if p.kind == ATTRIBUTE and (ids < loaded.first_known).any()
         }
         named = loaded.outline.nodes.ids
         told = yield from seat.gather((unknown, np.isin(list(named.values()), facts[ANY_NODE][0])))
@@ -122,7 +131,7 @@ class Fragment:
         statistics = yield from shared_statistics(self.seat, facts, read, arcs)
         placement.replicated = _smallest(read - self.growing, statistics)
         self.planner = StagePlanner(placement, statistics)
-        stages = self.planner.plan(self.forward, self.growing, DEDUCED)
+        self._strata = list(map(self._plan_stratum, range(self.logic.stratum_count)))
         self.denying = self.planner.plan(self.marking.denials)
         self.planner.may_copy = False
         yield from self._fetch_copies(facts)
@@ -131,8 +140,41 @@ class Fragment:
         self._max_facts = self.task.max_facts or sum(memory.values()) // _BYTES_PER_FACT
         if base.compares_values:
             self.loaded.outline.values.order = yield from shared_ordering(self.seat, self.loaded.values)
-        self.flow = self.deriving_flow(stages, self.growing)
+        self._source = TeamSource(self.loaded, self.planner, self.new_flow)
+        self._begin_stratum()
+
+    def _plan_stratum(self, stratum: int) -> tuple[Stages, list[Clause], set[int]]:
+        """The stages of its clauses without operations, those clauses, and the arcs that can grow in it."""
+        own = [
+            *(k for k in self.merges.heads + self.logic.asking if k.stratum == stratum),
+            *self.merges.copying,
+        ]
+        growing = self.logic.derivable(stratum) | {row[ARC] for clause in own for row in clause.outputs}
+        growing |= {*self.merges.attributes, *self.merges.touched.values()}
+        plain = [clause for clause in own if not clause.body.operations]
+        return self.planner.plan(plain, growing, NO_LIMIT if stratum else DEDUCED), plain, growing
+
+    def _begin_stratum(self) -> None:
+        self.flow = self.deriving_flow(*self._strata[self._stratum])
         self.flow.open()
+
+    def own_matches(self, pattern: Pattern, terms: Sequence[int]) -> Exchanges[Ints]:
+        """This member's part of a pattern's matches, as rows of `terms`."""
+        evaluator, inputs = Evaluator(self._source), pattern.inputs(terms)
+        found = Bindings.of(inputs, (yield from self._source.scan(pattern.bare, inputs)))
+        return (yield from evaluator.id_rows((yield from evaluator.finish(pattern, found)), terms))
+
+    def _compute(self, clauses: Sequence[Clause]) -> Exchanges[bool]:
+        """Run the stratum's clauses that have operations, afresh, and say whether anyone gained a fact."""
+        before = self.engine.added.sum()
+        for clause in (computing := [k for k in clauses if k.stratum == self._stratum and k.body.operations]):
+            terms = variables_in(term for output in clause.outputs for term in output)
+            for rows in output_rows(clause, terms, (yield from self.own_matches(clause.body, terms))):
+                self.flow.offer(rows)
+        if not computing:
+            return False
+        yield from self.flow.settle()
+        return any((yield from self.seat.gather(self.engine.added.sum() > before)))
 
     def _fetch_copies(self, facts: dict[int, Pairs]) -> Exchanges[None]:
         placement, owners = self.placement, self.loaded.owners
@@ -167,10 +209,10 @@ class Fragment:
     def new_flow(self, stages: Stages) -> Flow:
         return Flow(self.placement, self.engine, stages)
 
-    def deriving_flow(self, stages: Stages, growing: Collection[int]) -> Flow:
+    def deriving_flow(self, stages: Stages, clauses: Sequence[Clause], growing: Collection[int]) -> Flow:
         flow = self.new_flow(stages)
         flow.on_new, flow.on_exchange = self.take_note, self._watch
-        flow.shortcut = cache(lambda: ForwardPlans(self.base, self.forward).triggered(growing))
+        flow.shortcut = cache(lambda: ForwardPlans(self.base, clauses).triggered(growing))
         return flow
 
     def take_note(self, delta: Ints) -> None:
@@ -187,19 +229,37 @@ class Fragment:
         if added.sum() > self._max_facts:
             raise runaway_error(self.task.rules, added, self._max_facts)
 
-    def settle(self, yeses: pl.DataFrame) -> Exchanges[pl.DataFrame]:
-        """Take the predictors' answers and chase to the fixpoint. Return this member's new questions."""
+    def settle(self, yeses: pl.DataFrame) -> Exchanges[pl.DataFrame | None]:
+        """Take the predictors' answers and chase on. Return this member's questions, or `None` at the end."""
         if len(yeses):
             ends = yield from self.loaded.nodes.encode(pl.concat([yeses["subject"], yeses["object"]]))
             keys = yeses.select("relation", "predictor").iter_rows()
             arcs = np.array([self.base.arc(Predicate(PREDICTED, *key)) for key in keys])
             rows = rows_of(arcs, *ends.reshape(2, -1), 0)
             self._offer(rows[self.loaded.owners.are_own(rows[:, SOURCE])])
-        yield from self.flow.settle()
-        while self._equates and (yield from self._hand_out_tokens()):
+        while True:
             yield from self.flow.settle()
-        if not self._asked:
-            return pl.DataFrame(schema=QUESTION_SCHEMA)
+            if self._equates and (yield from self._hand_out_tokens()):
+                continue
+            yield from self._compute(self.logic.asking)
+            if self._asked and any((yield from self.seat.gather(bool(self._questions)))):
+                return (yield from self._take_questions())
+            if (yield from self._compute(self.merges.heads)):
+                self._watch_rounds()
+            elif self._stratum + 1 < len(self._strata):
+                self._stratum += 1
+                self._begin_stratum()
+            else:
+                return None
+
+    def _watch_rounds(self) -> None:
+        self._computing_rounds += 1
+        clauses = [clause for clause in self.merges.heads if clause.stratum == self._stratum]
+        is_bounded = self.task.max_facts or not any(clause.computes_values for clause in clauses)
+        if not is_bounded and self._computing_rounds > COMPUTING_ROUNDS + len(self.loaded.nodes):
+            raise endless_error(self.task.rules, clauses, self._computing_rounds)
+
+    def _take_questions(self) -> Exchanges[pl.DataFrame]:
         rows, self._questions = np.concatenate([NO_ROWS, *self._questions]), []
         names = yield from self.loaded.nodes.decode(rows[:, SOURCE:RANK].T.ravel())
         return question_table(self.base.vocabulary, rows, names)
@@ -223,7 +283,8 @@ def question_table(vocabulary: Vocabulary, rows: Ints, names: pl.Series) -> pl.D
 
 
 def _equates_attributes(rule: Rule) -> bool:
-    comparisons = (literal for literal in rule.body if isinstance(literal, Comparison))
+    values = (literal.value for literal in rule.head if isinstance(literal, Assignment))
+    comparisons = (literal for literal in parts_in([*rule.body, *values]) if isinstance(literal, Comparison))
     return any(k.operator == "=" and isinstance(k.right, Attribute) for k in comparisons)
 
 
@@ -231,3 +292,7 @@ def _smallest(arcs: Iterable[int], statistics: Statistics) -> set[int]:
     by_size = sorted(arcs, key=lambda arc: (statistics.size(arc), arc))
     fits = np.cumsum([statistics.size(arc) for arc in by_size]) <= _REPLICATED_SHARE * statistics.total
     return set(by_size[: fits.sum()])
+
+
+def faults_of(fragment: Fragment) -> list[str]:
+    return taken_faults(fragment.logic.translations)

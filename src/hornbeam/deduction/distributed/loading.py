@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
-from hornbeam.deduction.chase.spelling import copied_attributes
 from hornbeam.deduction.distributed.directory import SAMPLES_PER_MEMBER, Directory, numbered
 from hornbeam.deduction.distributed.outline import NamedNodes, NamedValues, Outline
 from hornbeam.deduction.distributed.placement import Owners, Pairs, joined_pairs, unary_pairs
@@ -20,14 +19,13 @@ from hornbeam.graph.datatypes import canonical, value_frame
 from hornbeam.graph.names import Names
 from hornbeam.graph.notation import Notation, split_spellings
 from hornbeam.graph.numbering import NumberedFacts, number_facts
-from hornbeam.graph.values import TEXT, Value
+from hornbeam.graph.values import Value
 from hornbeam.graph.vocabulary import ANY_NODE, ATTRIBUTE, LISTED, PREDICTED, Predicate, predicates_of
-from hornbeam.rules.syntax import Comparison, Rule, terms_of
-from hornbeam.runtime.arrays import Ints, run_starts
+from hornbeam.rules.strata import copied_attributes
+from hornbeam.rules.syntax import Rule, parts_in
+from hornbeam.runtime.arrays import Flags, Ints, run_starts
 from hornbeam.runtime.errors import did_you_mean, require
-
-_ANY_VALUE = Value(TEXT, "")
-"""A dummy known value. It keeps `first_unknown - 1` from being negative, which would read as a variable."""
+from hornbeam.storage.auxiliary import FIRST_TOKEN
 
 
 @dataclass
@@ -37,8 +35,8 @@ class Loaded:
     values: Directory
     owners: Owners
     outline: Outline
-    first_unknown: int
-    """Ids below this are known values."""
+    first_known: int
+    """Ids below this are unknown values."""
     highest_unknown: int
     """The highest `#number` that the graph stores."""
     spellings: pl.DataFrame
@@ -97,16 +95,16 @@ def load(
     value_table = NamedValues(dict(zip(named_values, value_ids[: len(named_values)].tolist(), strict=True)))
     no_facts = build_adjacency([]), np.empty(0, np.int32)
     outline = Outline(node_table, relations, labels, attributes, value_table, *no_facts)
-    first_unknown = len(values) - sum(count for count, _ in unknowns)
+    first_known = sum(count for count, _ in unknowns)
     highest_unknown, spellings = max(n for _, n in unknowns), notation.of_attributes(copied_attributes(rules))
-    return Loaded(seat, nodes, values, owners, outline, first_unknown, highest_unknown, spellings), facts
+    return Loaded(seat, nodes, values, owners, outline, first_known, highest_unknown, spellings), facts
 
 
 def _constants(rules: Sequence[Rule]) -> tuple[list[str], list[Value]]:
-    literals = [literal for rule in rules for literal in rule.head + rule.body]
-    nodes = {term for literal in literals for term in terms_of(literal) if isinstance(term, str)}
-    values = {k.right for k in literals if isinstance(k, Comparison) and isinstance(k.right, Value)}
-    return sorted(nodes), sorted(values | {_ANY_VALUE})
+    parts = list(parts_in(literal for rule in rules for literal in rule.head + rule.body))
+    return sorted({k for k in parts if isinstance(k, str)}), sorted(
+        {k for k in parts if isinstance(k, Value)}
+    )
 
 
 def _follow_partition(owners: Owners, nodes: Ints, values: Ints) -> None:
@@ -130,3 +128,7 @@ def _sent_to_owners(owners: Owners, facts: dict[Predicate, Pairs]) -> Exchanges[
             predicate, pairs = parcel.popitem()
             parts[predicate].append(pairs)
     return {predicate: joined_pairs(parts.pop(predicate)) for predicate in sorted(parts)}
+
+
+def are_known_values(loaded: Loaded, ids: Ints) -> Flags:
+    return (ids >= loaded.first_known) & (ids < FIRST_TOKEN)

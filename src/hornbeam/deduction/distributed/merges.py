@@ -13,12 +13,14 @@ from hornbeam.cluster.team import Exchanges
 from hornbeam.deduction.distributed.loading import Loaded
 from hornbeam.deduction.distributed.placement import Pairs, Placement, joined_pairs
 from hornbeam.deduction.program.clauses import Clause, LogicProgram, Output
-from hornbeam.deduction.program.predicates import FIRST_EFFECT, FIRST_TOKEN, MERGED, STANDS_FOR, TOUCHED
+from hornbeam.deduction.program.predicates import FIRST_EFFECT, MERGED, STANDS_FOR, TOUCHED
 from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
 from hornbeam.graph.vocabulary import Predicate
 from hornbeam.matching.pattern import BELOW, Link, Pattern, Test
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.errors import require
+from hornbeam.runtime.sorted_keys import components
+from hornbeam.storage.auxiliary import FIRST_TOKEN
 
 FIRST_NODE, SECOND_NODE, VALUE, UNKNOWN_VALUE = ~0, ~1, ~2, ~3
 
@@ -28,7 +30,7 @@ class Merges:
         self, loaded: Loaded, placement: Placement, logic: LogicProgram, unknown: Sequence[int]
     ) -> None:
         self.placement, self.base, self.unknown = placement, placement.base, list(unknown)
-        self._first_unknown, self._effects = loaded.first_unknown, list(logic.effects)
+        self._first_known, self._effects = loaded.first_known, list(logic.effects)
         touched = {arc for effect in self._effects for arc in effect[:2] if arc >= 0} | set(unknown)
         # In this order, tokens sort as the rows of a result do.
         self.attributes = sorted(touched, key=lambda arc: self.base.vocabulary.predicate(arc).name)
@@ -43,10 +45,7 @@ class Merges:
             if second >= 0
         }
         self.stands_for = self.base.arc(STANDS_FOR)
-        self.is_unknown = (
-            Test(BELOW, self._first_unknown - 1, UNKNOWN_VALUE),
-            Test(BELOW, UNKNOWN_VALUE, FIRST_TOKEN),
-        )
+        self.is_unknown = (Test(BELOW, UNKNOWN_VALUE, self._first_known),)
         self.heads = [self._without_effects(clause) for clause in logic.deriving if clause.copied is None]
         """The rules' own clauses, with their effects as facts."""
         self.copying = list(self._copying(logic))
@@ -58,13 +57,13 @@ class Merges:
                 outputs.append((arc, source, target))
                 continue
             first, second, enforces = self._effects[arc - FIRST_EFFECT]
-            outputs.append((self.touched[first], source, int(enforces)))
+            outputs.append((self.touched[first], source, min(enforces, 1)))
             if second >= 0:
                 outputs += [(self.touched[second], target, 1), (self.pairs[first, second], source, target)]
         return clause._replace(outputs=tuple(dict.fromkeys(outputs)))
 
     def _copying(self, logic: LogicProgram) -> Iterator[Clause]:
-        known = (Test(BELOW, VALUE, self._first_unknown),)
+        known = logic.known(VALUE).tests
         rules = {output[ARC]: clause.rule for clause in reversed(self.heads) for output in clause.outputs}
         for (first, second), arc in self.pairs.items():
             ends = Link(first, FIRST_NODE, VALUE), Link(second, SECOND_NODE, VALUE)
@@ -102,7 +101,7 @@ class Merges:
             links.append((self.tokens(first, rows[:, SOURCE]), self.tokens(second, rows[:, TARGET])))
         for attribute in self.unknown:
             rows = self.placement.own_rows(attribute)
-            rows = rows[(rows[:, TARGET] >= self._first_unknown) & (rows[:, RANK] == 0)]
+            rows = rows[(rows[:, TARGET] < self._first_known) & (rows[:, RANK] == 0)]
             links.append((self.tokens(attribute, rows[:, SOURCE]), rows[:, TARGET]))
             own.append(links[-1][0])
         own += [self.tokens(k, self.placement.own_rows(mark)[:, SOURCE]) for k, mark in self.touched.items()]
@@ -117,18 +116,6 @@ class Merges:
         across = (yield from owners.seat.gather(joined))[0]
         tokens = np.unique(np.concatenate(own))
         return tokens, _mapped(_mapped(tokens, local), across)
-
-
-def components(left: Ints, right: Ints) -> Pairs:
-    """Connected components by hooking and pointer jumping: the sorted vertices, and each one's least."""
-    vertices, ends = np.unique(np.concatenate([left, right]), return_inverse=True)
-    ends, parents = ends.reshape(2, -1), np.arange(len(vertices))
-    while (ends := ends[:, ends[0] != ends[1]]).size:
-        np.minimum.at(parents, ends.max(axis=0), ends.min(axis=0))
-        while ((above := parents[parents]) != parents).any():
-            parents = above
-        ends = parents[ends]
-    return vertices, vertices[parents]
 
 
 def _mapped(ids: Ints, mapping: Pairs) -> Ints:

@@ -9,14 +9,15 @@ import polars as pl
 from hornbeam.cluster.team import Exchanges
 from hornbeam.deduction.distributed.directory import numbered
 from hornbeam.deduction.distributed.fragment import Fragment
+from hornbeam.deduction.distributed.loading import are_known_values
 from hornbeam.deduction.distributed.value_keys import values_of
-from hornbeam.deduction.program.predicates import FIRST_TOKEN
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, fact_rows
 from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, where
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ATTRIBUTE
 from hornbeam.matching.search import find_targets
 from hornbeam.runtime.arrays import Ints, Longs, rows_of
+from hornbeam.storage.auxiliary import FIRST_TOKEN
 
 _FACTS_PER_PART = 1 << 17
 _IS_UNKNOWN = RANK
@@ -78,7 +79,7 @@ def _deduced_rows(fragment: Fragment) -> Ints:
         rows = base.appended(arc)
         is_chosen = (rows[:, RANK] > 0) & fragment.placement.owns(arc, rows[:, SOURCE])
         if arc in fragment.merges.touched:
-            is_chosen &= rows[:, TARGET] < fragment.loaded.first_unknown
+            is_chosen &= are_known_values(fragment.loaded, rows[:, TARGET])
         parts.append(where(rows, is_chosen))
         parts[-1][:, _IS_UNKNOWN] = 0
     return np.concatenate(parts)
@@ -93,7 +94,7 @@ def _still_unknown(fragment: Fragment) -> Exchanges[tuple[Ints, Longs]]:
     attributes, nodes = fragment.merges.cells(tokens)
     cells, values = find_targets(base, attributes, nodes).T
     is_stored = base.ranks(rows_of(attributes[cells], nodes[cells], values)) == 0
-    chosen = np.delete(np.arange(len(tokens)), cells[is_stored | (values < loaded.first_unknown)])
+    chosen = np.delete(np.arange(len(tokens)), cells[is_stored | are_known_values(loaded, values)])
     roots = roots[chosen]
     # A class that holds one of the graph's own unknown values keeps that number.
     is_new, numbers = roots >= FIRST_TOKEN, np.empty(len(chosen), np.int64)

@@ -19,7 +19,7 @@ from hornbeam.storage.facts import ABSENT_RANK
 
 
 def can_revise(fragment: Fragment, add: pl.DataFrame) -> bool:
-    """Whether DRed applies. It cannot split classes, or tell why a wildcard's or predictor's fact holds."""
+    """Whether DRed applies. It handles no classes, operations, wildcards or predicted heads."""
     vocabulary = fragment.base.vocabulary
     heads = {
         vocabulary.predicate(row[ARC]).kind for clause in fragment.merges.heads for row in clause.outputs
@@ -27,6 +27,7 @@ def can_revise(fragment: Fragment, add: pl.DataFrame) -> bool:
     kinds = set(add["kind"].unique())
     return not (
         fragment.merges.attributes
+        or fragment.logic.has_operations
         or PREDICTED in heads
         or ANY_EDGE in vocabulary
         or ANY_NODE in vocabulary
@@ -47,7 +48,9 @@ class Reviser:
         self._rederive = fragment.new_flow(planner.plan(rederiving, doomed, None))
         self._rederive.on_new = self._take_note
         read = {link.arc for clause in fragment.forward for link in clause.body.links}
-        fragment.flow = fragment.deriving_flow(planner.plan(fragment.forward, read, None), read)
+        fragment.flow = fragment.deriving_flow(
+            planner.plan(fragment.forward, read, None), fragment.forward, read
+        )
         fragment.flow.on_new = self._take_note
         self._lost: list[Ints] = []
         self._delta: list[Ints] = []

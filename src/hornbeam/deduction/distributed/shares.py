@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
+from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.values import TEXT, UNKNOWN
 from hornbeam.io.graphs.cleaning import FACTS_SCHEMA
 from hornbeam.io.graphs.column_kinds import as_text
@@ -46,10 +47,10 @@ class Share:
         ]
 
     def read(self, seat: Seat) -> Exchanges[pl.DataFrame]:
-        parts = [self.facts.cast(pl.Categorical)]
+        parts = [self.facts[FACT_COLUMNS].cast(pl.Categorical)]
         for file in self.files:
             grid = grid_of(file, "utf-8", triples=True)
-            parts.append(table_facts(grid, self.options).facts)
+            parts.append(table_facts(grid, self.options).facts[FACT_COLUMNS])
             grid.bad.settle(self.options.skip_bad_rows)
         parts.append(described := Reader(self.options).read([], self.node_files).facts)
         # An attribute that is text in one member's tables of nodes is text in all.

@@ -46,6 +46,23 @@ class Stages(NamedTuple):
     opening_limit: int
 
 
+class _Route(NamedTuple):
+    """What is left to match once a seed has bound its terms, and the rows to write."""
+
+    body: Pattern
+    seed: list[int]
+    outputs: list[Sequence[int]]
+
+
+def _seeded(clause: Clause, body: Pattern, link: Link | None) -> tuple[_Route, Link | None]:
+    """A clause's route from a link, and its head if it has just one."""
+    rest = body._replace(links=tuple(other for other in body.links if other != link))
+    route = _Route(
+        rest, list(link.ends) if link else [], [(*output, clause.rule) for output in clause.outputs]
+    )
+    return route, Link(*clause.outputs[0], sense=NEGATED) if len(clause.outputs) == 1 else None
+
+
 class StagePlanner:
     """All members make the same plans, since they use the statistics of the whole graph."""
 
@@ -59,28 +76,42 @@ class StagePlanner:
     ) -> Stages:
         """Stages from new facts of the `growing` arcs, and from all facts with a rank below the limit."""
         base = self.placement.base
-        first_stage = 2 * len(base.vocabulary.predicates)
-        places = [self.placement.place(arc) for arc in range(first_stage)] + [HERE]
+        first_stage, places = self._places()
         groups: list[dict[int, list[Plan]]] = [defaultdict(list)]
         opening = set()
         for clause in clauses:
             for seed in clause.body.links:
                 if seed.arc in growing:
-                    self._lay_out(clause, clause.body, seed, seed.arc, groups, places)
+                    self._lay_out(*_seeded(clause, clause.body, seed), seed.arc, groups, places)
             if opening_limit is not None:
                 body = clause.body.below(opening_limit)
                 link = self._opening_link(clause, body)
                 opening.add(link.arc if link else first_stage)
-                self._lay_out(clause, body, link, link.arc | 1 if link else first_stage, groups, places)
+                self._lay_out(
+                    *_seeded(clause, body, link), link.arc | 1 if link else first_stage, groups, places
+                )
         programs = [prepare_by_arc(base, plans) for plans in groups]
         return Stages(programs, np.array(places, np.int32), first_stage, sorted(opening), opening_limit or 0)
+
+    def plan_search(self, body: Pattern, seed: Sequence[int], row: Sequence[int], place: int) -> Stages:
+        """Stages from seeds (`first_stage`, *seed) to rows (any, *row), which go to `place` by `row[0]`."""
+        first_stage, places = self._places()
+        groups: list[dict[int, list[Plan]]] = [defaultdict(list)]
+        places.append(place)
+        self._lay_out(_Route(body, list(seed), [(len(places) - 1, *row)]), None, first_stage, groups, places)
+        programs = [prepare_by_arc(self.placement.base, plans) for plans in groups]
+        return Stages(programs, np.array(places, np.int32), first_stage, [], 0)
+
+    def _places(self) -> tuple[int, list[int]]:
+        first_stage = 2 * len(self.placement.base.vocabulary.predicates)
+        return first_stage, [self.placement.place(arc) for arc in range(first_stage)] + [HERE]
 
     def _opening_link(self, clause: Clause, body: Pattern) -> Link | None:
         """The link that seeds the first round, or `None` if a constant is a cheaper start."""
 
         def cost(seed: Link | None) -> float:
             total = matches = 1.0 if seed is None else self.statistics.size(seed.arc)
-            for _, growth in self._route(clause, body, seed):
+            for _, growth in self._route(_seeded(clause, body, seed)[0]):
                 matches *= growth
                 total += matches
             return total
@@ -90,11 +121,10 @@ class StagePlanner:
             starts.append(None)
         return min(starts, key=cost)
 
-    def _route(self, clause: Clause, body: Pattern, seed: Link | None) -> Iterator[tuple[_Stage, float]]:
+    def _route(self, route: _Route) -> Iterator[tuple[_Stage, float]]:
         """Stages in greedy order of least growth, each with the factor by which it multiplies matches."""
-        pending = [link for link in body.links if link != seed]
-        bound = set(seed[1:3]) if seed else set()
-        wanted = {term for row in (*clause.outputs, *body.tests) for term in row[1:]}
+        pending, bound = list(route.body.links), set(route.seed)
+        wanted = {term for row in (*route.outputs, *route.body.tests) for term in row[1:]}
         while pending:
             options = [(k, self._growth(k, pending, bound, wanted)) for k in self._options(pending, bound)]
             stage, growth = min(options, key=lambda option: option[1])
@@ -133,9 +163,9 @@ class StagePlanner:
             known.update(free)
         return prod(factors)
 
-    def _stages(self, clause: Clause, body: Pattern, seed: Link | None) -> list[_Stage]:
+    def _stages(self, route: _Route) -> list[_Stage]:
         stages = [_Stage(HERE, 0)]
-        for stage, _ in self._route(clause, body, seed):
+        for stage, _ in self._route(route):
             if stage.place not in (HERE, EVERYWHERE):
                 self.placement.copied.update(k.arc for k in stage.links if k.source != stage.term)
             last = stages[-1]
@@ -147,24 +177,22 @@ class StagePlanner:
 
     def _lay_out(
         self,
-        clause: Clause,
-        body: Pattern,
-        link: Link | None,
+        route: _Route,
+        head: Link | None,
         group: int,
         groups: list[dict[int, list[Plan]]],
         places: list[int],
     ) -> None:
-        stages = self._stages(clause, body, link)
-        seed = list(link[1:3]) if link else []
+        stages, (body, seed, _) = self._stages(route), route
         tests: list[Test] = list(body.tests)
         for depth, stage in enumerate(stages):
             bound = variables_in([*seed, *(end for k in stage.links for end in k[1:3])])
             ready = [test for test in tests if all(term >= 0 or term in bound for term in test[1:])]
             tests = [test for test in tests if test not in ready]
-            outputs: list[Sequence[int]] = [(*output, clause.rule) for output in clause.outputs]
+            outputs = route.outputs
             following, carried = len(places), []
             if later := stages[depth + 1 :]:
-                rows = [*clause.outputs, *tests, *(k[:3] for other in later for k in other.links)]
+                rows = [*route.outputs, *tests, *(k[:3] for other in later for k in other.links)]
                 used = {term for row in rows for term in row[1:]} - {later[0].term}
                 carried = [later[0].term, *(variable for variable in bound if variable in used)]
                 outputs = [(following, *carried)]
@@ -172,10 +200,9 @@ class StagePlanner:
             if depth == len(groups):
                 groups.append(defaultdict(list))
             pattern = Pattern(tuple(stage.links), tuple(ready))
-            head = Link(*clause.outputs[0], sense=NEGATED)
-            if later and len(clause.outputs) == 1 and all(end >= 0 or end in bound for end in head[1:3]):
+            if later and head and all(end >= 0 or end in bound for end in head[1:3]):
                 # A member that happens to have the head already can drop the match before it travels on.
                 pattern = pattern.with_links(head)
-            one_way = {head.arc} - {k.arc for k in body.links}
+            one_way = {head.arc} - {k.arc for k in body.links} if head else set()
             groups[depth][group].append(plan(pattern, seed, outputs, self.statistics.fanout, one_way=one_way))
             group, seed = following, carried

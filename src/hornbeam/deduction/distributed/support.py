@@ -18,7 +18,7 @@ from hornbeam.rules.syntax import Predicts
 class SupportMarking:
     def __init__(self, placement: Placement, logic: LogicProgram, merges: Merges) -> None:
         self.placement, self.logic, self.merges = placement, logic, merges
-        bodies = [denial.clause.body for denial in logic.denials]
+        bodies = [] if logic.has_operations else [denial.clause.body for denial in logic.denials]
         self.denials = self._marking(bodies)
         """Clauses that mark the matches of `false`, and of broken keys."""
         self.denies_outright = len(self.denials) < len(bodies)

@@ -1,4 +1,4 @@
-"""Values as directory keys. Unknown values sort last and by number, so an id shows whether one is known."""
+"""Values as directory keys. Unknown values sort first and by number, so an id shows whether one is known."""
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,7 @@ from hornbeam.graph.ordering import PLACE, SORTS_BY_TEXT, order_values
 from hornbeam.graph.values import TEXT, UNKNOWN
 from hornbeam.runtime.arrays import Ints
 
-_KNOWN, UNKNOWN_KEY = "k", "u"
+_KNOWN, UNKNOWN_KEY = "k", "#"
 _DIGITS = 20
 
 

@@ -3,7 +3,7 @@
 They feed no rule, so they are looked for once the fixpoint is reached.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -11,61 +11,89 @@ import polars as pl
 from hornbeam.deduction.chase.cells import is_known
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.chase.classes import CELL_NODE, ENFORCED, SIZE
-from hornbeam.deduction.explain.proof import Proof, named_proofs
+from hornbeam.deduction.chase.merging import are_aliases
+from hornbeam.deduction.explain.naming import named_proofs
+from hornbeam.deduction.explain.proof import Proof
 from hornbeam.deduction.explain.prover import ENFORCEMENT, FACT, Goal, Prover
 from hornbeam.deduction.program.clauses import Denial
+from hornbeam.deduction.program.predicates import ENFORCED_AS_ERROR, ENFORCED_AS_WARNING
 from hornbeam.deduction.program.symmetry import without_mirror_images
 from hornbeam.graph.values import Value
 from hornbeam.matching.groups import differing_pairs
-from hornbeam.matching.matches import all_matches, distinct_matches
-from hornbeam.matching.search import has_match
+from hornbeam.matching.matches import all_matches, distinct_matches, has_match
+from hornbeam.rules.scopes import shown_variables
 from hornbeam.rules.syntax import (
+    MESSAGE_SLOT,
+    REPORTING,
     Comparison,
     Contradiction,
+    Rule,
     Same,
+    ValueComparison,
     format_literal,
     format_name,
     format_value,
+    has_reporting,
     title_of,
 )
 from hornbeam.runtime.arrays import Ints, distinct_rows, offsets_of, run_starts
 
-NO_CONFLICTS = pl.DataFrame(schema=dict.fromkeys(["rule", "kind", "nodes", "values", "facts"], pl.String))
-
+MOST_TUPLES = 100
+"""An aggregate's tuples past these are left out of a conflict's proof and facts."""
 Conflict = tuple[tuple[str, ...], Proof]
 """A row of the table of conflicts, and its proof."""
 
 
-def _conflict(kind: str, nodes: list[str], values: list[Value], proof: Proof) -> Conflict:
+def no_conflicts(rules: Sequence[Rule] | None) -> pl.DataFrame:
+    """The empty table for these rules, or with every column."""
+    reporting = REPORTING if rules is None or has_reporting(rules) else ()
+    return pl.DataFrame(
+        schema=dict.fromkeys(["rule", "kind", "nodes", "values", "facts", *reporting], pl.String)
+    )
+
+
+def _conflict(
+    kind: str, nodes: list[str], values: list[Value], proof: Proof, severity: str | None = None
+) -> Conflict:
     # A clash is blamed on the rule that derived a value, or else on one that enforced `=`.
-    rule = proof.rule or next(step.rule for step in reversed(proof.premises) if step.rule)
+    step = proof if proof.rule else next(step for step in reversed(proof.premises) if step.rule)
+    assert step.rule
+    if kind == "values" and severity is None:  # The first premise is the rule that enforced `=`.
+        severity = (proof.premises[0].rule or step.rule).severity
     names, texts = ", ".join(map(format_name, nodes)), ", ".join(map(format_value, values))
     facts = "; ".join(sorted(set(map(format_literal, proof.leaves()))))
-    return (title_of(rule), kind, names, texts, facts), proof
+    message = MESSAGE_SLOT.sub(lambda slot: step.binding.get(slot[1], slot[0]), step.rule.message or "")
+    return (title_of(step.rule), kind, names, texts, facts, severity or step.rule.severity, message), proof
 
 
-def clashing_cells(chase: Chase) -> Ints:
+def clashing_cells(chase: Chase, ways: int = ENFORCED_AS_ERROR | ENFORCED_AS_WARNING) -> Ints:
     """The cells that a head enforced `=` on and that have several known values."""
     cells = chase.cells()
     every = cells.every()
-    enforced = every[cells.table[every, ENFORCED] > 0]
+    enforced = every[cells.table[every, ENFORCED] & ways > 0]
+    enforced = enforced[~are_aliases(chase.base, cells.table[enforced, CELL_NODE])]
     positions, values = cells.contents(enforced)
     counts = np.bincount(positions[is_known(chase.base, values)], minlength=len(enforced))
     return np.extract(counts > 1, enforced)
 
 
 def has_conflict(chase: Chase) -> bool:
-    bodies = (denial.clause.body for denial in chase.logic.denials)
-    return len(clashing_cells(chase)) > 0 or any(has_match(chase.base, body) for body in bodies)
+    """Whether there is one that is more than a warning."""
+    bodies = (
+        clause.body for clause, *_ in chase.logic.denials if chase.rules[clause.rule].severity == "error"
+    )
+    clashes = clashing_cells(chase, ENFORCED_AS_ERROR)
+    return len(clashes) > 0 or any(has_match(chase.base, body) for body in bodies)
 
 
 def find_conflicts(chase: Chase) -> tuple[pl.DataFrame, list[Proof]]:
     """The table of conflicts, sorted, and the proof of each row."""
-    prover = Prover(chase)
+    prover = Prover(chase, MOST_TUPLES)
     conflicts = [conflict for denial in chase.logic.denials for conflict in _denied(prover, denial)]
     by_row = dict(reversed([*conflicts, *_clashes(prover)]))
     rows = sorted(by_row)
-    return pl.DataFrame(rows, NO_CONFLICTS.schema, orient="row"), [by_row[row] for row in rows]
+    table = pl.DataFrame(rows, no_conflicts(None).schema, orient="row")
+    return table[no_conflicts(chase.rules).columns], [by_row[row] for row in rows]
 
 
 def prove_broken_key(chase: Chase, same: Same) -> Proof | None:
@@ -97,12 +125,18 @@ def _denied(prover: Prover, denial: Denial) -> Iterator[Conflict]:
     if not len(matches):
         return
     steps = prover.shallowest(clause, terms, matches)
-    names = chase.base.vocabulary.nodes.decode(matches.ravel()).to_list()
+    width = 2 if is_key else sum(variable in rule.variables for variable in shown_variables(rule))
+    names = chase.base.vocabulary.nodes.decode(matches[:, :width].ravel()).to_list()
     for number, proof in enumerate(named_proofs(chase, [step for step in steps if step])):
-        nodes = names[number * len(terms) : (number + 1) * len(terms)]
+        nodes = names[number * width : (number + 1) * width]
         proof.fact = Same(*nodes) if is_key else literal
         facts = (premise.fact for premise in proof.premises)
-        values = [f.right for f in facts if isinstance(f, Comparison) and isinstance(f.right, Value)]
+        values = [
+            f.right
+            for f in facts
+            if isinstance(f, Comparison | ValueComparison) and isinstance(f.right, Value)
+        ]
+        values += [chase.base.vocabulary.values[value] for value in matches[number, width:]]
         kind, nodes = ("key", sorted(nodes)) if is_key else ("false", nodes)
         yield _conflict(kind, nodes, list(dict.fromkeys(values)), proof)
 
@@ -124,10 +158,14 @@ def _clashes(prover: Prover) -> Iterator[Conflict]:
     steps = [prover.step(goal) for group in goals for goal in group]
     prover.finish()
     proofs = iter(named_proofs(chase, steps))
-    members = chase.base.vocabulary.nodes.decode(cells.table[cells.members(roots), CELL_NODE]).to_list()
+    members = cells.table[cells.members(roots)]
+    names = chase.base.vocabulary.nodes.decode(members[:, CELL_NODE])
+    listed = names.set(pl.Series(are_aliases(chase.base, members[:, CELL_NODE])), None).to_list()
     starts = offsets_of(cells.table[roots, SIZE])
     for number, group in enumerate(goals):
         premises = [next(proofs) for _ in group]
         values = [chase.base.vocabulary.values[goal.target] for goal in group[1:]]
-        nodes = sorted(set(members[starts[number] : starts[number + 1]]))
-        yield _conflict("values", nodes, sorted(values), Proof(Contradiction(), "clash", premises=premises))
+        own = slice(starts[number], starts[number + 1])
+        severity = "error" if (members[own, ENFORCED] & ENFORCED_AS_ERROR).any() else None
+        proof = Proof(Contradiction(), "clash", premises=premises)
+        yield _conflict("values", sorted(set(listed[own]) - {None}), sorted(values), proof, severity)

@@ -6,28 +6,15 @@ from html import escape
 from typing import Any
 from typing import Literal as OneOf
 
-import numpy as np
-
-from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.explain.prover import CONFLICT, EQUAL, FACT, Goal, ProofStep
-from hornbeam.deduction.program.predicates import STORED_EQUAL
-from hornbeam.graph.columns import EDGE, LABEL
-from hornbeam.graph.vocabulary import PREDICTED
 from hornbeam.rules.drawing import draw, statements_of
 from hornbeam.rules.syntax import (
-    Attribute,
-    Comparison,
-    Contradiction,
-    Edge,
-    Label,
     Literal,
-    Predicts,
     Rule,
     format_literal,
     title_of,
 )
 
-Basis = OneOf["stored", "predicted", "rule", "equality", "values", "clash"]
+Basis = OneOf["stored", "predicted", "rule", "equality", "values", "clash", "absent", "aggregate"]
 
 _DEEPEST_TREE = 24
 _REMARKS = {
@@ -36,7 +23,9 @@ _REMARKS = {
     "equality": "by a chain of equalities",
     "values": "by these facts",
     "clash": "one attribute with several values",
+    "absent": "looked for, and not found",
 }
+_TUPLES_IN_A_LINE = 50
 
 
 @dataclass(eq=False, slots=True)
@@ -46,7 +35,9 @@ class Proof:
     Attributes:
         basis: `stored` and `predicted` need no premises. `rule` applies `rule` under `binding`. `equality`
             chains equalities of attributes, `values` reads a literal off its premises, and `clash` is a
-            conflict: an equality was enforced on an attribute that has several values.
+            conflict: an equality was enforced on an attribute that has several values. `absent` is a
+            negation, whose fact says what was looked for. `aggregate` lists its `tuples`, and its premises
+            are their facts; a conflict's proof leaves out `more_tuples` past the first hundred.
     """
 
     fact: Literal
@@ -54,12 +45,14 @@ class Proof:
     rule: Rule | None = None
     binding: dict[str, str] = field(default_factory=dict)
     premises: list["Proof"] = field(default_factory=list, repr=False)
+    tuples: list[tuple[str, ...]] = field(default_factory=list, repr=False)
+    more_tuples: int = field(default=0, repr=False)
 
     holds = True
 
     def steps(self) -> list["Proof"]:
         """Every distinct step, premises before what follows from them."""
-        return _in_order([self])
+        return in_post_order([self])
 
     def leaves(self) -> list[Literal]:
         """The stored facts and the predictions behind this one."""
@@ -80,6 +73,7 @@ class Proof:
         steps = [
             {"id": number, "fact": format_literal(step.fact), "basis": step.basis}
             | ({"rule": str(step.rule), "binding": step.binding} if step.rule else {})
+            | ({"tuples": list(map(list, step.tuples))} if step.basis == "aggregate" else {})
             | {"premises": [numbers[premise] for premise in step.premises]}
             for step, number in numbers.items()
         ]
@@ -93,6 +87,16 @@ class Proof:
         drawing = draw(statements_of([self.fact], "new" if self.premises else "known") + given)
         return f"{drawing}<pre>{escape(str(self))}</pre>"
 
+    def _remark(self) -> str:
+        if self.basis != "aggregate":
+            return f"by {title_of(self.rule)}" if self.rule else _REMARKS[self.basis]
+        shown = [
+            terms[0] if len(terms) == 1 else f"({', '.join(terms)})"
+            for terms in self.tuples[:_TUPLES_IN_A_LINE]
+        ]
+        more = len(self.tuples) + self.more_tuples - len(shown)
+        return f"over {', '.join(shown) or 'nothing'}" + (f" and {more:,} more" if more else "")
+
     def _lines(self) -> Iterator[str]:
         shown: set[Proof] = set()
         roots = [self]
@@ -102,7 +106,7 @@ class Proof:
             stack = [(root, "", "")]
             while stack:
                 step, branch, indent = stack.pop()
-                remark = f"by {title_of(step.rule)}" if step.rule else _REMARKS[step.basis]
+                remark = step._remark()
                 if step.premises and step in shown:
                     remark = "shown above"
                 elif step.premises and len(indent) >= 3 * _DEEPEST_TREE:
@@ -116,7 +120,7 @@ class Proof:
                 yield f"{branch}{format_literal(step.fact)}  [{remark}]"
 
 
-def _in_order(roots: Sequence[Any]) -> list[Any]:
+def in_post_order(roots: Sequence[Any]) -> list[Any]:
     """The roots and all their premises in post-order, without recursion."""
     ordered: dict[Any, None] = {}
     stack = [(root, False) for root in reversed(roots)]
@@ -127,53 +131,3 @@ def _in_order(roots: Sequence[Any]) -> list[Any]:
         elif item not in ordered:
             stack += [(item, True), *((premise, False) for premise in reversed(item.premises))]
     return list(ordered)
-
-
-def named_proofs(chase: Chase, roots: Sequence[ProofStep]) -> list[Proof]:
-    steps: list[ProofStep] = _in_order(roots)
-    namer = _Namer(chase, steps)
-    proofs: dict[ProofStep, Proof] = {}
-    for step in steps:
-        proofs[step] = namer.proof(step, [proofs[premise] for premise in step.premises])
-    return [proofs[root] for root in roots]
-
-
-class _Namer:
-    def __init__(self, chase: Chase, steps: list[ProofStep]) -> None:
-        self.rules, self.vocabulary = chase.rules, chase.base.vocabulary
-        self.variables = [[variable.name for variable in rule.variables] for rule in chase.rules]
-        # Every id that could be a node is decoded at once, for speed.
-        ids = np.unique(np.array([n for step in steps for n in (*step.goal[2:4], *step.binding)], np.int64))
-        ids = ids[ids < len(self.vocabulary.nodes)]
-        self.nodes = dict(zip(ids.tolist(), self.vocabulary.nodes.decode(ids).to_list(), strict=True))
-
-    def proof(self, step: ProofStep, premises: list[Proof]) -> Proof:
-        fact = self.literal(step.goal)
-        if step.clause is not None and step.clause.rule < len(self.rules):
-            names = zip(self.variables[step.clause.rule], step.binding, strict=False)
-            binding = {variable: self.nodes[node] for variable, node in names}
-            return Proof(fact, "rule", self.rules[step.clause.rule], binding, premises)
-        if premises or step.clause is not None:
-            return Proof(fact, "equality", premises=premises)
-        return Proof(fact, "predicted" if isinstance(fact, Predicts) else "stored")
-
-    def attribute(self, arc: int, node: int) -> Attribute:
-        return Attribute(self.nodes[node], self.vocabulary.predicate(arc).name)
-
-    def literal(self, goal: Goal) -> Literal:
-        kind, arc, source, target, other_arc = goal
-        if kind == CONFLICT:
-            return Contradiction()
-        predicate = self.vocabulary.predicate(arc)
-        if predicate.kind == STORED_EQUAL:
-            kind, arc, other_arc = EQUAL, *predicate.about
-        if kind == EQUAL:
-            return Comparison(self.attribute(arc, source), "=", self.attribute(other_arc, target))
-        if kind != FACT:
-            return self.attribute(arc, source)
-        if predicate.kind == LABEL:
-            return Label(self.vocabulary.labels[target], self.nodes[source])
-        if predicate.kind in (EDGE, PREDICTED):
-            edge = Edge(predicate.name, self.nodes[source], self.nodes[target])
-            return edge if predicate.kind == EDGE else Predicts(predicate.predictor, edge)
-        return Comparison(self.attribute(arc, source), "=", self.vocabulary.values[target])

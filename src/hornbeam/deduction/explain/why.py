@@ -9,30 +9,37 @@ from typing import Any
 import numpy as np
 
 from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.explain.proof import Proof, named_proofs
+from hornbeam.deduction.explain.naming import named_proofs
+from hornbeam.deduction.explain.proof import Proof
 from hornbeam.deduction.explain.prover import Prover
 from hornbeam.deduction.program.clauses import Clause
 from hornbeam.graph.values import Value
-from hornbeam.matching.matches import all_matches
-from hornbeam.matching.search import has_match
+from hornbeam.matching.matches import all_matches, has_match
 from hornbeam.matching.translate import Translation
+from hornbeam.rules.scopes import decidable, variables_within
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import (
+    Aggregate,
+    Assignment,
     Attribute,
+    Call,
     Comparison,
-    Different,
+    Contradiction,
     Edge,
+    Label,
     Literal,
+    Negation,
     Predicts,
     Rule,
     Same,
     Term,
+    ValueComparison,
     Variable,
     format_literal,
     terms_of,
     title_of,
-    variables_of,
 )
+from hornbeam.rules.validation import check_rule
 from hornbeam.runtime.errors import require
 
 _MOST_SUBSETS = 64
@@ -73,14 +80,18 @@ class Miss:
 
 def prove(chase: Chase, fact: Literal) -> Proof | None:
     """A shallowest proof of a ground literal, if it holds as a body."""
-    clause = Clause(chase.logic.no_rule, _translated(chase, [fact]).body, ())
+    # A fact that is stored under an alias is best shown as it is stored.
+    translation = Translation(
+        chase.base, Rule((), (fact,)), sees_groups=not isinstance(fact, Edge | Label | Comparison)
+    )
+    clause = Clause(chase.logic.no_rule, translation.body, ())
     [step] = Prover(chase).shallowest(clause, [], np.empty((1, 0), np.int32))
     if step is None:
         return None
     premises = named_proofs(chase, step.premises)
     if len(premises) == 1 and premises[0].fact == fact:
         return premises[0]
-    return Proof(fact, "values", premises=premises)
+    return Proof(fact, "absent" if isinstance(fact, Negation) else "values", premises=premises)
 
 
 def nearest_miss(chase: Chase, fact: Literal) -> Miss:
@@ -90,9 +101,11 @@ def nearest_miss(chase: Chase, fact: Literal) -> Miss:
     if not attempts:
         return Miss(fact)
     rule, body, failed = min(attempts, key=lambda attempt: (len(attempt[2]), -len(attempt[1])))
-    held = _decidable([literal for literal in body if literal not in failed])
+    held = decidable([literal for literal in body if literal not in failed], body)
     binding: dict[Variable, Term] = {}
-    for variable in variables_of(*held):  # One at a time, since all matches together may be very many.
+    for variable in Rule(
+        (), tuple(held)
+    ).variables:  # One at a time, since all matches together may be very many.
         translation = _translated(chase, [filled(literal, binding) for literal in held])
         batches = all_matches(chase.base, translation.body, [translation.term(variable)])
         least = min(rows[:, 1].min() for rows in batches if len(rows))
@@ -104,20 +117,14 @@ def _translated(chase: Chase, literals: Sequence[Literal]) -> Translation:
     return Translation(chase.base, Rule((), tuple(literals)))
 
 
-def _decidable(literals: Sequence[Literal]) -> list[Literal]:
-    """Drop the tests between nodes whose variables no other literal binds."""
-    bound = set(variables_of(*(literal for literal in literals if not isinstance(literal, Same | Different))))
-    return [literal for literal in literals if bound.issuperset(variables_of(literal))]
-
-
-def _matches(chase: Chase, literals: Sequence[Literal]) -> bool:
-    return has_match(chase.base, _translated(chase, _decidable(literals)).body)
+def _matches(chase: Chase, literals: Sequence[Literal], body: Sequence[Literal]) -> bool:
+    return has_match(chase.base, _translated(chase, decidable(literals, body)).body)
 
 
 def _judged(chase: Chase, body: list[Literal]) -> list[Literal]:
     """Drop the predictions if the rest of the body fails, since the predictor was then never asked."""
     rest: list[Literal] = [literal for literal in body if not isinstance(literal, Predicts)]
-    return body if rest == body or _matches(chase, rest) else rest
+    return body if rest == body or _matches(chase, rest, body) else rest
 
 
 def _failing(chase: Chase, literals: list[Literal]) -> list[Literal]:
@@ -126,11 +133,11 @@ def _failing(chase: Chase, literals: list[Literal]) -> list[Literal]:
     suspects = sorted(literals, key=lambda literal: not isinstance(literal, Edge))[::-1]
     subsets = [subset for size in (1, 2) for subset in combinations(suspects, size)]
     for subset in subsets[:_MOST_SUBSETS]:
-        if _matches(chase, [literal for literal in literals if literal not in subset]):
+        if _matches(chase, [literal for literal in literals if literal not in subset], literals):
             return [literal for literal in literals if literal in subset]
     kept: list[Literal] = []
     for literal in reversed(suspects):
-        if _matches(chase, [*kept, literal]):
+        if _matches(chase, [*kept, literal], literals):
             kept.append(literal)
     return [literal for literal in literals if literal not in kept]
 
@@ -160,6 +167,15 @@ def _ways(head: Literal, fact: Literal) -> Iterator[tuple[Literal, list[Literal]
                     yield Comparison(written, "=", fact.right), [Comparison(read, "=", fact.right)]
         case Comparison(ours):
             yield ours, []
+        case Assignment(ours, value):
+            yield (
+                ours,
+                [ValueComparison(Variable("value"), "=", value)]
+                if isinstance(value, Call | Aggregate)
+                else [],
+            )
+            if isinstance(fact, Comparison) and isinstance(fact.right, Value):
+                yield Comparison(ours, "=", fact.right), [ValueComparison(value, "=", fact.right)]
 
 
 def as_fact(fact: str | Literal | tuple[str, str, str]) -> Literal:
@@ -169,7 +185,11 @@ def as_fact(fact: str | Literal | tuple[str, str, str]) -> Literal:
         return Edge(fact[1], fact[0], fact[2])
     literal = parse_literal(fact) if isinstance(fact, str) else fact
     text = format_literal(literal)
-    require(not list(variables_of(literal)), f"{text} has a variable. Name a node in its place.")
+    require(not isinstance(literal, Assignment), f"{text} is no fact. Write `=` in place of `+=`.")
+    require(
+        not variables_within([literal], nested=False), f"{text} has a variable. Name a node in its place."
+    )
     names = getattr(literal, "relation", ""), getattr(literal, "label", "")
     require(None not in names, f"{text} has a wildcard. Name the relation or label.")
+    check_rule(Rule((Contradiction(),), () if isinstance(literal, Contradiction) else (literal,)))
     return literal

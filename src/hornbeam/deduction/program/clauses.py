@@ -7,31 +7,49 @@ import numpy as np
 
 from hornbeam.deduction.program.predicates import (
     ASKED,
+    ENFORCED_AS_ERROR,
+    ENFORCED_AS_WARNING,
     FIRST_EFFECT,
-    FIRST_TOKEN,
+    KEYED,
+    NODE_ENDS,
     STORED_EQUAL,
-    STORED_UNKNOWN,
 )
-from hornbeam.graph.columns import EDGE
+from hornbeam.graph.columns import EDGE, LABEL
 from hornbeam.graph.rows import ARC, SOURCE, TARGET
 from hornbeam.graph.values import Value
-from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, Predicate
+from hornbeam.graph.vocabulary import ANY_EDGE, ATTRIBUTE, PREDICTED, Predicate
+from hornbeam.matching.literals import LiteralTranslation
+from hornbeam.matching.operations import extended
 from hornbeam.matching.pattern import BELOW, DIFFERENT, NEGATED, Link, Pattern, Test
-from hornbeam.matching.translate import Translation, joined
+from hornbeam.matching.translate import Translation
+from hornbeam.rules.scopes import decidable, shown_variables
+from hornbeam.rules.strata import computed_attributes, stratify
 from hornbeam.rules.syntax import (
+    Aggregate,
+    Assignment,
     Attribute,
     Comparison,
     Contradiction,
+    Different,
     Edge,
     Label,
     Literal,
+    Negation,
+    Part,
     Predicts,
     Rule,
     Same,
+    children_of,
+    parts_in,
     terms_of,
+    variables_of,
 )
-from hornbeam.runtime.arrays import Ints, rows_of
+from hornbeam.runtime.arrays import Ints, distinct_rows, rows_of
+from hornbeam.storage.auxiliary import ALIASES, FIRST_TOKEN, MERGED_INTO
 from hornbeam.storage.fact_base import FactBase
+
+# Strata that a chase does not run: clauses that only proofs use, and those that write merges out.
+ONLY_BACKWARD, WRITING_OUT = -1, -2
 
 Output = tuple[int, int, int]
 """(arc, source, target) for a fact, or (effect, node, other node)."""
@@ -44,7 +62,8 @@ class Effect(NamedTuple):
 
     first: int
     second: int
-    enforces: bool
+    enforces: int
+    """0, or one of the `ENFORCED_AS` bits."""
 
     def cells(self, node: int, other_node: int) -> list[Cell]:
         return [(self.first, node)] if self.second < 0 else [(self.first, node), (self.second, other_node)]
@@ -57,6 +76,11 @@ class Clause(NamedTuple):
     outputs: tuple[Output, ...]
     copied: Link | None = None
     """For a clause that copies a value along a merge, the link that reads the value."""
+    stratum: int = 0
+
+    @property
+    def computes_values(self) -> bool:
+        return any(output[TARGET] in self.body.computed for output in self.outputs)
 
 
 class Denial(NamedTuple):
@@ -65,7 +89,7 @@ class Denial(NamedTuple):
     clause: Clause
     literal: Literal
     terms: list[int]
-    """The terms that identify a conflict: a key's two nodes, or all the rule's variables."""
+    """The terms that identify a conflict: a key's two nodes, or the rule's `shown_variables`."""
 
 
 def denied_pattern(translation: Translation, literal: Contradiction | Same) -> Pattern:
@@ -73,7 +97,7 @@ def denied_pattern(translation: Translation, literal: Contradiction | Same) -> P
     body = translation.body
     if isinstance(literal, Contradiction):
         return body
-    return body._replace(tests=(*body.tests, Test(DIFFERENT, *map(translation.term, terms_of(literal)))))
+    return extended(body, Pattern((), (Test(DIFFERENT, *map(translation.term, terms_of(literal))),)))
 
 
 class LogicProgram:
@@ -83,94 +107,157 @@ class LogicProgram:
         self.base, self.rules = base, list(rules)
         self.no_rule = len(rules)
         """The rule number of auxiliary clauses and facts."""
-        self.translations = [Translation(base, rule) for rule in rules]
+        self.is_merging = any(rule.merges for rule in rules)
+        if self.is_merging:
+            base.arc(MERGED_INTO)
+        base.computed_attributes = computed_attributes(rules)
+        equalities = _stored_equalities(base)
+        names = [[base.vocabulary.predicate(arc).name for arc in arcs] for arcs in equalities]
+        joins = (Rule((Comparison(Attribute("", one), "=", Attribute("", other)),)) for one, other in names)
+        self.stratified = [*rules, *joins]
+        """The rules, and then one for each two attributes that store the same unknown value."""
+        self.strata = stratify(self.stratified)
+        self.stratum_count = max(self.strata, default=0) + 1
+        self.translations = [
+            Translation(base, rule, stratum > 0) for rule, stratum in zip(rules, self.strata, strict=False)
+        ]
         self.effects: dict[Effect, int] = {}
         self.deriving: list[Clause] = []
         self.asking: list[Clause] = []
         """Clauses whose outputs are the questions for predictors."""
         self.denials: list[Denial] = []
+        self.merging: list[Denial] = []
+        """The keys that merge their nodes."""
         self._lazy = asked_lazily
-        self._has_unknowns = len(unknowns := base.unknown_values) > 0
         for number, translation in enumerate(self.translations):
-            self._compile_head(number, translation)
-            self._compile_questions(number, translation)
-        if self._has_unknowns:
-            self._join_stored_unknowns(unknowns)
+            self._compile_head(Clause(number, translation.body, (), None, self.strata[number]), translation)
+            values = (k.value for k in translation.rule.head if isinstance(k, Assignment))
+            self._compile_questions(number, translation, (*translation.rule.body, *values), [])
+        for (arcs, pairs), stratum in zip(equalities.items(), self.strata[len(rules) :], strict=True):
+            self._join_stored_unknowns(arcs, pairs, stratum)
+        if self.is_merging:
+            self._compile_merging()
         if ANY_EDGE in base.vocabulary:
             self.deriving = [self._with_wildcard(clause) for clause in self.deriving]
 
-    def _effect(self, first: int, second: int, enforces: bool) -> int:
+    @property
+    def has_operations(self) -> bool:
+        clauses = [*self.deriving, *self.asking, *(denial.clause for denial in self.denials)]
+        return any(clause.body.operations for clause in clauses)
+
+    def _effect(self, first: int, second: int, enforces: int) -> int:
         return FIRST_EFFECT + self.effects.setdefault(Effect(first, second, enforces), len(self.effects))
 
-    def _compile_head(self, number: int, translation: Translation) -> None:
+    def _compile_head(self, clause: Clause, translation: Translation) -> None:
+        rule = translation.rule
+        enforces = ENFORCED_AS_ERROR if rule.severity == "error" else ENFORCED_AS_WARNING
         outputs: list[Output] = []
-        for literal in dict.fromkeys(translation.rule.head):
+        for literal in dict.fromkeys(rule.head):
             match literal:
                 case Contradiction() | Same():
-                    terms = list(map(translation.term, terms_of(literal) or translation.rule.variables))
-                    clause = Clause(number, denied_pattern(translation, literal), ())
-                    self.denials.append(Denial(clause, literal, terms))
+                    terms = list(map(translation.term, terms_of(literal) or shown_variables(rule)))
+                    denial = Denial(
+                        clause._replace(body=denied_pattern(translation, literal)), literal, terms
+                    )
+                    (self.merging if rule.merges else self.denials).append(denial)
                 case Edge() | Label():
                     outputs.append(translation.literal(literal).links[0][:3])
                 case Predicts(predictor, edge):
                     outputs += [translation.edge(edge)[:3], translation.edge(edge, predictor)[:3]]
                 case Attribute():
                     link = translation.attribute(literal, 0)
-                    outputs.append((self._effect(link.arc, -1, False), link.source, 0))
+                    outputs.append((self._effect(link.arc, -1, 0), link.source, 0))
                 case Comparison(_, _, Value()):
                     link = translation.literal(literal).links[0]
-                    outputs += [link[:3], (self._effect(link.arc, -1, True), link.source, 0)]
+                    outputs += [link[:3], (self._effect(link.arc, -1, enforces), link.source, 0)]
                 case Comparison():
                     left, right = translation.literal(literal).links
-                    outputs.append(self._merge(number, translation.body, left, right))
+                    outputs.append(self._merge(clause, translation.known(left.target), left, right, enforces))
+                case Assignment():
+                    body, link = translation.assigned(literal)
+                    given = [link[:3]]
+                    if literal.enforces:
+                        given.append((self._effect(link.arc, -1, enforces), link.source, 0))
+                    if body is clause.body:
+                        outputs += given
+                    else:  # A value that cannot be worked out holds up no other part of the head.
+                        self.deriving.append(clause._replace(body=body, outputs=tuple(given)))
         if outputs:
-            self.deriving.append(Clause(number, translation.body, tuple(dict.fromkeys(outputs))))
+            self.deriving.append(clause._replace(outputs=tuple(dict.fromkeys(outputs))))
 
-    def _merge(self, number: int, body: Pattern, left: Link, right: Link) -> Output:
+    def _merge(self, clause: Clause, known: Pattern, left: Link, right: Link, enforces: int) -> Output:
         """Add the clauses that copy known values both ways between two links. Return the merge effect."""
-        known = Pattern((), (Test(BELOW, left.target, FIRST_TOKEN),))
-        if self._has_unknowns:
-            known = known.with_links(Link(self.base.arc(STORED_UNKNOWN), 0, left.target, sense=NEGATED))
         for read, written in ((left, right), (right, left)) if left != right else ():
-            self.deriving.append(Clause(number, joined([body, known.with_links(read)]), (written[:3],), read))
-        return self._effect(left.arc, right.arc, number < self.no_rule), left.source, right.source
+            body = extended(clause.body, known.with_links(read))
+            self.deriving.append(clause._replace(body=body, outputs=(written[:3],), copied=read))
+        return self._effect(left.arc, right.arc, enforces), left.source, right.source
 
-    def _compile_questions(self, number: int, translation: Translation) -> None:
+    def _compile_questions(
+        self, number: int, translation: Translation, scope: Sequence[Part], around: list[Literal]
+    ) -> None:
         """A predictor is asked last: only about pairs for which the rest of the body holds."""
-        parts = list(zip(translation.rule.body, translation.parts, strict=True))
-        known = [part for literal, part in parts if not self._is_lazy(literal)]
-        for literal, part in parts:
-            if isinstance(literal, Predicts) and self._is_lazy(literal):
-                self._ask(number, joined(known), literal, part.links[0])
-                known.append(part)
+        if not self._lazy or not (asking := [part for part in scope if self._asks(part)]):
+            return
+        whole = around + [part for part in scope if isinstance(part, Literal)]
+        known = [literal for literal in whole if literal not in asking]
 
-    def _is_lazy(self, literal: Literal) -> bool:
-        return isinstance(literal, Predicts) and literal.predictor in self._lazy
+        def usable(*also: Literal) -> list[Literal]:
+            bound = set(variables_of(*(k for k in known if not isinstance(k, Predicts | Same | Different))))
+            loose = (Label(None, variable) for variable in variables_of(*also) if variable not in bound)
+            return decidable([*known, *loose], whole)
 
-    def _ask(self, number: int, body: Pattern, literal: Predicts, link: Link) -> None:
-        """Ask the predictor about the link's ends for every match of a body."""
-        free = [end for end in dict.fromkeys(link[1:3]) if end < 0 and end not in body.variables]
-        body = body.with_links(*(Link(self.base.arc(ANY_NODE), end, 0) for end in free))
-        bound = body.variables
-        tests = tuple(test for test in body.tests if all(term >= 0 or term in bound for term in test[1:]))
-        asked = self.base.arc(Predicate(ASKED, literal.edge.relation or "", literal.predictor))
-        self.asking.append(Clause(number, Pattern(body.links, tests), ((asked, link.source, link.target),)))
+        for literal in (part for part in asking if isinstance(part, Predicts)):
+            link = translation.edge(literal.edge)
+            asked = self.base.arc(Predicate(ASKED, literal.edge.relation or "", literal.predictor))
+            body = translation.conjunction(usable(literal))
+            self.asking.append(Clause(number, body, ((asked, *link.ends),), None, self.strata[number]))
+            known.append(literal)
+        for inner in parts_in(asking, nested=False):
+            if isinstance(inner, Negation | Aggregate):
+                # What is around a scope goes in without its own scopes, whose variables are local.
+                plain = [
+                    k for k in usable() if not any(isinstance(p, Negation | Aggregate) for p in parts_in([k]))
+                ]
+                self._compile_questions(number, translation, children_of(inner), plain)
 
-    def _join_stored_unknowns(self, unknowns: Ints) -> None:
+    def _asks(self, part: Part) -> bool:
+        return any(isinstance(k, Predicts) and k.predictor in self._lazy for k in parts_in([part]))
+
+    def _join_stored_unknowns(self, arcs: tuple[int, int], pairs: Ints, stratum: int) -> None:
         """Attributes that store the same unknown value are one class from the start."""
-        base, vocabulary = self.base, self.base.vocabulary
-        base.add(rows_of(base.arc(STORED_UNKNOWN), 0, unknowns, 0))
-        rows = np.concatenate([base.rows(arc) for arc in vocabulary.arcs_of(ATTRIBUTE)])
-        rows = rows[np.isin(rows[:, TARGET], unknowns)]
-        rows = rows[np.argsort(rows[:, TARGET], kind="stable")]
-        firsts = rows[np.searchsorted(rows[:, TARGET], rows[:, TARGET])]
-        for left, right in np.unique(rows_of(firsts[:, ARC], rows[:, ARC]), axis=0).tolist():
-            arc = base.arc(Predicate(STORED_EQUAL, about=(left, right)))
-            chosen = (firsts[:, ARC] == left) & (rows[:, ARC] == right)
-            base.add(rows_of(arc, firsts[chosen, SOURCE], rows[chosen, SOURCE], 0))
-            body = Pattern((Link(arc, ~0, ~1),))
-            merge = self._merge(self.no_rule, body, Link(left, ~0, ~2), Link(right, ~1, ~2))
-            self.deriving.append(Clause(self.no_rule, body, (merge,)))
+        arc = self.base.arc(Predicate(STORED_EQUAL, about=arcs))
+        self.base.add(rows_of(arc, *pairs.T, 0))
+        clause = Clause(self.no_rule, Pattern((Link(arc, ~0, ~1),)), (), None, stratum)
+        merge = self._merge(clause, self.known(~2), Link(arcs[0], ~0, ~2), Link(arcs[1], ~1, ~2), 0)
+        self.deriving.append(clause._replace(outputs=(merge,)))
+
+    def known(self, value: int) -> Pattern:
+        return LiteralTranslation(self.base, Rule(())).known(value)
+
+    def _compile_merging(self) -> None:
+        """Facts are copied to the first name of their group. They go back to the others only for a result."""
+        base, (alias, first, other) = self.base, (~0, ~1, ~2)
+        into, keyed = Link(base.arc(MERGED_INTO), alias, first), base.arc(KEYED)
+        base.arc(ALIASES)
+        self.deriving += [
+            clause._replace(outputs=((keyed, terms[0], terms[1]),), stratum=ONLY_BACKWARD)
+            for clause, _, terms in self.merging
+        ]
+        for number, predicate in enumerate(list(base.vocabulary.predicates)):
+            for side in NODE_ENDS.get(predicate.kind, ()):
+                arc = 2 * number
+                at_alias, at_first = (
+                    Link(arc, other, k) if side else Link(arc, k, other) for k in (alias, first)
+                )
+                known = self.known(other) if predicate.kind == ATTRIBUTE else Pattern(())
+                self.deriving.append(Clause(self.no_rule, known.with_links(at_alias, into), (at_first[:3],)))
+                if predicate.kind in (EDGE, LABEL, ATTRIBUTE):
+                    body = known.with_links(at_first, into, Link(base.arc(ALIASES), first, 0, sense=NEGATED))
+                    self.deriving.append(Clause(self.no_rule, body, (at_alias[:3],), None, WRITING_OUT))
+        for arc in sorted({arc for effect in self.effects for arc in effect[:2] if arc >= 0}):
+            body = Pattern((into, Link(arc, first, other)), (Test(BELOW, FIRST_TOKEN - 1, other),))
+            joining = self._effect(arc, arc, 0), alias, first
+            self.deriving.append(Clause(self.no_rule, body, (joining,), None, WRITING_OUT))
 
     def _with_wildcard(self, clause: Clause) -> Clause:
         vocabulary = self.base.vocabulary
@@ -190,11 +277,30 @@ class LogicProgram:
         terms = (term for rule in self.rules if not rule.body for k in rule.head for term in terms_of(k))
         return np.array([self.base.vocabulary.nodes.add(str(term)) for term in terms], np.int32)
 
-    def derivable(self) -> set[int]:
-        """The arcs that can gain facts in a chase."""
-        arcs = {output[ARC] for clause in self.deriving for output in clause.outputs}
-        arcs |= {arc for effect in self.effects for arc in effect[:2]}
-        for clause in self.asking:
+    def derivable(self, stratum: int | None = None) -> set[int]:
+        """The arcs that can gain facts in a chase, or in one of its strata."""
+        deriving, asking = (
+            [k for k in clauses if stratum in (None, k.stratum)] for clauses in (self.deriving, self.asking)
+        )
+        effects, arcs = list(self.effects), {output[ARC] for clause in deriving for output in clause.outputs}
+        arcs |= {
+            arc for number in arcs if number >= FIRST_EFFECT for arc in effects[number - FIRST_EFFECT][:2]
+        }
+        for clause in asking:
             asked = self.base.vocabulary.predicate(clause.outputs[0][ARC])
             arcs.add(self.base.arc(asked._replace(kind=PREDICTED)))
         return {arc for arc in arcs if 0 <= arc < FIRST_EFFECT}
+
+
+def _stored_equalities(base: FactBase) -> dict[tuple[int, int], Ints]:
+    """By two attributes, pairs of nodes that store one unknown value. They connect all that store it."""
+    if not len(unknowns := base.unknown_values):
+        return {}
+    rows = np.concatenate([base.rows(arc) for arc in base.vocabulary.arcs_of(ATTRIBUTE)])
+    rows = rows[np.isin(rows[:, TARGET], unknowns)]
+    rows = rows[np.argsort(rows[:, TARGET], kind="stable")]
+    firsts = rows[np.searchsorted(rows[:, TARGET], rows[:, TARGET])]
+    arcs, pairs = rows_of(firsts[:, ARC], rows[:, ARC]), rows_of(firsts[:, SOURCE], rows[:, SOURCE])
+    return {
+        (one, other): pairs[(arcs == (one, other)).all(axis=1)] for one, other in distinct_rows(arcs).tolist()
+    }

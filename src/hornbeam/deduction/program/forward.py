@@ -22,8 +22,15 @@ UNSEEDED = 1
 _FEW = 16
 
 
+def inputs_of(clause: Clause) -> list[int]:
+    return clause.body.inputs(term for output in clause.outputs for term in output)
+
+
 class ForwardPlans:
-    """Plans for clauses, made on demand. A seed is a fact: (arc, source, target, `SETTLED`)."""
+    """Plans for clauses, made on demand. A seed is a fact: (arc, source, target, `SETTLED`).
+
+    A clause with operations must be planned by itself, since its rows are its `inputs_of`.
+    """
 
     def __init__(self, base: FactBase, clauses: Sequence[Clause]) -> None:
         self.base, self.clauses = base, clauses
@@ -45,6 +52,8 @@ class ForwardPlans:
         return self._plans[number, position]
 
     def _plan(self, clause: Clause, body: Pattern, seed: list[int]) -> Plan:
+        if clause.body.operations:
+            return plan(body, seed, [inputs_of(clause) or [0]], self.base.fanout)
         outputs = [(*output, clause.rule) for output in clause.outputs]
         plain = plan(body, seed, outputs, self.base.fanout)
         arc, source, target = clause.outputs[0]
@@ -83,11 +92,11 @@ class ForwardPlans:
                 groups[links[cheapest].arc].append(self._from_link(number, cheapest))
         return self._prepare(groups), sorted(groups)
 
-    def seeds(self, groups: list[int]) -> Iterator[Ints]:
+    def seeds(self, groups: list[int], limit: int) -> Iterator[Ints]:
         for group in groups:
             seeds = rows_of(group, 0, 0, 0) if group == UNSEEDED else self.base.rows(group)
-            if seeds[:, RANK].any():
-                seeds = seeds[seeds[:, RANK] == 0]
+            if seeds[:, RANK].max(initial=0) >= limit:
+                seeds = seeds[seeds[:, RANK] < limit]
             seeds[:, RANK] = ABSENT_RANK
             yield seeds
 

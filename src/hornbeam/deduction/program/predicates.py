@@ -2,11 +2,17 @@
 
 from enum import Enum, auto
 
-from hornbeam.graph.columns import EDGE
-from hornbeam.graph.vocabulary import ANY_EDGE_KIND, ATTRIBUTE, PREDICTED, Predicate, Vocabulary
+from hornbeam.graph.columns import EDGE, LABEL
+from hornbeam.graph.vocabulary import (
+    ANY_EDGE_KIND,
+    ANY_NODE_KIND,
+    ATTRIBUTE,
+    PREDICTED,
+    Predicate,
+    Vocabulary,
+)
+from hornbeam.storage.auxiliary import EDGE_END, EDGE_START, MERGED_INTO, STORED_UNKNOWN
 
-FIRST_TOKEN = 2**30
-"""Ids from here on are tokens, which stand for the values that heads leave unknown."""
 FIRST_EFFECT = 2**30
 """In a clause's output, effect `k` is written as the arc `FIRST_EFFECT + k`."""
 RULE = 3
@@ -16,10 +22,13 @@ ASKED = "asked"
 """(node, node) that a predictor has been asked about."""
 STORED_EQUAL = "stored equal"
 """(node, node) whose attributes, the two arcs of `about`, store the same unknown value."""
-STORED_UNKNOWN = Predicate("stored unknown")
-"""(0, value) for each unknown value that the graph stores."""
 CELLS = Predicate("cells")
 """(node, attribute's arc), with the number of that attribute's cell in place of a rank."""
+
+KEYED = Predicate("keyed")
+"""(node, node) that a match of a `@merge` rule joined. Proofs of merges follow these."""
+ENFORCED_AS_ERROR, ENFORCED_AS_WARNING = 1, 2
+"""Bits that say how a clash counts, by the severity of the rules that enforced `=` on an attribute."""
 
 # A cluster has no shared union-find and no ranks, and uses these facts instead.
 MERGED = "merged"
@@ -51,3 +60,11 @@ def source_sort(vocabulary: Vocabulary, arc: int) -> Sort:
     if predicate.kind in MARKS:
         return source_sort(vocabulary, predicate.about[0] | arc & 1)
     return _SORTS.get(predicate.kind, (Sort.NODE, Sort.OTHER))[arc & 1]
+
+
+NODE_ENDS = {
+    **dict.fromkeys([EDGE, PREDICTED, STORED_EQUAL], (0, 1)),
+    **dict.fromkeys([LABEL, ATTRIBUTE, ANY_NODE_KIND], (0,)),
+    **dict.fromkeys([MERGED_INTO.kind, EDGE_START, EDGE_END], (1,)),
+}
+"""By kind of predicate, the ends of its facts that follow a node into its group of merged nodes."""

@@ -8,7 +8,7 @@ import polars as pl
 from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET
 from hornbeam.graph.vocabulary import PREDICTED, Predicate
 from hornbeam.prediction.predictor import ListingPredictor, Predictor
-from hornbeam.rules.syntax import Predicts, Rule, place_of
+from hornbeam.rules.syntax import Predicts, Rule, parts_in, place_of
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.errors import HornbeamError, did_you_mean
 from hornbeam.storage.fact_base import FactBase
@@ -39,7 +39,7 @@ class Predictions:
         self.users: dict[Predicate, Rule] = {}
         """The first rule to use each predictor on each relation."""
         for rule in rules:
-            for literal in rule.body + rule.head:
+            for literal in rule.body + rule.head if rule.is_plain else parts_in(rule.body + rule.head):
                 if isinstance(literal, Predicts):
                     if literal.predictor not in predictors:
                         raise HornbeamError(

@@ -5,15 +5,20 @@ from itertools import islice
 
 import numpy as np
 
+from hornbeam.rules.scopes import needed_variables, shown_variables, variables_within
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import (
     Attribute,
     Comparison,
     Different,
     Literal,
+    Negation,
     Rule,
     Same,
+    ValueComparison,
     Variable,
+    format_expression,
+    format_literal,
     variables_of,
 )
 from hornbeam.runtime.arrays import Ints
@@ -31,6 +36,10 @@ def _meaning(literal: Literal) -> Hashable:
             return literal.operator, frozenset((ours, theirs))
         case Comparison(ours, ">" | ">=", Attribute() as theirs):
             return Comparison(theirs, "<" if literal.operator == ">" else "<=", ours)
+        case ValueComparison(one, "=" | "!=", other):
+            return literal.operator, frozenset(map(format_expression, (one, other)))
+        case Negation() | ValueComparison():  # As text, all anonymous variables are alike.
+            return format_literal(literal)
     return literal
 
 
@@ -50,14 +59,16 @@ def _distinguishing(rule: Rule) -> tuple[Literal, ...]:
     return tuple(
         literal
         for literal in rule.body
-        if len(list(variables_of(literal))) > 1
+        if len(variables_within([literal])) > 1
         or not (only_equates or (isinstance(literal, Comparison) and literal.left in equated))
     )
 
 
 def symmetries(rule: Rule) -> list[list[int]]:
-    """The permutations of a rule's variables that map each violation to itself, by backtracking."""
-    variables = rule.variables
+    """The permutations of a rule's `shown_variables` that map each violation to itself, by backtracking."""
+    shown = shown_variables(rule)
+    variables = tuple(dict.fromkeys(shown) | variables_within(rule.body, nested=False))
+    needed = {literal: needed_variables(literal, variables).keys() for literal in rule.head + rule.body}
     parts = [(literals, set(map(_meaning, literals))) for literals in (rule.head, _distinguishing(rule))]
 
     def attempts(images: dict[Variable, Variable]) -> Iterator[dict[Variable, Variable]]:
@@ -68,16 +79,20 @@ def symmetries(rule: Rule) -> list[list[int]]:
                 _meaning(filled(literal, trial)) in meanings
                 for literals, meanings in parts
                 for literal in literals
-                if trial.keys() >= set(variables_of(literal))
+                if trial.keys() >= needed[literal]
             ):
                 yield from attempts(trial)
 
     whole = (images for images in islice(attempts({}), _MOST_STEPS) if len(images) == len(variables))
-    return [[variables.index(images[variable]) for variable in variables] for images in whole]
+    return [
+        [shown.index(images[variable]) for variable in shown]
+        for images in whole
+        if all(images[variable] in shown for variable in shown)
+    ]
 
 
 def without_mirror_images(rule: Rule, matches: Ints) -> Ints:
-    """Keep the first of each set of symmetric matches. They are sorted rows, with a node per variable."""
+    """Keep the first of each set of symmetric matches. They are sorted rows of shown variables."""
     if len(matches) < 2 or not (permutations := symmetries(rule)[1:]):
         return matches
     least = matches.copy()

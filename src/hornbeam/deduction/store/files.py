@@ -12,7 +12,7 @@ from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.program.predictions import TriplePredictor
 from hornbeam.deduction.store.folder import Entry, StoreFolder, check_destination
 from hornbeam.deduction.store.snapshot import (
-    Part,
+    StoredPart,
     graph_from,
     graph_parts,
     restore_state,
@@ -21,6 +21,7 @@ from hornbeam.deduction.store.snapshot import (
 )
 from hornbeam.deduction.updates.batches import Batch, folded_journal, journal_rows
 from hornbeam.deduction.updates.maintained import MaintainedChase
+from hornbeam.graph.columns import NO_EDGE_PROPERTIES, PROPERTIES
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.notation import Notation
 from hornbeam.io.files import PathLike
@@ -86,7 +87,10 @@ class OpenStore:
         """Commit a batch that the chase has taken: to the journal, or if that is long, in a new snapshot."""
         folder, manifest = self.folder, self.manifest
         cost = manifest["journal_cost"] + _FACTS_PER_BATCH + len(batch.add) + len(batch.remove) + len(changes)
-        if not self._has_current_state or cost > max(_JOURNAL_SHARE * manifest["facts"], _SHORT_JOURNAL):
+        # A graph that the batch rebuilt is ready to be saved. Batches with properties do not fold.
+        has_properties = PROPERTIES in [*batch.add.columns, *batch.remove.columns]
+        is_replayable = self._has_current_state and not (self.chase.is_as_read or has_properties)
+        if not is_replayable or cost > max(_JOURNAL_SHARE * manifest["facts"], _SHORT_JOURNAL):
             files = _snapshot(self.chase, folder, manifest["predictors"])
         else:
             files = {"journal": [*manifest["journal"], folder.put(journal_rows(batch))], "journal_cost": cost}
@@ -109,7 +113,10 @@ def _stored_graph(folder: StoreFolder, manifest: Manifest) -> Graph:
         frozenset(manifest["null_words"]),
         manifest["declared_kinds"],
     )
-    return replace(graph, notation=notation)
+    properties = (
+        folder.load(manifest["edge_properties"]) if "edge_properties" in manifest else NO_EDGE_PROPERTIES
+    )
+    return replace(graph, notation=notation, edge_properties=properties)
 
 
 def save_store(
@@ -156,6 +163,7 @@ def _snapshot(maintained: MaintainedChase, folder: StoreFolder, kept: Mapping[st
         "facts": len(chase.base.graph) + chase.state.deduced_count,
         "graph": graph,
         "spellings": folder.put(maintained.notation.spellings),
+        "edge_properties": folder.put(maintained.edge_properties),
         "rules": folder.put(pl.DataFrame({"name": list(map(str, chase.rules))}, {"name": pl.String})),
         "predictors": predictors,
         "state": _put(folder, state_parts(chase), growing=("words", "cells")),
@@ -164,7 +172,9 @@ def _snapshot(maintained: MaintainedChase, folder: StoreFolder, kept: Mapping[st
     }
 
 
-def _put(folder: StoreFolder, parts: Mapping[str, Part], growing: tuple[str, ...] = ()) -> dict[str, Entry]:
+def _put(
+    folder: StoreFolder, parts: Mapping[str, StoredPart], growing: tuple[str, ...] = ()
+) -> dict[str, Entry]:
     return {
         name: folder.put(part.to_frame("name"))
         if isinstance(part, pl.Series)

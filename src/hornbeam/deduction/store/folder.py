@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from hornbeam.io.files import PathLike
 from hornbeam.runtime.errors import HornbeamError, require
 
-STORE_FORMAT = 2
+STORE_FORMAT = 3
 _MANIFEST, _LOCK, _SOFT_LOCK, _PREFIX = "store.json", "lock", "lock-held", "part-"
 _CHUNK = 1 << 22
 

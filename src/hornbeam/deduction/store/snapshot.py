@@ -14,14 +14,14 @@ from hornbeam.graph.names import Names
 from hornbeam.graph.value_table import ValueTable
 from hornbeam.runtime.arrays import frozen
 
-STATE_LAYOUT = 3
+STATE_LAYOUT = 4
 """Raise this whenever the tables, the cells or the compilation of rules change. A state with another layout
 is not read, and the store's graph is chased again instead. A test fails if this is forgotten."""
 
-Part = NDArray[Any] | pl.Series
+StoredPart = NDArray[Any] | pl.Series
 
 
-def graph_parts(graph: Graph) -> dict[str, Part]:
+def graph_parts(graph: Graph) -> dict[str, StoredPart]:
     """The keys are the store's format. They are spelled out, so that renaming a field cannot change it."""
     return {
         "nodes": graph.nodes.series,
@@ -54,7 +54,7 @@ def graph_from(parts: Mapping[str, Any]) -> Graph:
     )
 
 
-def state_parts(chase: Chase) -> dict[str, Part]:
+def state_parts(chase: Chase) -> dict[str, StoredPart]:
     facts, state = chase.base.facts, chase.state
     return {
         "words": facts.arena.words[: min(facts.arena.words[0], len(facts.arena.words))],
@@ -62,6 +62,7 @@ def state_parts(chase: Chase) -> dict[str, Part]:
         "directories": facts.directories[: 2 * chase.names_at_start[0]],
         "mirrored": facts.mirrored[: 2 * chase.names_at_start[0]],
         "cells": state.cells,
+        "computed": chase.base.vocabulary.values.keys.series[chase.names_at_start[3] :],
         "names": np.array(chase.names_at_start, np.int64),
         "counters": np.array([STATE_LAYOUT, state.round, state.cell_count, state.deduced_count], np.int64),
     }
@@ -77,6 +78,7 @@ def restore_state(chase: Chase, parts: Mapping[str, Any]) -> bool:
     if state_shards(parts) != chase.base.shards or parts["names"].tolist() != chase.names_at_start:
         return False
     _, next_round, cell_count, deduced_count = parts["counters"].tolist()
+    chase.base.vocabulary.values.keys.extend(parts["computed"].to_list())
     chase.base.adopt(parts["words"], parts["spare"], parts["directories"], parts["mirrored"])
     chase.restore(ChaseState(next_round, parts["cells"], cell_count, deduced_count))
     return True

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from hornbeam.graph.columns import FACT_COLUMNS, NO_FACTS
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, PROPERTIES, TRIPLE, concat_facts
+from hornbeam.graph.edge_properties import edge_properties_in
 from hornbeam.graph.notation import Notation, split_spellings
 from hornbeam.io.graphs.options import ReadOptions
 from hornbeam.io.graphs.reader import Existing, Reader
@@ -29,8 +30,26 @@ def read_batch(existing: Existing, add: Any, remove: Any, nodes: Any, options: R
         # A number that the batch removes must not come back as text.
         gone = removed.join(split_spellings(named)[0], FACT_COLUMNS, "semi").drop("kind")
         added = added.join(gone, gone.columns, "anti", maintain_order="left")
-    removed = pl.concat([removed, named]) if len(removed) else named
+    removed = concat_facts([removed, named]) if len(removed) else named
     return Batch(added, removed, notation)
+
+
+def batch_of_edges(
+    properties: pl.DataFrame, add: pl.DataFrame, remove: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """A batch's facts to add and to remove without their properties, and `Graph.edge_properties` after it.
+
+    A removal with properties takes that one edge, and one without takes all its parallel edges.
+    """
+    if properties.is_empty() and PROPERTIES not in [*add.columns, *remove.columns]:
+        return add, remove, properties
+    whole = remove.filter(pl.col(PROPERTIES).is_null()) if PROPERTIES in remove.columns else remove
+    single = edge_properties_in(remove).join(properties, properties.columns, "semi")
+    kept = properties.join(whole.filter(kind=EDGE), TRIPLE, "anti").join(single, properties.columns, "anti")
+    last = single.join(kept, TRIPLE, "anti").select(*TRIPLE, kind=pl.lit(EDGE))
+    if len(added := edge_properties_in(add)):
+        kept = pl.concat([kept, added]).unique()
+    return add[FACT_COLUMNS], pl.concat([whole[FACT_COLUMNS], last]), kept.sort(kept.columns)
 
 
 def journal_rows(batch: Batch) -> pl.DataFrame:

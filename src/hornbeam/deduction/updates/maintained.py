@@ -1,37 +1,53 @@
 """A chase that takes updates, recovers from a failed one, and can be reindexed."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from hornbeam.deduction.chase.chase import Chase, chased
+from hornbeam.deduction.chase.merging import merged_groups
 from hornbeam.deduction.chase.results import deduced_facts
 from hornbeam.deduction.chase.spelling import write_part
 from hornbeam.deduction.explain.why import Miss, nearest_miss
 from hornbeam.deduction.updates.base_facts import BaseFacts
+from hornbeam.deduction.updates.batches import batch_of_edges
 from hornbeam.deduction.updates.changes import changes_between, notice_absent, unnumbered, without
 from hornbeam.deduction.updates.updater import Updater
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, NODE
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, NODE, PROPERTIES, concat_facts
+from hornbeam.graph.edge_properties import with_edge_properties
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import BLANK
-from hornbeam.graph.notation import respelled, split_spellings
+from hornbeam.graph.notation import Notation, respelled, split_spellings
 from hornbeam.graph.rows import NO_ROWS, RANK
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ATTRIBUTE, Predicate
-from hornbeam.rules.syntax import Literal, Rule, format_literal
+from hornbeam.matching.matches import all_matches
+from hornbeam.matching.undecided import warn_of_undecided
+from hornbeam.rules.functions import AS_WRITTEN
+from hornbeam.rules.syntax import Call, Literal, NamedEdge, Rule, format_literal, parts_in
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.workers import Workers
 
 
 def difference(stored: pl.DataFrame, wanted: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows to add and to remove so that `stored` becomes `wanted`, spellings included."""
-    remove = without(stored, wanted)
-    # A removal takes a value away in all its spellings, so those that stay are added again.
+    """The rows to add and to remove so that `stored` becomes `wanted`, spellings and properties included."""
+    if PROPERTIES in [*stored.columns, *wanted.columns]:
+        stored, wanted = (
+            concat_facts([NO_FACTS.with_columns(pl.lit("").alias(PROPERTIES)), k]) for k in (stored, wanted)
+        )
+    add, remove = (
+        one.join(other, one.columns, "anti", nulls_equal=True)
+        for one, other in ((wanted, stored), (stored, wanted))
+    )
+    # A removal takes a fact away in all its spellings and parallel edges, so those that stay are added again.
+    remove = remove[FACT_COLUMNS]
     is_respelled = pl.struct(FACT_COLUMNS).is_in(split_spellings(remove)[0].to_struct().implode())
     again = wanted.filter(split_spellings(wanted)[0].select(is_respelled).to_series())
-    return pl.concat([without(wanted, stored), again]), remove
+    return pl.concat([add, again]), remove
 
 
 def _has_unknowns(*tables: pl.DataFrame) -> bool:
@@ -45,6 +61,7 @@ class MaintainedChase:
         self._chase, self.threads = chase, threads
         self._updater: Updater | None = None
         self.notation = chase.base.graph.notation
+        self.edge_properties = chase.base.graph.edge_properties
         self.is_as_read = True
         """Whether the chase's graph still holds exactly the stored facts."""
 
@@ -66,6 +83,7 @@ class MaintainedChase:
         return self._updater
 
     def deduced(self) -> Iterator[pl.DataFrame]:
+        self.chase.write_out(self.threads)
         return deduced_facts(self.chase, self.threads)
 
     def write_parts(self, folder: Path, spellings: pl.DataFrame) -> int:
@@ -76,8 +94,20 @@ class MaintainedChase:
         return rows
 
     def count(self, relation: str) -> int:
+        self.chase.write_out(self.threads)
         base, predicate = self.chase.base, Predicate(EDGE, relation)
         return base.count(base.arc(predicate)) if predicate in base.vocabulary else 0
+
+    def merges(self) -> pl.DataFrame:
+        return merged_groups(self.chase.base)
+
+    def warn_of_undecided(self, has_new_values: bool) -> None:
+        logic = self.chase.logic
+        if has_new_values or logic.has_operations:
+            for clause, *_ in logic.denials:  # No round has worked out their formulas.
+                if clause.body.operations:
+                    deque(all_matches(logic.base, clause.body, []), maxlen=0)
+            warn_of_undecided(logic.translations)
 
     def behind_conflicts(self) -> Chase:
         return self.chase
@@ -118,42 +148,63 @@ class MaintainedChase:
         return (self._updater.stored if self._updater else BaseFacts(self.chase)).frame()
 
     def stored_facts(self) -> pl.DataFrame:
-        return respelled(self._canonical_facts(), self.notation.spellings)
+        return self._as_stored(self._canonical_facts(), self.notation, self.edge_properties)
+
+    @staticmethod
+    def _as_stored(facts: pl.DataFrame, notation: Notation, properties: pl.DataFrame) -> pl.DataFrame:
+        return with_edge_properties(respelled(facts, notation.spellings), properties)
 
     def _stored_among(self, facts: pl.DataFrame) -> pl.DataFrame:
         stored = self.updater.stored
         return stored.table(stored.batch(NO_FACTS, facts).removed, [])
 
+    def _needs_rebuilding(self, add: pl.DataFrame, remove: pl.DataFrame) -> bool:
+        """Whether the rules must be compiled again, for unknown values, merges, `as` or spellings."""
+        return self._reads_notation or _has_unknowns(add, remove)
+
+    @cached_property
+    def _reads_notation(self) -> bool:
+        parts = parts_in(k for rule in self.rules if not rule.is_plain for k in rule.head + rule.body)
+        is_read = any(
+            isinstance(k, NamedEdge) or (isinstance(k, Call) and k.function in AS_WRITTEN) for k in parts
+        )
+        return is_read or self._chase.logic.is_merging
+
     def undoing(self, add: pl.DataFrame, remove: pl.DataFrame) -> Callable[[], None]:
         """A function that undoes this batch. Make it before the batch is applied."""
-        add, remove, notation = split_spellings(add)[0], split_spellings(remove)[0], self.notation
-        if _has_unknowns(add, remove):
-            stored = self._canonical_facts()
-            tables = remove.join(stored, FACT_COLUMNS, "semi"), without(add, stored)
-        else:
+        before = self._chase, self._updater, self.is_as_read
+        notation, properties = self.notation, self.edge_properties
+        add, remove, _ = batch_of_edges(properties, split_spellings(add)[0], split_spellings(remove)[0])
+        tables = None
+        if not self._needs_rebuilding(add, remove):
             table, batch = self.updater.stored.table, self.updater.stored.batch(add, remove)
             tables = table(batch.removed, batch.unlisted), table(batch.added, batch.listed)
 
         def undo() -> None:
-            self.update(*tables, quiet=True)
-            self.notation = notation
+            if tables:
+                self.update(*tables, quiet=True)
+            else:
+                self._chase, self._updater, self.is_as_read = before
+            self.notation, self.edge_properties = notation, properties
 
         return undo
 
     def update(self, add: pl.DataFrame, remove: pl.DataFrame, quiet: bool = False) -> pl.DataFrame:
         notation = self.notation
+        add, remove, properties = batch_of_edges(self.edge_properties, add, remove)
         if not all((table["kind"] == EDGE).all() for table in (add, remove)):
             remove = split_spellings(remove)[0]
             notation, add = notation.updated(add, remove, self._stored_among), split_spellings(add)[0]
-        changes = self._rebuild(add, remove) if _has_unknowns(add, remove) else self._mend(add, remove, quiet)
-        self.notation = notation
+        if self._needs_rebuilding(add, remove):
+            before, stored = unnumbered(pl.concat(self.deduced())), self._canonical_facts()
+            if not quiet:
+                notice_absent(len(without(remove.remove(kind=NODE).unique(), pl.concat([stored, add]))))
+            self._reindex(self._as_stored(pl.concat([without(stored, remove), add]), notation, properties))
+            changes = changes_between(before, unnumbered(pl.concat(self.deduced())))
+        else:
+            changes = self._mend(add, remove, quiet)
+        self.notation, self.edge_properties = notation, properties
         return changes
-
-    def _rebuild(self, add: pl.DataFrame, remove: pl.DataFrame) -> pl.DataFrame:
-        """Compile and chase afresh, since the clauses depend on the stored unknown values."""
-        before = unnumbered(pl.concat(deduced_facts(self.chase)))
-        self.reindex(pl.concat([without(self._canonical_facts(), remove), add]))
-        return changes_between(before, unnumbered(pl.concat(deduced_facts(self.chase))))
 
     def _mend(self, add: pl.DataFrame, remove: pl.DataFrame, quiet: bool) -> pl.DataFrame:
         updater = self.updater
@@ -164,9 +215,14 @@ class MaintainedChase:
         with Workers(self.threads) as workers:
             return updater.apply(batch, workers)
 
-    def reindex(self, stored: pl.DataFrame | None = None) -> None:
-        """Chase a new graph of the stored facts, or of `stored`. This drops removal marks and old names."""
+    def reindex(self) -> None:
+        """Chase a new graph of the stored facts. This drops removal marks and old names."""
+        self._reindex(self.stored_facts())
+
+    def _reindex(self, stored: pl.DataFrame) -> None:
         old = self.chase
-        graph = Graph.from_facts(self._canonical_facts() if stored is None else stored)
-        chase = chased(graph, old.rules, old.predictions.predictors, old.given_max_facts, self.threads)
+        chase = chased(
+            Graph.from_facts(stored), old.rules, old.predictions.predictors, old.given_max_facts, self.threads
+        )
+        chase.write_out(self.threads)  # It may fail, and then nothing has changed.
         self._chase, self._updater, self.is_as_read = chase, None, True

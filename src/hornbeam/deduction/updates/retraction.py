@@ -10,11 +10,12 @@ import numpy as np
 
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.program.backward import SEED_NUMBER, head_goals, plan_backward
-from hornbeam.deduction.program.predicates import FIRST_EFFECT, FIRST_TOKEN
+from hornbeam.deduction.program.predicates import FIRST_EFFECT
 from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET, distinct_facts, where
 from hornbeam.graph.vocabulary import ANY_EDGE
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.workers import Workers
+from hornbeam.storage.auxiliary import FIRST_TOKEN
 from hornbeam.storage.facts import ABSENT_RANK
 
 

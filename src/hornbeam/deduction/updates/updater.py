@@ -8,7 +8,7 @@ import polars as pl
 from hornbeam.deduction.chase.cells import is_known
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.chase.results import still_unknown
-from hornbeam.deduction.program.clauses import Cell
+from hornbeam.deduction.program.clauses import Cell, LogicProgram
 from hornbeam.deduction.program.predicates import ASKED, CELLS
 from hornbeam.deduction.updates.base_facts import BaseFacts, EncodedBatch, make_stored
 from hornbeam.deduction.updates.changes import change_table, edge_changes
@@ -16,7 +16,8 @@ from hornbeam.deduction.updates.retraction import Retraction
 from hornbeam.graph.columns import EDGE, LABEL, NO_FACTS, fact_rows
 from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, among, distinct_facts, where
 from hornbeam.graph.values import UNKNOWN
-from hornbeam.graph.vocabulary import ATTRIBUTE
+from hornbeam.graph.vocabulary import ANY_EDGE_KIND, ANY_NODE_KIND, ATTRIBUTE, Predicate
+from hornbeam.rules.strata import Key, feeding, uses_of
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
 from hornbeam.runtime.workers import Workers
 from hornbeam.storage.fact_base import FactBase
@@ -31,6 +32,22 @@ _FACTS_PER_WAVE = 300
 _ALWAYS_MEND = 20_000
 
 
+def _delicate_keys(logic: LogicProgram) -> set[Key]:
+    """What clauses with operations, or negations, depend on. Mending runs neither."""
+    computing = {clause.rule for clause in logic.deriving + logic.asking if clause.body.operations}
+    if not computing and logic.stratum_count == 1 and all(rule.is_plain for rule in logic.rules):
+        return set()
+    uses, keys = list(map(uses_of, logic.stratified)), set[Key]()
+    for number in {clause.rule for clause in logic.deriving + logic.asking} - {logic.no_rule}:
+        keys.update(uses[number].reads | uses[number].writes if number in computing else uses[number].awaits)
+    return feeding(uses, keys)[1]
+
+
+def _key_of(predicate: Predicate) -> Key:
+    kinds = {EDGE: "relation", ANY_EDGE_KIND: "relation", ANY_NODE_KIND: "label"}
+    return kinds.get(predicate.kind, predicate.kind), predicate.name or None
+
+
 class Updater:
     """Applies batches to a chase that has run."""
 
@@ -42,6 +59,7 @@ class Updater:
         """Whether a batch failed midway. The stored facts are then as before it, and `rerun` is due."""
         self._size = len(self.base.graph) + chase.state.deduced_count
         self._unknown = self._unknown_among(None)
+        self._delicate = _delicate_keys(chase.logic)
 
     def prepare(self) -> Retraction:
         """Make the plans and indexes for incremental updates, which a rerun does not need."""
@@ -53,6 +71,7 @@ class Updater:
     def apply(self, batch: EncodedBatch, workers: Workers) -> pl.DataFrame:
         """Change the stored facts, and return the changes to the deduced ones."""
         added, removed = self.stored.accept(batch)
+        self.base.order_values(wanted=False)
         try:
             with self.chase.updating():
                 suspected, derived = self._mend(added, removed, workers)
@@ -71,7 +90,7 @@ class Updater:
         """Return the deduced facts that may be gone, and the facts that the update derived."""
         chase, budget = self.chase, max(_RERUN_SHARE * self._size, _ALWAYS_MEND)
         before, lost = [where(added, self._are_deduced(added))], [NO_ROWS]
-        is_large = _FACTS_MOVED * (len(removed) + len(added)) > budget
+        is_large = _FACTS_MOVED * (len(removed) + len(added)) > budget or self._needs_strata(added, removed)
         for wave in () if is_large else self.prepare().waves(removed, workers):
             if is_large := _FACTS_MOVED * len(wave) > budget:
                 break
@@ -86,6 +105,16 @@ class Updater:
             rows[:, RANK] = ABSENT_RANK
         after = self.prepare().rederive(np.concatenate(lost), workers) if len(removed) else []
         return before, after + chase.resume(delta + after, workers)
+
+    def _needs_strata(self, *parts: Ints) -> bool:
+        """Whether these facts can change what a negation or an operation reads or gives."""
+        if not self._delicate:
+            return False
+        vocabulary, rows = self.base.vocabulary, np.concatenate(parts)
+        arcs = map(vocabulary.predicate, np.unique(rows[:, ARC]).tolist())
+        labels = vocabulary.labels.decode(np.unique(rows[vocabulary.are_of(rows, LABEL), TARGET]))
+        keys = [*map(_key_of, arcs), *(("label", name) for name in labels)]
+        return not self._delicate.isdisjoint(keys)
 
     def _start_again(self, added: Ints, removed: Ints, workers: Workers) -> tuple[list[Ints], list[Ints]]:
         """Apply a batch by a new chase. Return the facts that only the old one deduced, and only the new."""
@@ -142,7 +171,7 @@ class Updater:
     def _table(self, rows: Ints, unknown: set[Cell]) -> pl.DataFrame:
         base = self.base
         shown = base.vocabulary.are_of(rows, EDGE, LABEL)
-        if self.chase.logic.effects:
+        if self.chase.logic.effects or base.computed_attributes:
             shown |= base.vocabulary.are_of(rows, ATTRIBUTE) & is_known(base, rows[:, TARGET])
         rows = where(rows, shown)
         table = base.vocabulary.decode(rows) if len(rows) else NO_FACTS

@@ -15,6 +15,7 @@ from hornbeam.io.rules.tables import MEASURES, rule_frame, table_rules
 from hornbeam.io.sources import grid_of, is_frame
 from hornbeam.io.streams import output_stream
 from hornbeam.io.tables.formats import write_table
+from hornbeam.rules.strata import stratify
 from hornbeam.rules.syntax import Rule, format_rule
 from hornbeam.rules.validation import check_rule
 from hornbeam.runtime.errors import HornbeamError, require
@@ -165,4 +166,5 @@ def chosen_rules(rules: Any, min_confidence: float | None = None) -> Sequence[Ru
         notice(f"No rule reaches `min_confidence={floor:g}`." if given else "There are no rules.")
     elif len(chosen) < len(given):
         notice(f"Left out {counted(len(given) - len(chosen), 'rule')} below `min_confidence={floor:g}`.")
+    stratify(chosen)
     return chosen

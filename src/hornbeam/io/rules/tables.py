@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast, get_args
 
 import polars as pl
 
@@ -11,7 +12,7 @@ from hornbeam.graph.values import NUMERAL
 from hornbeam.io.rules import amie
 from hornbeam.io.tables.formats import columns_under
 from hornbeam.io.tables.grid import Grid
-from hornbeam.rules.syntax import Rule, format_rule
+from hornbeam.rules.syntax import REPORTING, Rule, Severity, format_rule, has_reporting
 from hornbeam.rules.validation import check_rule
 from hornbeam.runtime.errors import HornbeamError, require
 
@@ -42,6 +43,10 @@ def rule_frame(rules: Sequence[Rule], measures: pl.DataFrame) -> pl.DataFrame:
             frame = frame.with_columns(column)
     if any(optional := [rule.optional for rule in rules]):
         frame = frame.with_columns(optional=pl.Series(optional))
+    if has_reporting(rules):
+        frame = frame.with_columns(
+            pl.Series(name, [getattr(rule, name) for rule in rules], pl.String) for name in REPORTING
+        )
     return frame
 
 
@@ -59,7 +64,7 @@ def table_rules(grid: Grid) -> MeasuredRules:
         raise HornbeamError(
             f"{grid.source} has no column named rule, so it is not a table of rules. Add a header."
         )
-    known = ("rule", *MEASURES, *_ANNOTATIONS, "optional")
+    known = ("rule", *MEASURES, *_ANNOTATIONS, "optional", *REPORTING)
     keys = [key if key in known else "" for key in map(column_key, header.cells)]
     cells = columns_under(grid, header, keys)
     grid.bad.settle(skip=False, remedy="Correct the file.")
@@ -74,6 +79,10 @@ def table_rules(grid: Grid) -> MeasuredRules:
             rule = parse_rule(text, f"{grid.source}, {grid.bad.unit}", line)
         if record.get("optional", "").strip().lower() in ("true", "yes", "1"):
             rule = replace(rule, optional=True)
+        if (severity := record.get("severity", "").strip().lower()) in get_args(Severity)[1:]:
+            rule = replace(rule, severity=cast(Severity, severity))
+        if record.get("message") and rule.message is None:
+            rule = replace(rule, message=record["message"])
         rules.append(_annotated(rule, record.get("name") or None, numbers))
         measures.append(numbers)
     return rules, measure_frame(measures)

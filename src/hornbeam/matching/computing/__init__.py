@@ -1,0 +1,1 @@
+"""Working out formulas on columns of values."""
