@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.graph.ordering import INSTANT, ORDERS, PLACE, SCALE, can_compare, order_values
-from hornbeam.graph.values import BOOLEAN, NUMBER, TAGGED_TEXT, TEXT
+from hornbeam.graph.values import BOOLEAN, NUMBER, TAGGED_TEXT, TEXT, UNKNOWN
 from hornbeam.matching.computing.arithmetic import Numbers, parsed_numbers, signs, spelled_numbers
 from hornbeam.runtime.arrays import Flags, Floats, Longs
 from hornbeam.runtime.sorted_keys import Ids, dense_codes, pair_keys
@@ -87,7 +87,10 @@ def compare_columns(left: Column, operator: str, right: Column) -> Numbers:
     are_defined, (our_codes, their_codes) = left.are_defined & right.are_defined, term_codes(left, right)
     if operator == "=":
         return truths(our_codes == their_codes, are_defined & ~_differ_in_kind_alone(left, right))
-    ordering = order_values(pl.concat([left.table, right.table]).fill_null(""))
+    both = pl.concat([left.table, right.table])
+    ordering = order_values(
+        both.with_columns(kind=pl.when(pl.col("text").is_null()).then(pl.lit(UNKNOWN)).otherwise("kind"))
+    )
     ours, theirs = ordering.take(left.rows, axis=0), ordering.take(len(left.table) + right.rows, axis=0)
     is_comparable = can_compare(ours, theirs, needs_order=operator != "!=")
     is_shared, steps = np.minimum(ours, theirs) >= 0, ours - theirs
