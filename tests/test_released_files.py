@@ -71,6 +71,18 @@ def test_a_store_of_format_1_with_a_journal(name, tmp_path):
     assert hb.open_store(tmp_path / "store").facts.equals(store.facts)
 
 
+@pytest.mark.parametrize("name", ["store-2", "store-3"])
+def test_a_store_of_a_later_format(name, tmp_path):
+    expected = json.loads((CASES / name / "answers.json").read_text())
+    store = hb.open_store(shutil.copytree(CASES / name / "store", tmp_path / "store"))
+
+    assert (rows(store.facts), rows(store.conflicts)) == (expected["facts"], expected["conflicts"])
+    assert rows(store.to_graph().to_frame()) == expected["stored"]
+    assert str(store.why(expected["fact"])) == expected["proof"]
+    assert rows(store.update(remove=[row[:3] for row in expected["remove"]])) == expected["changes"]
+    assert hb.open_store(tmp_path / "store").facts.equals(store.facts)
+
+
 def test_a_store_of_format_1_whose_state_has_an_earlier_layout(tmp_path):
     result = hb.open_store(shutil.copytree(CASES / "store-1", tmp_path / "store"))
 

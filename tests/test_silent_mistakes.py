@@ -132,13 +132,6 @@ def test_a_store_reads_a_batch_as_it_read_its_graph(caplog):
     assert "cannot compare" in caplog.text
 
 
-def test_an_optional_rule_cannot_use_rdf_type_either():
-    rule = "@optional false :- <http://www.w3.org/1999/02/22-rdf-syntax-ns#type>(?x, Banned)."
-
-    with pytest.raises(hb.HornbeamError, match="rdf:type gives labels"):
-        hb.check("e.tsv", rule)
-
-
 def test_parquet_by_either_ending_with_lists_of_uuids():
     Path("parts").mkdir()
     key = UUID(int=2**127 + 255)

@@ -297,7 +297,7 @@ def _replay_rule(step, premises):
 
 
 def _names_an_edge(literal):
-    return any(isinstance(part, str) and "(" in part for part in s.parts_in([literal]))
+    return any(isinstance(part, str) and " " in part for part in s.parts_in([literal]))
 
 
 def _row_of(literal):
@@ -313,9 +313,9 @@ def _row_of(literal):
 
 def _is_stored(literal, row):
     subject, name, target, _ = _row_of(literal)
-    if "(" not in subject:
+    if " " not in subject:
         return _row_of(literal) == row[:4]
-    is_that_edge = len(row) > 4 and subject.startswith(f"{row[1]}(")
+    is_that_edge = len(row) > 4 and f" {row[1]} " in subject
     return is_that_edge and str(json.loads(row[4] or "{}").get(name)) == target
 
 

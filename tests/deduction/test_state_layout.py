@@ -11,7 +11,7 @@ from hornbeam.runtime.workers import Workers
 from tests.deduction.naive_chase import Oracle
 
 # Add a line for a new layout. Never change an existing one.
-DIGESTS = {2: "b635f6393f65dbba", 3: "192de26735beae76"}
+DIGESTS = {2: "b635f6393f65dbba", 3: "192de26735beae76", 4: "16a8b49fce76c138"}
 
 RULES = """
 reach(?x, ?y) :- next(?x, ?y).
@@ -21,6 +21,8 @@ Start(?x), ?x.note :- *(?x), ?x.size < 2.5.
 near(?x, ?y) :- *(?x, ?y), ?x.size = ?y.size, ?x != ?y.
 likes(?x, ?y) :- next(?x, ?y), predicts(m, likes(?x, ?y)).
 ?x = ?y :- ?x.code = ?y.code.
+?x.half += count{?y : reach(?x, ?y)} / 2 :- twin(?x, ?) as ?e, not likes(?x, ?).
+@merge ?x = ?y :- twin(?x, ?y).
 """
 
 
@@ -37,7 +39,9 @@ def state_digest():
     with Workers(1) as workers:
         chase.run(workers)
     digest = hashlib.sha256()
-    for name, array in sorted(state_parts(chase).items()):
+    parts = state_parts(chase)
+    digest.update(repr(parts.pop("computed").to_list()).encode())
+    for name, array in sorted(parts.items()):
         digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
     return digest.hexdigest()[:16]
 

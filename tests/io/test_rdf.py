@@ -142,12 +142,12 @@ def test_deduced_facts_can_be_written_with_their_blank_nodes(case, hornbeam):
     assert (len(graph), len(graph.nodes), graph.label_count) == (3, 3, 1)
 
 
-def test_rdf_type_in_a_rule_is_an_error_and_not_silence(case, hornbeam):
+def test_rdf_type_in_a_rule_reads_and_gives_labels(case):
     case("rdf-type-rule")
+    pet = ("http://example.org/tom", "type", "http://example.org/Pet", "label")
 
-    for command in ("deduce", "check"):
-        status, _, err = hornbeam(command, "g.ttl", "--rules", "r.rules")
-        assert (status, "rdf:type gives labels" in err) == (2, True)
+    assert hb.deduce("g.ttl", "r.rules").facts.rows() == [pet]
+    assert hb.check("g.ttl", "r.rules").select("?x", "?d").rows() == [pet[::2]]
 
 
 def test_ill_typed_literals_get_warnings(case):

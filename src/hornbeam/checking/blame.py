@@ -11,6 +11,7 @@ from hornbeam.checking.violations import Checked
 from hornbeam.deduction.chase.chase import Chase, chased
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NO_FACTS
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.iris import RDF_TYPE
 from hornbeam.graph.joins import flags_at, have_label, shared_values, targets_of
 from hornbeam.graph.names import ABSENT
 from hornbeam.graph.notation import respelled
@@ -144,6 +145,7 @@ class _Suspects:
 
     def rows(self) -> Ints:
         is_spelled_out = self.rule.is_plain and self.variables == self.rule.variables
+        is_spelled_out &= all(getattr(literal, "relation", None) != RDF_TYPE for literal in self.rule.body)
         if is_spelled_out and not (self.chase and self.chase.logic.deriving):
             parts = list(map(self._matched, self.rule.body))
         else:
@@ -168,6 +170,10 @@ class _Suspects:
         if asked == (Contradiction(),):
             asked = tuple(part for k in self.rule.body if isinstance(k, Negation) for part in k.body)
         match asked if all(map(self._is_shown, asked)) else ():
+            case (Edge(relation, node, kind),) if (
+                relation == RDF_TYPE and relation not in self.graph.relations
+            ):
+                parts = names(node), LABEL_RELATION, names(kind), LABEL
             case (Edge(str(relation), subject, target),):
                 parts = names(subject), relation, names(target), EDGE
             case (Label(str(label), node),):

@@ -1,6 +1,7 @@
 """From a plain literal to links and tests."""
 
 from hornbeam.graph.columns import EDGE
+from hornbeam.graph.iris import RDF_TYPE
 from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, PREDICTED, TYPES, Predicate
 from hornbeam.matching.pattern import (
     AT_MOST,
@@ -73,6 +74,13 @@ class LiteralTranslation:
     def literal(self, literal: Literal) -> Pattern:
         """What must match for a literal to hold."""
         match literal:
+            case Edge(relation, node, kind) if (
+                relation == RDF_TYPE and relation not in self.base.graph.relations
+            ):
+                if isinstance(kind, str):
+                    return self.literal(Label(kind, node))
+                has_label = Link(self.base.arc(TYPES), self.term(node), label := self.fresh())
+                return Pattern((has_label, Link(self.base.list_classes(), label, self.term(kind))))
             case Edge():
                 return Pattern((self.edge(literal),))
             case Label(None, node):

@@ -28,7 +28,7 @@ _SPACED = "An operator has a space on each side, as in `?x.a + 1`."
 _REMEDIES = (
     (r'"(?:[^"\\\n]|\\.)*(?:\n|\\?$)', 'This quote is never closed. End the text with `"` on the same line.'),
     ("['`\u2018\u2019\u201c\u201d]", 'Only straight double quotes make a name or a text: "like this".'),
-    (r"<-|<=|=>|->|:=|:\s+-", "A rule is written `head :- body.`"),
+    (r"(?<=<)-|<-|<=|=>|->|:=|:\s+-", "A rule is written `head :- body.`"),
     (r"%|//|/\*", "A comment starts with `#`."),
     (r"&|\^|\u2227|(?i:and)\b", "Literals are joined by commas."),
     (r";|\||(?i:or)\b", "There is no `or`. Write a rule for each alternative."),
@@ -38,8 +38,8 @@ _REMEDIES = (
     (r"(?<=[=<])[=>]|(?<==)<|\\=", "The comparisons are `=`, `!=`, `<`, `<=`, `>` and `>=`."),
     (
         r"@",
-        "The annotations stand before a rule: @name, @confidence, @weight, @optional, @merge, "
-        "@severity and @message.",
+        "The annotations are @name, @confidence, @weight, @optional, @merge, "
+        "@severity and @message, and they stand before a rule.",
     ),
     (r"\?(?![^\W\d])", "A variable is `?` and a bare name, such as `?x`."),
     (r"\.[0-9]", "A number has digits on both sides of its point."),

@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from hornbeam.graph.iris import RDF_TYPE
 from hornbeam.rules.scopes import edge_variables, placed_variables
 from hornbeam.rules.syntax import (
     Aggregate,
@@ -19,6 +20,7 @@ from hornbeam.rules.syntax import (
     Part,
     Predicts,
     Rule,
+    Term,
     Variable,
     format_expression,
     format_literal,
@@ -40,8 +42,16 @@ class Uses(NamedTuple):
     """The keys that must be complete before the rule runs, each with the reason."""
 
 
+def _label_keys(label: Term, is_written: bool) -> list[Key]:
+    """A class that is a variable reads whatever label is written, and writes whatever label is read."""
+    written, read = ("class written by", RDF_TYPE), ("class read by", RDF_TYPE)
+    if isinstance(label, Variable):
+        return [written, read]
+    return [("label", label), read if is_written else written]
+
+
 def uses_of(rule: Rule) -> Uses:
-    edges = edge_variables(rule.body)
+    edges = edge_variables(rule.head + rule.body)
 
     def keys(parts: Iterable[Part], are_written: bool = False) -> Iterator[Key]:
         predicted = set()
@@ -53,8 +63,12 @@ def uses_of(rule: Rule) -> Uses:
                     yield from () if are_written else [("label", None)]  # Its ends may range over all nodes.
                 case Edge(relation) if are_written or id(part) not in predicted:
                     yield from [("relation", relation), ("relation", None)][: 1 + are_written]
-                case Label(label):
-                    yield "label", label
+                    if relation == RDF_TYPE:
+                        yield from _label_keys(part.object, are_written)
+                case Label(None):
+                    yield "label", None
+                case Label(str(label)):
+                    yield from _label_keys(label, are_written)
                 case Attribute(node, name) if node not in edges:
                     yield "attribute", name
 
@@ -126,7 +140,7 @@ def _refuse_cycles(rules: Sequence[Rule], uses: Sequence[Uses], readers: Mapping
             continue
         came_from, reached = {start: start}, [start]
         for number in reached:
-            if closing := sorted(uses[number].writes & use.awaits.keys(), key=str):
+            if closing := sorted(uses[number].writes & use.awaits.keys(), key=str, reverse=True):
                 cycle = [number]
                 while cycle[-1] != start:
                     cycle.append(came_from[cycle[-1]])

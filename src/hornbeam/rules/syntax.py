@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Literal as OneOf
 from unicodedata import is_normalized
 
+from hornbeam.graph.iris import RDF_TYPE
 from hornbeam.graph.values import BOOLEAN, NUMBER, TAGGED_TEXT, TEXT, UNKNOWN, Value
 
 
@@ -206,6 +207,11 @@ def terms_of(literal: Literal) -> tuple[Term, ...]:
         case NamedEdge(edge, name):
             return edge.subject, edge.object, name
     return tuple(part.node for part in parts_in([literal], nested=False) if isinstance(part, Attribute))
+
+
+def has_class_variable(part: Part) -> bool:
+    """Whether it is `rdf:type(?x, ?c)`, in which `?c` is the node that has a label's name."""
+    return isinstance(part, Edge) and part.relation == RDF_TYPE and isinstance(part.object, Variable)
 
 
 def variables_of(*literals: Literal) -> Iterator[Variable]:

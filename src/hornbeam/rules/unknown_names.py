@@ -7,8 +7,20 @@ from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import RDF_TYPE
 from hornbeam.graph.names import Names
 from hornbeam.rules.scopes import edge_variables
-from hornbeam.rules.syntax import Assignment, Attribute, Edge, Label, Literal, PlainLiteral, Rule, parts_in
-from hornbeam.runtime.errors import HornbeamError, did_you_mean
+from hornbeam.rules.substitution import rewritten
+from hornbeam.rules.syntax import (
+    Assignment,
+    Attribute,
+    Edge,
+    Label,
+    Literal,
+    Part,
+    PlainLiteral,
+    Rule,
+    has_class_variable,
+    parts_in,
+)
+from hornbeam.runtime.errors import did_you_mean
 from hornbeam.runtime.messages import counted, notice
 
 _MOST_WARNINGS = 10
@@ -27,21 +39,23 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
         "attribute": graph.attributes,
         "node": graph.nodes,
     }
+
+    def names(literals: Sequence[Literal]) -> Iterator[tuple[str, str]]:
+        is_typing = any(getattr(k, "relation", None) == RDF_TYPE for k in parts_in(literals))
+        if is_typing and RDF_TYPE not in graph.relations:
+            literals = [rewritten(literal, _as_label) for literal in literals]
+        return _names(literals)
+
     heads = [k.attribute if isinstance(k, Assignment) else k for rule in defining for k in rule.head]
-    defined = dict.fromkeys(_names(heads))
-    typing = next((rule for rule in rules if ("relation", RDF_TYPE) in _names(rule.head + rule.body)), None)
+    defined = dict.fromkeys(names(heads))
     uses: dict[tuple[str, str], Rule] = {}
     for rule in (rules := [rule for rule in rules if not rule.optional]):
-        for use in _names(rule.head + rule.body):
+        for use in names(rule.head + rule.body):
             uses.setdefault(use, rule)
     if any(kind == "edge property" for kind, _ in uses):
         known["edge property"] = Names.of(unpacked(graph.edge_properties["properties"].unique())["name"])
-    if typing and RDF_TYPE not in graph.relations:
-        raise HornbeamError(
-            f"{typing.origin or typing}: rdf:type gives labels, and is no relation. "
-            "Write the class as a label: ex:Pet(?x) in place of rdf:type(?x, ex:Pet). "
-            "A variable cannot stand for a class."
-        )
+    if any(map(has_class_variable, heads)):  # It may give any node's name as a label.
+        defined |= {use: None for use in uses if use[0] == "label" and use[1] in graph.nodes}
     unknown = [(kind, name) for kind, name in uses if (kind, name) not in defined and name not in known[kind]]
     for kind, name in unknown[:_MOST_WARNINGS]:
         spellings = list(known[kind]) if len(known[kind]) <= _MOST_SPELLINGS else []
@@ -57,7 +71,13 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
     if (more := len(unknown) - _MOST_WARNINGS) > 0:
         notice(f"Warning: the graph lacks {counted(more, 'more name')} of the rules.")
     lacking = set(unknown)
-    return [rule for rule in rules if not lacking.isdisjoint(_names(rule.body))] if lacking else []
+    return [rule for rule in rules if not lacking.isdisjoint(names(rule.body))] if lacking else []
+
+
+def _as_label(part: Part) -> Label | None:
+    if isinstance(part, Edge) and part.relation == RDF_TYPE:
+        return Label(part.object if isinstance(part.object, str) else None, part.subject)
+    return None
 
 
 def _hint(name: str, kind: str, known: Mapping[str, Names]) -> str:

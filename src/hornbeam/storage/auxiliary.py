@@ -20,6 +20,9 @@ MERGED_INTO = Predicate("merged into")
 ALIASES = Predicate("aliases")
 """(node, 0) for each merged node that is not the first name of its group."""
 
+CLASS_NODES = Predicate("class nodes")
+"""(label, the node of the same name), for `rdf:type(?x, ?c)`."""
+
 EDGE_START, EDGE_END, EDGE_PROPERTY = "edge start", "edge end", "edge property"
 """(edge, node) for the relation `name`, and (edge, value). Edges are numbered apart from nodes."""
 

@@ -14,7 +14,7 @@ from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, Predicate, Vocabulary
 from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.intrinsics import VECTOR_BITS
 from hornbeam.runtime.machine import memory_limit
-from hornbeam.storage.auxiliary import EDGE_END, EDGE_START, STORED_UNKNOWN, numbered_edges
+from hornbeam.storage.auxiliary import CLASS_NODES, EDGE_END, EDGE_START, STORED_UNKNOWN, numbered_edges
 from hornbeam.storage.facts import (
     ABSENT_RANK,
     ENTRIES,
@@ -141,6 +141,16 @@ class FactBase:
                     self.add(edges)
         elif is_new and predicate == STORED_UNKNOWN:
             self.add(rows_of(arc, 0, self.unknown_values, 0))
+        return arc
+
+    def list_classes(self, of_every_node: bool = False) -> int:
+        """Bring `CLASS_NODES` up to date and return its arc. A head may make a label of any node."""
+        nodes, labels = self.vocabulary.nodes, self.vocabulary.labels
+        if of_every_node:
+            labels.add_all(nodes.series)
+        self.add(
+            rows_of(arc := self.arc(CLASS_NODES), np.arange(len(labels)), nodes.add_all(labels.series), 0)
+        )
         return arc
 
     def edge_arcs(self, relation: str) -> tuple[int, int]:

@@ -43,6 +43,7 @@ from hornbeam.rules.syntax import (
     NamedEdge,
     Rule,
     format_literal,
+    has_class_variable,
     parts_in,
     place_of,
 )
@@ -58,11 +59,13 @@ class _Unexplained(Miss):
 
 
 def refuse_on_cluster(rules: Sequence[Rule]) -> None:
-    for rule in (rule for rule in rules if not rule.is_plain):
+    for rule in rules:
         forms = ["@merge"] if rule.merges else []
         for part in parts_in(rule.head + rule.body):
             if isinstance(part, NamedEdge) or (isinstance(part, Call) and part.function in AS_WRITTEN):
                 forms.append(part.function if isinstance(part, Call) else "as")
+            elif has_class_variable(part):
+                forms.append("rdf:type(?x, ?c)")
         if forms:
             raise HornbeamError(f"{place_of(rule)}\nA cluster cannot run `{forms[0]}`. Deduce without one.")
 

@@ -33,7 +33,6 @@ from hornbeam.rules.syntax import (
     Term,
     ValueComparison,
     Variable,
-    format_literal,
     format_name,
     format_value,
 )
@@ -68,18 +67,18 @@ class _Namer:
 
     @cached_property
     def edges(self) -> dict[int, str]:
-        """An edge is called by its literal, with a number if it is one of several parallel ones."""
+        """An edge is called by its three names, with a number if it is one of several parallel ones."""
         names: dict[int, str] = {}
         for start in self.vocabulary.arcs_of(EDGE_START):
-            relation, uses = self.vocabulary.predicate(start).name, Counter[Edge]()
+            relation, uses = self.vocabulary.predicate(start).name, Counter[str]()
             ends = (find_targets(self.base, arc, self._ids) for arc in self.base.edge_arcs(relation))
             sources, targets = (least_rows([rows], 2) for rows in ends)
             pairs = zip(
                 *(self.vocabulary.nodes.decode(rows[:, 1]) for rows in (sources, targets)), strict=True
             )
             for number, pair in zip(self._ids[sources[:, 0]].tolist(), pairs, strict=True):
-                uses[edge := Edge(relation, *pair)] += 1
-                names[number] = format_literal(edge) + (f" #{uses[edge]}" if uses[edge] > 1 else "")
+                uses[name := f" {relation} ".join(pair)] += 1
+                names[number] = name if uses[name] == 1 else f"{name} #{uses[name]}"
         return names
 
     def _variables_of(
@@ -89,7 +88,7 @@ class _Namer:
         if rule >= len(self.translations):
             return []
         translation, bound = self.translations[rule], variable_row(body)
-        nodes = placed_variables(translation.rule.body)
+        nodes = placed_variables(translation.rule.head + translation.rule.body)
         return [
             (
                 v,
@@ -133,7 +132,7 @@ class _Namer:
 
         def word(written: Expression, term: Formula, number: int) -> str:
             if isinstance(term, Operand) and term.is_node:
-                return self.edges[number] if written in edges else format_name(self.nodes[number])
+                return format_name((self.edges if written in edges else self.nodes)[number])
             return format_value(self._value(number))
 
         tuples = [tuple(map(word, aggregate.terms, tally.aggregation.terms, ids)) for ids in tally.tuples]

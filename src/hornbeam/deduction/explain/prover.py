@@ -30,10 +30,10 @@ from hornbeam.matching.pattern import NO_LIMIT, POSITIVE
 from hornbeam.matching.program import Program
 from hornbeam.matching.search import least_rows, search_all, search_least
 from hornbeam.runtime.arrays import Ints, distinct_rows, rows_of
-from hornbeam.storage.auxiliary import EDGE_END, EDGE_START, FIRST_TOKEN, MERGED_INTO
+from hornbeam.storage.auxiliary import CLASS_NODES, EDGE_END, EDGE_START, FIRST_TOKEN, MERGED_INTO
 
 FACT, EXISTS, ENFORCEMENT, EQUAL, CONFLICT, AGGREGATE = range(6)
-_UNSPOKEN = (ANY_NODE_KIND, EDGE_START, EDGE_END)
+_UNSPOKEN = (ANY_NODE_KIND, CLASS_NODES.kind, EDGE_START, EDGE_END)
 """Facts of these kinds say nothing that the other premises do not."""
 
 

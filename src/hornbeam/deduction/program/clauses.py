@@ -40,12 +40,13 @@ from hornbeam.rules.syntax import (
     Rule,
     Same,
     children_of,
+    has_class_variable,
     parts_in,
     terms_of,
     variables_of,
 )
 from hornbeam.runtime.arrays import Ints, distinct_rows, rows_of
-from hornbeam.storage.auxiliary import ALIASES, FIRST_TOKEN, MERGED_INTO
+from hornbeam.storage.auxiliary import ALIASES, CLASS_NODES, FIRST_TOKEN, MERGED_INTO
 from hornbeam.storage.fact_base import FactBase
 
 # Strata that a chase does not run: clauses that only proofs use, and those that write merges out.
@@ -135,6 +136,8 @@ class LogicProgram:
             self._compile_questions(number, translation, (*translation.rule.body, *values), [])
         for (arcs, pairs), stratum in zip(equalities.items(), self.strata[len(rules) :], strict=True):
             self._join_stored_unknowns(arcs, pairs, stratum)
+        if CLASS_NODES in base.vocabulary:
+            base.list_classes(any(has_class_variable(literal) for rule in rules for literal in rule.head))
         if self.is_merging:
             self._compile_merging()
         if ANY_EDGE in base.vocabulary:
@@ -161,7 +164,12 @@ class LogicProgram:
                     )
                     (self.merging if rule.merges else self.denials).append(denial)
                 case Edge() | Label():
-                    outputs.append(translation.literal(literal).links[0][:3])
+                    fact, *read = translation.literal(literal).links
+                    if read:  # The label that a variable of `rdf:type` stands for.
+                        body = extended(clause.body, Pattern(tuple(read)))
+                        self.deriving.append(clause._replace(body=body, outputs=(fact[:3],)))
+                    else:
+                        outputs.append(fact[:3])
                 case Predicts(predictor, edge):
                     outputs += [translation.edge(edge)[:3], translation.edge(edge, predictor)[:3]]
                 case Attribute():

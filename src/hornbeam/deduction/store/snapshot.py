@@ -62,7 +62,7 @@ def state_parts(chase: Chase) -> dict[str, StoredPart]:
         "directories": facts.directories[: 2 * chase.names_at_start[0]],
         "mirrored": facts.mirrored[: 2 * chase.names_at_start[0]],
         "cells": state.cells,
-        "computed": chase.base.vocabulary.values.keys.series[chase.names_at_start[3] :],
+        "computed": chase.base.vocabulary.values.keys.series.slice(chase.names_at_start[3]),
         "names": np.array(chase.names_at_start, np.int64),
         "counters": np.array([STATE_LAYOUT, state.round, state.cell_count, state.deduced_count], np.int64),
     }

@@ -31,6 +31,7 @@ from hornbeam.rules.functions import AS_WRITTEN
 from hornbeam.rules.syntax import Call, Literal, NamedEdge, Rule, format_literal, parts_in
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.workers import Workers
+from hornbeam.storage.auxiliary import CLASS_NODES
 
 
 def difference(stored: pl.DataFrame, wanted: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -159,7 +160,7 @@ class MaintainedChase:
         return stored.table(stored.batch(NO_FACTS, facts).removed, [])
 
     def _needs_rebuilding(self, add: pl.DataFrame, remove: pl.DataFrame) -> bool:
-        """Whether the rules must be compiled again, for unknown values, merges, `as` or spellings."""
+        """Whether the rules must be compiled again, as for unknown values, merges or `as`."""
         return self._reads_notation or _has_unknowns(add, remove)
 
     @cached_property
@@ -168,7 +169,7 @@ class MaintainedChase:
         is_read = any(
             isinstance(k, NamedEdge) or (isinstance(k, Call) and k.function in AS_WRITTEN) for k in parts
         )
-        return is_read or self._chase.logic.is_merging
+        return is_read or self._chase.logic.is_merging or CLASS_NODES in self._chase.base.vocabulary
 
     def undoing(self, add: pl.DataFrame, remove: pl.DataFrame) -> Callable[[], None]:
         """A function that undoes this batch. Make it before the batch is applied."""
