@@ -124,7 +124,8 @@ def test_a_bad_value_or_a_missing_fact_is_blamed_and_not_the_label_in_scope():
 def test_warnings_are_listed_and_leave_the_exit_status_alone(tmp_path, hornbeam):
     hb.write(hb.read(PEOPLE), graph := tmp_path / "g.tsv")
     (rules := tmp_path / "w.rules").write_text(
-        '@severity("warning") @message("{?x} knows {?n}") false :- knows(?x, bo), ?n = count{?y : knows(?x, ?y)}.\n'
+        '@severity("warning") @message("{?x} knows {?n}") '
+        "false :- knows(?x, bo), ?n = count{?y : knows(?x, ?y)}.\n"
         "@merge ?x = ?y :- likes(?x, ?y), likes(?y, ?x)."
     )
 

@@ -64,6 +64,7 @@ class Translation(LiteralTranslation):
 
     def conjunction(self, literals: Sequence[Literal]) -> Pattern:
         """The pattern of some literals, in the rule's outermost scope."""
+        self._written = {}
         visible = {} if self.rule.is_plain else variables_within([*self.rule.head, *literals], nested=False)
         return self._scope(literals, (), visible, None)[0]
 
