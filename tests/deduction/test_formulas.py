@@ -128,7 +128,8 @@ def test_arithmetic_equals_fractions(pairs, operator):
 def test_a_value_is_compared_by_meaning_and_read_and_copied_as_written():
     graph = graph_with(a=("01", XSD + "int"), b=1, born=("1990", XSD + "gYear"))
     rules = """
-        ?x.copy += ?v :- ?x.a = ?v, ?x.b = ?v, same_term(?v, ?x.b) = false.
+        ?x.copy += ?v :- ?x.a = ?v.
+        Alike(?x) :- ?x.a = ?x.b, same_term(?x.a, ?x.b) = false.
         ?x.types += concat(datatype(?v), " ", datatype(?x.b)) :- ?x.a = ?v, not { datatype(?v) = "" }.
         ?x.age += 2000 - year(?x.born) :- ?x.born.
     """
@@ -136,6 +137,7 @@ def test_a_value_is_compared_by_meaning_and_read_and_copied_as_written():
     assert hb.deduce(graph, rules).facts.rows() == [
         ("n", "age", "10", "number"),
         ("n", "copy", "01", XSD + "int"),
+        ("n", "type", "Alike", "label"),
         ("n", "types", f"{XSD}int {XSD}integer", "text"),
     ]
 
