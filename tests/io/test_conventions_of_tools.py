@@ -1,6 +1,7 @@
 """Files as APOC, GraphRAG, KGX, yEd and others write them."""
 
 import json
+import re
 from pathlib import Path
 
 import networkx
@@ -61,6 +62,15 @@ def json_lines(*records):
             "typed.csv",
             "_id:id,_labels:label,alive:boolean,born:long,name,_start:id,_end:id,_type:label,name,roles\n"
             + APOC_ROWS,
+        ),
+        (
+            "upper.csv",
+            "_ID,_LABELS,alive,born,name,_START,_END,_TYPE,name,roles\n" + APOC_ROWS.replace("true", "TRUE"),
+        ),
+        (
+            "spaced.csv",
+            "_id, _labels, alive, born, name, _start, _end, _type, name, roles\n"
+            + re.sub(',(?!"")', ", ", APOC_ROWS),
         ),
         ("all.json", json_lines({"type": "node"} | ANA, {"type": "node"} | HILL, ACTED)),
         ("edges.jsonl", json_lines(ACTED)),

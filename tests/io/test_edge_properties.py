@@ -124,6 +124,7 @@ def test_edited_json_is_respelled_or_refused(file):
     assert properties(file("a.tsv", header + 'a\tr\tb\tedge\t{ "b": 1.50, "a": [true, null] }\n')) == [
         '{"a":true,"b":1.5}'
     ]
+    assert properties(file("excel.tsv", header + 'a\tr\tb\tedge\t"{""n"":2}"\n')) == ['{"n":2}']
     assert properties(file("a.jsonl", nested)) == ['{"n":2}']
     for row, cause in [("edge\tdist=1", "line 2: the properties"), ('text\t{"a":1}', "only an edge")]:
         with pytest.raises(hb.HornbeamError, match=cause):

@@ -162,6 +162,10 @@ def test_a_shifted_row_is_named_even_if_its_last_cell_is_empty(folder):
     assert list(hb.read(mapping, skip_bad_rows=True).nodes) == ["a/1", "a/3", "b/1", "b/2"]
 
 
+def test_a_row_of_totals_is_no_node(folder):
+    assert list(hb.read(hb.map(folder(a="id,price 1,2.5 2,4 Total,6.5"))).nodes) == ["a/1", "a/2"]
+
+
 def test_keys_that_a_database_does_not_declare(folder, caplog):
     script = """CREATE TABLE team (id, name); CREATE TABLE player (id PRIMARY KEY, team_id);
         INSERT INTO team VALUES (1, 'a'); INSERT INTO player VALUES (7, 1)"""

@@ -136,3 +136,10 @@ def test_quoted_rows_of_any_width_keep_their_cells_and_lines(tmp_path_factory, r
     starts = accumulate((1 + "".join(row).count("\n") for row in rows), initial=2)
 
     assert read_delimited(file, "utf-8", False).rows.collect().rows() == list(zip(starts, rows, strict=False))
+
+
+def test_a_formula_among_facts_stays_as_it_is_with_a_notice(tmp_path, caplog):
+    hb.write(hb.read([("+44 (20) 1", "r", "@ana")]), tmp_path / "a.csv")
+    assert not caplog.text
+    hb.write(hb.read([("a", "r", "=1+1")]), tmp_path / "a.csv")
+    assert ('would run "=1+1"' in caplog.text, ",=1+1," in (tmp_path / "a.csv").read_text()) == (True, True)

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+from hornbeam.graph.columns import TRIPLE
 from hornbeam.graph.graph import Graph
-from hornbeam.io.files import FACT_ENDINGS, PathLike, check_output
+from hornbeam.io.files import FACT_ENDINGS, PathLike, check_output, ending_of
 from hornbeam.io.graphs.networks import facts_network
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.graphs.writer import write_facts
 from hornbeam.io.overwriting import check_replaceable
+from hornbeam.io.tables.formulas import formula_among
 from hornbeam.reporting.graph_info import GraphInfo, describe
+from hornbeam.runtime.messages import notice
 
 
 def write(graph: Graph, path: PathLike, base: str | None = None, *, force: bool = False) -> None:
@@ -21,7 +24,10 @@ def write(graph: Graph, path: PathLike, base: str | None = None, *, force: bool 
     check_output(path, FACT_ENDINGS)
     check_replaceable(path, force)
     graph = read(graph)
-    write_facts(graph.to_frame(), path, base, graph.notation.schemes, graph.notation.prefixes)
+    write_facts(facts := graph.to_frame(), path, base, graph.notation.schemes, graph.notation.prefixes)
+    # A guard could not be told from the apostrophe of a name in an earlier table, so facts get none.
+    if ending_of(path) in (".csv", ".tsv") and (formula := formula_among(facts[TRIPLE])):
+        notice(f'{path}: a spreadsheet would run "{formula[:60]}" as a formula. For one, write .xlsx.')
 
 
 def info(graph: Graph) -> GraphInfo:

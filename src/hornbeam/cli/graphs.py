@@ -1,6 +1,7 @@
 """`map`, `info` and `convert`."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated
 
 import hornbeam as hb
 from hornbeam.cli.options import (
@@ -20,7 +21,7 @@ from hornbeam.runtime.messages import counted
 @option_groups
 def map_command(
     sources: Annotated[
-        list[Any], sources_argument("SOURCE", "Folders and files of tables, or one database.")
+        list[Path], sources_argument("SOURCE", "Folders and files of tables, or one database.")
     ],
     out: Destination,
     separator: Separator = None,

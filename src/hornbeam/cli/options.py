@@ -104,7 +104,7 @@ class GraphFiles:
     """`GRAPH...` and the options that say how to read it."""
 
     paths: Annotated[
-        list[Any], sources_argument("GRAPH", "Files, a mapping or a database, read as one graph.")
+        list[Path], sources_argument("GRAPH", "Files, a mapping or a database, read as one graph.")
     ]
     nodes: Annotated[
         list[Path] | None, Panel.READING.option("FILE", "A table of node labels and attributes. Repeatable.")

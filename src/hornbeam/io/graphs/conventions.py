@@ -28,9 +28,13 @@ _KGX_LISTS = re.compile(
 def by_convention(grid: Grid, options: ReadOptions) -> list[Grid]:
     """Any other table, or one whose `columns` the user chose, stays as it is."""
     for header in grid.possible_headers[:5] if options.header is not False else ():
-        names = set(header.cells)
+        words = [cell.lower() for cell in header.cells]
+        names = set(words)
         is_chosen = options.columns is not None
-        if {cell.partition(":")[0] for cell in names}.issuperset(_APOC) and not is_chosen:
+        if (
+            tuple(word for name in words if (word := name.partition(":")[0]) in _APOC) == _APOC
+            and not is_chosen
+        ):
             return _apoc_tables(grid, header)
         if {"human_readable_id", "text_unit_ids"} <= names:
             own = dict.fromkeys(_GRAPHRAG_OWN, ":IGNORE")
@@ -46,7 +50,7 @@ def by_convention(grid: Grid, options: ReadOptions) -> list[Grid]:
         if (
             {"subject", "predicate", "object"} <= names
             and not is_chosen
-            and _is_kgx(grid, header, "predicate")
+            and ("relation" in names or _is_kgx(grid, header, "predicate"))
         ):
             marks = {"id": "~id", "subject": "~from", "predicate": "~label", "object": "~to"}
             return [_with_kgx_lists(_marked(grid, header, marks), header)]
@@ -63,15 +67,14 @@ def graphrag_files(files: list[Path]) -> list[Path]:
 
 
 def _marked(grid: Grid, header: Row, marks: Mapping[str, str]) -> Grid:
-    names = [marks.get(name, name) for name in header.cells]
+    names = [marks.get(name.lower(), name) for name in header.cells]
     return Grid(grid.text_below(header).lazy(), grid.bad, names, grid.kinds)
 
 
 def _is_kgx(grid: Grid, header: Row, column: str) -> bool:
+    at = [cell.lower() for cell in header.cells].index(column)
     first_rows = replace(grid, rows=grid.rows.head(header.line + TOP_ROWS), bad=BadRows(""))
-    cells = first_rows.body(
-        {}, header.line, len(header.cells), others=[header.cells.index(column)]
-    ).to_series(1)
+    cells = first_rows.body({}, header.line, len(header.cells), others=[at]).to_series(1)
     return (cells.list.first() if cells.dtype == pl.List else cells).str.starts_with("biolink:").any()
 
 
@@ -79,17 +82,19 @@ def _with_kgx_lists(grid: Grid, header: Row) -> Grid:
     lists = [
         str(at)
         for at, name in enumerate(header.cells)
-        if _KGX_LISTS.fullmatch(name) and not grid.holds_lists(at)
+        if _KGX_LISTS.fullmatch(name.lower()) and not grid.holds_lists(at)
     ]
     return replace(grid, rows=grid.rows.with_columns(pl.col(lists).str.split("|")))
 
 
 def _apoc_tables(grid: Grid, header: Row) -> list[Grid]:
     """One table holds the nodes, in the columns before `_start`, and then the relationships."""
-    at = {cell.partition(":")[0]: position for position, cell in enumerate(header.cells)}
+    at = {cell.lower().partition(":")[0]: position for position, cell in enumerate(header.cells)}
     cells, start = grid.text_below(header), at["_start"]
     cells = cells.with_columns(pl.col(str(at["_labels"])).str.split(":"))
-    is_edge = pl.any_horizontal(pl.col(str(at[name])).fill_null("") != "" for name in _APOC[2:])
+    is_edge = pl.any_horizontal(
+        pl.col(str(at[name])).str.strip_chars().fill_null("") != "" for name in _APOC[2:]
+    )
     marks = dict(zip((at[name] for name in _APOC), ["~id", "~label", "~from", "~to", "~label"], strict=True))
 
     def table(rows: pl.DataFrame, positions: range) -> Grid:
@@ -107,7 +112,7 @@ def _apoc_tables(grid: Grid, header: Row) -> list[Grid]:
 def _apoc_column(cells: pl.Series) -> tuple[pl.Series, str | None]:
     """APOC writes a list as JSON, and a boolean as `true` or `false`."""
     filled = cells.filter(cells != "")
-    if len(filled) and filled.is_in(["true", "false"]).all():
+    if len(filled) and filled.str.to_lowercase().is_in(["true", "false"]).all():
         return cells, BOOLEAN
     if len(filled) and filled.str.starts_with("[").all():
         with suppress(ValueError, RecursionError):

@@ -7,13 +7,18 @@ import polars as pl
 
 from hornbeam.graph.columns import EDGE, LABEL, NODE, PROPERTIES
 from hornbeam.graph.datatypes import canonical, spell_numbers
-from hornbeam.graph.edge_properties import VALUES_SCHEMA, packed
+from hornbeam.graph.edge_properties import VALUES_SCHEMA, packed, unpacked
 from hornbeam.graph.values import NUMBER, TEXT, UNKNOWN, Value
 from hornbeam.io.graphs.cleaning import clean_rows
 from hornbeam.io.graphs.column_kinds import AttributeColumn, decide_kinds
 from hornbeam.io.tables.bad_rows import BadRows, shown
 from hornbeam.io.tables.json_lines import decode_json, json_value
 from hornbeam.runtime.messages import notice
+
+_STRING = r'"[^"\\\x00-\x1f]*"'
+_MEMBER = rf"{_STRING}:(?:{_STRING}|true|false|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?)"
+_PLAIN = rf"^\{{{_MEMBER}(?:,{_MEMBER})*\}}$"
+"""The usual objects, which need no JSON parser."""
 
 Property = tuple[int, str, str, str]
 """The edge's row, and the property's name, kind and text."""
@@ -64,19 +69,24 @@ def checked_properties(values: pl.DataFrame, length: int, bad: BadRows) -> pl.Se
 def with_json_properties(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
     """Respell the JSON objects in the column `properties`, and remove the rows where it has other text."""
     cell = pl.col(PROPERTIES)
-    rows = rows.with_columns(pl.when(cell.str.strip_chars() != "").then(cell))
+    # A spreadsheet puts such a cell in quotes, which a TSV of facts takes literally.
+    unquoted = cell.str.extract(r'^"(\{.*\})"$').str.replace_all('""', '"', literal=True).fill_null(cell)
+    rows = rows.with_columns(pl.when(cell.str.strip_chars() != "").then(unquoted))
     written = (
         rows.select("line", PROPERTIES).drop_nulls().unique(PROPERTIES, keep="first", maintain_order=True)
     )
+    is_plain = written[PROPERTIES].str.contains(_PLAIN)
     found, broken = list[Property](), list[str]()
-    for row, text in enumerate(written[PROPERTIES]):
+    for row, text in zip((~is_plain).arg_true(), written[PROPERTIES].filter(~is_plain), strict=True):
         try:
             found += [(row, name, *value) for name, value in json_properties(decode_json(text))]
         except (ValueError, RecursionError, AttributeError):
             broken.append(text)
+    plain = unpacked(written.select(pl.when(is_plain).then(cell)).to_series())
+    values = pl.concat([plain, pl.DataFrame(found, VALUES_SCHEMA, orient="row")])
     cause = pl.format('the properties {} are not a JSON object like {{"since":2020}}', shown(cell))
     rows = bad.remove(rows, cell.is_in(broken), cause)
-    texts = listed_properties(found, written["line"], bad)
+    texts = checked_properties(values.with_columns(written["line"].gather(values["row"])), len(written), bad)
     return rows.with_columns(
         cell.replace_strict(written[PROPERTIES], texts, default=None, return_dtype=pl.String)
     )

@@ -49,7 +49,9 @@ def read(
     facts, notation, _ = reader.read(parts, tables)
     if facts.is_empty() and files and not reader.denied_rows:
         raise HornbeamError(f"There are no facts in {', '.join(files)}. Check that the rows were saved.")
-    graph = Graph.from_facts(facts, replace(notation, origins=tuple(reader.origins) if source_rows else ()))
+    if not source_rows:
+        reader.origins.clear()  # Memory peaks while the facts are indexed.
+    graph = Graph.from_facts(facts, replace(notation, origins=tuple(reader.origins)))
     respellings = graph.notation.spellings.select(~pl.struct(FACT_COLUMNS).is_first_distinct()).to_series()
     parallel = len(graph.edge_properties) - graph.edge_properties.n_unique(TRIPLE)
     if duplicates := int((facts["kind"] != NODE).sum()) - len(graph) - int(respellings.sum()) - parallel:

@@ -175,8 +175,9 @@ def _whole_lines(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def _is_spaced(line: str, separator: str) -> bool:
-    """Whether a space follows every separator, and so is not part of a value."""
-    return separator in line and not re.search(f"{re.escape(separator)}[^ ]", line)
+    """Whether a space follows every separator before unquoted text, and so is not part of a value."""
+    bare, mark = re.sub(_QUOTED, '"', line), re.escape(separator)
+    return f"{separator} " in bare and not re.search(f'{mark}[^ "{mark}]', bare)
 
 
 def _top_lines(lines: Iterable[str]) -> list[str]:

@@ -15,3 +15,9 @@ def guarded(cell: pl.Expr) -> pl.Expr:
 
 def unguarded(cell: pl.Expr) -> pl.Expr:
     return cell.str.replace(f"^'({_FORMULA})", "$1")
+
+
+def formula_among(facts: pl.DataFrame) -> str | None:
+    """A cell that a spreadsheet would run. Phone numbers and handles only look like one, and do not count."""
+    found = (cells.filter(cells.str.contains(r"""^['"\s]*(?:=|[+\-@].*[A-Za-z][(|!])""")) for cells in facts)
+    return next((str(cells[0]) for cells in found if len(cells)), None)

@@ -13,6 +13,7 @@ from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT
 from hornbeam.io.graphs.column_kinds import AttributeColumn, attribute_column
 from hornbeam.io.graphs.marked_headers import Heading, parse_heading
 from hornbeam.io.graphs.relational.database import DATETIME
+from hornbeam.io.graphs.totals import without_totals
 from hornbeam.io.tables.formats import header_below_titles
 from hornbeam.io.tables.grid import Grid, Row
 from hornbeam.runtime.errors import require
@@ -86,7 +87,10 @@ def cells_of(grid: Grid, null_words: Sequence[str], names: Sequence[str] | None 
         if len(shifted)
         else grid
     )
-    return TableCells(grid, kept.text_below(header), positions, headings, null_words, shifted)
+    rows = kept.text_below(header)
+    if header.line:
+        rows = without_totals(rows.rename({"0": "id"}), grid).rename({"id": "0"})
+    return TableCells(grid, rows, positions, headings, null_words, shifted)
 
 
 def _shifted(grid: Grid, header: Row) -> pl.Series:
