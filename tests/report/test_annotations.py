@@ -6,6 +6,8 @@ import polars as pl
 import pytest
 
 import hornbeam as hb
+from hornbeam.io.overwriting import check_replaceable
+from hornbeam.io.tables.formats import write_table
 from hornbeam.reporting.annotations import for_screen
 from hornbeam.reporting.names import shown_names
 from tests.io.shop import sqlite_file
@@ -111,3 +113,14 @@ def test_a_reviewed_file_keeps_its_decisions_and_no_stale_row(hornbeam, tmp_path
 
     assert first["subject_name", "object_name", "source_row"].row(0) == ("D", "C", "n.csv, line 5")
     assert pl.read_csv("f.csv")["relation", "decision"].rows() == [("t", None), ("s", "reject")]
+
+
+def test_violations_name_their_variables_and_stay_a_baseline(airports, tmp_path):
+    graph, rule = airports(), "false :- route(?x, ?y)."
+
+    found = hb.annotate(hb.check(graph, rule, blame=False), graph)
+    write_table(found, tmp_path / "known.csv")
+    check_replaceable(tmp_path / "known.csv", force=False)
+
+    assert found["node_names"].to_list() == ["?x AUS, ?y DFW"]
+    assert hb.check(graph, rule, blame=False, baseline=tmp_path / "known.csv").is_empty()

@@ -134,10 +134,14 @@ class GraphFiles:
     @property
     def inputs(self) -> list[Path]:
         """The files that an output must not replace, with those that a mapping names."""
-        from hornbeam.io.graphs.relational.reading import mapping_of
+        from hornbeam.io.sources import is_relational
 
-        mapped = (file for mapping in map(mapping_of, self.paths) if mapping for file in mapping.files)
-        return [*(path for path in self.paths if isinstance(path, Path)), *mapped, *(self.nodes or [])]
+        files = [path for path in self.paths if isinstance(path, Path)]
+        for source in filter(is_relational, self.paths):
+            from hornbeam.io.graphs.relational.reading import mapping_of
+
+            files += mapping_of(source).files
+        return [*files, *(self.nodes or [])]
 
     def read(self) -> "hb.Graph":
         return hb.read(*self.paths, source_rows=False, **self.options)

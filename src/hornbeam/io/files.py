@@ -33,6 +33,13 @@ def ending_of(path: PathLike) -> str:
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
+def is_sqlite(path: Path) -> bool:
+    if ending_of(path) in (".sqlite", ".sqlite3", ".db3") or not path.is_file():
+        return path.is_file()
+    with path.open("rb") as stream:
+        return stream.read(16) == b"SQLite format 3\0"
+
+
 def _real(path: PathLike) -> Path:
     return Path(os.path.realpath(Path(path).expanduser()))
 

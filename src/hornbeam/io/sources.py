@@ -11,8 +11,8 @@ import polars as pl
 
 from hornbeam.graph.graph import Graph
 from hornbeam.io.addresses import DatabaseUrl, located
-from hornbeam.io.files import check_input
-from hornbeam.io.mappings import TableMapping
+from hornbeam.io.files import check_input, ending_of, is_sqlite
+from hornbeam.io.mappings import MAPPING_ENDINGS, TableMapping
 from hornbeam.io.tables.bad_rows import BadRows
 from hornbeam.io.tables.formats import open_grid
 from hornbeam.io.tables.frames import frame_grid, pandas_grid, triples_grid
@@ -21,11 +21,20 @@ from hornbeam.runtime.errors import HornbeamError, require
 
 
 def is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
+    """A database's URL is none, so that no message names it as it would a file."""
+    is_url = isinstance(source, str) and isinstance(located(source), DatabaseUrl)
+    return isinstance(source, str | os.PathLike) and not is_url
 
 
 def is_folder(source: Any) -> bool:
     return is_path(source) and Path(source).expanduser().is_dir()
+
+
+def is_relational(source: Any) -> bool:
+    """Whether it is a database or a mapping. Their readers are imported only then."""
+    if is_path(source):
+        return ending_of(source) in MAPPING_ENDINGS or is_sqlite(Path(source).expanduser())
+    return isinstance(source, DatabaseUrl | TableMapping)
 
 
 def is_network(source: object) -> bool:
@@ -42,7 +51,7 @@ def is_frame(source: object) -> bool:
 
 
 def _is_whole(source: object) -> bool:
-    is_graph = isinstance(source, Graph | DatabaseUrl | TableMapping) or is_network(source)
+    is_graph = isinstance(source, str | Graph | DatabaseUrl | TableMapping) or is_network(source)
     return is_graph or is_path(source) or is_frame(source)
 
 
@@ -70,7 +79,7 @@ def node_tables(nodes: Any) -> list[Any]:
 
 def grid_of(source: Any, encoding: str, triples: bool = False, separator: str | None = None) -> Grid:
     require(
-        not isinstance(source, DatabaseUrl | TableMapping),
+        is_path(source) or not isinstance(source, str | DatabaseUrl | TableMapping),
         "A database or a mapping is a graph, and no table.",
     )
     if is_path(source):

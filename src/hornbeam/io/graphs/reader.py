@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
 
 import polars as pl
@@ -12,7 +10,7 @@ from hornbeam.graph.columns import FACT_COLUMNS, NO_FACTS, NODE, concat_facts, f
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.notation import Notation
 from hornbeam.graph.origins import Origin
-from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT, UNKNOWN
+from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT
 from hornbeam.io.files import RDF_FORMATS, check_input, ending_of
 from hornbeam.io.graphs.cleaning import FACTS_SCHEMA, plain_edges
 from hornbeam.io.graphs.column_kinds import as_text, decide_kinds, turned_to_text
@@ -26,24 +24,19 @@ from hornbeam.io.graphs.nodes import NodeTable, read_node_table
 from hornbeam.io.graphs.opening import TableOpener
 from hornbeam.io.graphs.options import ReadOptions
 from hornbeam.io.graphs.parts import TableFacts
-from hornbeam.io.graphs.relational.reading import mapped_facts, mapping_of
-from hornbeam.io.graphs.scopes import apart_from, blank_nodes, numbered_unknowns, renamed_nodes
+from hornbeam.io.graphs.source_scopes import SourceScopes, StoredNames
 from hornbeam.io.graphs.triples import table_facts
-from hornbeam.io.sources import flatten, is_folder, is_network, is_path, node_tables
+from hornbeam.io.sources import flatten, is_folder, is_network, is_path, is_relational, node_tables
 from hornbeam.io.tables.bad_rows import BadRows
 from hornbeam.io.tables.grid import Grid
 from hornbeam.runtime.errors import require
-from hornbeam.runtime.messages import counted, notice
+from hornbeam.runtime.messages import notice
 
 
-class Existing(Protocol):
+class Existing(StoredNames, Protocol):
     """The stored facts that an update's sources will join."""
 
     notation: Notation
-
-    def blank_nodes(self) -> set[str]: ...
-
-    def highest_unknown(self) -> int: ...
 
     def values_of(self, attributes: list[str]) -> pl.DataFrame: ...
 
@@ -79,11 +72,10 @@ class Reader:
         self._notation = replace(
             notation, base=self._options.base, null_words=frozenset(self._options.null_words)
         )
-        self._removed, self._tables = removed, list[pl.DataFrame]()
+        self._scopes, self._tables = SourceScopes(existing, is_removal, removed), list[pl.DataFrame]()
         self.denied_rows = 0
         self.origins: list[Origin] = []
         self._rdf_files = 0
-        self._free_unknown: int | None = None
 
     def read(self, sources: Iterable[Any], node_sources: Iterable[Any] = ()) -> Reading:
         by_source, grids = list[list[TableFacts]](), list[Grid]()
@@ -106,7 +98,7 @@ class Reader:
             [pl.DataFrame(schema=FACTS_SCHEMA), *(self._taken(part, prefixes) for part in parts)]
         )
         if self._rdf_files:
-            self._notice_shared_blanks()
+            self._scopes.notice_shared_blanks(self._tables)
         del parts, by_source, self._tables[:]
         replaced = NO_FACTS
         if tables:
@@ -126,8 +118,10 @@ class Reader:
         options = self._options
         if isinstance(source, Graph):
             return [TableFacts(self._graph_facts(source))]
-        if (mapping := mapping_of(source)) is not None:
-            parts, tables = mapped_facts(mapping, options)
+        if is_relational(source):
+            from hornbeam.io.graphs.relational.reading import mapped_facts, mapping_of
+
+            parts, tables = mapped_facts(mapping_of(source), options)
             self._notation = replace(self._notation, tables=(*self._notation.tables, *tables))
             return parts
         if is_network(source):
@@ -158,7 +152,8 @@ class Reader:
         columns = [column for parts in by_source for part in parts for column in part.columns]
         kinds = property_kinds(columns)
         groups = [
-            self._with_own_unknowns([part.with_properties(kinds) for part in parts]) for parts in by_source
+            self._scopes.with_own_unknowns([part.with_properties(kinds) for part in parts])
+            for parts in by_source
         ]
         for bad in dict.fromkeys(column.grid.bad for column in columns):
             bad.settle(self._options.skip_bad_rows)
@@ -178,13 +173,6 @@ class Reader:
         self._tables.append(found.facts)
         return found
 
-    def _notice_shared_blanks(self) -> None:
-        if shared := self._taken_blank_nodes & set[str]().union(*map(blank_nodes, self._tables)):
-            notice(
-                f"A table names {counted(len(shared), 'blank node')} of the RDF, such as {min(shared)}, "
-                "and is taken to mean the same. If it came from another RDF file, give that file instead."
-            )
-
     def _graph_facts(self, graph: Graph) -> pl.DataFrame:
         self._notation = replace(
             self._notation,
@@ -196,7 +184,7 @@ class Reader:
         self.origins += graph.notation.origins
         listed = fact_rows(graph.nodes.decode(graph.listed_nodes), "", "", NODE)
         facts = concat_facts([graph.to_frame(), listed]).unique(maintain_order=True).cast(FACTS_SCHEMA)
-        return self._with_own_blank_nodes(facts, 1)
+        return self._scopes.with_own_blank_nodes(facts, 1)
 
     def _rdf_facts(self, path: Any) -> pl.DataFrame:
         from hornbeam.io.graphs.rdf import rdf_facts
@@ -215,38 +203,7 @@ class Reader:
             prefixes={**prefixes, **self._notation.prefixes},
         )
         self._rdf_files += 1
-        return self._with_own_blank_nodes(facts, self._rdf_files)
-
-    @cached_property
-    def _taken_blank_nodes(self) -> set[str]:
-        return self._existing.blank_nodes() - blank_nodes(self._removed) if self._existing else set()
-
-    def _with_own_blank_nodes(self, facts: pl.DataFrame, first_suffix: int) -> pl.DataFrame:
-        if self._is_removal or not (own := blank_nodes(facts)):
-            return facts
-        names = apart_from(own, self._taken_blank_nodes, first_suffix)
-        self._taken_blank_nodes.update(names.values())
-        if own == set(names.values()):
-            return facts
-        if self._existing:
-            first = min(own)
-            notice(f"The added blank nodes are new ones, with new names: {first} is now {names[first]}.")
-        return renamed_nodes(facts, names)
-
-    def _with_own_unknowns(self, parts: list[TableFacts]) -> list[TableFacts]:
-        """The parts of one source share their unknown values."""
-        if self._is_removal or not any((part.facts["kind"] == UNKNOWN).any() for part in parts):
-            return parts
-        if self._free_unknown is None:
-            highest = self._existing.highest_unknown() if self._existing else -1
-            self._free_unknown = highest + 1
-        facts = concat_facts(part.facts for part in parts)
-        facts, self._free_unknown = numbered_unknowns(facts, self._free_unknown)
-        starts = accumulate((len(part.facts) for part in parts), initial=0)
-        return [
-            part._replace(facts=facts.slice(at, len(part.facts)))
-            for part, at in zip(parts, starts, strict=False)
-        ]
+        return self._scopes.with_own_blank_nodes(facts, self._rdf_files)
 
     def _with_nodes(
         self, facts: pl.DataFrame, tables: list[NodeTable], prefixes: Mapping[str, str]

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 
 from hornbeam.graph.columns import concat_facts
 from hornbeam.io.files import FACT_ENDINGS, RDF_FORMATS, PathLike, check_output, ending_of
-from hornbeam.io.graphs.graphml_output import write_graphml
 from hornbeam.io.tables.formats import Table, parts_of, write_table
 
 
@@ -22,6 +21,8 @@ def write_facts(
 
         write_rdf(concat_facts(parts_of(table)), path, base, schemes, prefixes or {})
     elif ending_of(path) == ".graphml":
+        from hornbeam.io.graphs.graphml_output import write_graphml
+
         write_graphml(concat_facts(parts_of(table)), path)
     else:
         write_table(table, path)

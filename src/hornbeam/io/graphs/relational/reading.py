@@ -5,15 +5,14 @@ from typing import Any
 
 from hornbeam.graph.mapped_tables import MappedTable
 from hornbeam.io.addresses import DatabaseUrl
-from hornbeam.io.files import ending_of
+from hornbeam.io.files import is_sqlite
 from hornbeam.io.graphs.options import ReadOptions
 from hornbeam.io.graphs.parts import TableFacts
 from hornbeam.io.graphs.relational.declared import declared_schemas, mapped_tables
 from hornbeam.io.graphs.relational.loading import load_tables, open_database
 from hornbeam.io.graphs.relational.mapping_file import read_mapping
 from hornbeam.io.graphs.relational.row_facts import RowFacts
-from hornbeam.io.graphs.relational.sqlite import is_sqlite
-from hornbeam.io.mappings import MAPPING_ENDINGS, TableMapping
+from hornbeam.io.mappings import TableMapping
 from hornbeam.io.sources import is_path
 from hornbeam.runtime.messages import notice
 
@@ -24,13 +23,12 @@ def database_at(source: Any) -> Path | DatabaseUrl | None:
     return source if isinstance(source, DatabaseUrl) else None
 
 
-def mapping_of(source: Any) -> TableMapping | None:
-    """A database stands for a mapping with no tables yet."""
-    if is_path(source) and ending_of(source) in MAPPING_ENDINGS:
-        return read_mapping(source)
-    if (database := database_at(source)) is not None:
-        return TableMapping((), database, str(database))
-    return source if isinstance(source, TableMapping) else None
+def mapping_of(source: Any) -> TableMapping:
+    """Of a source that `is_relational`. A database stands for a mapping with no tables yet."""
+    if isinstance(source, TableMapping):
+        return source
+    database = database_at(source)
+    return read_mapping(source) if database is None else TableMapping((), database, str(database))
 
 
 def mapped_facts(mapping: TableMapping, options: ReadOptions) -> tuple[list[TableFacts], list[MappedTable]]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from hornbeam.graph.mapped_tables import ForeignKey
 from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT
-from hornbeam.io.files import check_input, ending_of
+from hornbeam.io.files import check_input
 from hornbeam.io.graphs.relational.database import BINARY, DATETIME, ROWS_PER_BATCH, TableSchema
 from hornbeam.runtime.errors import HornbeamError
 
@@ -22,13 +22,6 @@ _TYPES = {
     TEXT: r"char|clob|text",
     BINARY: r"blob|binary|bytea|image",
 }
-
-
-def is_sqlite(path: Path) -> bool:
-    if ending_of(path) in (".sqlite", ".sqlite3", ".db3") or not path.is_file():
-        return path.is_file()
-    with path.open("rb") as stream:
-        return stream.read(16) == b"SQLite format 3\0"
 
 
 @contextmanager
