@@ -1,7 +1,7 @@
 """The parser's callbacks, which turn tokens into a syntax tree."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, cast, get_args
@@ -68,9 +68,12 @@ class Builder:
     def __init__(self) -> None:
         self.begin("", "", 1)
 
-    def begin(self, text: str, place: str, first_line: int) -> None:
+    def begin(
+        self, text: str, place: str, first_line: int, prefixes: Mapping[str, str] | None = None
+    ) -> None:
         self._source_text, self._place, self._first_line = text, place, first_line
         self._lexicon = Lexicon()
+        self._lexicon.prefixes.update(prefixes or {})
         self._of_terms: dict[Literal, Callable[[], Literal]] = {}
         """For each literal that was read as about nodes, its other reading, as about values."""
 

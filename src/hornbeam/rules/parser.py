@@ -1,6 +1,7 @@
 """Text to rules."""
 
 import threading
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any, cast
@@ -28,9 +29,9 @@ def parse_rule(text: str, place: str = "<rule>, line", number: int = 1) -> Rule:
     return cast(Rule, _parse(text, "one_rule", place, number))
 
 
-def parse_literal(text: str) -> Literal:
-    """One literal, such as `friend(Bob, Eva)`; a final dot is optional."""
-    return cast(Literal, _parse(text, "one_literal", "<fact>, line"))
+def parse_literal(text: str, prefixes: Mapping[str, str] | None = None) -> Literal:
+    """One literal, such as `friend(Bob, Eva)`; a final dot is optional. `prefixes` count as declared."""
+    return cast(Literal, _parse(text, "one_literal", "<fact>, line", prefixes=prefixes))
 
 
 def parse_query(text: str) -> tuple[str | None, str, str | None]:
@@ -44,9 +45,11 @@ def _parser(start: str) -> Lark:
     return Lark(grammar, parser="lalr", start=start, transformer=_builder)
 
 
-def _parse(text: str, start: str, place: str, first_line: int = 1) -> Any:
+def _parse(
+    text: str, start: str, place: str, first_line: int = 1, prefixes: Mapping[str, str] | None = None
+) -> Any:
     with _turn:
-        _builder.begin(text, place, first_line)
+        _builder.begin(text, place, first_line, prefixes)
         try:
             return _parser(start).parse(text)
         except MisplacedError as error:

@@ -12,6 +12,7 @@ from unicodedata import is_normalized
 
 from hornbeam.graph.iris import RDF_TYPE
 from hornbeam.graph.values import BOOLEAN, NUMBER, TAGGED_TEXT, TEXT, UNKNOWN, Value
+from hornbeam.rules.prefixes import prefixed
 
 
 @dataclass(frozen=True, slots=True)
@@ -270,11 +271,13 @@ def quoted(text: str) -> str:
     return plain if plain.isprintable() and is_normalized("NFC", plain) else json.dumps(text)
 
 
-@lru_cache(maxsize=1 << 17)
 def format_name(name: str | None) -> str:
-    """A name, bare if it can be and quoted if not. `None` is the wildcard."""
-    if name is None:
-        return "*"
+    """A name: with a prefix that is in use, or else bare if it can be, or quoted. `None` is the wildcard."""
+    return "*" if name is None else prefixed(name) or _whole_name(name)
+
+
+@lru_cache(maxsize=1 << 17)
+def _whole_name(name: str) -> str:
     bare = _BARE.fullmatch(name) and name not in KEYWORDS and is_normalized("NFC", name)
     return name if bare else quoted(name)
 
@@ -291,7 +294,7 @@ def format_value(value: Value) -> str:
         return value.text
     if value.kind == TEXT or value.kind.startswith(TAGGED_TEXT):
         return quoted(value.text) + value.kind.removeprefix(TEXT)
-    return f"{quoted(value.text)}^^<{value.kind}>"
+    return f"{quoted(value.text)}^^{prefixed(value.kind) or f'<{value.kind}>'}"
 
 
 def format_literal(literal: Literal) -> str:

@@ -1,7 +1,7 @@
 """Files of rules: which format one is in, and writing any of them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from hornbeam.io.rules import amie, anyburl
 from hornbeam.io.rules.tables import MeasuredRules, column_key, measure_frame, read_numbers, table_rules
 from hornbeam.io.streams import read_text
 from hornbeam.io.tables.formats import open_grid
+from hornbeam.rules.prefixes import using_prefixes
 from hornbeam.rules.syntax import Rule, format_rule
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, listing, notice
@@ -89,7 +90,9 @@ def check_rule_output(path: PathLike | None, format: str | None, inputs: Sequenc
     require(not format or is_text, f"{path}: the format {format} is plain text. Use an ending such as .txt.")
 
 
-def rules_text(rules: Sequence[Rule], measures: pl.DataFrame, format: str, exact: bool = False) -> str:
+def rules_text(
+    rules: Sequence[Rule], measures: pl.DataFrame, format: str, exact: bool, prefixes: Mapping[str, str]
+) -> str:
     """The rules in one of `RULE_FORMATS`. Notices tell what the format could not hold."""
     require(format in RULE_FORMATS, f"The format is one of {', '.join(RULE_FORMATS)}, not {format!r}.")
     rules = [
@@ -97,7 +100,10 @@ def rules_text(rules: Sequence[Rule], measures: pl.DataFrame, format: str, exact
         for rule, rc in zip(rules, measures["rc_confidence"].fill_nan(None).clip(0, 1), strict=True)
     ]
     if format == "rules":
-        lines = [format_rule(rule) for rule in rules] or ["# No rules."]
+        with using_prefixes(prefixes) as spelling:
+            lines = [format_rule(rule) for rule in rules] or ["# No rules."]
+        if spelling.used:
+            lines = [*spelling.declarations(), "", *lines]
     elif format == "amie":
         held = _held("AMIE", rules, measures, [amie.obstacle(rule) for rule in rules])
         lines = ["\t".join(amie.COLUMNS), *(amie.format_line(*pair) for pair in held)]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, overload
 
 import polars as pl
@@ -15,6 +15,7 @@ from hornbeam.io.rules.tables import MEASURES, rule_frame, table_rules
 from hornbeam.io.sources import grid_of, is_frame
 from hornbeam.io.streams import output_stream
 from hornbeam.io.tables.formats import write_table
+from hornbeam.rules.prefixes import using_prefixes
 from hornbeam.rules.strata import stratify
 from hornbeam.rules.syntax import Rule, format_rule
 from hornbeam.rules.validation import check_rule
@@ -32,10 +33,16 @@ class RuleSet(Sequence[Rule]):
         measures: A row for each rule, with the columns `support head_coverage body_size pca_body_size
             cwa_confidence pca_confidence rc_confidence`. What was not measured is null.
         cut_short: Whether a time limit ended the search that found these rules.
+        prefixes: The IRI of each prefix with which a `.rules` file spells their names.
     """
 
     def __init__(
-        self, rules: Iterable[Rule], measures: pl.DataFrame | None = None, *, cut_short: bool = False
+        self,
+        rules: Iterable[Rule],
+        measures: pl.DataFrame | None = None,
+        *,
+        cut_short: bool = False,
+        prefixes: Mapping[str, str] | None = None,
     ) -> None:
         self._rules = tuple(rules)
         given = {} if measures is None else measures.to_dict()
@@ -44,7 +51,7 @@ class RuleSet(Sequence[Rule]):
         nulls = pl.repeat(None, len(self), eager=True)
         known = {name: given.get(name, nulls).cast(dtype) for name, dtype in MEASURES.items()}
         self.measures = pl.DataFrame(known | {name: given[name] for name in given if name not in known})
-        self.cut_short = cut_short
+        self.cut_short, self.prefixes = cut_short, dict(prefixes or {})
 
     def __len__(self) -> int:
         return len(self._rules)
@@ -63,7 +70,8 @@ class RuleSet(Sequence[Rule]):
         """The rules at these positions, with their measures."""
         chosen = [int(position) for position in positions]
         rules = [self._rules[position] for position in chosen]
-        return RuleSet(rules, self.measures[pl.Series(chosen, dtype=pl.Int64)], cut_short=self.cut_short)
+        measures = self.measures[pl.Series(chosen, dtype=pl.Int64)]
+        return RuleSet(rules, measures, cut_short=self.cut_short, prefixes=self.prefixes)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, RuleSet):
@@ -76,7 +84,7 @@ class RuleSet(Sequence[Rule]):
 
     def to_text(self, format: str = "rules", *, exact: bool = False) -> str:
         """What `save` would write in this format."""
-        return rules_text(self._rules, self.measures, format, exact)
+        return rules_text(self._rules, self.measures, format, exact, self.prefixes)
 
     def save(
         self, path: PathLike, format: str | None = None, *, exact: bool = False, force: bool = False
@@ -104,7 +112,8 @@ class RuleSet(Sequence[Rule]):
         return counted(len(self), "rule") + (", from a search that was cut short" if self.cut_short else "")
 
     def __repr__(self) -> str:
-        return listing(f"<RuleSet: {self._heading()}>", map(format_rule, self), len(self))
+        with using_prefixes(self.prefixes):
+            return listing(f"<RuleSet: {self._heading()}>", map(format_rule, self), len(self))
 
     def _repr_html_(self) -> str:
         frame = self[:_RULES_SHOWN].to_frame()
