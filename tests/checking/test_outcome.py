@@ -155,4 +155,4 @@ def test_a_tie_is_called_one(case, hornbeam):
     _, _, err = hornbeam("check", "g.tsv", "--rules", "c.rules", "-o", "v.csv")
 
     assert "Found 60 violations" in err and "In 60 of them the blame is a tie" in err
-    assert Path("v.csv").read_text().splitlines()[1].endswith('"feeds(pump, valve1)",remove')
+    assert Path("v.csv").read_text().splitlines()[1].endswith('"feeds(pump, valve1)",remove,"g.tsv, line 61"')

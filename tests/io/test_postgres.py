@@ -135,11 +135,12 @@ def test_no_output_holds_the_password(shop, hornbeam, tmp_path, monkeypatch):
     runs = [
         hornbeam("map", shop, "-o", "graph.toml"),
         hornbeam("deduce", shop, "--rules", "a.rules", "--save", "store"),
+        hornbeam("update", "store", "--to", shop),
     ]
     refused = hornbeam("info", "graph.toml")
     monkeypatch.setenv("HORNBEAM_DATABASE_PASSWORD", SECRET)
 
-    assert [run.status for run in (*runs, refused, hornbeam("info", "graph.toml"))] == [0, 0, 2, 0]
+    assert [run.status for run in (*runs, refused, hornbeam("info", "graph.toml"))] == [0, 0, 0, 2, 0]
     assert "HORNBEAM_DATABASE_PASSWORD" in refused.err
     assert "hunter2" not in repr([runs, hb.map(shop), vars(hb.read(shop).notation)])
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]

@@ -12,12 +12,13 @@ from hornbeam.cli.options import (
     GraphFiles,
     RulesFile,
     Seed,
+    ShownGraphFiles,
     Threads,
     flag,
     option,
     option_groups,
 )
-from hornbeam.cli.output import ANSWER_IS_NO, ANSWER_UNKNOWN, Answer, say
+from hornbeam.cli.output import ANSWER_IS_NO, ANSWER_UNKNOWN, Answer, presented, say
 from hornbeam.io.files import RULE_ENDINGS
 from hornbeam.runtime.messages import counted
 
@@ -46,7 +47,7 @@ def constraints_command(
 
 @option_groups
 def check_command(
-    files: GraphFiles,
+    files: ShownGraphFiles,
     rules: RulesFile,
     enforcing: Enforcing,
     out: Destination,
@@ -67,7 +68,8 @@ def check_command(
         **arguments, baseline=baseline, blame=blame, seed=seed, deduce=helpers
     )
     is_on_screen = blame and out.output is None and sys.stdout.isatty()
-    out.deliver(_narrowed(violations) if is_on_screen else violations)
+    named = presented(violations, arguments["graph"], out.output)
+    out.deliver(_narrowed(named) if is_on_screen else named)
     noun, beside = (
         ("violation", "") if baseline is None else ("new violation", f", beside {known:,} in the baseline")
     )
@@ -116,4 +118,4 @@ def _narrowed(violations: "pl.DataFrame") -> "pl.DataFrame":
         )
         + tie,
         support="support",
-    )
+    ).hstack(violations.select(pl.col("^source_row$")))

@@ -23,6 +23,7 @@ from hornbeam.cli.options import (
     flag,
     option,
     option_groups,
+    sources_argument,
 )
 from hornbeam.cli.output import deliver
 from hornbeam.runtime.errors import require
@@ -36,9 +37,7 @@ StorePath = Annotated[Path, argument("STORE", "The folder that `deduce --save` w
 
 @dataclass(frozen=True)
 class NewGraphFiles(GraphFiles):
-    paths: Annotated[
-        list[Path], argument("GRAPH", "With --to: the new graph.", default_factory=list, show_default=False)
-    ]
+    paths: Annotated[list[Path], sources_argument("GRAPH", "With --to: the new graph.")]
 
 
 @option_groups
