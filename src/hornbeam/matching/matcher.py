@@ -64,6 +64,9 @@ def _next_plan(facts: FactArrays, program: Program, seeds: Ints, cursor: Cursor)
         if group + 1 < len(program.groups):
             place[PLAN] = program.groups[group, FIRST_PLAN]
             place[END_PLAN] = program.groups[group + 1, FIRST_PLAN]
+            if group == program.split_group:
+                split = min(max(seeds[place[SEED], 2], 0), len(program.splits) - 2)
+                place[PLAN], place[END_PLAN] = program.splits[split], program.splits[split + 1]
             for column in range(min(seeds.shape[1], len(cursor.registers) - SEED_REGISTER)):
                 cursor.registers[SEED_REGISTER + column] = seeds[place[SEED], column]
     return True

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.matching.pattern import NEGATED, POSITIVE
+from hornbeam.matching.pattern import NEGATED, POSITIVE, SAME
 from hornbeam.runtime.arrays import Ints, offsets_of, rows_of
 
 # Registers: the two rank limits, then the seed, then what the steps bind.
@@ -48,6 +48,12 @@ class Plan(NamedTuple):
     """The expected number of partial matches for one seed."""
     seed_terms: int
 
+    @property
+    def target(self) -> int | None:
+        """The id that a seed's second term must be, if only one will do."""
+        tests = self.steps[0].tests if self.steps else ()
+        return next((k for *test, k in tests if test == [SAME, ~(SEED_REGISTER + 2)] and k >= 0), None)
+
     def entries(self, *senses: int) -> list[tuple[int, int]]:
         """(arc, column of the seed) for each link of these senses that starts from the seed."""
         return [
@@ -73,6 +79,10 @@ class Program(NamedTuple):
     """The most steps in one plan."""
     effort: int
     """The most links in one group's plans, as a measure of a seed's work."""
+    split_group: int
+    """The group whose seeds get their plans by their second term, or -1."""
+    splits: Ints
+    """For each id of that term, where its plans start. The last range serves all higher ids."""
 
 
 def assemble(groups: Sequence[Sequence[Plan]]) -> Program:
@@ -108,7 +118,20 @@ def assemble(groups: Sequence[Sequence[Plan]]) -> Program:
         registers,
         max((plan[END_STEP] - plan[FIRST_STEP] for plan in plans), default=0),
         max((sum(len(step.links) for plan in group for step in plan.steps) for group in groups), default=0),
+        -1,
+        np.zeros(0, np.int32),
     )
+
+
+def split_by_target(program: Program, group: int, targets: Sequence[int | None]) -> Program:
+    """Spare a group's seeds the plans that ask for another second term. `None` asks for none."""
+    asked = np.array([-1 if target is None else target for target in targets], np.int64)
+    ids, [general], [special] = asked.max() + 2, np.nonzero(asked < 0), np.nonzero(asked >= 0)
+    owners = np.concatenate([np.arange(ids).repeat(len(general)), asked[special]])
+    plans = np.concatenate([np.tile(general, ids), special])
+    copies = program.plans[program.groups[group, FIRST_PLAN] + plans[np.lexsort((plans, owners))]]
+    starts = (len(program.plans) + offsets_of(np.bincount(owners, minlength=ids))).astype(np.int32)
+    return program._replace(plans=np.concatenate([program.plans, copies]), split_group=group, splits=starts)
 
 
 def _entries(plans: Sequence[Plan]) -> list[tuple[int, int]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from hornbeam.graph.vocabulary import TYPES
 from hornbeam.matching.cursor import FINISHED, new_cursor
 from hornbeam.matching.matcher import match
 from hornbeam.matching.pattern import NO_LIMIT, Link, Pattern
@@ -16,6 +17,7 @@ from hornbeam.matching.program import (
     Plan,
     Program,
     assemble,
+    split_by_target,
 )
 from hornbeam.runtime.arrays import Ints, rows_of, run_starts
 from hornbeam.storage.fact_base import FactBase
@@ -33,7 +35,11 @@ def prepare(base: FactBase, groups: Sequence[Sequence[Plan]]) -> Program:
 
 def prepare_by_arc(base: FactBase, groups: Mapping[int, Sequence[Plan]]) -> Program:
     """`prepare` for plans whose group is an arc. Seeds of any other arc start no plan."""
-    return prepare(base, [groups.get(arc, []) for arc in range(max(groups, default=0) + 1)])
+    program = prepare(base, [groups.get(arc, []) for arc in range(max(groups, default=0) + 1)])
+    # All labels share one arc, and a hierarchy has a plan for each of thousands.
+    arc = base.vocabulary.arc(TYPES)
+    labels = [plan.target for plan in groups.get(arc, ())]
+    return split_by_target(program, arc, labels) if any(k is not None for k in labels) else program
 
 
 def search(base: FactBase, program: Program, seeds: Ints) -> Iterator[Ints]:
