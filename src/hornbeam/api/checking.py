@@ -6,6 +6,8 @@ from typing import Any
 import polars as pl
 
 from hornbeam.checking.outcome import check_outcome
+from hornbeam.io.files import RDF_FORMATS, PathLike, check_output
+from hornbeam.io.sources import flatten, is_path
 from hornbeam.runtime.errors import HornbeamError
 
 
@@ -15,8 +17,10 @@ class UncheckedError(HornbeamError):
 
 def check(
     graph: Any,
-    rules: Any,
+    rules: Any = None,
     *,
+    shapes: Any = None,
+    report: PathLike | None = None,
     deduce: Any = None,
     baseline: Any = None,
     strict: bool = False,
@@ -33,17 +37,32 @@ def check(
     The other arguments are those of `deduce`.
 
     Args:
+        shapes: SHACL shapes, as a path, a `Graph` or a list of them. Their results have the columns `focus
+            path value component severity message shape`.
+        report: An RDF file for the standard's validation report on the `shapes`.
         deduce: Helper rules. The graph is checked together with what they deduce.
         baseline: An earlier result, as a path or a frame. Its violations are left out.
         strict: Raise `UncheckedError` where the command exits with 3: there is no violation, but a rule
-            names what the graph lacks, or met values that it cannot compare.
+            names what the graph lacks, or met values that it cannot compare, or a shape is beyond Core.
         blame: Add the likeliest wrong fact of each violation, as `subject relation object kind`; its
             `support` from the rest of the graph, from 0 to 1; the `next_support`, of the runner-up; and
             any facts that it is `tied_with`.
         seed: Picks the facts that support is learned from.
     """
+    check_output(report, RDF_FORMATS, filter(is_path, flatten([graph, shapes])))
     outcome = check_outcome(
-        graph, rules, baseline, predictors, min_confidence, max_facts, blame, seed, threads, deduce
+        graph,
+        rules,
+        baseline,
+        predictors,
+        min_confidence,
+        max_facts,
+        blame,
+        seed,
+        threads,
+        deduce,
+        shapes,
+        report,
     )
     if strict and outcome.unchecked and not outcome.errors:
         raise UncheckedError("There is no violation, but not every rule could be checked. See the notices.")

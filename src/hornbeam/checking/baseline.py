@@ -16,16 +16,18 @@ from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Flags
 from hornbeam.runtime.errors import HornbeamError
 
+RESULT_KEYS = ["rule", "focus", "path", "value"]
+
 
 def read_baseline(source: Any) -> pl.DataFrame:
-    """`rule` and the variables' columns of an earlier result. An empty cell is `""`."""
+    """`RESULT_KEYS` and the variables' columns of an earlier result. An empty cell is `""`."""
     if is_path(source) and ending_of(source) == ".jsonl" and not check_input(source).stat().st_size:
         return pl.DataFrame(schema={"rule": pl.String})  # JSON Lines has no header without a row.
     grid = grid_of(source, "utf-8")
     for header in grid.possible_headers:
         names = [cell if cell.startswith("?") else cell.lower() for cell in header.cells]
         if "rule" in names and not {"pca_confidence", "exceptions", "score", "facts"}.intersection(names):
-            kept = [name if name == "rule" or name.startswith("?") else "" for name in names]
+            kept = [name if name in RESULT_KEYS or name.startswith("?") else "" for name in names]
             table = columns_under(grid, header, kept)
             grid.bad.settle(skip=False, remedy="Correct the file.")
             cells = table.drop("line").rename({str(at): name for at, name in enumerate(kept) if name})
@@ -52,6 +54,13 @@ def are_known(rule: Rule, sides: Sequence[Sides], found: pl.DataFrame, earlier: 
         ]
         known = known | _are_connected(names[0], names[1], names[2], compares_values, found, earlier)
     return known
+
+
+def are_known_results(results: pl.DataFrame, earlier: pl.DataFrame) -> pl.Series:
+    """Whether the baseline has each result of a shape."""
+    both = pl.concat([results[RESULT_KEYS], earlier], how="diagonal")
+    keys = _keys(both.select(pl.col(RESULT_KEYS).fill_null("").str.strip_chars()), RESULT_KEYS[1:])
+    return keys[: len(results)].is_in(keys[len(results) :].implode())
 
 
 def _keys(table: pl.DataFrame, columns: list[str]) -> pl.Series:

@@ -8,13 +8,16 @@ import polars as pl
 
 from hornbeam.checking.premises import stored_premises
 from hornbeam.checking.violations import Checked
-from hornbeam.deduction.chase.chase import Chase, chased
+from hornbeam.deduction.chase.chase import chased
+from hornbeam.deduction.explain.conflicts import MOST_TUPLES
+from hornbeam.deduction.explain.prover import Prover
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION, NO_FACTS
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import RDF_TYPE
 from hornbeam.graph.joins import flags_at, have_label, shared_values, targets_of
 from hornbeam.graph.names import ABSENT
 from hornbeam.graph.notation import respelled
+from hornbeam.graph.terms import literal_values
 from hornbeam.graph.values import Value
 from hornbeam.io.findings.columns import ACTION, ADD, ADDS, REMOVE
 from hornbeam.judging.judge import Judge
@@ -22,6 +25,7 @@ from hornbeam.judging.plausibility import log_odds
 from hornbeam.numeric.logistic import sigmoid
 from hornbeam.rules.scopes import shown_variables
 from hornbeam.rules.syntax import (
+    LOCAL,
     Aggregate,
     Assignment,
     Attribute,
@@ -33,16 +37,21 @@ from hornbeam.rules.syntax import (
     Membership,
     NamedEdge,
     Negation,
+    Part,
     Rule,
     Same,
     Term,
+    Triple,
     ValueComparison,
     format_literal,
+    local_name,
     parts_in,
+    reads_terms,
     variables_of,
 )
 from hornbeam.runtime.arrays import Floats, Ints, distinct_rows, offsets_of, rows_of
 from hornbeam.runtime.sorted_keys import Ids, keys_among
+from hornbeam.shapes.model import FOCUS, INSTANCE_OF, SUBCLASS_OF
 
 BLAME = pl.Schema(
     {
@@ -70,7 +79,7 @@ def blame_facts(
     violations = checked.violations
     starts = offsets_of(np.array([len(matches) for matches in violations], np.int64))
     parts = [
-        _causes(graph, rule, matches, checked.chase).with_columns(pl.col("violation") + start)
+        _causes(graph, rule, matches, checked.prover).with_columns(pl.col("violation") + start)
         for rule, matches, start in zip(rules, violations, starts, strict=False)
         if len(matches)
     ]
@@ -96,10 +105,14 @@ def blame_facts(
     return every[BLAME.names()]
 
 
-def _causes(graph: Graph, rule: Rule, matches: Ints, chase: Chase) -> pl.DataFrame:
+def _causes(graph: Graph, rule: Rule, matches: Ints, prover: Prover) -> pl.DataFrame:
     """The facts whose removal, or addition, would mend each violation."""
-    suspects = _Suspects(graph, rule, matches, chase)
-    rows = suspects.rows()
+    suspects = _Suspects(graph, rule, matches, prover)
+    # A shape that reads no property of its focus may be broken by what made that a focus.
+    reads_more = any(
+        isinstance(part, Triple | Aggregate) or _is_defined(part) for part in parts_in(rule.body)
+    )
+    rows = suspects.rows(with_focus=not reads_more)
     in_body = [k.label for k in rule.body if isinstance(k, Label)]
     stored = _named(graph, rows[:, 1:]).with_columns(
         violation=rows[:, 0].astype(np.int64),
@@ -111,10 +124,19 @@ def _causes(graph: Graph, rule: Rule, matches: Ints, chase: Chase) -> pl.DataFra
         scopes=(kind == LABEL) & pl.col("object").is_in(in_body) & (kind != LABEL).any().over("violation")
     )
     stored = stored.remove(pl.col("scopes") & (~kind.is_in([EDGE, LABEL])).any().over("violation"))
+    if reads_terms(rule):
+        is_of_schema = pl.col("relation") == SUBCLASS_OF
+        stored = stored.remove(is_of_schema & (~is_of_schema).any().over("violation"))
     if not rule.is_plain:  # What is absent, or counts wrongly, is not the fault of the label in scope.
         stored = stored.remove((kind == LABEL) & pl.col("object").is_in(in_body) & _is_about_absence(rule))
     absent = suspects.absent().with_columns(suspicion=0.0, **{ACTION: pl.lit(ADD)}, scopes=False)
     return pl.concat([stored, absent[stored.columns]])
+
+
+def _is_defined(part: Part) -> bool:
+    """Whether it is local, and says more than that a node is a focus or has a class."""
+    name = local_name(part)
+    return bool(name and not name.startswith(FOCUS) and name != INSTANCE_OF.removeprefix(LOCAL))
 
 
 def _is_about_absence(rule: Rule) -> bool:
@@ -129,28 +151,28 @@ def fact_text(fact: tuple[str, ...]) -> str:
     return format_literal(Comparison(Attribute(subject, relation), "=", Value(kind, target)))
 
 
-def facts_involved(graph: Graph, rule: Rule, matches: Ints, chase: Chase | None = None) -> pl.DataFrame:
+def facts_involved(graph: Graph, rule: Rule, matches: Ints, prover: Prover | None = None) -> pl.DataFrame:
     """A facts table of all that could be blamed, with the number of each row's `violation`."""
-    rows = _Suspects(graph, rule, matches, chase).rows()
+    rows = _Suspects(graph, rule, matches, prover).rows(with_focus=True)
     return _named(graph, rows[:, 1:]).with_columns(violation=rows[:, 0])
 
 
 class _Suspects:
     """The stored facts that take part in a rule's violations, as rows (violation, arc, source, target)."""
 
-    def __init__(self, graph: Graph, rule: Rule, matches: Ints, chase: Chase | None) -> None:
-        self.graph, self.rule, self.matches, self.chase = graph, rule, matches, chase
+    def __init__(self, graph: Graph, rule: Rule, matches: Ints, prover: Prover | None) -> None:
+        self.graph, self.rule, self.matches, self.prover = graph, rule, matches, prover
         self.variables = shown_variables(rule)[: matches.shape[1]]
         self.every = np.arange(len(matches))
 
-    def rows(self) -> Ints:
+    def rows(self, with_focus: bool) -> Ints:
         is_spelled_out = self.rule.is_plain and self.variables == self.rule.variables
         is_spelled_out &= all(getattr(literal, "relation", None) != RDF_TYPE for literal in self.rule.body)
-        if is_spelled_out and not (self.chase and self.chase.logic.deriving):
+        if is_spelled_out and not (self.prover and self.prover.chase.logic.deriving):
             parts = list(map(self._matched, self.rule.body))
         else:
-            chase = self.chase or chased(self.graph, [], {}, None, 1)
-            parts = [iter([stored_premises(chase, self.rule, self.matches)])]
+            prover = self.prover or Prover(chased(self.graph, [], {}, None, 1), MOST_TUPLES)
+            parts = [iter([stored_premises(prover, self.rule, self.matches, with_focus)])]
         negated = (
             part for literal in self.rule.body if isinstance(literal, Negation) for part in literal.body
         )
@@ -158,30 +180,38 @@ class _Suspects:
         return distinct_rows(np.concatenate([np.empty((0, 4), np.int32), *chain(*parts)]))
 
     def _is_shown(self, literal: Literal) -> bool:
-        return set(self.variables).issuperset(variables_of(literal))
+        return not _is_defined(literal) and set(self.variables).issuperset(variables_of(literal))
 
     def absent(self) -> pl.DataFrame:
         """The edge or label that each violation lacks, if the head or a `not` asks for just one."""
 
         def names(term: Term) -> pl.Series | str:
-            return term if isinstance(term, str) else self.graph.nodes.decode(self._nodes(term))
+            nodes = self.prover.base.vocabulary.nodes if self.prover else self.graph.nodes
+            return term if isinstance(term, str) else nodes.decode(self._nodes(term))
 
         asked = self.rule.head
         if asked == (Contradiction(),):
             asked = tuple(part for k in self.rule.body if isinstance(k, Negation) for part in k.body)
         match asked if all(map(self._is_shown, asked)) else ():
-            case (Edge(relation, node, kind),) if (
-                relation == RDF_TYPE and relation not in self.graph.relations
+            case (Edge(relation, node, kind) | Triple(node, str(relation), kind),) if (
+                relation in (RDF_TYPE, INSTANCE_OF) and relation not in self.graph.relations
             ):
                 parts = names(node), LABEL_RELATION, names(kind), LABEL
-            case (Edge(str(relation), subject, target),):
+            case (Edge(str(relation), subject, target) | Triple(subject, str(relation), target),):
                 parts = names(subject), relation, names(target), EDGE
             case (Label(str(label), node),):
                 parts = names(node), LABEL_RELATION, label, LABEL
             case _:
                 return NO_FACTS.with_columns(violation=pl.lit(0, pl.Int64))
         cells = dict(zip(FACT_COLUMNS, map(pl.lit, parts), strict=True))
-        return pl.DataFrame({"violation": self.every}).with_columns(**cells)
+        facts = pl.DataFrame({"violation": self.every}).with_columns(**cells)
+        if not reads_terms(self.rule):
+            return facts
+        kinds, texts = literal_values(facts["object"])
+        facts = facts.with_columns(
+            object=texts.fill_null(facts["object"]), kind=kinds.fill_null(facts["kind"])
+        )
+        return facts.filter(literal_values(facts["subject"])["kind"].is_null())
 
     def suspicions(self, rows: Ints) -> Floats:
         """The log odds against each of `rows` that the rule's own shape gives."""

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from hornbeam.checking.baseline import are_known, read_baseline
+from hornbeam.checking.baseline import are_known, are_known_results, read_baseline
 from hornbeam.checking.blame import blame_facts
 from hornbeam.checking.violations import find_violations
 from hornbeam.deduction.attaching import attached
 from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.graph import Graph
+from hornbeam.io.files import PathLike
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import chosen_rules
 from hornbeam.judging.judge import Judge
@@ -23,6 +24,7 @@ from hornbeam.rules.syntax import (
     MESSAGE_SLOT,
     REPORTING,
     Rule,
+    format_term,
     has_reporting,
     place_of,
     title_of,
@@ -31,6 +33,9 @@ from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, listing, notice
 from hornbeam.runtime.workers import Workers
+from hornbeam.shapes.compiling import NO_SHAPES, compile_shapes
+from hornbeam.shapes.results import CHECK, RESULT_COLUMNS, results_of, results_table, write_report
+from hornbeam.shapes.targets import notice_idle_shapes
 
 _POSITION = "position"
 
@@ -38,14 +43,16 @@ _POSITION = "position"
 class Outcome(NamedTuple):
     table: pl.DataFrame
     unchecked: int
-    """How many rules named what the graph lacks, or met values that they cannot compare."""
+    """How many rules named what the graph lacks, or met values that they cannot compare, and how many
+    parts of the shapes lie beyond SHACL Core."""
     known: int
     """How many violations were left out, since the baseline has them."""
 
     @property
     def errors(self) -> int:
         """How many violations are more than warnings."""
-        return len(self.table.filter(severity="error") if "severity" in self.table.columns else self.table)
+        is_mild = pl.col("severity").is_in(["warning", "info"])
+        return len(self.table.remove(is_mild) if "severity" in self.table.columns else self.table)
 
 
 def check_outcome(
@@ -59,18 +66,42 @@ def check_outcome(
     seed: int,
     threads: int | None,
     deduce: Any = None,
+    shapes: Any = None,
+    report: PathLike | None = None,
 ) -> Outcome:
+    require(rules is not None or shapes is not None, "Give `rules=`, `shapes=` or both.")
+    require(
+        report is None or rules is None, "A validation report is about `shapes=` alone, without `rules=`."
+    )
     earlier = None if baseline is None else read_baseline(baseline)
-    graph, chosen = read(graph), chosen_rules(rules, min_confidence)
+    chosen = [] if rules is None else chosen_rules(rules, min_confidence)
+    compiled = NO_SHAPES if shapes is None else compile_shapes(shapes)
+    graph, every = read(graph), [*chosen, *compiled.rules]
     given = attached(predictors, graph, threads)
     helpers = () if deduce is None else chosen_rules(deduce, min_confidence)
-    table, unchecked, known = run_check(
-        graph, chosen, given, max_facts, seed if blame else None, threads, earlier, helpers=helpers
+    found, unchecked, known = run_check(
+        graph, every, given, max_facts, seed if blame else None, threads, earlier, helpers=helpers
     )
-    if has_reporting(chosen):
-        table = _with_reporting(table, chosen)
+    if shapes is not None or has_reporting(chosen):
+        found = _with_reporting(found, every)
+    own = {format_term(variable) for rule in chosen for variable in shown_variables(rule)}
+    table = found.filter(pl.col(_POSITION) < len(chosen))
+    table = table.drop(name for name in found.columns if name.startswith("?") and name not in own)
     titles = pl.Series("rule", list(map(title_of, chosen)), pl.String).gather(table[_POSITION])
     table = table.drop(_POSITION).insert_column(0, titles).unique()
+    if shapes is not None:
+        found = found.with_columns(pl.col(_POSITION) - len(chosen)).rename({_POSITION: CHECK})
+        results = results_of(compiled, found.filter(pl.col(CHECK) >= 0))
+        if report is not None:
+            write_report(compiled, results, report, graph.notation)
+        results = results_table(compiled, results)
+        if earlier is not None:
+            is_known = are_known_results(results, earlier)
+            results, known = results.filter(~is_known), known + int(is_known.sum())
+        table = pl.concat([table, results], how="diagonal")
+        table = table.select("rule", *RESULT_COLUMNS, pl.exclude("rule", *RESULT_COLUMNS))
+        if not helpers:
+            notice_idle_shapes(compiled, graph)
     table = table.sort(table.columns)
     if blame:  # The violations of one fact stand together.
         table = (
@@ -78,7 +109,7 @@ def check_outcome(
             .sort(pl.min(_POSITION).over(FACT_COLUMNS), _POSITION)
             .drop(_POSITION)
         )
-    return Outcome(table, unchecked if chosen else 1, known)
+    return Outcome(table, unchecked + len(compiled.unchecked) if chosen or shapes is not None else 1, known)
 
 
 def _with_reporting(table: pl.DataFrame, rules: Sequence[Rule]) -> pl.DataFrame:

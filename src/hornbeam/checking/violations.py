@@ -6,6 +6,8 @@ from itertools import chain, takewhile
 from typing import NamedTuple
 
 from hornbeam.deduction.chase.chase import Chase
+from hornbeam.deduction.explain.conflicts import MOST_TUPLES
+from hornbeam.deduction.explain.prover import Prover
 from hornbeam.deduction.program.clauses import denied_pattern
 from hornbeam.deduction.program.symmetry import without_mirror_images
 from hornbeam.graph.graph import Graph
@@ -34,10 +36,15 @@ from hornbeam.runtime.arrays import Ints, distinct_rows
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.workers import Workers
 
+_UNBREAKABLE = Rule(())
+_PROOF_LEVELS = 100
+"""How far blame follows a chain of deductions."""
+
 
 class Checked(NamedTuple):
     chase: Chase
-    """Of the helper rules and merges."""
+    """Of the helper rules, local rules and merges."""
+    prover: Prover
     violations: list[Ints]
     """For each rule, a row with the id of each of its `shown_variables` for each match that breaks it."""
     unmatched: list[Rule]
@@ -55,8 +62,10 @@ def find_violations(
     workers: Workers,
     helpers: Sequence[Rule] = (),
 ) -> Checked:
-    """The graph is first given what the `helpers` deduce, and the merges that any of the rules make."""
-    applied = [*helpers, *(rule for rule in rules if rule.merges and rule not in helpers)]
+    """The graph is first given what the `helpers` deduce, and what the rules' merges and local names add."""
+    given = set(helpers)
+    applied = [*helpers, *(rule for rule in rules if (rule.merges or rule.is_local) and rule not in given)]
+    rules = [_UNBREAKABLE if rule.is_local else rule for rule in rules]
     # Rules that add nothing still gather the predictors' answers, and prepare what their bodies read.
     inert = [
         replace(rule, head=(Contradiction(),), body=body)
@@ -89,9 +98,12 @@ def find_violations(
     passed = (
         translation for translation, rows in zip(translations, violations, strict=True) if not len(rows)
     )
-    unmatched = [t.rule for t in passed if Contradiction() not in t.rule.head and not has_match(base, t.body)]
+    asking = (t for t in passed if t.rule.head and Contradiction() not in t.rule.head)
+    unmatched = [translation.rule for translation in asking if not has_match(base, translation.body)]
     sides = [[pairs.sides for pairs in found if pairs] for found in paired]
-    return Checked(chase, violations, unmatched, translations, sides)
+    return Checked(
+        chase, Prover(chase, MOST_TUPLES, _PROOF_LEVELS), violations, unmatched, translations, sides
+    )
 
 
 def _bodies_to_prepare(rule: Rule) -> list[tuple[Literal, ...]]:

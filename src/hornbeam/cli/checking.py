@@ -8,10 +8,11 @@ import hornbeam as hb
 from hornbeam.cli.deduction import Enforcing
 from hornbeam.cli.mining import deliver_rules
 from hornbeam.cli.options import (
+    RULES_HELP,
     Destination,
     GraphFiles,
-    RulesFile,
     Seed,
+    ShapesFiles,
     ShownGraphFiles,
     Threads,
     flag,
@@ -19,7 +20,8 @@ from hornbeam.cli.options import (
     option_groups,
 )
 from hornbeam.cli.output import ANSWER_IS_NO, ANSWER_UNKNOWN, Answer, presented, say
-from hornbeam.io.files import RULE_ENDINGS
+from hornbeam.io.files import RDF_FORMATS, RULE_ENDINGS, TABLE_ENDINGS, ending_of
+from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted
 
 if TYPE_CHECKING:
@@ -48,9 +50,10 @@ def constraints_command(
 @option_groups
 def check_command(
     files: ShownGraphFiles,
-    rules: RulesFile,
     enforcing: Enforcing,
     out: Destination,
+    rules: Annotated[Path | None, option("RULES", RULES_HELP)] = None,
+    shapes: ShapesFiles = None,
     deduce: Annotated[Path | None, option("RULES", "Helper rules. Check what they deduce too.")] = None,
     baseline: Annotated[Path | None, option("FILE", "An earlier output. List only new violations.")] = None,
     blame: Annotated[
@@ -58,18 +61,31 @@ def check_command(
     ] = True,
     seed: Seed = 0,
 ) -> None:
-    """List violations of rules, and the fact to blame for each."""
-    out.check([*files.inputs, rules, deduce, baseline, *enforcing.predictors().values()])
-    arguments = enforcing.arguments(files, rules)
+    """List violations of rules or SHACL shapes, and the fact to blame for each."""
+    require(bool(rules or shapes), "Give --rules, --shapes or both.")
+    inputs = [*files.inputs, rules, *(shapes or ()), deduce, baseline, *enforcing.predictors().values()]
+    out.check(inputs, (*TABLE_ENDINGS, *RDF_FORMATS) if shapes else TABLE_ENDINGS)
+    report = out.output if out.output and ending_of(out.output) in RDF_FORMATS else None
+    require(
+        not (report and rules), "A validation report is about --shapes alone. With --rules, write a table."
+    )
+    arguments, blame = enforcing.arguments(files, rules), blame and not report
     from hornbeam.checking.outcome import check_outcome
 
     helpers = deduce and hb.read_rules(deduce, files.encoding)
     violations, unchecked, known = outcome = check_outcome(
-        **arguments, baseline=baseline, blame=blame, seed=seed, deduce=helpers
+        **arguments,
+        baseline=baseline,
+        blame=blame,
+        seed=seed,
+        deduce=helpers,
+        shapes=files.schema(shapes),
+        report=report,
     )
-    is_on_screen = blame and out.output is None and sys.stdout.isatty()
-    named = presented(violations, arguments["graph"], out.output)
-    out.deliver(_narrowed(named) if is_on_screen else named)
+    if not report:
+        is_on_screen = blame and out.output is None and sys.stdout.isatty()
+        named = presented(violations, arguments["graph"], out.output)
+        out.deliver(_narrowed(named) if is_on_screen else named)
     noun, beside = (
         ("violation", "") if baseline is None else ("new violation", f", beside {known:,} in the baseline")
     )
@@ -87,8 +103,8 @@ def check_command(
             raise Answer(ANSWER_IS_NO)
     if unchecked:
         say(
-            f"Unknown: found no {noun}, but the graph was not fully checked, as said above. "
-            "If a rule is meant to name what the graph lacks, mark it @optional."
+            f"Unknown: found no {noun}, but the graph was not fully checked, as said above."
+            + (" If a rule is meant to name what the graph lacks, mark it @optional." if rules else "")
         )
         raise Answer(ANSWER_UNKNOWN)
     if violations.is_empty():
@@ -99,7 +115,9 @@ def _narrowed(violations: "pl.DataFrame") -> "pl.DataFrame":
     """Four columns, which fit a terminal."""
     import polars as pl
 
-    nodes = [name for name in violations.columns if name.startswith("?")]
+    nodes = [
+        name for name in violations.columns if name.startswith("?") or name in ("focus", "path", "value")
+    ]
     missing = pl.when(pl.col("action") == "add").then(pl.lit("missing:"))
     tie = (", in a tie with " + pl.col("tied_with")).fill_null("")
     said = pl.col("rule")

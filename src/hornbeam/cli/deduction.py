@@ -53,10 +53,14 @@ class Enforcing:
             paths[name] = Path(path)
         return paths
 
-    def arguments(self, files: GraphFiles, rules: Path, folder: Any = None) -> dict[str, Any]:
+    def arguments(self, files: GraphFiles, rules: Path | None, folder: Any = None) -> dict[str, Any]:
 
         limits = {"min_confidence": self.min_confidence, "max_facts": self.max_facts, "threads": self.threads}
-        given = {"predictors": self.predictors(), "rules": hb.read_rules(rules, files.encoding), **limits}
+        given = {
+            "predictors": self.predictors(),
+            "rules": rules and hb.read_rules(rules, files.encoding),
+            **limits,
+        }
         return {"graph": folder or files.read(), **given}
 
 

@@ -17,6 +17,7 @@ from hornbeam.io.addresses import located
 from hornbeam.io.files import TABLE_ENDINGS, check_output
 
 if TYPE_CHECKING:
+    from hornbeam.io.graphs.schema import Schema
     from hornbeam.io.tables.formats import Table
 
 
@@ -78,6 +79,7 @@ Separator = Annotated[
 ]
 RULES_HELP = "A .rules file, a rule table, or a file by AMIE or AnyBURL."
 RulesFile = Annotated[Path, option("RULES", RULES_HELP)]
+ShapesFiles = Annotated[list[Path] | None, option("FILE", "SHACL shapes that must hold. Repeatable.")]
 
 
 @dataclass(frozen=True)
@@ -145,6 +147,16 @@ class GraphFiles:
 
     def read(self) -> "hb.Graph":
         return hb.read(*self.paths, source_rows=False, **self.options)
+
+    def schema(self, paths: Sequence[Path] | None) -> "Schema | None":
+        """Shapes or an ontology, read with the options that apply to RDF."""
+        from hornbeam.io.graphs.schema import read_schema
+
+        return (
+            read_schema(paths, base=self.base, lenient=self.lenient, encoding=self.encoding)
+            if paths
+            else None
+        )
 
     @property
     def options(self) -> dict[str, Any]:

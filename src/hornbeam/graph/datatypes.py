@@ -21,6 +21,7 @@ for _name, _bits in {"Long": 64, "Int": 32, "Short": 16, "Byte": 8}.items():
     _INTEGER_RANGES[f"unsigned{_name}"] = (0, 2**_bits - 1)
 
 FLOATS = ("double", "float")
+NUMERIC = (*_INTEGER_RANGES, *FLOATS, "decimal")
 DATES = ("date", "dateTime", "dateTimeStamp", "gYearMonth")
 DURATIONS = ("duration", "dayTimeDuration", "yearMonthDuration")
 
@@ -67,7 +68,7 @@ def _number_or_none(text: str, binary: bool) -> str | None:
 def _meanings(datatype: str, texts: pl.Series) -> tuple[str, pl.Series] | None:
     """The canonical kind and texts of these literals. A text is null where the literal stays as written."""
     name, texts = datatype.removeprefix(XSD), texts.str.strip_chars()
-    if name in _INTEGER_RANGES or name in (*FLOATS, "decimal"):
+    if name in NUMERIC:
         return NUMBER, spell_numbers(texts, binary=name in FLOATS)
     if name == "gYear":
         return NUMBER, spell_numbers(texts.str.extract(rf"^(-?[0-9]+){_ZONE}?$"))
@@ -106,6 +107,8 @@ def are_ill_typed(datatype: str, texts: pl.Series) -> pl.Series:
     name, texts = datatype.removeprefix(XSD), texts.str.strip_chars()
     fits = texts.str.contains(f"(?s)^(?:{_FORMS.get(name, '.*')})$")
     if name in _INTEGER_RANGES:
+        if name == "integer":
+            return ~fits
         low, high = _INTEGER_RANGES[name]
         within = [fit and low <= int(text) <= high for text, fit in zip(texts, fits, strict=True)]
         fits = pl.Series(within, dtype=pl.Boolean)

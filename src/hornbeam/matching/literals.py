@@ -15,6 +15,7 @@ from hornbeam.matching.pattern import (
     Pattern,
     Test,
 )
+from hornbeam.matching.triples import any_triple_arcs, triple_arc
 from hornbeam.rules.scopes import edge_variables
 from hornbeam.rules.syntax import (
     Attribute,
@@ -29,9 +30,11 @@ from hornbeam.rules.syntax import (
     Rule,
     Same,
     Term,
+    Triple,
     Variable,
+    local_name,
 )
-from hornbeam.storage.auxiliary import EDGE_PROPERTY, FIRST_TOKEN, STORED_UNKNOWN
+from hornbeam.storage.auxiliary import EDGE_PROPERTY, FIRST_TOKEN, LOCAL_EDGE, LOCAL_LABEL, STORED_UNKNOWN
 from hornbeam.storage.fact_base import FactBase
 
 _OPERATORS = {"!=": UNEQUAL, "<": LESS, ">": LESS, "<=": AT_MOST, ">=": AT_MOST}
@@ -74,6 +77,13 @@ class LiteralTranslation:
     def literal(self, literal: Literal) -> Pattern:
         """What must match for a literal to hold."""
         match literal:
+            case Edge(_, node, target) if name := local_name(literal):
+                arc = self.base.arc(Predicate(LOCAL_EDGE, name))
+                return Pattern((Link(arc, self.term(node), self.term(target)),))
+            case Label(_, node) if name := local_name(literal):
+                return Pattern((Link(self.base.arc(Predicate(LOCAL_LABEL, name)), self.term(node), 0),))
+            case Triple():
+                return self._triple(literal)
             case Edge(relation, node, kind) if (
                 relation == RDF_TYPE and relation not in self.base.graph.relations
             ):
@@ -97,12 +107,20 @@ class LiteralTranslation:
                 return Pattern((), (Test(operator, self.term(left), self.term(right)),))
             case Predicts(predictor, edge):
                 return Pattern((self.edge(edge, predictor),))
-            case NamedEdge(edge, name):
-                link, number = self.edge(edge), self.term(name)
+            case NamedEdge(edge):
+                link, number = self.edge(edge), self.term(literal.name)
                 start, end = self.base.edge_arcs(str(edge.relation))
                 return Pattern((link, Link(start, number, link.source), Link(end, number, link.target)))
         assert isinstance(literal, Contradiction)
         return Pattern((), (Test(DIFFERENT, 0, 0),))
+
+    def _triple(self, triple: Triple) -> Pattern:
+        subject, target = self.term(triple.subject), self.term(triple.object)
+        if isinstance(triple.predicate, str):
+            return Pattern((Link(triple_arc(self.base, triple.predicate), subject, target),))
+        (has, named), arc = any_triple_arcs(self.base), self.fresh()
+        naming = Link(named, arc, self.term(triple.predicate))
+        return Pattern((Link(has, subject, arc), naming, Link(arc, subject, target)))
 
     def known(self, value: int) -> Pattern:
         """What must match for a value to be a known one."""

@@ -47,8 +47,9 @@ class Conjuncts:
 
 def scheduled(parts: Conjuncts, given: Collection[int]) -> Pattern:
     """`given` is the variables that the enclosing scope binds."""
-    positive = [link for link in parts.links if link.sense == POSITIVE]
+    positive = [link for link in parts.links if link.sense == POSITIVE and link.arc >= 0]
     linked = {*given, *Pattern(tuple(positive)).variables}
+    parts.operations += _along_variable_arcs(parts.links, set(linked))
     equations = []
     for equation in parts.equations:
         terms = [side.term for side in equation[:2] if isinstance(side, Operand) and side.term in linked]
@@ -74,6 +75,15 @@ def scheduled(parts: Conjuncts, given: Collection[int]) -> Pattern:
         body = Pattern((check,)) if isinstance(check, Link) else Pattern((), (check,))
         pending.append(IndexJoin(tuple(variables_in(check.ends)), (), body))
     return pattern._replace(operations=tuple(_in_order(pending, linked)))
+
+
+def _along_variable_arcs(links: Sequence[Link], bound: set[int]) -> Iterator[IndexJoin]:
+    """The kernel can follow an arc that is a variable only if a seed binds it."""
+    for link in (link for link in links if link.arc < 0):
+        binds = tuple(term for term in variables_in([link.target]) if term not in bound)
+        reads = tuple(term for term in variables_in(link[:3]) if term not in binds)
+        bound.update(binds)
+        yield IndexJoin(reads, binds, Pattern((link,)))
 
 
 def _definitions(equations: list[Equation], bound: set[int]) -> dict[int, Assign]:

@@ -166,11 +166,13 @@ class Translation(LiteralTranslation):
             case ValueComparison(left, sign, right):
                 require_that(sign, left, right)
             case Membership(element, choices) if isinstance(element, str) or element in self._nodes:
-                tests = tuple(Test(DIFFERENT, self.term(element), self.term(str(k))) for k in choices)
+                tests = self._differing(element, choices)
                 reads = tuple(variables_in(end for test in tests for end in test.ends))
                 parts.operations.append(AntiJoin(reads, (), Pattern((), tests)))
             case Membership(element, choices):
                 require_that("in", element, *choices)
+            case Negation((Membership(Variable() as element, choices),)) if element in self._nodes:
+                parts.tests += self._differing(element, choices)
             case Negation():
                 shared, body, _ = self._inner(literal, visible)
                 is_one_fact = len(body.links) == 1 and not (body.tests or body.operations)
@@ -182,6 +184,9 @@ class Translation(LiteralTranslation):
                 parts.operations.append(AntiJoin(shared, (), body))
             case _:
                 parts.add(self.literal(literal))
+
+    def _differing(self, node: Term, names: Sequence[Value | str]) -> tuple[Test, ...]:
+        return tuple(Test(DIFFERENT, self.term(node), self.term(str(name))) for name in names)
 
     def _formula(self, expression: Expression, parts: Conjuncts, visible: Variables) -> Formula:
         match expression:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, cast, get_args
 from lark import Token
 
 from hornbeam.graph.iris import normal_name
+from hornbeam.graph.terms import literal_name
 from hornbeam.graph.values import Value, typed_value
 from hornbeam.rules.functions import FUNCTIONS
 from hornbeam.rules.scopes import placed_variables, variables_within
@@ -34,6 +35,8 @@ from hornbeam.rules.syntax import (
     Rule,
     Same,
     Severity,
+    Term,
+    Triple,
     ValueComparison,
     Variable,
     quoted,
@@ -182,6 +185,8 @@ class Builder:
     def statement(self, children: list[Any]) -> Placed:
         [given] = children
         if isinstance(given, _Applied):
+            if given.token.value == "triple" and len(given.arguments) == 3:
+                return Placed(Triple(*self._terms(given.arguments)), given.token)
             return Placed(self._atom(given), given.token)
         if isinstance(given, Placed) and isinstance(given.part, Attribute):
             return given
@@ -197,16 +202,22 @@ class Builder:
             raise MisplacedError(
                 _token_of(arguments[2]), f"A label has one argument, and an edge has two.{hint}"
             )
+        name = None if first.type == "WILDCARD" else self._lexicon.name(first)
+        terms = self._terms(arguments)
+        return Label(name, *terms) if len(terms) == 1 else Edge(name, *terms)
+
+    def _terms(self, arguments: list[Any]) -> list[Term]:
         for argument in arguments:
-            if not _is_term(argument):
+            if not (_is_term(argument) or _is_literal(argument)):
                 token = _token_of(argument)
                 remedy = f"As a name it needs quotes: {quoted(token)}."
                 if token is not argument:
                     remedy = "A function stands in a comparison, as in `length(?x.name) > 3`."
                 raise MisplacedError(token, f"Expected a name or a variable, for a node. {remedy}")
-        name = None if first.type == "WILDCARD" else self._lexicon.name(first)
-        terms = list(map(self._lexicon.term, arguments))
-        return Label(name, *terms) if len(terms) == 1 else Edge(name, *terms)
+        return [
+            literal_name(cast(Value, self._expression(k))) if _is_literal(k) else self._lexicon.term(k)
+            for k in arguments
+        ]
 
     def named_edge(self, children: list[Any]) -> Placed:
         applied, name = children
@@ -251,10 +262,10 @@ class Builder:
 
     def comparison(self, children: list[Any]) -> Placed:
         left, operator, right = children
-        if operator.value in ("=", "!=") and _is_term(left) and _is_term(right):
+        if operator.value in ("=", "!=") and _may_be_nodes([left, right]):
             kind = Same if operator.value == "=" else Different
-            literal: Literal = kind(self._lexicon.term(left), self._lexicon.term(right))
-            if {left.type, right.type} <= {"VARIABLE", "QUOTED"}:
+            literal: Literal = kind(*self._terms([left, right]))
+            if _is_literal(right) or {left.type, right.type} <= {"VARIABLE", "QUOTED"}:
                 self._of_terms[literal] = partial(self._of_values, left, operator, right)
             return Placed(literal, left)
         return Placed(self._of_values(left, operator, right), _token_of(left))
@@ -279,15 +290,21 @@ class Builder:
                 self._expression(element), tuple(cast(Value, self._expression(k)) for k in choices)
             )
 
-        if not all(map(_is_term, children)):
+        if not _may_be_nodes(children):
             return Placed(of_values(), _token_of(element))
-        literal = Membership(self._lexicon.term(element), tuple(map(self._lexicon.name, choices)))
+        literal = Membership(self._lexicon.term(element), tuple(map(str, self._terms(choices))))
         self._of_terms[literal] = of_values
         return Placed(literal, element)
 
     def _expression(self, given: Placed | _Applied | Token) -> Expression:
         if isinstance(given, _Applied):
-            return Call(given.token.value, tuple(map(self._expression, given.arguments)))
+            arguments = (
+                self._lexicon.name(k)
+                if getattr(k, "type", "") in ("IRI", "PREFIXED")
+                else self._expression(k)
+                for k in given.arguments
+            )
+            return Call(given.token.value, tuple(arguments))
         if isinstance(given, Placed):
             return cast(Expression, given.part)
         return self._lexicon.term(given) if given.type in VARIABLES else self._lexicon.value(given)
@@ -308,6 +325,18 @@ def _parts(placed: list[Placed]) -> tuple[Literal, ...]:
 
 def _is_term(given: object) -> bool:
     return isinstance(given, Token) and given.type in NAMES + VARIABLES
+
+
+def _is_literal(given: object) -> bool:
+    """Whether it has a datatype or a language. In a node's place, it stands for what `triple` makes of it."""
+    return (
+        isinstance(given.part, Value) if isinstance(given, Placed) else getattr(given, "type", "") == "TAGGED"
+    )
+
+
+def _may_be_nodes(sides: list[Any]) -> bool:
+    is_of_a_variable = getattr(sides[0], "type", "") == "VARIABLE"
+    return all(_is_term(side) or (is_of_a_variable and _is_literal(side)) for side in sides)
 
 
 def _token_of(given: Placed | _Applied | Token) -> Token:

@@ -44,9 +44,11 @@ FUNCTIONS = {
     "days_between": Signature(A_NUMBER, (A_TIME, A_TIME)),
     **dict.fromkeys(["name", "kind", "datatype", "language"], Signature(A_TEXT, (A_TERM,))),
     "same_term": Signature(A_BOOLEAN, (A_TERM, A_TERM)),
+    "has_datatype": Signature(A_BOOLEAN, (A_TERM, A_TERM)),
+    "compare": Signature(A_TEXT, (A_TERM, A_TERM)),
     "distance_km": Signature(A_NUMBER, (A_NUMBER,) * 4),
 }
-AS_WRITTEN = ("datatype", "same_term")
+AS_WRITTEN = ("datatype", "same_term", "has_datatype", "compare")
 """The functions that read a value as its source wrote it."""
 AGGREGATES = {"count": A_TERM, "sum": A_NUMBER, "mean": A_NUMBER, "min": A_VALUE, "max": A_VALUE}
 """What the first term of each must be."""
@@ -69,7 +71,7 @@ def misuse(part: Part, nodes: Container[Variable], edges: Container[Variable]) -
         case Aggregate(function, terms) if function != "count":
             given = [(terms[0], AGGREGATES[function])]
         case ValueComparison(text, "matches", pattern):
-            if problem := _bad_pattern(pattern):
+            if problem := bad_pattern(pattern):
                 return problem
             function, given = "matches", [(text, A_TEXT)]
         case _:
@@ -86,6 +88,8 @@ def _result(expression: Expression) -> str:
     match expression:
         case Call(function) if function in FUNCTIONS:
             return FUNCTIONS[function].result
+        case str():
+            return "a node"
         case Aggregate("count" | "sum" | "mean"):
             return A_NUMBER
         case Value(kind):
@@ -101,7 +105,8 @@ def _fits(argument: Expression, found: str, wanted: str) -> bool:
     return A_VALUE in (found, wanted) or wanted in (found, A_TERM) or (found, wanted) == (A_TEXT, A_TIME)
 
 
-def _bad_pattern(pattern: Expression) -> str:
+def bad_pattern(pattern: Expression) -> str:
+    """Why `matches` cannot take it. Empty if it can."""
     if not isinstance(pattern, Value) or pattern.kind != TEXT:
         return 'A pattern is quoted text, as in `?x.code matches "^[A-Z]{3}$"`.'
     try:

@@ -13,6 +13,7 @@ from hornbeam.rules.syntax import (
     NamedEdge,
     Part,
     Rule,
+    Triple,
     ValueComparison,
     Variable,
     parts_in,
@@ -29,7 +30,9 @@ def variables_within(parts: Iterable[Part], nested: bool = True) -> Variables:
 
 def placed_variables(parts: Iterable[Part], nested: bool = True) -> Variables:
     """The variables for nodes and edges that label, edge and attribute literals bind."""
-    binders = (k for k in parts_in(parts, nested) if isinstance(k, Label | Edge | Attribute | NamedEdge))
+    binders = (
+        k for k in parts_in(parts, nested) if isinstance(k, Label | Edge | Attribute | NamedEdge | Triple)
+    )
     return dict.fromkeys(variables_of(*binders))
 
 

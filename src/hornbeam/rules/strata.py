@@ -21,10 +21,12 @@ from hornbeam.rules.syntax import (
     Predicts,
     Rule,
     Term,
+    Triple,
     Variable,
     format_expression,
     format_literal,
     format_name,
+    local_name,
     parts_in,
     place_of,
 )
@@ -50,6 +52,12 @@ def _label_keys(label: Term, is_written: bool) -> list[Key]:
     return [("label", label), read if is_written else written]
 
 
+def _triple_keys(predicate: Term) -> list[Key]:
+    name = predicate if isinstance(predicate, str) else None
+    labels = _label_keys(Variable("class"), False) if name in (None, RDF_TYPE) else []
+    return [("relation", name), ("attribute", name), *labels]
+
+
 def uses_of(rule: Rule) -> Uses:
     edges = edge_variables(rule.head + rule.body)
 
@@ -57,6 +65,10 @@ def uses_of(rule: Rule) -> Uses:
         predicted = set()
         for part in parts_in(parts):
             match part:
+                case Edge() | Label() if name := local_name(part):
+                    yield "local name", name
+                case Triple():
+                    yield from _triple_keys(part.predicate)
                 case Predicts(predictor, edge):
                     predicted.add(id(edge))
                     yield f"prediction of {predictor}", edge.relation
@@ -70,7 +82,7 @@ def uses_of(rule: Rule) -> Uses:
                 case Label(str(label)):
                     yield from _label_keys(label, are_written)
                 case Attribute(node, name) if node not in edges:
-                    yield "attribute", name
+                    yield from [("attribute", name), ("attribute", None)][: 1 + are_written]
 
     values = [k.value for k in rule.head if isinstance(k, Assignment)]
     written = [k.attribute if isinstance(k, Assignment) else k for k in rule.head]
@@ -86,6 +98,8 @@ def uses_of(rule: Rule) -> Uses:
     described = {part.node for part in parts_in(rule.body, nested=False) if isinstance(part, Attribute)}
     bare = (k.edge for k in rule.body if isinstance(k, NamedEdge) and k.name not in described)
     awaits |= dict.fromkeys(keys(bare), "`as`")
+    # Triples are listed between strata too.
+    awaits |= dict.fromkeys(keys(part for part in outer if isinstance(part, Triple)), "`triple`")
     return Uses(set(keys(written, True)), set(keys([*rule.body, *values, *equated])), awaits)
 
 
@@ -164,12 +178,12 @@ def _refuse_for_merges(rule: Rule, use: Uses) -> None:
     for part in parts_in(rule.head + rule.body):
         is_of_a_node = isinstance(part, Call) and not nodes.isdisjoint(part.arguments)
         is_bare = isinstance(part, NamedEdge) and ("relation", part.edge.relation) in use.awaits
-        if is_of_a_node or is_bare or isinstance(part, Negation | Aggregate | Different):
+        if is_of_a_node or is_bare or isinstance(part, Negation | Aggregate | Different | Triple):
             text = format_expression(part) if isinstance(part, Call | Aggregate) else format_literal(part)  # type: ignore[arg-type]
             raise HornbeamError(
                 f"{place_of(rule)}\nA merge depends on `{text}`, which merging could make false. "
-                "Merges settle first, "
-                "so they may not depend on `not`, `!=` between nodes, a node's name or an aggregate."
+                "Merges settle first, so they "
+                "may not depend on `not`, `!=` between nodes, a node's name, `triple` or an aggregate."
             )
 
 

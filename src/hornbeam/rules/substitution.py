@@ -22,6 +22,7 @@ from hornbeam.rules.syntax import (
     Rule,
     Same,
     Term,
+    Triple,
     ValueComparison,
     Variable,
     children_of,
@@ -59,6 +60,10 @@ def rewritten(part: PartT, replacement: Callable[[Part], Part | None]) -> PartT:
                 return type(old)(new(old.left), old.operator, new(old.right))  # type: ignore[arg-type]
             case Same() | Different() | NamedEdge():
                 return type(old)(*map(new, children_of(old)))
+            case Triple(subject, predicate, target):
+                return Triple(
+                    new(subject), predicate if isinstance(predicate, str) else new(predicate), new(target)
+                )
             case Predicts(predictor, edge):
                 return Predicts(predictor, new(edge))
             case Negation(body):

@@ -11,7 +11,8 @@ from typing import Literal as OneOf
 from unicodedata import is_normalized
 
 from hornbeam.graph.iris import RDF_TYPE
-from hornbeam.graph.values import BOOLEAN, NUMBER, TAGGED_TEXT, TEXT, UNKNOWN, Value
+from hornbeam.graph.terms import literal_value
+from hornbeam.graph.values import BOOLEAN, NUMBER, TAGGED_TEXT, TEXT, UNKNOWN, Value, datatype_of
 from hornbeam.rules.prefixes import prefixed
 
 
@@ -104,6 +105,15 @@ class NamedEdge:
 
 
 @dataclass(frozen=True, slots=True)
+class Triple:
+    """`triple(?x, predicate, ?y)`: an edge, a label or a value, as RDF sees it. A value is a node here."""
+
+    subject: Term
+    predicate: Term
+    object: Term
+
+
+@dataclass(frozen=True, slots=True)
 class Negation:
     """`not { ... }`."""
 
@@ -158,7 +168,7 @@ class Assignment:
 
 PlainLiteral = Label | Edge | Attribute | Comparison | Same | Different | Predicts | Contradiction
 """The literals of graph association rules."""
-Literal = PlainLiteral | NamedEdge | Negation | ValueComparison | Membership | Assignment
+Literal = PlainLiteral | NamedEdge | Triple | Negation | ValueComparison | Membership | Assignment
 Part = Literal | Expression
 Severity = OneOf["error", "warning", "info"]
 
@@ -175,6 +185,8 @@ def children_of(part: Part) -> tuple[Part, ...]:
             return (part.edge,)
         case NamedEdge():
             return part.edge, part.name
+        case Triple():
+            return terms_of(part)
         case Negation():
             return part.body
         case Call():
@@ -207,12 +219,30 @@ def terms_of(literal: Literal) -> tuple[Term, ...]:
             return edge.subject, edge.object
         case NamedEdge(edge, name):
             return edge.subject, edge.object, name
+        case Triple(subject, predicate, target):
+            return (subject, target) if isinstance(predicate, str) else (subject, predicate, target)
     return tuple(part.node for part in parts_in([literal], nested=False) if isinstance(part, Attribute))
 
 
 def has_class_variable(part: Part) -> bool:
     """Whether it is `rdf:type(?x, ?c)`, in which `?c` is the node that has a label's name."""
     return isinstance(part, Edge) and part.relation == RDF_TYPE and isinstance(part.object, Variable)
+
+
+LOCAL = "urn:hornbeam:local:"
+"""Labels and relations under this prefix are the rules' own: wildcards and results leave them out."""
+
+
+def local_name(part: Part) -> str | None:
+    """What follows `LOCAL` in the name of a local label or edge."""
+    name = part.relation if isinstance(part, Edge) else part.label if isinstance(part, Label) else None
+    return name[len(LOCAL) :] if name and name.startswith(LOCAL) else None
+
+
+def reads_terms(rule: Rule) -> bool:
+    """Whether it has a `triple` or a local name, so that its variables may stand for literals."""
+    parts = () if rule.is_plain else parts_in(rule.head + rule.body)
+    return any(isinstance(part, Triple) or local_name(part) for part in parts)
 
 
 def variables_of(*literals: Literal) -> Iterator[Variable]:
@@ -248,7 +278,13 @@ class Rule:
     @property
     def is_plain(self) -> bool:
         """Whether it is a graph association rule: one that matches a pattern, and computes nothing."""
-        return not self.merges and all(isinstance(k, PlainLiteral) for k in self.head + self.body)
+        literals = self.head + self.body
+        return not self.merges and all(isinstance(k, PlainLiteral) and not local_name(k) for k in literals)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it only defines local names, so that `check` applies it."""
+        return all(map(local_name, self.head))
 
     @property
     def is_prior(self) -> bool:
@@ -284,8 +320,16 @@ def _whole_name(name: str) -> str:
 
 def format_term(term: Term) -> str:
     if isinstance(term, str):
-        return format_name(term)
+        return (
+            _literal_node(value) if term[:1] == '"' and (value := literal_value(term)) else format_name(term)
+        )
     return "?" if term.is_anonymous else "?" + term.name
+
+
+def _literal_node(value: Value) -> str:
+    """It has its datatype or its language, or else it would be read as a name."""
+    is_tagged = value.kind.startswith(TAGGED_TEXT)
+    return format_value(value if is_tagged else Value(datatype_of(value), value.text))
 
 
 def format_value(value: Value) -> str:
@@ -318,9 +362,12 @@ def format_literal(literal: Literal) -> str:
             return f"{format_literal(attribute)} {'=' if enforces else '+='} {format_expression(value)}"
         case NamedEdge(edge, name):
             return f"{format_literal(edge)} as {format_term(name)}"
+        case Triple():
+            terms = literal.subject, literal.predicate, literal.object
+            return f"triple({', '.join(map(format_term, terms))})"
         case Negation(body):
             inside = ", ".join(map(format_literal, body))
-            is_atom = len(body) == 1 and isinstance(body[0], Label | Edge | Attribute | Predicts)
+            is_atom = len(body) == 1 and isinstance(body[0], Label | Edge | Triple | Attribute | Predicts)
             return f"not {inside}" if is_atom else f"not {{ {inside} }}"
         case Predicts(predictor, edge):
             return f"predicts({format_name(predictor)}, {format_literal(edge)})"

@@ -2,21 +2,26 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import polars as pl
+
 from hornbeam.graph.edge_properties import unpacked
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import RDF_TYPE
 from hornbeam.graph.names import Names
+from hornbeam.graph.terms import literal_value
 from hornbeam.rules.scopes import edge_variables
 from hornbeam.rules.substitution import rewritten
 from hornbeam.rules.syntax import (
     Assignment,
     Attribute,
+    Call,
     Edge,
     Label,
     Literal,
     Part,
     PlainLiteral,
     Rule,
+    Triple,
     has_class_variable,
     parts_in,
 )
@@ -38,6 +43,7 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
         "label": graph.labels,
         "attribute": graph.attributes,
         "node": graph.nodes,
+        "predicate": Names.of(graph.relations.series, graph.attributes.series, pl.Series([RDF_TYPE])),
     }
 
     def names(literals: Sequence[Literal]) -> Iterator[tuple[str, str]]:
@@ -46,8 +52,10 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
             literals = [rewritten(literal, _as_label) for literal in literals]
         return _names(literals)
 
+    defining = [*defining, *(rule for rule in rules if rule.is_local)]
     heads = [k.attribute if isinstance(k, Assignment) else k for rule in defining for k in rule.head]
     defined = dict.fromkeys(names(heads))
+    defined |= {("predicate", name): None for kind, name in defined if kind in ("relation", "attribute")}
     uses: dict[tuple[str, str], Rule] = {}
     for rule in (rules := [rule for rule in rules if not rule.optional]):
         for use in names(rule.head + rule.body):
@@ -90,11 +98,15 @@ def _hint(name: str, kind: str, known: Mapping[str, Names]) -> str:
 
 
 def _names(literals: Sequence[Literal]) -> Iterator[tuple[str, str]]:
-    edges = {} if all(isinstance(k, PlainLiteral) for k in literals) else edge_variables(literals)
+    computing = [literal for literal in literals if not isinstance(literal, PlainLiteral)]
+    edges = edge_variables(computing)
+    arguments = {k for part in parts_in(computing) if isinstance(part, Call) for k in part.arguments}
     for part in parts_in(literals):
         match part:
-            case str():
+            case str() if part not in arguments and literal_value(part) is None:
                 yield "node", part
+            case Triple(_, str(name), _):
+                yield "predicate", name
             case Edge(str(name), _, _):
                 yield "relation", name
             case Label(str(name), _):

@@ -30,11 +30,14 @@ from hornbeam.rules.syntax import (
     Predicts,
     Rule,
     Same,
+    Triple,
     ValueComparison,
     Variable,
     children_of,
     format_literal,
     format_rule,
+    format_term,
+    local_name,
     parts_in,
     terms_of,
     variables_of,
@@ -42,7 +45,7 @@ from hornbeam.rules.syntax import (
 from hornbeam.runtime.errors import HornbeamError
 
 MAX_LITERALS = 64
-_OF_NODES = Label | Edge | Same | Different
+_OF_NODES = Label | Edge | Triple | Same | Different
 
 
 class Flaw(NamedTuple):
@@ -77,7 +80,7 @@ def find_flaw(rule: Rule) -> Flaw | None:
     if rule.merges and not (rule.body and all(isinstance(literal, Same) for literal in rule.head)):
         return Flaw("@merge stands before a key, as in `@merge ?x = ?y :- ?x.isbn = ?y.isbn.`")
     if not rule.is_plain:
-        return _mixed_variable(rule) or _misused_function(rule) or _unbound_in_scopes(rule)
+        return _mixed_variable(rule) or _misused_function(rule) or _unbound_in_scopes(rule) or _leak(rule)
     return _unbound_variable(rule) if rule.body else None
 
 
@@ -87,6 +90,8 @@ def _unfit_for_head(literal: Literal) -> str:
             return "A head cannot add the wildcard `*`. Name the label or relation."
         case NamedEdge():
             return "A head cannot name an edge with `as`, or give it properties."
+        case Triple():
+            return "A head cannot add a `triple`. Write the edge, label or attribute."
         case Negation():
             return (
                 "A head cannot enforce `not`. To forbid something, write `false :- ...` with it in the body."
@@ -116,6 +121,24 @@ def _unfit_for_body(literal: Literal) -> str:
             case Assignment():
                 return "`+=` adds a value, so it stands in a head. In a body, write `=`."
     return ""
+
+
+def _leak(rule: Rule) -> Flaw | None:
+    """Local names and the nodes that stand for literals must stay out of the graph."""
+    if rule.is_local:
+        return None
+    objects = {literal.object for literal in rule.body if isinstance(literal, Triple)}
+    atoms = (k for k in rule.body if isinstance(k, Label | Edge) and not local_name(k))
+    objects -= set(variables_of(*atoms))
+    for position, literal in enumerate(rule.head):
+        if local_name(literal):
+            return Flaw("A head has either only local names, or none. Split the rule.", position)
+        for variable in () if isinstance(literal, Same) else variables_of(literal):
+            if variable in objects:
+                name = format_term(variable)
+                cause = f"{name} may be a literal, and a head makes no node of one"
+                return Flaw(f"{cause}. Add `*({name})` to keep only nodes.", position, variable)
+    return None
 
 
 def _unbound_variable(rule: Rule) -> Flaw | None:

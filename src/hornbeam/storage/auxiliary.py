@@ -23,6 +23,14 @@ ALIASES = Predicate("aliases")
 CLASS_NODES = Predicate("class nodes")
 """(label, the node of the same name), for `rdf:type(?x, ?c)`."""
 
+LOCAL_LABEL, LOCAL_EDGE = "local label", "local edge"
+"""(node, 0) and (node, node) for a local `name`."""
+
+TRIPLES = "triples"
+"""(node, node) for the edges, labels and values of the RDF predicate `name`. A literal is a node here."""
+TRIPLE_ARCS, TRIPLE_NAMES = Predicate("triple arcs"), Predicate("triple names")
+"""(node, arc of `TRIPLES` that it has) and (that arc, the node of its name), for `triple(?x, ?p, ?y)`."""
+
 EDGE_START, EDGE_END, EDGE_PROPERTY = "edge start", "edge end", "edge property"
 """(edge, node) for the relation `name`, and (edge, value). Edges are numbered apart from nodes."""
 

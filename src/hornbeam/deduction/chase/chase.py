@@ -19,6 +19,7 @@ from hornbeam.graph.rows import ARC, NO_ROWS, RANK
 from hornbeam.graph.vocabulary import ANY_NODE
 from hornbeam.matching.pattern import NO_LIMIT
 from hornbeam.matching.program import Program
+from hornbeam.matching.triples import list_deduced_triples
 from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.strata import uses_of
 from hornbeam.rules.syntax import Rule, place_of
@@ -115,10 +116,13 @@ class Chase:
             while self.logic.merging and len(delta := merge_nodes(self.logic, self._round, self.max_facts)):
                 self._round += 2
                 self._settle([delta], workers)
+            list_deduced_triples(self.base, 1)
             for stratum in range(1, self.logic.stratum_count):
                 number_deduced_edges(self.base)
                 self._begin(stratum)
+                first_round = self._round
                 self._run_stratum(workers)
+                list_deduced_triples(self.base, first_round)
         if self._engine.added.sum() > _FEW_FACTS:
             mirrored = self.base.facts.mirrored
             self.base.costly_to_mirror = {arc for arc in self.logic.derivable() if not mirrored[arc]}

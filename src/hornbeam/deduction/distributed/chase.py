@@ -42,8 +42,10 @@ from hornbeam.rules.syntax import (
     Literal,
     NamedEdge,
     Rule,
+    Triple,
     format_literal,
     has_class_variable,
+    local_name,
     parts_in,
     place_of,
 )
@@ -66,6 +68,8 @@ def refuse_on_cluster(rules: Sequence[Rule]) -> None:
                 forms.append(part.function if isinstance(part, Call) else "as")
             elif has_class_variable(part):
                 forms.append("rdf:type(?x, ?c)")
+            elif isinstance(part, Triple) or local_name(part):
+                forms.append("triple" if isinstance(part, Triple) else f"local:{local_name(part)}")
         if forms:
             raise HornbeamError(f"{place_of(rule)}\nA cluster cannot run `{forms[0]}`. Deduce without one.")
 

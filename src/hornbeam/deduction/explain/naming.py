@@ -20,6 +20,7 @@ from hornbeam.matching.search import find_targets, least_rows
 from hornbeam.rules.scopes import edge_variables, placed_variables
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import (
+    LOCAL,
     Attribute,
     Comparison,
     Contradiction,
@@ -36,7 +37,7 @@ from hornbeam.rules.syntax import (
     format_name,
     format_value,
 )
-from hornbeam.storage.auxiliary import EDGE_PROPERTY, EDGE_START, MERGED_INTO
+from hornbeam.storage.auxiliary import EDGE_PROPERTY, EDGE_START, LOCAL_EDGE, LOCAL_LABEL, MERGED_INTO
 
 
 def named_proofs(chase: Chase, roots: Sequence[ProofStep]) -> list[Proof]:
@@ -158,6 +159,10 @@ class _Namer:
             return self.attribute(arc, source)
         if predicate in (MERGED_INTO, KEYED):
             return Same(self.nodes[source], self.nodes[target])
+        if predicate.kind == LOCAL_LABEL:
+            return Label(LOCAL + predicate.name, self.nodes[source])
+        if predicate.kind == LOCAL_EDGE:
+            return Edge(LOCAL + predicate.name, self.nodes[source], self.nodes[target])
         if predicate.kind == LABEL:
             return Label(self.vocabulary.labels[target], self.nodes[source])
         if predicate.kind in (EDGE, PREDICTED):

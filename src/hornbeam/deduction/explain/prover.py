@@ -22,18 +22,28 @@ from hornbeam.deduction.program.backward import (
 from hornbeam.deduction.program.clauses import Cell, Clause
 from hornbeam.deduction.program.predicates import KEYED
 from hornbeam.graph.columns import EDGE
-from hornbeam.graph.rows import ARC, SOURCE, TARGET
+from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
 from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE_KIND
 from hornbeam.matching.matches import matches_from
 from hornbeam.matching.operations import Aggregation, with_terms
 from hornbeam.matching.pattern import NO_LIMIT, POSITIVE
 from hornbeam.matching.program import Program
 from hornbeam.matching.search import least_rows, search_all, search_least
+from hornbeam.matching.triples import facts_behind
 from hornbeam.runtime.arrays import Ints, distinct_rows, rows_of
-from hornbeam.storage.auxiliary import CLASS_NODES, EDGE_END, EDGE_START, FIRST_TOKEN, MERGED_INTO
+from hornbeam.storage.auxiliary import (
+    CLASS_NODES,
+    EDGE_END,
+    EDGE_START,
+    FIRST_TOKEN,
+    MERGED_INTO,
+    TRIPLE_ARCS,
+    TRIPLE_NAMES,
+    TRIPLES,
+)
 
 FACT, EXISTS, ENFORCEMENT, EQUAL, CONFLICT, AGGREGATE = range(6)
-_UNSPOKEN = (ANY_NODE_KIND, CLASS_NODES.kind, EDGE_START, EDGE_END)
+_UNSPOKEN = (ANY_NODE_KIND, CLASS_NODES.kind, EDGE_START, EDGE_END, TRIPLE_ARCS.kind, TRIPLE_NAMES.kind)
 """Facts of these kinds say nothing that the other premises do not."""
 
 
@@ -78,7 +88,9 @@ def _least(rows: Ints) -> Ints:
 class Prover:
     """Builds steps, which proofs share. It is valid until the chase goes on."""
 
-    def __init__(self, chase: Chase, most_tuples: int = NO_LIMIT) -> None:
+    def __init__(self, chase: Chase, most_tuples: int = NO_LIMIT, most_levels: int = NO_LIMIT) -> None:
+        """With `most_levels`, a deduced fact that lies deeper may be left without its premises."""
+        self._most_levels = most_levels
         self.chase, self.base, self._most_tuples = chase, chase.base, most_tuples
         self._aggregates: dict[tuple[Aggregation, tuple[int, ...]], ProofStep] = {}
         self._untallied: dict[Aggregation, list[ProofStep]] = defaultdict(list)
@@ -110,12 +122,14 @@ class Prover:
         return steps
 
     def finish(self) -> None:
+        levels = 0
         while self._open or self._unchained or self._untallied:
             if self._untallied and not self._open:
                 self._tally(*self._untallied.popitem())
             elif self._open:
                 steps, self._open = self._open, []
-                self._expand(steps)
+                if (levels := levels + 1) <= self._most_levels:
+                    self._expand(steps)
             else:
                 self._chain(*self._unchained.pop())
 
@@ -124,7 +138,7 @@ class Prover:
         step.clause, step.binding = clause, binding
         by_token: dict[int, list[Cell]] = defaultdict(list)
         for arc, source, target, _, sense, _ in clause.body.all_links:
-            node, value = (binding[~end] if end < 0 else end for end in (source, target))
+            arc, node, value = (binding[~term] if term < 0 else term for term in (arc, source, target))
             predicate = self.base.vocabulary.predicate(arc)
             if value >= FIRST_TOKEN and sense == POSITIVE:
                 by_token[target].append((arc, node))
@@ -181,6 +195,10 @@ class Prover:
     def _expand(self, steps: list[ProofStep]) -> None:
         goals = np.array([step.goal for step in steps], np.int32)
         kinds, facts = goals[:, 0], goals[:, 1:4]
+        if len(triples := np.flatnonzero(self.base.vocabulary.are_of(facts, TRIPLES))):
+            facts[triples] = facts_behind(self.base.vocabulary, facts[triples])[:, :RANK]
+            for number, fact in zip(triples.tolist(), facts[triples].tolist(), strict=True):
+                steps[number].goal = Goal(FACT, *fact)
         if (is_cell := kinds != FACT).any():  # An attribute's rank is the rank of its token fact.
             cells = self.chase.cells().find(facts[is_cell, ARC], facts[is_cell, SOURCE])
             facts[is_cell, TARGET] = FIRST_TOKEN + cells

@@ -45,7 +45,7 @@ def depths_of(base: FactBase, body: Pattern, bindings: Ints) -> Ints:
     """The highest rank among the facts of each match. `bindings` holds their `variable_row`s."""
     depths = np.zeros(len(bindings), np.int32)
     for link in body.all_links:
-        if link.sense == POSITIVE and len(bindings):
+        if link.sense == POSITIVE and link.arc >= 0 and len(bindings):
             ends = (bindings[:, ~end] if end < 0 else end for end in link.ends)
             np.maximum(depths, base.ranks(rows_of(np.full(len(bindings), link.arc), *ends)), out=depths)
     return depths

@@ -11,7 +11,15 @@ from hornbeam.graph.vocabulary import (
     Predicate,
     Vocabulary,
 )
-from hornbeam.storage.auxiliary import CLASS_NODES, EDGE_END, EDGE_START, MERGED_INTO, STORED_UNKNOWN
+from hornbeam.storage.auxiliary import (
+    CLASS_NODES,
+    EDGE_END,
+    EDGE_START,
+    LOCAL_EDGE,
+    LOCAL_LABEL,
+    MERGED_INTO,
+    STORED_UNKNOWN,
+)
 
 FIRST_EFFECT = 2**30
 """In a clause's output, effect `k` is written as the arc `FIRST_EFFECT + k`."""
@@ -63,8 +71,8 @@ def source_sort(vocabulary: Vocabulary, arc: int) -> Sort:
 
 
 NODE_ENDS = {
-    **dict.fromkeys([EDGE, PREDICTED, STORED_EQUAL], (0, 1)),
-    **dict.fromkeys([LABEL, ATTRIBUTE, ANY_NODE_KIND], (0,)),
+    **dict.fromkeys([EDGE, LOCAL_EDGE, PREDICTED, STORED_EQUAL], (0, 1)),
+    **dict.fromkeys([LABEL, LOCAL_LABEL, ATTRIBUTE, ANY_NODE_KIND], (0,)),
     **dict.fromkeys([MERGED_INTO.kind, CLASS_NODES.kind, EDGE_START, EDGE_END], (1,)),
 }
 """By kind of predicate, the ends of its facts that follow a node into its group of merged nodes."""

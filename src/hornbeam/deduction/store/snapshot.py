@@ -13,6 +13,7 @@ from hornbeam.graph.graph import Graph
 from hornbeam.graph.names import Names
 from hornbeam.graph.value_table import ValueTable
 from hornbeam.runtime.arrays import frozen
+from hornbeam.storage.auxiliary import TRIPLES
 
 STATE_LAYOUT = 4
 """Raise this whenever the tables, the cells or the compilation of rules change. A state with another layout
@@ -76,6 +77,8 @@ def state_shards(parts: Mapping[str, Any]) -> int | None:
 def restore_state(chase: Chase, parts: Mapping[str, Any]) -> bool:
     """Put a saved state into a new chase of the same graph, rules and predictors, if it fits."""
     if state_shards(parts) != chase.base.shards or parts["names"].tolist() != chase.names_at_start:
+        return False
+    if chase.base.vocabulary.arcs_of(TRIPLES):  # The nodes that stand for deduced literals are not saved.
         return False
     _, next_round, cell_count, deduced_count = parts["counters"].tolist()
     chase.base.vocabulary.values.keys.extend(parts["computed"].to_list())

@@ -28,7 +28,7 @@ from hornbeam.graph.vocabulary import ATTRIBUTE, Predicate
 from hornbeam.matching.matches import all_matches
 from hornbeam.matching.undecided import warn_of_undecided
 from hornbeam.rules.functions import AS_WRITTEN
-from hornbeam.rules.syntax import Call, Literal, NamedEdge, Rule, format_literal, parts_in
+from hornbeam.rules.syntax import Call, Literal, NamedEdge, Rule, format_literal, parts_in, reads_terms
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.workers import Workers
 from hornbeam.storage.auxiliary import CLASS_NODES
@@ -166,7 +166,7 @@ class MaintainedChase:
     @cached_property
     def _reads_notation(self) -> bool:
         parts = parts_in(k for rule in self.rules if not rule.is_plain for k in rule.head + rule.body)
-        is_read = any(
+        is_read = any(map(reads_terms, self.rules)) or any(
             isinstance(k, NamedEdge) or (isinstance(k, Call) and k.function in AS_WRITTEN) for k in parts
         )
         return is_read or self._chase.logic.is_merging or CLASS_NODES in self._chase.base.vocabulary

@@ -9,10 +9,9 @@ import polars as pl
 
 from hornbeam.graph.columns import NODE
 from hornbeam.graph.datatypes import DATES, canonical, canonical_value, value_frame
-from hornbeam.graph.iris import BLANK
 from hornbeam.graph.ordering import ORDERS
 from hornbeam.graph.times import moments
-from hornbeam.graph.values import BOOLEAN, NUMBER, TAGGED_TEXT, TEXT, XSD, Value, datatype_of
+from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT, XSD, Value
 from hornbeam.matching.computing.arithmetic import (
     Numbers,
     floored,
@@ -33,11 +32,11 @@ from hornbeam.matching.computing.columns import (
     as_fractions,
     as_terms,
     compare_columns,
-    term_codes,
     terms_with,
     truths,
 )
-from hornbeam.rules.functions import A_NUMBER, AS_WRITTEN, FUNCTIONS
+from hornbeam.matching.computing.terms import of_terms
+from hornbeam.rules.functions import A_NUMBER, A_TERM, AS_WRITTEN, FUNCTIONS
 from hornbeam.rules.syntax import format_name, format_value
 from hornbeam.runtime.arrays import Floats
 from hornbeam.runtime.sorted_keys import dense_codes
@@ -47,7 +46,6 @@ AS_STORED = "as stored"
 _EARTH_RADIUS_KM = 6371.0088
 _DAY = 86_400
 _KIND, _TEXT = pl.col("kind"), pl.col("text")
-_LANG_STRING = "http://www.w3.org/1999/02/22-rdf-syntax-ns#langString"
 
 
 @dataclass(frozen=True)
@@ -98,6 +96,8 @@ def work_out(formula: Formula, operands: Mapping[Operand, Column], size: int) ->
     if function != "matches" and FUNCTIONS[function].parameters[0] == A_NUMBER:
         return _of_numbers(function, *map(as_fractions, columns))
     terms = list(map(as_terms, columns))
+    if function != "matches" and FUNCTIONS[function].parameters[0] == A_TERM:
+        return of_terms(function, *terms)
     return _of_one(function, terms[0]) if len(terms) == 1 else _of_several(function, terms)
 
 
@@ -163,37 +163,16 @@ def _distance(*degrees: Floats) -> Numbers:
 
 
 def _of_one(function: str, given: TermColumn) -> Column:
-    def texts(result: pl.Expr) -> TermColumn:
-        return terms_with(
-            TEXT, given.table.select(pl.when(_TEXT.is_not_null()).then(result))[:, 0], given.rows
-        )
-
     def numbers(found: pl.Series) -> Numbers:
         return parsed_numbers(found.cast(pl.Int64).cast(pl.String)).take(given.rows)
 
-    words, is_tagged = given.texts_where(IS_TEXT).str, _KIND.str.starts_with(TAGGED_TEXT)
+    words = given.texts_where(IS_TEXT).str
     match function:
         case "length":
             return numbers(words.len_chars())
         case "lower" | "upper" | "trim":
             change = {"lower": words.to_lowercase, "upper": words.to_uppercase, "trim": words.strip_chars}
             return TermColumn(given.table.with_columns(text=change[function]()), given.rows)
-        case "name":
-            return texts(_TEXT)
-        case "kind":
-            is_blank = (_KIND == NODE) & _TEXT.str.starts_with(BLANK)
-            return texts(
-                pl.when(is_blank).then(pl.lit("blank")).when(is_tagged).then(pl.lit(TEXT)).otherwise(_KIND)
-            )
-        case "language":
-            return texts(
-                pl.when(is_tagged)
-                .then(_KIND.str.strip_prefix(TAGGED_TEXT))
-                .when(_KIND != NODE)
-                .then(pl.lit(""))
-            )
-        case "datatype":
-            return texts(pl.lit(pl.Series(map(_datatype, given.table.iter_rows()), dtype=pl.String)))
     dates = _dates(given)
     part = dates.str.extract_groups(r"^(?<year>-?[0-9]+)-(?<month>[0-9]+)(?:-(?<day>[0-9]+))?").struct[
         function
@@ -202,13 +181,6 @@ def _of_one(function: str, given: TermColumn) -> Column:
     if function == "year":  # A year by itself is read as a number.
         part = part.fill_null(given.texts_where((IS_NUMBER | IS_TEXT) & _TEXT.str.contains("^-?[0-9]{4}$")))
     return numbers(part)
-
-
-def _datatype(term: tuple[str, str | None]) -> str | None:
-    kind, text = term
-    if text is None or kind == NODE:
-        return None
-    return _LANG_STRING if kind.startswith(TAGGED_TEXT) else datatype_of(Value(kind, text))
 
 
 def _dates(given: TermColumn) -> pl.Series:
@@ -225,11 +197,6 @@ def _of_several(function: str, given: list[TermColumn]) -> Column:
             return terms_with(
                 TEXT, pl.select(pl.concat_str(k.table["text"][k.rows] for k in given)).to_series()
             )
-        case "same_term":
-            answers = np.where(
-                first.are_defined & second.are_defined, np.equal(*term_codes(first, second)), 2
-            )
-            return terms_with(BOOLEAN, pl.Series(["false", "true", None]), answers)
         case "similarity":
             return _similarity(first, second)
     start, end = (parsed_numbers(_seconds(side)).take(side.rows) for side in given)

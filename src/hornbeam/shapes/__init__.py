@@ -1,0 +1,1 @@
+"""SHACL: reading shapes, compiling them to rules, and writing reports and shapes."""
