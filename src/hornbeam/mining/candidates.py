@@ -9,7 +9,7 @@ from hornbeam.graph.adjacency import END
 from hornbeam.graph.graph import Graph
 from hornbeam.mining.neighbourhoods import build_neighbourhoods
 from hornbeam.mining.settings import MOST_USES_OF_A_RELATION, MiningSettings
-from hornbeam.mining.shapes import CONSTANT, CONSTANT_OBJECT, FREE, Shape
+from hornbeam.mining.shapes import CONSTANT, CONSTANT_OBJECT, FREE, RuleShape
 from hornbeam.mining.support import TABLE_FULL, Head, Route, count_support, new_walk, route_of, weigh_features
 from hornbeam.mining.tally import MOST_ITEMS, SupportTable, new_support_table
 from hornbeam.runtime.arrays import Ints, Longs, rows_of, run_starts
@@ -63,7 +63,7 @@ class CandidateSearch:
         frequent = [target for target in targets if len(target.head.subjects) >= target.head.least_support]
         return sorted(frequent, key=lambda target: -len(target.head.subjects))
 
-    def find(self, shape: Shape, targets: list[Target]) -> tuple[Ints, Longs]:
+    def find(self, shape: RuleShape, targets: list[Target]) -> tuple[Ints, Longs]:
         """The rows of the rules for these heads, and the support of each."""
         route = route_of(shape)
         tables = [self._frequent_bodies(shape, route, target) for target in targets]
@@ -80,7 +80,7 @@ class CandidateSearch:
         keep = shape.are_rules(rows, MOST_USES_OF_A_RELATION)
         return rows[keep], bodies[keep, MOST_ITEMS].astype(np.int64)
 
-    def _frequent_bodies(self, shape: Shape, route: Route, target: Target) -> Ints:
+    def _frequent_bodies(self, shape: RuleShape, route: Route, target: Target) -> Ints:
         around, head = self.around, target.head
         walk = self.workers.scratch("walk", lambda: new_walk(around))
         tables: list[SupportTable] = self.workers.scratch("tally", lambda: [new_support_table(_FIRST_SIZE)])

@@ -12,7 +12,7 @@ import numpy as np
 from hornbeam.matching.pattern import DIFFERENT, Test
 from hornbeam.matching.program import Program
 from hornbeam.matching.search import query, search_all
-from hornbeam.mining.shapes import Shape
+from hornbeam.mining.shapes import RuleShape
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
 from hornbeam.runtime.sorted_keys import groups_of
 from hornbeam.storage.fact_base import FactBase
@@ -24,7 +24,7 @@ class CircularRules:
     def __init__(self, base: FactBase) -> None:
         self._base, self._programs = base, cache(self._plan)
 
-    def among(self, shape: Shape, rows: Ints) -> Flags:
+    def among(self, shape: RuleShape, rows: Ints) -> Flags:
         """Which of these rules are circular. Each must have some support."""
         # For each atom, whether it has the head's relation, and which way round.
         ways = (rows[:, shape.columns[:-1]] ^ rows[:, :1]).clip(max=_OTHER_RELATION)
@@ -36,7 +36,7 @@ class CircularRules:
                 is_circular[search_all(self._base, program, seeds)[:, 0]] = False
         return is_circular
 
-    def _plan(self, shape: Shape, ways: tuple[int, ...]) -> list[Program]:
+    def _plan(self, shape: RuleShape, ways: tuple[int, ...]) -> list[Program]:
         """Queries for a supporting match in which each atom differs from the head at some end."""
         head, body, width = shape.family
         choices = [

@@ -16,7 +16,7 @@ from hornbeam.measures.counter import UNLIMITED, Counter
 from hornbeam.mining.candidates import CandidateSearch, Target
 from hornbeam.mining.circular import CircularRules
 from hornbeam.mining.settings import MiningSettings
-from hornbeam.mining.shapes import Shape, shapes, sub_body_rows
+from hornbeam.mining.shapes import RuleShape, shapes, sub_body_rows
 from hornbeam.mining.spelling import spell_rules
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs
@@ -68,7 +68,7 @@ def mine_rules(
     return RuleSet(rules, pl.concat(frames), cut_short=workers.cut_short), search.last_hurdle()
 
 
-def _effort(shape: Shape, targets: list[Target]) -> int:
+def _effort(shape: RuleShape, targets: list[Target]) -> int:
     return int(8**shape.variables * sum(len(target.head.subjects) for target in targets))
 
 
@@ -92,11 +92,11 @@ class _Search:
         self.candidates = workers.map(lambda _: CandidateSearch(graph, settings, workers), [0])[0]
         self.counter, self.circular = Counter(base := FactBase(graph), workers), CircularRules(base)
         self.advance: Callable[[float], None] = lambda amount: None
-        self.shorter: dict[Shape, pl.DataFrame] = {}
+        self.shorter: dict[RuleShape, pl.DataFrame] = {}
         self.any_supported = False
         self.kept: list[int] = []
 
-    def run(self, shape: Shape, targets: list[Target]) -> list[_Found]:
+    def run(self, shape: RuleShape, targets: list[Target]) -> list[_Found]:
         """The rules of one shape for some heads. A batch that the time limit interrupts is left out."""
         found = []
         for rows, support in self._batches(shape, targets):
@@ -114,7 +114,7 @@ class _Search:
         self.advance(_effort(shape, targets))
         return found
 
-    def _batches(self, shape: Shape, targets: list[Target]) -> Iterator[tuple[Ints, Longs]]:
+    def _batches(self, shape: RuleShape, targets: list[Target]) -> Iterator[tuple[Ints, Longs]]:
         # Larger shapes have so many bodies that heads are taken one at a time.
         groups = [[target] for target in targets] if shape.columns[-1] > 3 else [targets]
         waiting: list[tuple[Ints, Longs]] = []
@@ -128,7 +128,7 @@ class _Search:
                 for start in range(0, len(rows), _RULES_PER_BATCH):
                     yield rows[start : start + _RULES_PER_BATCH], support[start : start + _RULES_PER_BATCH]
 
-    def _measure(self, shape: Shape, rows: Ints, support: Longs) -> _Found:
+    def _measure(self, shape: RuleShape, rows: Ints, support: Longs) -> _Found:
         to_beat = self._best_shorter(shape, rows)
         with np.errstate(divide="ignore", over="ignore"):
             limits = np.minimum(support / np.maximum(to_beat, self.settings.min_pca) + 1, UNLIMITED)
@@ -141,11 +141,11 @@ class _Search:
         body = self.counter.body(shape.family, rows)
         return _Found(rows, measures(self.counter, rows[:, 0], support, pca_body, body, self.beta))
 
-    def remember(self, shape: Shape, rows: Ints, confidence: Floats) -> None:
+    def remember(self, shape: RuleShape, rows: Ints, confidence: Floats) -> None:
         if not self.settings.exhaustive and len(shape.atoms) + 1 < self.settings.max_atoms:
             self.shorter[shape] = pl.DataFrame(rows, orient="row").with_columns(confidence=confidence)
 
-    def _best_shorter(self, shape: Shape, rows: Ints) -> Floats:
+    def _best_shorter(self, shape: RuleShape, rows: Ints) -> Floats:
         """For each rule, the best PCA confidence of a rule with a subset of its body (AMIE's skyline)."""
         best = np.zeros(len(rows))
         for part, reading in shape.sub_bodies:

@@ -28,7 +28,7 @@ SubBodyColumns = tuple[tuple[int, ...], tuple[int, ...]]
 
 
 @dataclass(frozen=True)
-class Shape:
+class RuleShape:
     head: int
     """`FREE`, `CONSTANT_OBJECT` or `CONSTANT_SUBJECT`."""
     atoms: tuple[Atom, ...]
@@ -57,7 +57,7 @@ class Shape:
         subject, target = ends[::-1] if self.head == CONSTANT_SUBJECT else ends
         return Family(Link(~0, subject, target), Pattern(links), width)
 
-    def readings(self, chosen: Sequence[int]) -> Iterator[tuple["Shape", SubBodyColumns]]:
+    def readings(self, chosen: Sequence[int]) -> Iterator[tuple["RuleShape", SubBodyColumns]]:
         """Every way to read some of the atoms as a whole body, by numbering their variables anew."""
         extras = sorted({end for atom in chosen for end in self.atoms[atom]} - {0, 1, CONSTANT})
         for numbers in permutations(range(2, 2 + len(extras))):
@@ -73,7 +73,7 @@ class Shape:
                     if CONSTANT in ends[atom]:
                         columns.append((self.columns[atom] + 1, 0))
                 taken, inverted = zip(*columns, strict=True)
-                yield Shape(self.head, tuple(atoms)), (taken, inverted)
+                yield RuleShape(self.head, tuple(atoms)), (taken, inverted)
 
     @cached_property
     def symmetries(self) -> list[SubBodyColumns]:
@@ -81,7 +81,7 @@ class Shape:
         return [reading for shape, reading in self.readings(range(len(self.atoms))) if shape == self]
 
     @cached_property
-    def sub_bodies(self) -> list[tuple["Shape", SubBodyColumns]]:
+    def sub_bodies(self) -> list[tuple["RuleShape", SubBodyColumns]]:
         """The readings of each proper subset of the body that is itself a shape."""
         positions = range(len(self.atoms))
         subsets = (chosen for size in positions[1:] for chosen in combinations(positions, size))
@@ -127,7 +127,7 @@ def sub_body_rows(rows: Ints, reading: SubBodyColumns) -> Ints:
 
 
 @cache
-def shapes(body_atoms: int, constants: bool) -> list[Shape]:
+def shapes(body_atoms: int, constants: bool) -> list[RuleShape]:
     """Every shape with this many atoms in its body. Those without constants come first."""
     found = []
     kinds = product((FREE, CONSTANT_OBJECT, CONSTANT_SUBJECT), (False, True))
@@ -135,6 +135,9 @@ def shapes(body_atoms: int, constants: bool) -> list[Shape]:
         ends = [variable for variable in range(body_atoms + 1) if variable != 1 or head == FREE]
         possible = combinations([*ends, CONSTANT] if with_constants else ends, 2)
         for atoms in combinations_with_replacement(possible, body_atoms):
-            if any(CONSTANT in atom for atom in atoms) == with_constants and Shape(head, atoms)._is_proper():
-                found.append(Shape(head, atoms))
+            if (
+                any(CONSTANT in atom for atom in atoms) == with_constants
+                and RuleShape(head, atoms)._is_proper()
+            ):
+                found.append(RuleShape(head, atoms))
     return found

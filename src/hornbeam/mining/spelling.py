@@ -3,12 +3,12 @@
 from functools import cache
 
 from hornbeam.graph.graph import Graph
-from hornbeam.mining.shapes import CONSTANT, CONSTANT_SUBJECT, FREE, Shape
+from hornbeam.mining.shapes import CONSTANT, CONSTANT_SUBJECT, FREE, RuleShape
 from hornbeam.rules.syntax import Edge, Rule, Term, Variable
 from hornbeam.runtime.arrays import Ints
 
 
-def spell_rules(graph: Graph, shape: Shape, rows: Ints) -> list[Rule]:
+def spell_rules(graph: Graph, shape: RuleShape, rows: Ints) -> list[Rule]:
     relations = list(graph.relations)
     variables = [Variable(name) for name in ("yxzwv" if shape.head == CONSTANT_SUBJECT else "xyzwv")]
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from hornbeam.graph.lookup import lower_bound, position_of
 from hornbeam.mining.neighbourhoods import Neighbourhoods
-from hornbeam.mining.shapes import CONSTANT, Shape
+from hornbeam.mining.shapes import CONSTANT, RuleShape
 from hornbeam.mining.tally import MOST_ITEMS, SupportTable, count_fact, drain_frequent
 from hornbeam.runtime.arrays import Ints, Longs
 from hornbeam.runtime.intrinsics import stopped
@@ -55,7 +55,7 @@ class Walk(NamedTuple):
     """For the subject and the object, how many of the head's facts have each feature there."""
 
 
-def route_of(shape: Shape) -> Route:
+def route_of(shape: RuleShape) -> Route:
     atoms = np.zeros((2, len(shape.atoms), 4), np.int64)
     for origin in range(2):
         order = [0, 1]
