@@ -13,7 +13,9 @@ def results_in(report: Schema) -> Counter:
     """(path, focus, value, component, severity, shape) for each result. Blank nodes are all alike."""
 
     def described(result: str) -> tuple:
-        paths = [read_path(report, start, "a result's path") for start in report.objects(result, SH + "resultPath")]
+        paths = [
+            read_path(report, start, "a result's path") for start in report.objects(result, SH + "resultPath")
+        ]
         terms = (next(iter(report.objects(result, SH + part)), None) for part in _PARTS)
         return next(iter(paths), None), *("_:" if term and is_blank(term) else term for term in terms)
 

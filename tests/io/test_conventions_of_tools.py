@@ -123,7 +123,7 @@ def test_graphml_defaults_captions_and_drawings(file):
     text = f"""<graphml xmlns:y="urn:y"><key id="l" for="node" attr.name="label"/>
     <key id="w" for="edge" attr.name="w" attr.type="int"><default>1</default></key>
     <key id="g" for="node" yfiles.type="nodegraphics"/><graph edgedefault="undirected">{nodes}
-    <node id="y"><data key="g"> <y:RuleShape>x<y:NodeLabel>Why</y:NodeLabel></y:RuleShape></data></node>
+    <node id="y"><data key="g"> <y:Shape>x<y:NodeLabel>Why</y:NodeLabel></y:Shape></data></node>
     <edge source="0" target="1" directed="true"/><edge source="2" target="3"><data key="w">5</data></edge>
     </graph></graphml>"""
 

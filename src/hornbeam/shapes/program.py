@@ -1,12 +1,12 @@
 """The local rules that shapes share: for classes, targets, lists and paths."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
 from hornbeam.graph.iris import RDF_TYPE
 from hornbeam.graph.terms import literal_name
 from hornbeam.io.graphs.schema import RdfTerm
-from collections import Counter
 from hornbeam.rules.syntax import LOCAL, Edge, Label, Literal, Membership, Rule, Term, Triple, Variable
 from hornbeam.rules.validation import MAX_LITERALS
 from hornbeam.shapes.model import (

@@ -16,9 +16,8 @@ from hornbeam.rules.syntax import LOCAL, Variable, format_term, format_value
 from hornbeam.shapes.compiling import Check, ShapeRules
 from hornbeam.shapes.model import SH, ComplexPath
 from hornbeam.shapes.paths import TripleList, path_text
-from hornbeam.shapes.program import OTHER, THIS
+from hornbeam.shapes.program import OTHER, THIS, VALUE
 from hornbeam.shapes.violating import PATH
-from hornbeam.shapes.program import VALUE
 
 RESULT_COLUMNS = ["focus", "path", "value", "component", "severity", "message", "shape"]
 CHECK = "check"
