@@ -167,7 +167,7 @@ class Writer:
             heads += ["false", f"{self.pick(nodes)} = {self.node(nodes)}"]
         if level == 0 and self.is_local and self.pick([0, 1]):
             other = self.pick(nodes[1:] or NODES)
-            return f"@merge {nodes[0]} = {other} :- {', '.join(body)}, {self.pick('AB')}({nodes[0]})."
+            return f"@merge {nodes[0]} = {other} :- {', '.join(body)}, {self.pick('A*')}({nodes[0]})."
         return f"{', '.join(self.chance.sample(heads, self.pick([1, 1, 2])))} :- {', '.join(body)}."
 
 
