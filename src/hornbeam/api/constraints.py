@@ -13,9 +13,8 @@ def constraints(
 ) -> Constraints:
     """Propose rules that nearly always hold, for `check` and for `complete(constraints=)`.
 
-    They say that a relation has one object for each subject or the reverse, never runs both ways, has no
-    loops, has a type on one side, or joins nodes with equal attributes; and that an attribute is a key, or
-    has one value.
+    They cover a relation's ends, direction and counts, and for each label its keys, required attributes,
+    dependencies, ranges, lists of values and patterns. `docs/constraints.md` lists the kinds.
 
     Args:
         graph: A `Graph`, or anything that `read` takes.

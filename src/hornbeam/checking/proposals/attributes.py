@@ -1,28 +1,68 @@
-"""Constraints on one attribute: it is a key, or has one value."""
+"""Constraints on who has an attribute: it is required, is a key, or has one value."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from hornbeam.checking.proposals.proposal import Proposal, X, Y
+from hornbeam.checking.proposals.populations import Population, populations_of, widest
+from hornbeam.checking.proposals.proposal import Proposal, Thresholds, X, Y, spoken, with_article
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.values import NUMBER, TEXT, UNKNOWN
-from hornbeam.rules.syntax import Attribute, Comparison, Contradiction, Same
-from hornbeam.runtime.arrays import Ints
+from hornbeam.rules.syntax import Attribute, Comparison, Contradiction, Literal, Same
+from hornbeam.runtime.arrays import Flags, Ints, run_starts
+from hornbeam.runtime.sorted_keys import occurrences
 
 _PLACEHOLDER_USES, _MOST_PLACEHOLDERS = 10, 2
 _WIDEST_GAP = 2
 
 
-def of_attribute(graph: Graph, attribute: int) -> Iterator[Proposal]:
-    name = graph.attributes[attribute]
+class Holdings(NamedTuple):
+    """An attribute's facts within a population, by node."""
+
+    graph: Graph
+    population: Population
+    name: str
+    nodes: Ints
+    values: Ints
+
+    def tally(self, is_exception: Flags) -> tuple[int, int]:
+        """How many nodes there are, and how many of them have one of these facts."""
+        return int(run_starts(self.nodes).sum()), int(run_starts(self.nodes[is_exception]).sum())
+
+
+Proposer = Callable[[Holdings], Iterable[Proposal]]
+
+
+def of_attribute(
+    graph: Graph, attribute: int, thresholds: Thresholds, proposers: Iterable[Proposer]
+) -> Iterator[Proposal]:
     nodes, values = graph.adjacency.pairs(graph.attribute_arc(attribute))
-    yield from _key(graph, name, nodes, values)
-    yield from _single_value(graph, name, nodes, values)
+    holders = nodes[run_starts(nodes)]
+    populations = populations_of(graph, holders, thresholds.min_support)
+
+    def within(proposer: Proposer, population: Population) -> Iterable[Proposal]:
+        rows = occurrences(nodes, holders[population.rows])[1]
+        return proposer(Holdings(graph, population, graph.attributes[attribute], nodes[rows], values[rows]))
+
+    for proposer in proposers:
+        yield from widest(populations, thresholds, partial(within, proposer))
 
 
-def _key(graph: Graph, name: str, nodes: Ints, values: Ints) -> Iterator[Proposal]:
+def required(held: Holdings) -> Iterator[Proposal]:
+    _, population, name, _, _ = held
+    if population.label is not None:
+        title, lacking = (
+            f"every {population.noun} has {with_article(name)}",
+            population.members - len(population.rows),
+        )
+        yield Proposal(title, Attribute(X, name), population.scoping(X), "node", population.members, lacking)
+
+
+def unique(held: Holdings) -> Iterator[Proposal]:
+    graph, population, name, nodes, values = held
     distinct, places, uses = np.unique(values, return_inverse=True, return_counts=True)
     spelled = graph.values.decode(distinct)
     if not _could_identify(spelled):
@@ -36,20 +76,31 @@ def _key(graph: Graph, name: str, nodes: Ints, values: Ints) -> Iterator[Proposa
     if 2 * counted.sum() < len(nodes):
         return
     ours, theirs = Attribute(X, name), Attribute(Y, name)
-    body = (
+    body: tuple[Literal, ...] = (
+        *population.scoping(X, Y),
         Comparison(ours, "=", theirs),
         *(Comparison(ours, "!=", graph.values[value]) for value in distinct[is_placeholder]),
     )
     cases, clashing = (len(np.unique(nodes[rows])) for rows in (counted, counted & (uses[places] > 1)))
-    yield Proposal(f"{name}: a key", Same(X, Y), body, "node", cases, clashing)
+    if clashing and 2 * spelled["text"].str.contains(" ").sum() > len(spelled):  # Names coincide by chance.
+        return
+    title = f"no {population.noun} shares its {spoken(name)} with another"
+    yield Proposal(title, Same(X, Y), body, "node", cases, clashing)
 
 
-def _single_value(graph: Graph, name: str, nodes: Ints, values: Ints) -> Iterator[Proposal]:
+def single_valued(held: Holdings) -> Iterator[Proposal]:
     """Proposed only if it has exceptions, since a node table has one cell for each node anyway."""
+    graph, population, name, nodes, values = held
+    if run_starts(nodes).all():
+        return
     known = graph.values.decode(values).with_columns(node=nodes).filter(pl.col("kind") != UNKNOWN)
     if crowded := known.filter(known["node", "kind"].is_duplicated())["node"].n_unique():
-        body = (Comparison(Attribute(X, name), "!=", Attribute(X, name)),)
-        yield Proposal(f"{name}: one value", Contradiction(), body, "node", len(np.unique(nodes)), crowded)
+        body: tuple[Literal, ...] = (
+            *population.scoping(X),
+            Comparison(Attribute(X, name), "!=", Attribute(X, name)),
+        )
+        title = f"no {population.noun} has more than one {spoken(name)}"
+        yield Proposal(title, Contradiction(), body, "node", len(np.unique(nodes)), crowded)
 
 
 def _could_identify(values: pl.DataFrame) -> bool:

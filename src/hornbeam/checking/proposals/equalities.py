@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.checking.proposals.proposal import Proposal, Thresholds, X, Y
+from hornbeam.checking.proposals.proposal import Proposal, Thresholds, X, Y, spoken
 from hornbeam.checking.proposals.relations import commonest_label
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.joins import flags_at, have_label, shared_values, targets_of
@@ -56,7 +56,8 @@ class _Agreement(NamedTuple):
         names = self.graph.attributes
         ours, theirs = Attribute(X, names[self.first]), Attribute(Y, names[self.second])
         labels = [Label(self.graph.labels[guard[1]], guard[0])] if guard else []
-        name = f"{edge.relation}: the subject's {ours.name} is the object's {theirs.name}"
+        relation, first, second = map(spoken, (edge.relation, ours.name, theirs.name))
+        name = f"along {relation}, the start's {first} is the end's {second}"
         body: tuple[Literal, ...] = (edge, *labels, ours, theirs)
         return Proposal(name, Comparison(ours, "=", theirs), body, "edge", cases, exceptions)
 

@@ -1,10 +1,11 @@
 """A constraint with its exceptions, and the thresholds that it must pass."""
 
+import re
 from typing import NamedTuple
 
 from hornbeam.rules.syntax import Literal, Rule, Variable
 
-X, Y, Z = map(Variable, "xyz")
+X, Y, Z, VALUE_READ = map(Variable, "xyzv")
 
 
 class Proposal(NamedTuple):
@@ -30,3 +31,12 @@ class Thresholds(NamedTuple):
     def admit(self, cases: int, exceptions: int) -> bool:
         held = cases - exceptions
         return held >= self.min_support and held / cases >= self.min_confidence
+
+
+def spoken(name: str | None) -> str:
+    """A name as a proposal's own name gives it: an IRI by its last part, and no label as "node"."""
+    return "node" if name is None else re.sub(r"^\w+://.*[/#](?=.)", "", name)
+
+
+def with_article(name: str) -> str:
+    return f"{'an' if spoken(name)[:1].lower() in 'aeio' else 'a'} {spoken(name)}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hornbeam.checking.proposals.proposal import Proposal, Thresholds, X, Y, Z
+from hornbeam.checking.proposals.proposal import Proposal, Thresholds, X, Y, Z, spoken, with_article
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.joins import targets_of
 from hornbeam.rules.syntax import Contradiction, Edge, Label, Same, Variable
@@ -26,9 +26,13 @@ def of_relation(graph: Graph, relation: int, thresholds: Thresholds) -> Iterator
 def _single_ends(edge: Edge, subjects: Ints, objects: Ints) -> Iterator[Proposal]:
     name = edge.relation
     body = Edge(name, Z, X), Edge(name, Z, Y)
-    yield Proposal(f"{name}: one object for each subject", Same(X, Y), body, "subject", *_repeated(subjects))
+    yield Proposal(
+        f"{spoken(name)} never leads from one node to two", Same(X, Y), body, "subject", *_repeated(subjects)
+    )
     body = Edge(name, X, Z), Edge(name, Y, Z)
-    yield Proposal(f"{name}: one subject for each object", Same(X, Y), body, "object", *_repeated(objects))
+    yield Proposal(
+        f"{spoken(name)} never leads from two nodes to one", Same(X, Y), body, "object", *_repeated(objects)
+    )
 
 
 def _directions(
@@ -41,10 +45,19 @@ def _directions(
         return
     if thresholds.admit(edges, mutual):
         both_ways = (edge, Edge(name, Y, X))
-        yield Proposal(f"{name}: never both ways", Contradiction(), both_ways, "edge", edges, mutual)
+        yield Proposal(
+            f"{spoken(name)} never runs both ways", Contradiction(), both_ways, "edge", edges, mutual
+        )
     else:
         loops = int((subjects == objects).sum())
-        yield Proposal(f"{name}: no loops", Contradiction(), (Edge(name, X, X),), "edge", edges, loops)
+        yield Proposal(
+            f"{spoken(name)} never leads from a node to itself",
+            Contradiction(),
+            (Edge(name, X, X),),
+            "edge",
+            edges,
+            loops,
+        )
 
 
 def _are_alike(graph: Graph, subjects: Ints, objects: Ints) -> bool:
@@ -59,7 +72,9 @@ def _type(graph: Graph, edge: Edge, end: Variable, nodes: Ints) -> Iterator[Prop
     # Edges are counted, not nodes: a few stray edges could outnumber the nodes of a small type.
     if commonest := commonest_label(graph, nodes):
         label, covered = graph.labels[commonest[0]], commonest[1]
-        name = f"{edge.relation}: the {'subject' if end == X else 'object'} is of type {label}"
+        name = (
+            f"{spoken(edge.relation)} always {'starts at' if end == X else 'leads to'} {with_article(label)}"
+        )
         yield Proposal(name, Label(label, end), (edge,), "edge", len(nodes), len(nodes) - covered)
 
 

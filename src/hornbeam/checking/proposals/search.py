@@ -1,14 +1,19 @@
 """All the proposals for a graph, as a set of rules."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import polars as pl
 
-from hornbeam.checking.proposals.attributes import of_attribute
+from hornbeam.checking.proposals.attributes import of_attribute, required, single_valued, unique
+from hornbeam.checking.proposals.counts import of_counts
+from hornbeam.checking.proposals.dependencies import Dependencies
+from hornbeam.checking.proposals.domains import of_values
 from hornbeam.checking.proposals.equalities import equalities_along
 from hornbeam.checking.proposals.proposal import Proposal, Thresholds
 from hornbeam.checking.proposals.relations import of_relation
+from hornbeam.checking.proposals.reversals import Reversals
 from hornbeam.graph.graph import Graph
 from hornbeam.io.checksums import signed_table, signed_text
 from hornbeam.io.rules.rule_set import RuleSet
@@ -57,11 +62,18 @@ def propose(graph: Graph, thresholds: Thresholds, threads: int | None) -> Constr
     def admitted(proposals: Iterable[Proposal]) -> list[Proposal]:
         return [proposal for proposal in proposals if thresholds.admit(proposal.cases, proposal.exceptions)]
 
+    reversals, dependencies = Reversals(graph, thresholds), Dependencies(graph, thresholds)
+    proposers = required, unique, single_valued, of_values, dependencies.determined, dependencies.ordered
     searches = [
-        search(graph, relation, thresholds)
+        search
         for relation in range(len(graph.relations))
-        for search in (of_relation, equalities_along)
-    ] + [of_attribute(graph, attribute) for attribute in range(len(graph.attributes))]
+        for search in (
+            of_relation(graph, relation, thresholds),
+            *(of_counts(graph, 2 * relation + way, thresholds) for way in (0, 1)),
+            reversals.of_relation(relation),
+            equalities_along(graph, relation, thresholds),
+        )
+    ] + [of_attribute(graph, attribute, thresholds, proposers) for attribute in range(len(graph.attributes))]
     with Workers(threads) as workers:
         found = list(chain(*workers.map(admitted, searches)))  # Each search runs as it is read.
     if not found:
@@ -70,4 +82,12 @@ def propose(graph: Graph, thresholds: Thresholds, threads: int | None) -> Constr
             f"and `min_support={thresholds.min_support}`."
         )
     counts = pl.DataFrame([(p.exceptions, p.cases, p.unit) for p in found], _COUNTS, orient="row")
-    return Constraints((proposal.rule for proposal in found), counts)
+    return Constraints((proposal.rule for proposal in _named_apart(found)), counts)
+
+
+def _named_apart(proposals: Iterable[Proposal]) -> Iterator[Proposal]:
+    """Results and baselines know a rule by its name, and two IRIs can have the same last part."""
+    uses = Counter[str]()
+    for proposal in proposals:
+        uses[name := proposal.name] += 1
+        yield proposal._replace(name=f"{name} ({uses[name]})") if uses[name] > 1 else proposal
