@@ -20,11 +20,11 @@ class Workload(NamedTuple):
     duckdb: Callable
 
 
-def _rows(subjects: pl.Series, relation: str, objects: pl.Series | str, kind: str = "edge") -> pl.DataFrame:
+def rows_of(subjects: pl.Series, relation: str, objects: pl.Series | str, kind: str = "edge") -> pl.DataFrame:
     return pl.select(subject=subjects, relation=pl.lit(relation), object=pl.lit(objects), kind=pl.lit(kind))
 
 
-def _names(prefix: str, numbers: np.ndarray) -> pl.Series:
+def names_of(prefix: str, numbers: np.ndarray) -> pl.Series:
     return prefix + pl.Series(numbers).cast(pl.String)
 
 
@@ -38,8 +38,8 @@ def wordnet() -> pl.DataFrame:
 
 
 def chain(edges: int = 100_000) -> pl.DataFrame:
-    nodes = _names("n", np.arange(edges + 1))
-    return pl.concat([_rows(nodes[:-1], "next", nodes[1:]), _rows(nodes[:1], "reach", nodes[:1])])
+    nodes = names_of("n", np.arange(edges + 1))
+    return pl.concat([rows_of(nodes[:-1], "next", nodes[1:]), rows_of(nodes[:1], "reach", nodes[:1])])
 
 
 def friends(people: int = 100_000, seed: int = 0) -> pl.DataFrame:
@@ -56,12 +56,12 @@ def friends(people: int = 100_000, seed: int = 0) -> pl.DataFrame:
         random.random(len(visitors)) < 0.8, local, (random.zipf(1.5, len(visitors)) - 1) % cafes
     )
     parts = [
-        _rows(
-            _names("p", np.concatenate([left, right])), "friend", _names("p", np.concatenate([right, left]))
+        rows_of(
+            names_of("p", np.concatenate([left, right])), "friend", names_of("p", np.concatenate([right, left]))
         ),
-        _rows(_names("p", visitors), "visits", _names("c", visited)),
-        _rows(_names("p", everyone), "interest", _names("i", random.integers(0, 4, people)), "text"),
-        _rows(_names("c", np.arange(cafes)), "type", "Cafe", "label"),
+        rows_of(names_of("p", visitors), "visits", names_of("c", visited)),
+        rows_of(names_of("p", everyone), "interest", names_of("i", random.integers(0, 4, people)), "text"),
+        rows_of(names_of("c", np.arange(cafes)), "type", "Cafe", "label"),
     ]
     return pl.concat(parts).unique(maintain_order=True)
 

@@ -20,6 +20,7 @@ _SAMPLE_SLACK = 0.05
 _BEYOND_CHANCE = 5
 """Unrelated nodes must break a constraint this many times as often as the graph does."""
 _LEAST_BY_CHANCE = 0.1
+_A_SECOND_VALUE = 5
 
 
 class Dependencies:
@@ -72,7 +73,11 @@ class Dependencies:
             nodes, ours, theirs = self._pairs(held, other)
             cases, exceptions = _disagreement(ours, theirs)
             by_chance = _disagreement(ours, np.random.default_rng(0).permutation(theirs))[1]
-            if run_starts(nodes).all() and _is_telling(cases, exceptions, by_chance):
+            if (
+                run_starts(nodes).all()
+                and _is_telling(cases, exceptions, by_chance)
+                and not _has_second_values(ours, theirs)
+            ):
                 first, second = (
                     Comparison(Attribute(X, k), "=", Attribute(Y, k)) for k in (held.name, other)
                 )
@@ -131,6 +136,14 @@ def _disagreement(ours: Ints, theirs: Ints) -> tuple[int, int]:
     pairs, uses = np.unique(pair_keys(ours, theirs), return_counts=True)
     starts = np.flatnonzero(run_starts(pairs >> 32))
     return len(ours) - len(starts), len(ours) - int(np.maximum.reduceat(uses, starts).sum())
+
+
+def _has_second_values(ours: Ints, theirs: Ints) -> bool:
+    """Whether most exceptions agree with several others, as the orders of two firms at one postcode do."""
+    pairs, uses = np.unique(pair_keys(ours, theirs), return_counts=True)
+    order = np.lexsort((-uses, pairs >> 32))
+    minorities = uses[order][~run_starts(pairs[order] >> 32)]
+    return bool(2 * minorities[minorities >= _A_SECOND_VALUE].sum() > minorities.sum())
 
 
 def _is_telling(cases: int, exceptions: int, by_chance: int) -> bool:

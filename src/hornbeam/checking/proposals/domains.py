@@ -29,9 +29,9 @@ _DEGREES = {90: r"lat(itude)?", 180: r"lo?ng?|longitude"}
 _RARE = 0.01
 """A larger share of odd values is a second usual kind, and no set of mistakes."""
 _SURPRISE = 7
-"""A gap in the tail is taken for a mistake at this many times the usual one, which chance gives once in e^7."""
+"""A gap in the tail is a mistake at this many times the usual one, which chance gives once in e^7."""
 _LEAST_ROOM, _MOST_ROOM = 1.5, 20
-"""As factors of the values' spread. A tail that needs more room, as that of populations does, has no bound."""
+"""As factors of the values' spread. A tail that needs more room, as populations do, has no bound."""
 _LONGEST_LIST, _USES_PER_LISTED = 12, 10
 _LOOKALIKE = 0.75
 _ALPHABETS = ("0-9", "A-Z", "a-z", "A-Z0-9", "a-z0-9", "A-Za-z", "A-Za-z0-9")
@@ -70,7 +70,9 @@ def of_values(held: Holdings) -> Iterator[Proposal]:
         elif pattern := _pattern(texts.gather(places)):
             fits = texts.str.contains(pattern).to_numpy()
             matches = ValueComparison(VALUE_READ, "matches", Value(TEXT, pattern))
-            example = (fitting := texts.filter(fits).sort())[len(fitting) // 2]
+            if (fitting := texts.filter(fits).sort()).is_empty():
+                return
+            example = fitting[len(fitting) // 2]
             says = "is an email address" if pattern == _MAIL else f"is written like {example}"
             yield _proposal(held, says, ~fits[places], matches)
 
@@ -80,10 +82,10 @@ def _range(held: Holdings, numbers: Floats) -> Iterator[Proposal]:
     degrees = next((limit for limit, words in _DEGREES.items() if re.fullmatch(words, last_word)), 0)
     if degrees and np.median(np.abs(numbers)) <= degrees:
         low, high = -float(degrees), float(degrees)
-    elif ordered[0] == ordered[-1] or (
+    elif run_starts(ordered).sum() <= 2 or (
         run_starts(ordered).all() and np.ptp(ordered) < 2 * len(ordered) and not (ordered % 1).any()
     ):
-        return  # A constant, or a serial number.
+        return  # A flag, or a serial number.
     else:
         low, high = -_upper_bound(-ordered[::-1]), _upper_bound(ordered)
     bounds: list[tuple[Operator, float]] = [(">=", low), ("<=", high)]
@@ -110,6 +112,7 @@ def _upper_bound(ordered: Floats) -> float:
     if room > _MOST_ROOM:
         return math.inf
     step = 10 ** Decimal(math.floor(math.log10(size / 2)))
+    step = step if (ordered % 1).any() else max(step, Decimal(1))
     return float(math.ceil(Decimal(float(lowest + room * size)) / step) * step)
 
 
@@ -137,7 +140,7 @@ def _listed(texts: list[str], uses: list[int]) -> list[str]:
 def _pattern(texts: pl.Series) -> str | None:
     """The fields and separators of a code. Free text has none."""
     allowed = _few(len(texts))
-    if (~texts.str.contains(_MAIL)).sum() <= 5 * allowed:
+    if cast(float, texts.str.contains(_MAIL).mean()) > 0.5:
         return _MAIL
     skeletons = texts.str.replace_all("[A-Za-z0-9]+", "0")
     skeleton = str(skeletons.mode().min())

@@ -43,7 +43,7 @@ def populations_of(graph: Graph, nodes: Ints, least: int) -> list[Population]:
         for group, count in zip(groups, members, strict=True)
         if len(group) >= least
     ]
-    if len(groups) <= 1 and len(owners) < len(nodes):
+    if len(groups) <= 1 and len(nodes) >= max(len(owners) + 1, least):
         found.append(Population(None, np.arange(len(nodes)), len(nodes)))
     return sorted(found, key=lambda population: (-len(population.rows), population.members))
 

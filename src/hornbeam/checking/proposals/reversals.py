@@ -76,7 +76,7 @@ class Reversals:
 
 
 def _are_a_pattern(subjects: Ints, objects: Ints, exceptions: Longs) -> bool:
-    """Mistakes are scattered. Exceptions that gather at some nodes, as one-way routes do, are how things are."""
+    """Mistakes are scattered. Exceptions that gather at some nodes, as one-way routes do, are a pattern."""
     if len(exceptions) < _FEWEST_IN_A_PATTERN:
         return False
     ends = np.unique(np.stack([subjects, objects]), return_inverse=True)[1].reshape(2, -1)
