@@ -62,7 +62,9 @@ def time_duckdb(workload: Workload, folder: Path, inputs: list[str], threads: in
 def time_nemo(workload: Workload, folder: Path, inputs: list[str]):
     from nmo_python import NemoEngine, load_string
 
-    imports = "".join(f'@import {k} :- tsv{{resource = "{folder / k}.facts", format = (int, int)}}.\n' for k in inputs)
+    imports = "".join(
+        f'@import {k} :- tsv{{resource = "{folder / k}.facts", format = (int, int)}}.\n' for k in inputs
+    )
     times = []
     for rules, results in (("", inputs), (workload.nemo, workload.results)):
         started = time.perf_counter()
@@ -110,9 +112,13 @@ def beside_peers(name: str, threads: int, souffle: list[str], has_nemo: bool):
             if turn == 0 and system != "alone":
                 expected = expected or results()
                 for (size, total), theirs in zip(expected, results(), strict=True):
-                    assert theirs in ((size, total), (size, None)), f"{name}: {system} gives {theirs}, not {expected}"
+                    assert theirs in ((size, total), (size, None)), (
+                        f"{name}: {system} gives {theirs}, not {expected}"
+                    )
     pairs = (("duckdb", "ours"), ("souffle", "ours"), ("nemo", "alone"))
-    ratios = (f"{best[peer]:.3g} s: {best[peer] / best[own]:.1f}x" if peer in best else None for peer, own in pairs)
+    ratios = (
+        f"{best[peer]:.3g} s: {best[peer] / best[own]:.1f}x" if peer in best else None for peer, own in pairs
+    )
     return f"`{name}`", len(graph), best["ours"], best["alone"], *ratios
 
 

@@ -24,7 +24,9 @@ class Workload(NamedTuple):
 def genes(*relations: str) -> Callable[[], pl.DataFrame]:
     def facts() -> pl.DataFrame:
         columns = ["subject", "relation", "object"]
-        triples = pl.read_csv(data("genes"), separator="\t", has_header=False, new_columns=columns, infer_schema=False)
+        triples = pl.read_csv(
+            data("genes"), separator="\t", has_header=False, new_columns=columns, infer_schema=False
+        )
         return triples.filter(pl.col("relation").is_in(relations)).with_columns(kind=pl.lit("edge"))
 
     return facts
@@ -37,23 +39,31 @@ def orders(count: int = 250_000) -> pl.DataFrame:
     def numbers(high: int) -> pl.Series:
         return pl.Series(random.integers(1, high, len(lines))).cast(pl.String)
 
-    return pl.concat([
-        rows_of(names_of("o", random.integers(0, count, len(lines))), "line", lines),
-        rows_of(names_of("o", np.arange(count)), "buyer", names_of("c", random.integers(0, count // 10, count))),
-        rows_of(lines, "price", numbers(5000), "number"),
-        rows_of(lines, "quantity", numbers(10), "number"),
-    ])
+    return pl.concat(
+        [
+            rows_of(names_of("o", random.integers(0, count, len(lines))), "line", lines),
+            rows_of(
+                names_of("o", np.arange(count)),
+                "buyer",
+                names_of("c", random.integers(0, count // 10, count)),
+            ),
+            rows_of(lines, "price", numbers(5000), "number"),
+            rows_of(lines, "quantity", numbers(10), "number"),
+        ]
+    )
 
 
 def records(count: int = 300_000) -> pl.DataFrame:
     """Customer records, of which many share a mail address or a phone, each with two purchases."""
     random, everyone = np.random.default_rng(0), names_of("r", np.arange(count))
     buyers = pl.concat([everyone, everyone])
-    return pl.concat([
-        rows_of(everyone, "mail", names_of("m", random.integers(0, 2 * count, count)), "text"),
-        rows_of(everyone, "phone", names_of("t", random.integers(0, 2 * count, count)), "text"),
-        rows_of(buyers, "bought", names_of("p", random.integers(0, 1000, len(buyers)))),
-    ]).unique(maintain_order=True)
+    return pl.concat(
+        [
+            rows_of(everyone, "mail", names_of("m", random.integers(0, 2 * count, count)), "text"),
+            rows_of(everyone, "phone", names_of("t", random.integers(0, 2 * count, count)), "text"),
+            rows_of(buyers, "bought", names_of("p", random.integers(0, 1000, len(buyers)))),
+        ]
+    ).unique(maintain_order=True)
 
 
 STRATIFIED = {
@@ -87,7 +97,8 @@ STRATIFIED = {
         {"size": True, "partners": True},
         """?p.size += count{?g : citedIn(?g, ?p)} :- citedIn(?, ?p).
         Focused(?p) :- ?p.size <= 10.
-        ?g.partners += count{?h : citedIn(?g, ?p), Focused(?p), citedIn(?h, ?p)} :- citedIn(?g, ?q), Focused(?q).""",
+        ?g.partners += count{?h : citedIn(?g, ?p), Focused(?p), citedIn(?h, ?p)}
+            :- citedIn(?g, ?q), Focused(?q).""",
         """CREATE TABLE size AS SELECT o AS s, count(*) AS o FROM citedIn GROUP BY ALL;
         CREATE TABLE focused AS FROM citedIn c SEMI JOIN (FROM size WHERE o <= 10) f ON c.o = f.s;
         CREATE TABLE partners AS SELECT a.s, count(DISTINCT b.s) AS o
@@ -108,7 +119,8 @@ STRATIFIED = {
         ?c.largest += max{?o.total : buyer(?o, ?c)} :- buyer(?, ?c).""",
         """CREATE TABLE total AS SELECT l.s, sum(p.o * q.o) AS o
             FROM line l JOIN price p ON p.s = l.o JOIN quantity q ON q.s = l.o GROUP BY l.s;
-        CREATE TABLE largest AS SELECT b.o AS s, max(t.o) AS o FROM buyer b JOIN total t USING (s) GROUP BY b.o""",
+        CREATE TABLE largest AS SELECT b.o AS s, max(t.o) AS o
+            FROM buyer b JOIN total t USING (s) GROUP BY b.o""",
         """sold(o, 0) :- line(o, _).
         total(o, t) :- sold(o, _), t = sum p * q : { line(o, l), price(l, p), quantity(l, q) }.
         client(c, 0) :- buyer(_, c).
@@ -125,8 +137,10 @@ STRATIFIED = {
         """CREATE TABLE link AS SELECT a.s, b.s AS o FROM mail a JOIN mail b USING (o)
             UNION SELECT a.s, b.s FROM phone a JOIN phone b USING (o);
         CREATE TABLE lead AS WITH RECURSIVE r(s, o) AS (
-            FROM link UNION SELECT r.s, l.o FROM r JOIN link l ON r.o = l.s) SELECT s, min(o) AS o FROM r GROUP BY s;
-        CREATE TABLE own AS SELECT l.o AS s, count(DISTINCT b.o) AS o FROM lead l JOIN bought b USING (s) GROUP BY l.o;
+            FROM link UNION SELECT r.s, l.o FROM r JOIN link l ON r.o = l.s)
+            SELECT s, min(o) AS o FROM r GROUP BY s;
+        CREATE TABLE own AS SELECT l.o AS s, count(DISTINCT b.o) AS o
+            FROM lead l JOIN bought b USING (s) GROUP BY l.o;
         CREATE TABLE basket AS SELECT l.s, own.o FROM lead l JOIN own ON l.o = own.s""",
         """.decl same(s: number, o: number) eqrel
         same(x, y) :- mail(x, m), mail(y, m).

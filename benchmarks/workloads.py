@@ -57,7 +57,9 @@ def friends(people: int = 100_000, seed: int = 0) -> pl.DataFrame:
     )
     parts = [
         rows_of(
-            names_of("p", np.concatenate([left, right])), "friend", names_of("p", np.concatenate([right, left]))
+            names_of("p", np.concatenate([left, right])),
+            "friend",
+            names_of("p", np.concatenate([right, left])),
         ),
         rows_of(names_of("p", visitors), "visits", names_of("c", visited)),
         rows_of(names_of("p", everyone), "interest", names_of("i", random.integers(0, 4, people)), "text"),

@@ -1,7 +1,7 @@
 """The mapping between names and int32 ids."""
 
-from collections.abc import Iterable, Iterator
-from itertools import count, islice
+from collections.abc import Iterator
+from itertools import count
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from hornbeam.runtime.arrays import Ints, Longs
 
 ABSENT = -1
 
-_FEW_NAMES = 8
+_FEW_NAMES, _FEW_FOR_A_JOIN = 8, 1000
 _SEARCH_COST = 20
 """Searching for a name costs about as much as hashing this many."""
 
@@ -31,14 +31,23 @@ def _slots(names: pl.Series, size: int) -> Longs:
     return names.hash().to_numpy().view(np.int64) & size - 1
 
 
+def _positions(sought: pl.Series, names: pl.Series, first: int) -> Ints:
+    numbered = names.to_frame("name").with_row_index("id", first)
+    found = sought.to_frame("name").join(numbered, "name", "left", maintain_order="left")["id"]
+    return found.cast(pl.Int32).fill_null(ABSENT).to_numpy()
+
+
 class Names:
     """Names numbered from 0: a sorted base, then any that were added. An id never changes."""
 
     def __init__(self, base: pl.Series) -> None:
         """`base` is sorted and has no repeats."""
         self._base = base.rename("name").rechunk()
-        self._added: dict[str, int] = {}
         self._all = self._base
+        self._latest: list[str] = []
+        """Names that were added one at a time, and are not in `_all` yet."""
+        self._added_ids: dict[str, int] = {}
+        """Of the first added names. A large batch is joined instead, so this is filled only on demand."""
         self._by_hash: Ints | None = None
 
     @classmethod
@@ -58,7 +67,7 @@ class Names:
         return cls(names.gather(order)), [by_code.take(column.to_physical().to_numpy()) for column in columns]
 
     def __len__(self) -> int:
-        return len(self._base) + len(self._added)
+        return len(self._all) + len(self._latest)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.series)
@@ -72,16 +81,14 @@ class Names:
     @property
     def series(self) -> pl.Series:
         """Every name, by id."""
-        if len(self._all) != len(self):
-            latest = list(islice(reversed(self._added), len(self) - len(self._all)))[::-1]
-            added = [self._all[len(self._base) :], pl.Series("name", latest, pl.String)]
-            self._all = pl.concat([self._base, pl.concat(added, rechunk=True)])
+        if self._latest:
+            self.extend(self._base.clear())
         return self._all
 
     def copy(self) -> Self:
         """A copy to add names to. It shares the base."""
         twin = type(self)(self._base)
-        twin._added = dict(self._added)
+        twin._all, twin._by_hash = self.series, self._by_hash
         return twin
 
     def find(self, name: str) -> int:
@@ -92,35 +99,50 @@ class Names:
             if found == name:
                 return middle
             low, high = (middle + 1, high) if found < name else (low, middle)
-        return self._added.get(name, ABSENT)
+        return self._ids_of_added().get(name, ABSENT)
+
+    def _ids_of_added(self) -> dict[str, int]:
+        if (indexed := len(self._base) + len(self._added_ids)) < len(self):
+            self._added_ids.update(zip(self.series[indexed:].to_list(), count(indexed), strict=False))
+        return self._added_ids
 
     def add(self, name: str) -> int:
         """The id of a name, which is appended if it is new."""
-        number = self.find(name)
-        return number if number != ABSENT else self._added.setdefault(name, len(self))
+        if (number := self.find(name)) == ABSENT:
+            number = self._added_ids[name] = len(self)
+            self._latest.append(name)
+        return number
 
     def encode(self, names: pl.Series) -> Ints:
         """The id of each name, or `ABSENT`."""
         names = names.cast(pl.String)
-        if len(names) <= _FEW_NAMES or not len(self._base):
+        if len(names) <= _FEW_NAMES:
             return np.array([self.find(name) for name in names.to_list()], np.int32)
-        found = self._guess(names)
-        if len(missed := np.flatnonzero(found == ABSENT)):
-            sought = names.gather(missed)
-            found[missed] = self._verified(sought, self._base.search_sorted(sought).to_numpy())
-        if self._added and len(missed := np.flatnonzero(found == ABSENT)):
-            found[missed] = [self._added.get(name, ABSENT) for name in names.gather(missed).to_list()]
+        found, unsure = self._guess(names)
+        if len(unsure):
+            sought = names.gather(unsure)
+            found[unsure] = self._verified(sought, self._base.search_sorted(sought).to_numpy())
+        if len(self) > len(self._base) and len(missed := np.flatnonzero(found == ABSENT)):
+            if len(missed) * _SEARCH_COST < len(self) - len(self._base) or len(missed) < _FEW_FOR_A_JOIN:
+                added = self._ids_of_added()
+                found[missed] = [added.get(name, ABSENT) for name in names.gather(missed).to_list()]
+            else:
+                found[missed] = _positions(
+                    names.gather(missed), self.series[len(self._base) :], len(self._base)
+                )
         return found
 
-    def _guess(self, names: pl.Series) -> Ints:
-        """Ids from a direct-mapped hash table, built for the first large batch. Collisions give `ABSENT`."""
+    def _guess(self, names: pl.Series) -> tuple[Ints, Longs]:
+        """Ids from a direct-mapped hash table, built for the first large batch, and the rows that collide."""
         if self._by_hash is None:
-            if len(names) * _SEARCH_COST < len(self._base):
-                return np.full(len(names), ABSENT, np.int32)
-            by_hash = np.zeros(1 << (8 * len(self._base)).bit_length(), np.int32)
+            if len(names) * _SEARCH_COST < len(self._base) or self._base.is_empty():
+                return np.full(len(names), ABSENT, np.int32), np.arange(len(names) if len(self._base) else 0)
+            by_hash = np.full(1 << (8 * len(self._base)).bit_length(), ABSENT, np.int32)
             by_hash[_slots(self._base, len(by_hash))] = np.arange(len(self._base))
             self._by_hash = by_hash
-        return self._verified(names, self._by_hash[_slots(names, len(self._by_hash))])
+        guesses = self._by_hash[_slots(names, len(self._by_hash))]
+        found = self._verified(names, np.maximum(guesses, 0))
+        return found, np.flatnonzero((found == ABSENT) & (guesses != ABSENT))
 
     def _verified(self, names: pl.Series, ids: NDArray[Any]) -> Ints:
         ids = np.minimum(ids, len(self._base) - 1).astype(np.int32)
@@ -130,14 +152,17 @@ class Names:
         """The id of each name, after appending the new ones."""
         ids = self.encode(names)
         if len(missed := np.flatnonzero(ids == ABSENT)):
-            new = names.cast(pl.String).gather(missed).to_list()
-            self.extend(sorted(set(new)))
-            ids[missed] = [self._added[name] for name in new]
+            sought, first = names.cast(pl.String).gather(missed), len(self)
+            ranks = sought.rank("dense").to_numpy() - 1
+            rows = np.empty(ranks.max() + 1, np.int64)
+            rows[ranks], ids[missed] = np.arange(len(ranks)), first + ranks
+            self.extend(sought.gather(rows))
         return ids
 
-    def extend(self, new: Iterable[str]) -> None:
+    def extend(self, new: pl.Series) -> None:
         """Append names that are new and distinct, in their order."""
-        self._added.update(zip(new, count(len(self)), strict=False))
+        added = [self._all[len(self._base) :], pl.Series("name", self._latest, pl.String), new.rename("name")]
+        self._all, self._latest = pl.concat([self._base, pl.concat(added, rechunk=True)]), []
 
     def places(self, ids: Ints) -> Ints:
         """Sort keys below `len(self)` that order these ids by name."""

@@ -22,6 +22,7 @@ from hornbeam.matching.computing.columns import (
     as_fractions,
     as_terms,
     extremes,
+    is_short_decimal,
     term_codes,
     terms_with,
 )
@@ -55,7 +56,7 @@ class FactSource(Protocol):
     def search(
         self, pattern: Pattern, seed: Sequence[int], rows: Ints, wanted: Sequence[int]
     ) -> Exchanges[Ints]:
-        """Rows (position in `rows`, *wanted) for a pattern without operations."""
+        """Rows (position in `rows`, *wanted) for a pattern without operations, in any order."""
         ...
 
     def names(self, ids: Ints) -> Exchanges[pl.Series]: ...
@@ -117,9 +118,12 @@ class Evaluator:
     def id_rows(self, rows: Bindings, terms: Sequence[int]) -> Exchanges[Ints]:
         table = np.empty((rows.size, len(terms)), np.int32)
         for position, term in enumerate(terms):
-            column = rows.columns[term] if term < 0 else term
-            table[:, position] = (yield from self._ids(column)) if isinstance(column, Numbers) else column
+            table[:, position] = yield from self._column_ids(rows, term)
         return table
+
+    def _column_ids(self, rows: Bindings, term: int) -> Exchanges[Ints]:
+        column = rows.columns[term] if term < 0 else np.full(rows.size, term, np.int32)
+        return (yield from self._ids(column)) if isinstance(column, Numbers) else column
 
     def _run(self, operation: Operation, rows: Bindings) -> Exchanges[Bindings]:
         match operation:
@@ -138,6 +142,7 @@ class Evaluator:
             case IndexJoin():
                 keys = yield from self.id_rows(rows, operation.reads)
                 found = yield from self.matches(operation.body, operation.reads, keys, operation.binds)
+                found = found.take(np.argsort(found.columns[SEED_ROW], kind="stable"))
                 return rows.take(found.columns.pop(SEED_ROW)).joined(found.columns)
         assert isinstance(operation, Respelling)
         return (yield from self._respell(operation, rows))
@@ -194,16 +199,16 @@ class Evaluator:
 
     def _aggregate(self, aggregation: Aggregation, rows: Bindings) -> Exchanges[Bindings]:
         groups, keys = yield from self._keys(aggregation, rows)
-        tuples, is_sound = yield from self._tuples(aggregation, keys)
-        function, owners = aggregation.aggregate.function, tuples[:, 0]
-        sizes = np.bincount(owners, minlength=len(keys))
+        owners, firsts, is_sound = yield from self._tuples(aggregation, keys)
+        function, sizes = aggregation.aggregate.function, np.bincount(owners, minlength=len(keys))
         result: Any = whole_numbers(sizes)
         if function != "count":
-            values = yield from self._terms(tuples[:, 1])
+            values = firsts if isinstance(firsts, Numbers) else (yield from self._terms(firsts))
             if function in ("min", "max"):
+                values = as_terms(values)
                 entries = extremes(values, owners, len(keys), function == "max")
                 ids = np.zeros(len(values.table) + 1, np.int32)
-                ids[values.rows] = tuples[:, 1]
+                ids[values.rows] = firsts
                 result, has_value = ids[entries], entries >= 0
             else:
                 numbers = as_fractions(values)
@@ -212,29 +217,45 @@ class Evaluator:
                 result = total if function == "sum" else operated("/", total, result)
                 has_value = result.are_defined & (np.bincount(owners[usable], minlength=len(keys)) == sizes)
             if len(failed := np.flatnonzero(~has_value & (sizes > 0))) and not aggregation.site.fault:
-                shown = values.table[values.rows[owners == failed[0]]].unique("kind", maintain_order=True)
+                table, listed = as_terms(values)
+                shown = table[listed[owners == failed[0]]].unique("kind", maintain_order=True)
                 words = ", ".join(format_value(Value(*value))[:120] for value in shown.rows())
                 aggregation.site.fault = f"cannot work out the {function} of values such as {words}"
             is_sound &= has_value
         return rows.joined({aggregation.binds[0]: result.take(groups)}).where(is_sound[groups])
 
-    def _tuples(self, aggregation: Aggregation, keys: Ints) -> Exchanges[tuple[Ints, Flags]]:
-        """Distinct rows (group, *terms), and for each group whether all its terms have a value."""
-        body, used = aggregation.body, variables_read(*aggregation.terms)
-        found = yield from self.matches(body, aggregation.reads, keys, used)
-        columns, is_sound = [found.columns[SEED_ROW]], np.ones(len(keys), np.bool_)
-        for term in aggregation.terms:
+    def _tuples(self, aggregation: Aggregation, keys: Ints) -> Exchanges[tuple[Ints, Ints | Numbers, Flags]]:
+        """The group and first term of each distinct tuple, and for each group whether all have a value."""
+        body, terms = aggregation.body, aggregation.terms
+        found = yield from self.matches(body, aggregation.reads, keys, variables_read(*terms))
+        operands = [term.term for term in terms if isinstance(term, Operand)]
+        owners, is_sound = found.columns[SEED_ROW], np.ones(len(keys), np.bool_)
+        is_one_each = not (self.source.repeats_matches or body.operations) and set(body.variables) <= {
+            *aggregation.reads,
+            *operands,
+        }
+        columns = []
+        for term in terms:
             if isinstance(term, Operand):
-                columns.append((yield from self.id_rows(found, [term.term]))[:, 0])
-            else:
-                column = yield from self._defined(term, found, aggregation.site)
-                is_sound[columns[0][~column.are_defined]] = False
-                columns.append((yield from self._ids(column)))
-        tuples = rows_of(*columns)
-        listed = {*aggregation.reads, *(term.term for term in aggregation.terms if isinstance(term, Operand))}
-        if self.source.repeats_matches or body.operations or not listed.issuperset(body.variables):
-            tuples = distinct_rows(tuples)
-        return tuples if is_sound.all() else tuples[is_sound[tuples[:, 0]]], is_sound
+                columns.append((yield from self._column_ids(found, term.term)))
+                continue
+            column = yield from self._defined(term, found, aggregation.site)
+            # An amount needs no id if the other terms tell the tuples apart, and it needs no rounding.
+            is_an_amount = (
+                aggregation.aggregate.function in ("sum", "mean")
+                and len(operands) == len(terms) - 1
+                and not columns
+            )
+            if is_an_amount and not self.source.repeats_matches and is_short_decimal(column):
+                others = yield from self.id_rows(found, [SEED_ROW, *operands])
+                if len(distinct_rows(others)) == found.size:
+                    return owners, cast(Numbers, column), is_sound
+            is_sound[owners[~column.are_defined]] = False
+            columns.append((yield from self._ids(column)))
+        if not is_one_each:
+            owners, *columns = distinct_rows(rows_of(owners, *columns)).T
+        kept = slice(None) if is_sound.all() else is_sound[owners]
+        return owners[kept], columns[0][kept], is_sound
 
     def _hash_join(self, join: HashJoin, rows: Bindings) -> Exchanges[Bindings]:
         others = yield from self.matches(join.body, [], np.empty((1, 0), np.int32), join.binds)

@@ -1,60 +1,25 @@
 """Listing the distinct matches of a pattern, within a limit."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from typing import TypeVar, cast
 
 import numpy as np
-import polars as pl
 
 from hornbeam.cluster.team import Exchanges
 from hornbeam.matching.evaluation import SEED_ROW, Bindings, Evaluator
+from hornbeam.matching.local_source import LocalSource
 from hornbeam.matching.operations import IndexJoin
 from hornbeam.matching.pattern import SAME, Pattern, Test, fresh_variable, variables_in
-from hornbeam.matching.search import query, search, search_all
+from hornbeam.matching.search import query, search
 from hornbeam.rules.syntax import Rule, place_of
 from hornbeam.runtime.arrays import Ints, distinct_rows, rows_of
 from hornbeam.runtime.errors import require
+from hornbeam.runtime.sorted_keys import dense_codes
 from hornbeam.runtime.workers import Workers
 from hornbeam.storage.fact_base import FactBase
 
 T = TypeVar("T")
 _EVALUATED_AT_ONCE = 1 << 21
-_SEEDS_PER_TASK = 1 << 12
-
-
-class LocalSource:
-    """The `FactSource` of one fact base. It never waits."""
-
-    repeats_matches = False
-
-    def __init__(self, base: FactBase, workers: Workers | None) -> None:
-        self.base, self.workers, self.spellings = base, workers, base.graph.notation.spellings
-
-    def search(
-        self, pattern: Pattern, seed: Sequence[int], rows: Ints, wanted: Sequence[int]
-    ) -> Exchanges[Ints]:
-        yield from ()
-        program = query(self.base, pattern, [SEED_ROW, *seed], [SEED_ROW, *wanted])
-        seeds = rows_of(0, np.arange(len(rows)), *rows.T)
-        tasks = min(len(rows) // _SEEDS_PER_TASK, 4 * self.workers.threads) if self.workers else 0
-        if self.workers is None or tasks < 2:
-            return search_all(self.base, program, seeds)
-        return np.concatenate(
-            self.workers.map(partial(search_all, self.base, program), np.array_split(seeds, tasks))
-        )
-
-    def names(self, ids: Ints) -> Exchanges[pl.Series]:
-        yield from ()
-        return self.base.vocabulary.nodes.decode(ids)
-
-    def values(self, ids: Ints) -> Exchanges[pl.DataFrame]:
-        yield from ()
-        return self.base.vocabulary.values.decode(ids)
-
-    def intern(self, values: pl.DataFrame) -> Exchanges[Ints]:
-        yield from ()
-        return self.base.add_computed(values)
 
 
 def _result(steps: Exchanges[T]) -> T:
@@ -79,6 +44,8 @@ def evaluated(
     """
     evaluation = Evaluator(LocalSource(base, workers))
     for rows in batched(batches, _EVALUATED_AT_ONCE):
+        if len(inputs) == 1 < len(pattern.variables):  # The matcher gave an id for each of its matches.
+            rows = rows[dense_codes([rows[:, 0]], len(rows))[1]]
         found = _result(evaluation.finish(pattern, Bindings.of(inputs, rows)))
         yield _result(evaluation.id_rows(found, terms))
 

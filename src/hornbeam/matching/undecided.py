@@ -93,8 +93,17 @@ class _Finder:
         values = values.sort(is_numeral, maintain_order=True)
         return _Values(values["id"].to_numpy(), values["kind"])
 
+    def _is_plain_text(self, arc: int) -> bool:
+        """A quick test for the usual key. A graph's own values are numbered by kind, so two ids decide."""
+        ids = self._base.rows(arc)[:, TARGET]
+        are_stored = len(ids) > 0 and ids.max() < len(self._base.graph.values)
+        return bool(are_stored) and self._table[ids.min()].kind == self._table[ids.max()].kind == TEXT
+
     def undecided(self, body: Pattern, comparison: Comparison, part: Pattern) -> tuple[Value, Value] | None:
         """Two values that a comparison meets and cannot compare, if there are any."""
+        arcs = [link.arc for link in part.links]
+        if comparison.operator == "=" and len(arcs) == 2 and all(map(self._is_plain_text, arcs)):
+            return None
         ours = self._values_of(part.links[0].arc)
         if isinstance(comparison.right, Value):
             constant = self._table.add(comparison.right)

@@ -1,5 +1,7 @@
 """The steps between rounds that merge nodes, and that number deduced edges."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 import polars as pl
 
@@ -18,6 +20,8 @@ from hornbeam.storage.auxiliary import ALIASES, EDGE_START, MERGED_INTO
 from hornbeam.storage.fact_base import FactBase
 from hornbeam.storage.facts import ABSENT_RANK
 
+_PAIRS_PER_NODE = 2
+
 
 def merge_nodes(logic: LogicProgram, rank: int, limit: int) -> Ints:
     """Join the groups that the keys equate, by facts of this rank and the next. Return those as a delta.
@@ -28,9 +32,7 @@ def merge_nodes(logic: LogicProgram, rank: int, limit: int) -> Ints:
     for clause, _, terms in logic.merging:
         guards = (Link(base.arc(ALIASES), term, 0, sense=NEGATED) for term in terms)
         body = extended(clause.body, Pattern(tuple(guards)))
-        paired = differing_pairs(base, body, terms)
-        batches = [paired.rows] if paired else all_matches(base, body, terms)
-        found.append(distinct_matches(batches, 2, logic.rules[clause.rule], limit))
+        found.append(distinct_matches(_linking_pairs(base, body, terms), 2, logic.rules[clause.rule], limit))
     pairs = np.concatenate(found)
     nodes, firsts = components(pairs[:, 0], pairs[:, 1])
     delta = where(rows_of(base.arc(MERGED_INTO), nodes, firsts, rank + 1), nodes != firsts)
@@ -38,6 +40,17 @@ def merge_nodes(logic: LogicProgram, rank: int, limit: int) -> Ints:
     base.add(np.concatenate([delta, rows_of(base.arc(ALIASES), delta[:, SOURCE], 0, rank + 1)]))
     delta[:, RANK] = ABSENT_RANK
     return delta
+
+
+def _linking_pairs(base: FactBase, body: Pattern, terms: Sequence[int]) -> Iterator[Ints]:
+    """All matches while they are few, which is quickest, and past that only enough to link each group."""
+    room = _PAIRS_PER_NODE * len(base.vocabulary.nodes)
+    for rows in (batches := all_matches(base, body, terms)):
+        yield rows
+        if (room := room - len(rows)) < 0:
+            paired = differing_pairs(base, body, terms)
+            yield from [paired.rows] if paired else batches
+            return
 
 
 def are_aliases(base: FactBase, nodes: Ints) -> Flags:

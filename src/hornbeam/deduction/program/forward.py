@@ -83,7 +83,13 @@ class ForwardPlans:
         for number, clause in enumerate(self.clauses):
             links = clause.body.links
             starts = [place for place, link in enumerate(links) if link.sense == POSITIVE]
-            if not starts or any(self._is_narrow(links[place]) for place in starts):
+            # Operations on one variable want each of its ids once, and not once for each fact.
+            is_a_scan = (
+                bool(clause.body.operations)
+                and len(inputs_of(clause)) == 1
+                and self._from_link(number, -1).needed <= 1
+            )
+            if is_a_scan or not starts or any(self._is_narrow(links[place]) for place in starts):
                 groups[UNSEEDED].append(self._from_link(number, -1))
             else:
                 cheapest = min(

@@ -81,7 +81,7 @@ def restore_state(chase: Chase, parts: Mapping[str, Any]) -> bool:
     if chase.base.vocabulary.arcs_of(TRIPLES):  # The nodes that stand for deduced literals are not saved.
         return False
     _, next_round, cell_count, deduced_count = parts["counters"].tolist()
-    chase.base.vocabulary.values.keys.extend(parts["computed"].to_list())
+    chase.base.vocabulary.values.keys.extend(parts["computed"])
     chase.base.adopt(parts["words"], parts["spare"], parts["directories"], parts["mirrored"])
     chase.restore(ChaseState(next_round, parts["cells"], cell_count, deduced_count))
     return True

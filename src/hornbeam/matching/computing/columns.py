@@ -130,3 +130,10 @@ def extremes(column: TermColumn, groups: Ids, count: int, highest: bool) -> Long
     best = least(pair_keys(-places if highest else places, np.argsort(by_text)[column.rows]))
     is_found = (are_dated | are_placed) & (best < 2**62)
     return np.append(by_text, -1)[np.where(is_found, best & 0xFFFFFFFF, -1)]
+
+
+def is_short_decimal(column: Column) -> bool:
+    """Whether every row is a number that spelling would not round."""
+    if not (isinstance(column, Numbers) and column.top.dtype == np.int64):
+        return False
+    return bool((column.bottom == 1).all() or (column.bottom.all() and not (10**15 % column.bottom).any()))
