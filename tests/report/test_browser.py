@@ -128,7 +128,7 @@ def test_names_stay_text(visit):
 
     assert texts(page, "h1") == [forward]
     assert f"{people[31]} {backward} {name}" in texts(page, "#suggestions .opener")
-    assert f"{forward}: one object for each subject" in texts(page, "#conflicts .minor")
+    assert f"{forward} never leads from one node to two" in texts(page, "#conflicts .minor")
     assert set(MARKUP) <= set(texts(page, ".census td"))
     assert page.execute_script("return [window.ran, document.querySelectorAll('script, img, b').length]") == [
         None,

@@ -42,7 +42,7 @@ class LocalSource:
         return self._seeded(pattern, seed, rows, [SEED_ROW, *wanted])
 
     def _decorrelated(self, pattern: Pattern, key: int, keys: Ints, wanted: Sequence[int]) -> Ints | None:
-        """If the keys are nearly all that could match, scan from the pattern's hub, in the order of memory."""
+        """If the keys are nearly all that could match, scan from the pattern's hub, in memory order."""
         links = [link for link in pattern.links if link.sense == POSITIVE]
         uses = Counter(variable for link in links for variable in variables_in(link.ends))
         if not wanted or key not in uses or uses[hub := max(uses, key=uses.__getitem__)] == uses[key]:
