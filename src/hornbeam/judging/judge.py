@@ -29,7 +29,7 @@ from hornbeam.runtime.errors import require
 from hornbeam.runtime.workers import Workers
 
 QUICK_EFFORT = Effort(
-    facts=30_000, fewest=100, searched=100, chains=200, steps=4000, families=6, evaluations=25
+    facts=30_000, fewest=100, most=5000, searched=100, chains=200, steps=4000, families=6, evaluations=25
 )
 _FAMILY_STEPS_BY_FACTS = 2e10
 """In a large graph the hubs are larger, and each step is slower."""

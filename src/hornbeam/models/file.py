@@ -16,13 +16,13 @@ from hornbeam.io.files import PathLike, atomic_output, check_input
 from hornbeam.models.embeddings.vectors import EmbeddingFamily, Vectors, arc_width
 from hornbeam.models.scorer import CALIBRATION_FEATURES, ModelCalibration
 from hornbeam.models.trained import RULE_METHODS, Method, Trained
-from hornbeam.models.walks.layout import CHAIN, HAS, MAX_LENGTH, TERM_FEATURES
+from hornbeam.models.walks.layout import ANSWER_POOL, BACKWARD_POOL, CHAIN, HAS, MAX_LENGTH, TERM_FEATURES
 from hornbeam.models.walks.memory import MAX_TERMS
 from hornbeam.models.walks.rule_book import CONSTANT_RULES, RuleBook
 from hornbeam.models.walks.terms import Terms
 from hornbeam.runtime.errors import HornbeamError, require
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 _KEY = "hornbeam-model"
 
 Arrays = dict[str, np.ndarray]
@@ -48,12 +48,7 @@ def save_trained(model: Trained, path: PathLike) -> None:
         "attributes": list(model.attributes),
     }
     if book := model.book:
-        arrays |= {
-            "kinds": book.terms.kinds,
-            "labels": book.terms.arcs,
-            "trust": book.terms.trust,
-            "weights": book.terms.weights,
-            "strength": book.terms.strength,
+        arrays |= _term_arrays(book.terms) | {
             "starts": book.starts,
             "embedding_weights": book.embedding_weights,
         }
@@ -102,7 +97,28 @@ def _read(path: Path) -> Arrays:
         )
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     _check(stamp["sha256"] == _digest(arrays))
-    return arrays
+    return _with_new_pools(arrays) if stamp["version"] < 3 and "kinds" in arrays else arrays
+
+
+def _with_new_pools(arrays: Arrays) -> Arrays:
+    """Format 3 added two kinds of term, from `BACKWARD_POOL` on. Earlier models get them unweighted."""
+    added = Terms.of(np.arange(BACKWARD_POOL, HAS), np.zeros((HAS - BACKWARD_POOL, 0)))
+    kinds, starts = arrays["kinds"], arrays["starts"]
+    places = np.repeat(np.flatnonzero(kinds == ANSWER_POOL) + 1, len(added))
+    renumbered = arrays | {"kinds": np.where(kinds < BACKWARD_POOL, kinds, kinds + len(added))}
+    columns = _term_arrays(added[np.arange(len(places)) % len(added)])
+    widened = {name: np.insert(renumbered[name], places, rows, axis=0) for name, rows in columns.items()}
+    return arrays | widened | {"starts": starts + np.searchsorted(places, starts, "right")}
+
+
+def _term_arrays(terms: Terms) -> Arrays:
+    return {
+        "kinds": terms.kinds,
+        "labels": terms.arcs,
+        "trust": terms.trust,
+        "weights": terms.weights,
+        "strength": terms.strength,
+    }
 
 
 def _check(holds: object) -> None:

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 _OVERHEAD = 60
 """What an arc costs before its first fact, in facts."""
-_MOST, _HURRIED = 5000, 20
+_HURRIED = 20
 _RECENT_TURNS = 60
 
 
@@ -25,7 +25,7 @@ def planned_facts(run: TrainingRun, quota: int | None = None) -> Longs:
     sizes = graph.adjacency.sizes[: graph.type_arc : 2]
     facts, fewest = run.effort.facts, run.effort.fewest
     learned = sizes[run.query_graph.leading[: graph.type_arc : 2] >> 1 == np.arange(len(sizes))]
-    fitting = (q for q in range(_MOST, fewest, -100) if np.minimum(learned, q).sum() <= facts)
+    fitting = (q for q in range(run.effort.most, fewest, -100) if np.minimum(learned, q).sum() <= facts)
     return np.minimum(sizes, quota or next(fitting, fewest))
 
 

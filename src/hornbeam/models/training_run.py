@@ -24,6 +24,8 @@ class Effort(NamedTuple):
     """To train on, over all relations."""
     fewest: int
     """To train on for each relation that has them."""
+    most: int
+    """To train on for any one relation."""
     searched: int
     """Between whose ends to search for chains, for each arc."""
     chains: int
@@ -37,7 +39,16 @@ class Effort(NamedTuple):
     """For rules with constants, in an average question."""
 
 
-FULL_EFFORT = Effort(120_000, 600, 300, 1000, 25_000, 16, 50)
+FULL_EFFORT = Effort(
+    facts=120_000,
+    fewest=600,
+    most=30_000,
+    searched=20_000,
+    chains=10_000,
+    steps=25_000,
+    families=16,
+    evaluations=50,
+)
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ import inspect
 import numpy as np
 
 from hornbeam.graph.names import Names
-from hornbeam.models.walks.layout import HAS, LIKE_SOURCE, Examples
+from hornbeam.models.walks.layout import HAS, LIKE_SOURCE, TERM_FEATURES, Examples
 from hornbeam.models.walks.pools import pool_measures
 from hornbeam.models.walks.sampler import ExampleSampler
-from hornbeam.models.walks.terms import Terms
+from hornbeam.models.walks.terms import POOLS, Terms
 from hornbeam.models.walks.traces import constants_for
 from hornbeam.runtime.arrays import Floats, Ints, Singles
 
@@ -22,11 +22,10 @@ _pool_measures = inspect.unwrap(pool_measures)
 
 def _alone(terms: Terms, values: Floats) -> Floats:
     """What each rule adds to a score when it has these values, and no other of its kind applies."""
-    pools = terms.weights[np.maximum(terms.pools, 0)]
-    pooled = np.array([_pool_measures(part) for part in terms.pooled_parts(slice(None), values).tolist()])
-    added: Floats = (terms.weights * values + pools * pooled * (terms.kinds >= LIKE_SOURCE)[:, None]).sum(
-        axis=1
-    )
+    parts = terms.pooled_parts(slice(None), values)
+    pooled = np.zeros((*parts.shape, TERM_FEATURES))
+    pooled[parts > 0] = np.reshape(list(map(_pool_measures, parts[parts > 0].tolist())), (-1, TERM_FEATURES))
+    added: Floats = (terms.weights * values).sum(axis=1) + (pooled * terms.weights[POOLS]).sum(axis=(1, 2))
     return added
 
 

@@ -4,15 +4,21 @@ from math import exp, log
 from typing import NamedTuple
 
 from hornbeam.models.walks.evidence import contribution
-from hornbeam.models.walks.layout import ANSWER_POOL, CHAIN_POOL, TERM_FEATURES, Examples
-from hornbeam.models.walks.pools import pool_measures, pool_slopes, pooled_part
+from hornbeam.models.walks.layout import (
+    BACKWARD_POOL,
+    CHAIN_POOL,
+    COUNT_POOL,
+    TERM_FEATURES,
+    Examples,
+)
+from hornbeam.models.walks.pools import pool_measures, pool_slopes, pooled_parts
 from hornbeam.models.walks.steps import unsigned
 from hornbeam.runtime.arrays import Ints, Singles
 from hornbeam.runtime.kernels import inline, kernel
 
 CHANCE = 0
 """A column of the scratch table, which has a row for each candidate. A pool's sum is in its own column."""
-SCRATCH_COLUMNS = ANSWER_POOL + 1
+SCRATCH_COLUMNS = COUNT_POOL + 1
 
 
 class Parameters(NamedTuple):
@@ -38,7 +44,10 @@ def _score(examples: Examples, question: int, model: Parameters, table: Singles)
             values = pool_measures(table[candidate, term])
             evidence.values[row, 0], evidence.values[row, 1], evidence.values[row, 2] = values
         elif pool >= 0:
-            table[candidate, unsigned(pool)] += model.trust[term] * pooled_part(evidence, row, pool)
+            trust, parts = model.trust[term], pooled_parts(evidence, row, pool)
+            table[candidate, unsigned(pool)] += trust * parts[0]
+            table[candidate, BACKWARD_POOL] += trust * parts[1]
+            table[candidate, COUNT_POOL] += trust * parts[2]
         table[candidate, CHANCE] += contribution(evidence, row, model.weights)
 
 
@@ -82,8 +91,11 @@ def softmax_loss(examples: Examples, model: Parameters, table: Singles, gradient
                 )
                 table[candidate, term] = error * slope
             elif pool >= 0:
-                gradient[term, TERM_FEATURES] += table[candidate, unsigned(pool)] * pooled_part(
-                    evidence, row, pool
+                parts = pooled_parts(evidence, row, pool)
+                gradient[term, TERM_FEATURES] += (
+                    table[candidate, unsigned(pool)] * parts[0]
+                    + table[candidate, BACKWARD_POOL] * parts[1]
+                    + table[candidate, COUNT_POOL] * parts[2]
                 )
             for measure in range(TERM_FEATURES):
                 gradient[term, measure] += error * evidence.values[row, measure]

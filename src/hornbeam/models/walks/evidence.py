@@ -9,6 +9,9 @@ from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.analogies import draw_analogies
 from hornbeam.models.walks.chains import follow_chains
 from hornbeam.models.walks.layout import (
+    BACKWARD_POOL,
+    CHAIN_POOL,
+    COUNT_POOL,
     DEGREE,
     LINKED,
     LOOP,
@@ -20,7 +23,7 @@ from hornbeam.models.walks.layout import (
     WalkPlan,
     WalkScratch,
 )
-from hornbeam.models.walks.pools import pool_measures, pooled_part
+from hornbeam.models.walks.pools import pool_measures, pooled_parts
 from hornbeam.models.walks.steps import drain, hidden_target, record, steps, take, touch, unsigned
 from hornbeam.prediction.query_graph import NOBODY
 from hornbeam.runtime.arrays import Floats, Singles
@@ -29,18 +32,23 @@ from hornbeam.runtime.kernels import inline, kernel, subroutine
 
 @inline
 def _pool(plan: WalkPlan, scratch: WalkScratch, begin: int, end: int) -> None:
-    """Sum up a run of rows that feed one pool."""
+    """Sum up a run of rows that feed the same pools."""
     evidence, tally = scratch.evidence, scratch.tally
     pool = plan.pools[evidence.terms[begin]]
     for row in range(unsigned(begin), unsigned(end)):
-        part = plan.trust[unsigned(evidence.terms[row])] * pooled_part(evidence, row, pool)
-        if part > 0:
+        trust, parts = plan.trust[unsigned(evidence.terms[row])], pooled_parts(evidence, row, pool)
+        if trust * parts[0] > 0:
             node = unsigned(evidence.nodes[row])
             touch(tally, node)
-            tally.sums[node, 0] += part
+            tally.sums[node, 0] += trust * parts[0]
+            tally.sums[node, 1] += trust * parts[1]
+            tally.sums[node, 2] += trust * parts[2]
     for number in range(drain(tally)):
-        node, total, _, _ = take(tally, number)
+        node, total, backward, count = take(tally, number)
         record(evidence, node, pool, pool_measures(total))
+        if pool == CHAIN_POOL:
+            record(evidence, node, BACKWARD_POOL, pool_measures(backward))
+            record(evidence, node, COUNT_POOL, pool_measures(count))
 
 
 @inline

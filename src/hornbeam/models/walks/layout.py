@@ -18,8 +18,8 @@ MAX_BRANCHING = 4096
 
 
 # The kinds of term. Those before HAS need no arc, and are a `paths` model's first terms, in this order.
-LOOP, LINKED, DEGREE, TAKEN, CHAIN_POOL, SOURCE_POOL, ANSWER_POOL = range(7)
-HAS, LIKE_SOURCE, LIKE_ANSWER, CHAIN = range(7, 11)
+LOOP, LINKED, DEGREE, TAKEN, CHAIN_POOL, SOURCE_POOL, ANSWER_POOL, BACKWARD_POOL, COUNT_POOL = range(9)
+HAS, LIKE_SOURCE, LIKE_ANSWER, CHAIN = range(9, 13)
 
 # Columns of `WalkPlan.trie`. `priors` and `analogies` have the first two, and the latter has KIND.
 TERM, TERM_ARC, DEPTH, AFTER = range(4)
@@ -48,9 +48,9 @@ class WalkPlan(NamedTuple):
     analogies: Ints
     priors: Ints
     pools: Ints
-    """For each term, the pool term that it feeds, which for a pool is itself; or -1."""
+    """For each term, the first pool that it feeds, which for a pool is itself; or -1."""
     trust: Singles
-    """For each term, its share in its pool."""
+    """For each term, its share in its pools."""
 
 
 class Trail(NamedTuple):

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from hornbeam.models.walks.layout import (
     AFTER,
     ANSWER_POOL,
+    BACKWARD_POOL,
     CHAIN,
     CHAIN_POOL,
+    COUNT_POOL,
     HAS,
     LIKE_ANSWER,
     LIKE_SOURCE,
@@ -19,14 +21,13 @@ from hornbeam.models.walks.layout import (
     TERM_FEATURES,
     WalkPlan,
 )
+from hornbeam.models.walks.pools import COUNT_SCALE
 from hornbeam.runtime.arrays import Floats, Ints, Singles, rows_of
 
+POOLS = slice(CHAIN_POOL, HAS)
 _POOL_OF = np.full(CHAIN + 1, -1, np.int32)
-_POOL_OF[[CHAIN_POOL, SOURCE_POOL, ANSWER_POOL]] = _POOL_OF[[CHAIN, LIKE_SOURCE, LIKE_ANSWER]] = (
-    CHAIN_POOL,
-    SOURCE_POOL,
-    ANSWER_POOL,
-)
+_POOL_OF[POOLS] = np.arange(HAS)[POOLS]
+_POOL_OF[[CHAIN, LIKE_SOURCE, LIKE_ANSWER]] = CHAIN_POOL, SOURCE_POOL, ANSWER_POOL
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Terms:
 
     @property
     def pools(self) -> Ints:
-        """For each term, the pool that it feeds, which for a pool is itself; or -1."""
+        """For each term, the first pool that it feeds, which for a pool is itself; or -1."""
         return _POOL_OF[self.kinds]
 
     def renumbered(self, arcs: Ints) -> Self:
@@ -79,10 +80,18 @@ class Terms:
         return replace(self, arcs=np.where(self.arcs >= 0, arcs[self.arcs], -1).astype(np.int32))
 
     def pooled_parts(self, terms: Any, values: NDArray[Any]) -> Floats:
-        """What each row of evidence adds to its pool's sum, if it has a pool."""
-        chance = values[:, 1].astype(np.float64) ** 2
-        parts: Floats = self.trust[terms] * np.where(self.kinds[terms] == CHAIN, chance, values[:, 0])
-        return parts
+        """(rows, pools): what each row of evidence adds to each pool's sum."""
+        kinds, (first, ahead, behind) = self.kinds[terms], values.astype(np.float64).T
+        parts = np.zeros((len(kinds), HAS))
+        for pool, kind, part in (
+            (CHAIN_POOL, CHAIN, ahead**2),
+            (BACKWARD_POOL, CHAIN, behind**2),
+            (COUNT_POOL, CHAIN, COUNT_SCALE * first),
+            (SOURCE_POOL, LIKE_SOURCE, first),
+            (ANSWER_POOL, LIKE_ANSWER, first),
+        ):
+            parts[:, pool] = self.trust[terms] * part * (kinds == kind)
+        return parts[:, POOLS]
 
     def shares(self, answers: NDArray[Any], terms: Ints, values: Singles) -> Floats:
         """What each row of evidence adds to its answer's score, with each pool shared among its rules."""
@@ -90,13 +99,11 @@ class Terms:
         kinds = self.kinds[terms]
         if not len(terms) or self.kinds[0] == CHAIN:
             return added  # type: ignore[no-any-return]
-        parts = self.pooled_parts(terms, values)
-        pools = self.pools[terms]
-        is_pool, is_member = pools == kinds, kinds >= LIKE_SOURCE
-        groups = np.unique(answers * HAS + np.maximum(pools, 0), return_inverse=True)[1]
-        pooled, whole = np.bincount(groups, added * is_pool), np.bincount(groups, parts * is_member)
-        shared = added + is_member * pooled[groups] * parts / np.maximum(whole[groups], 1e-300)
-        return np.where(is_pool, 0, shared)
+        shared: Floats = np.where(self.pools[terms] == kinds, 0, added)
+        for pool, parts in enumerate(self.pooled_parts(terms, values).T, POOLS.start):
+            pooled, whole = np.bincount(answers, added * (kinds == pool)), np.bincount(answers, parts)
+            shared += pooled[answers] * parts / np.maximum(whole[answers], 1e-300)
+        return shared
 
     def plan(self, arc: int) -> WalkPlan:
         kinds, first = self.kinds, self.arcs[:, 0]
