@@ -46,10 +46,11 @@ def test_a_model_of_format_1(name, saved_again, tmp_path):
         assert list(model.bind(graph).predicts([person] * len(languages), "speaks", languages)) == accepted
 
 
-def test_a_model_of_format_2():
-    folder = CASES / "model-2"
-    expected = json.loads((folder / "answers.json").read_text())
-    graph, model = hb.read(folder / "graph.tsv"), hb.load_model(folder / "paths.model")
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_model_with_labels_and_twins(version):
+    folder, own = CASES / "model-2", CASES / f"model-{version}"
+    expected = json.loads((own / "answers.json").read_text())
+    graph, model = hb.read(folder / "graph.tsv"), hb.load_model(own / "paths.model")
 
     answers = model.predict(graph, queries=folder / "questions.tsv", top=2)
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 import hornbeam as hb
 from hornbeam.completion import consistency
+from hornbeam.completion.consistency import keep_pairs_single, keep_patterns
 from tests.completion.worlds import TRIPLE
 from tests.profiles import scaled
 
@@ -76,3 +78,19 @@ def test_proposed_constraints_gain_no_violation_from_the_suggestions(caplog):
     assert "would break a constraint" in caplog.text
     joined = hb.read(graph, found.select(*TRIPLE, kind=pl.lit("edge")))
     assert len(hb.check(joined, rules, blame=False)) == len(hb.check(graph, rules, blame=False))
+
+
+def test_a_pair_gets_one_relation_only_where_every_stored_pair_has_one():
+    stored = np.array([[0, 1, 2], [2, 2, 1]], np.int32)
+    offered = np.array([[2, 1, 2], [0, 3, 4], [2, 3, 4], [2, 4, 3]], np.int32)
+
+    assert keep_pairs_single(stored, offered).tolist() == [False, True, False, True]
+    assert keep_pairs_single(np.vstack([stored, [4, 2, 1]]), offered).all()
+
+
+def test_suggestions_keep_single_answers_and_one_way_edges():
+    graph = hb.read([(f"n{n:02}", "parent", f"n{n // 2:02}") for n in range(2, 40)])
+    pairs = [("n05", "n03"), ("n01", "n02"), ("n01", "n30"), ("n01", "n31")]
+    offered = np.array([[0, *map(graph.nodes.find, pair)] for pair in pairs], np.int32)
+
+    assert keep_patterns(graph, offered).tolist() == [False, False, True, False]

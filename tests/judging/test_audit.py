@@ -1,9 +1,18 @@
+import re
+from collections import Counter
+from itertools import chain, product
+
+import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import hornbeam as hb
 from hornbeam.graph.columns import FACT_COLUMNS
+from hornbeam.graph.names import Names
 from hornbeam.graph.properties import MARK
+from hornbeam.judging.names import shared_words
 from tests.judging.worlds import facts_in, firm, table
 
 # Each wrong fact, with the end to replace and what belongs there.
@@ -45,7 +54,7 @@ def test_planted_errors_come_first(found):
     # The only evidence for who sits at the desk is its wrong owner.
     assert set(facts_in(found[: len(WRONG) + 1])) == WRONG | {("p21", "sitsAt", "desk21", "edge")}
     assert found["score"].is_sorted(descending=True)
-    assert found["score"][0] > 0.5 and found["score"][len(WRONG)] > 0.05 > found["score"][len(WRONG) + 1]
+    assert found["score"][len(WRONG)] > 0.5 and found["score"][len(WRONG) + 1] < 0.1
     assert found["id"].is_unique().all()
     assert MARK not in found.write_csv()
 
@@ -131,3 +140,25 @@ def test_odd_graphs(facts):
     assert facts_in(scored) == sorted(asked)
     assert all(frame["score"].is_between(0, 1).all(ignore_nulls=False) for frame in (doubts, missing, scored))
     assert MARK not in answers.write_csv()
+
+
+def test_a_small_graphs_one_blatant_error_is_judged_likely_wrong():
+    wrong = ("p7", "livesIn", "004", "edge")
+
+    found = hb.audit(table(firm(48) - {mended(wrong)} | {wrong}), min_score=0.7)
+
+    assert facts_in(found) == [wrong]
+
+
+@given(st.lists(st.text("aAb1_. ", min_size=1, max_size=5), min_size=1, max_size=12, unique=True))
+def test_shared_words_are_weighed_by_their_rarity(names):
+    words = [set(re.findall("[ab1]+", name.lower())) for name in sorted(names)]
+    uses = Counter(chain(*words))
+    pairs = np.array(list(product(range(len(names)), repeat=2)), np.int32)
+
+    found = shared_words(Names(pl.Series(sorted(names))), *pairs.T)
+
+    shared = (
+        [uses[k] for k in words[a] & words[b] if a != b and 2 * uses[k] <= len(names)] for a, b in pairs
+    )
+    assert found == pytest.approx([np.log(len(names) / min(own, default=len(names))) for own in shared])

@@ -158,3 +158,15 @@ def test_the_commands_never_show_the_mark(graph, model, hornbeam, tmp_path):
 
         assert status == 0, err
         assert MARK not in out + err
+
+
+def test_labels_are_learned_beside_an_embedding(graph):
+    random, valid = np.random.default_rng(0), table(k for k in HIDDEN if k[3] == "edge")
+    vectors = ((list(k), random.normal(size=(len(k), 2))) for k in (graph.nodes, graph.relations))
+    embedding = hb.import_vectors("transe", *vectors, norm=2)
+
+    model = hb.train(graph, embeddings=embedding, valid=valid, max_length=2, threads=1)
+
+    answer = model.predict(graph, queries=[("p1", "type", "?")], top=1).row(0, named=True)
+    assert answer["object"] == "Seller"
+    assert model.explain(graph, "p1", "type", "Seller").score == pytest.approx(answer["score"], abs=1e-3)

@@ -325,3 +325,17 @@ def test_hiding_equals_removing_where_neighbours_are_sampled():
     assert len(found[0][0]) > 5
     np.testing.assert_array_equal(found[0][0], found[1][0])
     np.testing.assert_array_equal(found[0][1], found[1][1])
+
+
+@few
+@given(facts, st.integers(0, 5))
+def test_each_measure_of_the_chains_has_its_pool(triples, source):
+    terms, sums = every_term(), defaultdict(float)
+    found = gathered(query_graph_of(triples), terms, 0, source)
+    pools = layout.COUNT_POOL, layout.CHAIN_POOL, layout.BACKWARD_POOL
+    for (term, node), (count, ahead, back) in found.items():
+        for pool, part in zip(pools, (count / 10, ahead**2, back**2), strict=True):
+            if terms.kinds[term] == CHAIN:
+                sums[pool, node] += terms.trust[term] * part
+    expected = {key: [log1p(1000 * k) / 4, log1p(30 * k) / 2, sqrt(k)] for key, k in sums.items()}
+    assert_close({key: values for key, values in found.items() if key[0] in pools}, expected)

@@ -13,6 +13,7 @@ from hornbeam.models.preparing import train_on, with_thresholds
 from hornbeam.models.scorer import ModelCalibration
 from hornbeam.models.trained import Method, Trained
 from hornbeam.models.training import Recipe
+from hornbeam.models.training_run import check_seed
 from hornbeam.runtime.errors import require
 
 
@@ -60,7 +61,7 @@ def train(
         base is None or base.book is None,
         f"`embeddings=` needs a model of {', '.join(get_args(EmbeddingFamily))}.",
     )
-    require(seed >= 0, "`seed=` must be at least 0.")
+    check_seed(seed)
     recipe = Recipe(method, base.vectors if base else None, max_length, alpha, rank, epochs, device)
     recipe.check()
     require(method == "paths" or not cluster, f"A cluster trains paths. Train {method} without one.")

@@ -62,8 +62,8 @@ BLAME = pl.Schema(
         ACTION: pl.String(),
     }
 )
-_SUREST = 8.0
-"""In log odds. Beyond it, differences between facts say little."""
+_SUREST, _SLOPE_BEYOND = 8.0, 0.02
+"""In log odds. Beyond it, differences between facts say little, and only break ties."""
 _MISSING_PER_WRONG = 10
 """The assumed odds that a graph lacks a given true fact, against its having a given error."""
 _AT_ISSUE_ODDS = 20
@@ -86,7 +86,8 @@ def blame_facts(
     if not parts or (causes := pl.concat(parts)).is_empty():
         return pl.DataFrame(schema=BLAME).clear(int(starts[-1]))
     facts = causes[FACT_COLUMNS].unique().sort(FACT_COLUMNS)
-    odds = pl.Series("odds", np.nan_to_num(log_odds(judge(), facts)[0]).clip(-_SUREST, _SUREST))
+    found = np.nan_to_num(log_odds(judge(), facts)[0])
+    odds = pl.Series("odds", (1 - _SLOPE_BEYOND) * found.clip(-_SUREST, _SUREST) + _SLOPE_BEYOND * found)
     causes = causes.join(facts.with_columns(odds, support=sigmoid(odds.to_numpy()).round(4)), FACT_COLUMNS)
     # One cause that explains many violations is likelier than a cause in each. A label scopes them all.
     shared = pl.when("scopes").then(0).otherwise(pl.len().over(FACT_COLUMNS).log())

@@ -78,6 +78,8 @@ def objections(judge: Judge, suspects: Suspects, rows: np.ndarray, forms: Ints) 
             if replaced(side, row):
                 rival = int(side.standings[row, RIVAL])
                 reason, rule = ground(side, row, rival)
+                if not (rule or is_property(names[rival])):  # A label or a value may just be the usual one.
+                    continue
                 likelier = reason if rule else f"{text(int(side.arcs[row]), side.sources[row], rival)}."
                 name, end = names[rival], "object" if form[SOURCE] == side.sources[row] else "subject"
                 return (

@@ -8,7 +8,7 @@ import polars as pl
 from hornbeam.checking.blame import fact_text
 from hornbeam.checking.decisions import Review
 from hornbeam.completion.chances import HIGHEST_SCORE, Chances
-from hornbeam.completion.consistency import TWINS, keep_patterns
+from hornbeam.completion.consistency import TWINS, keep_pairs_single, keep_patterns
 from hornbeam.completion.review import reviewed
 from hornbeam.completion.selection import Supply
 from hornbeam.graph.columns import FACT_COLUMNS, TRIPLE
@@ -33,6 +33,7 @@ def chance_supply(
     is_known, decided = judge.encode(additions := review.decided.filter("adds"))
     is_open = ~among(chances.facts, judge.encode(review.decided)[1])
     is_open[is_open] = keep_patterns(judge.walked, chances.facts[is_open])
+    is_open[is_open] = keep_pairs_single(judge.facts, chances.facts[is_open])
     owners, forms = judge.forms(chances.facts[is_open])
     lone, sizes = judge.lone_twins, judge.walked.adjacency.sizes
     # An edge whose twin is stored is as sure as its relation has both.

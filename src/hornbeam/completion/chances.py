@@ -12,7 +12,7 @@ import numpy as np
 from hornbeam.completion.candidates import Found, Gaps, Search
 from hornbeam.graph.rows import among, positions_in
 from hornbeam.judging.features import hear
-from hornbeam.judging.judge import Judge
+from hornbeam.judging.judge import Draw, Judge
 from hornbeam.models.trained import Trained
 from hornbeam.models.walks.scorer import WalkScorer
 from hornbeam.numeric.mixtures import UNLABELLED, Features, Mixture, fit_mixture, stacked
@@ -76,7 +76,7 @@ def measure_chances(judge: Judge, accepted: Ints, types: bool, missing: float | 
     The model trains without the facts that it is calibrated on, so that it knows them no better than it knows
     the missing ones. A small graph does so for several folds, and averages their scores.
     """
-    pool = judge.random(3).permutation(judge.facts[~among(judge.facts, accepted)])
+    pool = judge.random(Draw.HIDDEN).permutation(judge.facts[~among(judge.facts, accepted)])
     if len(pool) < FEWEST_RECOVERED:
         return None
     size = min(len(pool) // _FOLDS, _MOST_HIDDEN)
@@ -122,7 +122,7 @@ def _calibrate(
     # Most candidates are hopeless, and are sampled thinly.
     promise = candidates.values[:, 1].astype(np.float64)
     rates = np.exp((promise - np.sort(promise)[-_SURELY_FITTED:][0]) / 2).clip(0.02, 1)
-    sample = np.flatnonzero(judge.random(4).random(len(rates)) < rates)
+    sample = np.flatnonzero(judge.random(Draw.CANDIDATES).random(len(rates)) < rates)
     features = stacked(hidden, candidates.take(sample))
     is_hidden = np.arange(len(features.groups)) < len(hidden.groups)
     weights, kinds = (

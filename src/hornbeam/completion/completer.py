@@ -23,6 +23,7 @@ from hornbeam.measures.confidences import Beta
 from hornbeam.mining.miner import mine_rule_set
 from hornbeam.mining.settings import MiningSettings, chosen_relations
 from hornbeam.models.model import Model
+from hornbeam.models.training_run import check_seed
 from hornbeam.prediction.query_graph import QueryGraph
 from hornbeam.prediction.rule_choice import (
     Confidence,
@@ -59,7 +60,7 @@ class Completer:
     types: bool = True
 
     def __post_init__(self) -> None:
-        require(self.seed >= 0, "`seed=` must be at least 0.")
+        check_seed(self.seed)
         is_share = self.missing is None or 0 < self.missing < 1
         require(is_share, "`missing=` must be a share above 0 and below 1, such as 0.1.")
         self._graph, self.rules = (graph := self.review.graph), self.rules and applicable_rules(self.rules)
@@ -71,6 +72,11 @@ class Completer:
             warn_of_unknown_names(graph, rules_for(self.rules, self._relations))
         self.chances: Chances | None = None
         """What the scores rest on, if they are probabilities."""
+
+    @property
+    def _is_by_rules(self) -> bool:
+        """Whether the user asked for only what given or mined rules predict."""
+        return self.rules is not None or bool(self.mining)
 
     @cached_property
     def judge(self) -> Judge:
@@ -102,7 +108,9 @@ class Completer:
     def suggestions(self) -> pl.DataFrame:
         supply: Supply
         if self.model is not None:
-            supply = partial(self.model.best_facts, self._graph, self._is_wanted, workers=self.workers)
+            supply = partial(
+                self.model.best_facts, self._graph, self._is_wanted, workers=self.workers, types=self.types
+            )
         elif self.confidence is not None:
             confidences = self._confidences(self._rules, self.confidence)
             supply = noisy_or_supply(self._graph, self._rules, confidences, self.types, self.workers)
@@ -124,7 +132,7 @@ class Completer:
         )
 
     def _measured(self) -> Supply:
-        by_rules = self.rules is not None or bool(self.mining)
+        by_rules = self._is_by_rules
         if by_rules and not self._rules:
             return self._uncalibrated(self._rules)
         judge = self.judge
@@ -156,7 +164,8 @@ class Completer:
         )[:top]
 
     def _why_none(self) -> str:
-        if "_rules" in vars(self) and not self._rules:
+        uses_rules = self.model is None and (self.chances is None or self._is_by_rules)
+        if uses_rules and not self._rules:
             # Mining has said why it found none.
             return (
                 ""

@@ -7,16 +7,17 @@ import polars as pl
 
 from hornbeam.checking.blame import facts_involved
 from hornbeam.checking.proposals.proposal import Thresholds
+from hornbeam.checking.proposals.relations import of_relation
 from hornbeam.checking.violations import find_violations
 from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.joins import flags_at
 from hornbeam.graph.rows import ARC, SOURCE, TARGET
-from hornbeam.rules.syntax import Rule
-from hornbeam.runtime.arrays import Flags, Ints, rows_of, run_starts
-from hornbeam.runtime.sorted_keys import groups_of, keys_among
+from hornbeam.rules.syntax import Contradiction, Rule, Same
+from hornbeam.runtime.arrays import Flags, Ints, run_starts
+from hornbeam.runtime.sorted_keys import groups_of, keys_among, pair_keys
 from hornbeam.runtime.workers import Workers
 
-_LEAST_SUPPORT = Thresholds().min_support
 TWINS = "twins"
 """An optional column of a supply. Rows with the same number are forms of one fact."""
 _AT_ONCE = 4000
@@ -74,17 +75,24 @@ def keep_patterns(graph: Graph, facts: Ints) -> Flags:
 
     That is one answer for each node at an end, or no edge that runs both ways.
     """
-    is_kept = np.ones(len(facts), np.bool_)
+    is_kept, certain = np.ones(len(facts), np.bool_), Thresholds(min_confidence=1)
     for rows in groups_of(facts[:, ARC]):
         arc = int(facts[rows[0], ARC])
-        subjects, objects = graph.adjacency.pairs(arc)
-        if len(subjects) < _LEAST_SUPPORT:
-            continue
-        if not graph.has(rows_of(arc, objects, subjects)).any():
+        held = [k for k in of_relation(graph, arc >> 1, certain) if certain.admit(k.cases, k.exceptions)]
+        if any(isinstance(k.head, Contradiction) and len(k.body) == 2 for k in held):
             is_kept[rows] &= ~graph.has(facts[rows][:, [ARC, TARGET, SOURCE]])
-        for side, end in enumerate((SOURCE, TARGET)):
-            if run_starts(sources := graph.adjacency.pairs(arc + side)[0]).all():
-                open_rows = rows[is_kept[rows] & ~keys_among(sources, facts[rows, end])]
-                is_kept[rows] = False
-                is_kept[open_rows[np.unique(facts[open_rows, end], return_index=True)[1]]] = True
+        for side in (int(k.unit == "object") for k in held if isinstance(k.head, Same)):
+            end, sources = (SOURCE, TARGET)[side], graph.adjacency.pairs(arc + side)[0]
+            open_rows = rows[is_kept[rows] & ~keys_among(sources, facts[rows, end])]
+            is_kept[rows] = False
+            is_kept[open_rows[np.unique(facts[open_rows, end], return_index=True)[1]]] = True
     return is_kept
+
+
+def keep_pairs_single(stored: Ints, facts: Ints) -> Flags:
+    """Going down some new edges, keep one for each subject and object, if no stored two have both alike."""
+    taken = np.sort(pair_keys(stored[:, SOURCE], stored[:, TARGET]))
+    if not run_starts(taken).all():
+        return np.ones(len(facts), np.bool_)
+    keys = pair_keys(facts[:, SOURCE], facts[:, TARGET])
+    return flags_at(np.unique(keys, return_index=True)[1], len(keys)) & ~keys_among(taken, keys)

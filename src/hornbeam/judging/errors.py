@@ -10,19 +10,21 @@ import numpy as np
 
 from hornbeam.graph.rows import ARC
 from hornbeam.judging.features import Hearing, folds_of, hear
-from hornbeam.judging.judge import Judge
+from hornbeam.judging.judge import Draw, Judge
 from hornbeam.judging.planting import plant_errors
 from hornbeam.models.scorer import ModelScorer
 from hornbeam.models.trained import Trained
 from hornbeam.numeric.logistic import sigmoid
-from hornbeam.numeric.mixtures import UNLABELLED, Features, Mixture, fit_mixture, stacked
+from hornbeam.numeric.mixtures import GROUP_FEATURES, UNLABELLED, Features, Mixture, fit_mixture, stacked
 from hornbeam.runtime.arrays import Floats, Ints
+from hornbeam.runtime.sorted_keys import groups_of
 
 _FOLDS, _PLANTED, _SAMPLE = 2, 12_000, 10_000
 _SUSPECTS, _GAPS = 50_000, 0.1
 _FEWEST_FACTS = 10
 """A relation with fewer shows nothing about what is usual."""
 _SCREENED_AT_ONCE = 300_000
+_MANY_FACTS, _FITTING_FOLDS = 20_000, 4
 
 
 class Suspects(NamedTuple):
@@ -39,15 +41,16 @@ def find_suspects(judge: Judge) -> Suspects:
     models = [_model_without(judge, facts[folds_of(facts, _FOLDS) == fold]) for fold in folds]
     scorers, is_lone = judge.scorers(*models), judge.are_lone(facts)
     is_large = len(facts) > 1.5 * _SUSPECTS
-    kinds, planted = planted_features(judge, models, facts, _PLANTED, [False, True] if is_large else [False])
+    kinds, hearings = hear_planted(judge, models, facts, _PLANTED, [False, True] if is_large else [False])
+    planted, rough_planted = (stacked(*(part.against for part in hearings[k])) for k in (0, -1))
     weights = np.ones(len(facts))
     if is_large:
-        order = judge.random(2).permutation(len(facts))
+        order = judge.random(Draw.SCREENED).permutation(len(facts))
         mixture, odds = None, np.empty(len(facts))
         for rows in np.array_split(order, len(order) // _SCREENED_AT_ONCE + 1):
             rough = hear(scorers, facts[rows], judge.workers, is_lone[rows], roughly=True).against
             sample = rough.take(np.arange(min(len(rows), _SUSPECTS)))
-            mixture = mixture or _fit(judge, sample, weights[: len(sample.groups)], planted[1], kinds)
+            mixture = mixture or _fit(judge, sample, weights[: len(sample.groups)], rough_planted, kinds)
             odds[rows] = mixture.log_odds(rough)
         # The rest are known by a sample.
         weights[:] = 0
@@ -57,34 +60,63 @@ def find_suspects(judge: Judge) -> Suspects:
     hearing = hear(scorers, facts[chosen], judge.workers, is_lone[chosen])
     if not len(kinds):  # Every fact that could be planted is stored already.
         return Suspects(scorers, facts[chosen], np.zeros(len(chosen)), hearing)
-    mixture = _fit(judge, hearing.against, weights[chosen], planted[0], kinds)
+    odds = _log_odds(judge, hearing.against, weights[chosen], planted, kinds)
     has_peers = judge.walked.adjacency.sizes[facts[chosen, ARC]] >= _FEWEST_FACTS
-    return Suspects(scorers, facts[chosen], sigmoid(mixture.log_odds(hearing.against)) * has_peers, hearing)
+    return Suspects(scorers, facts[chosen], sigmoid(odds) * has_peers, hearing)
 
 
 def _model_without(judge: Judge, fold: Ints) -> Trained:
     """Some of the fold also leaves the graph, or in a whole one the model would only look for the gap."""
-    gone = fold[judge.random(7).random(len(fold)) < _FOLDS * _GAPS]
+    gone = fold[judge.random(Draw.GAPS).random(len(fold)) < _FOLDS * _GAPS]
     return judge.given or judge.model(unseen=fold, graph=judge.edited(remove=gone), share=1 / _FOLDS)
 
 
-def planted_features(
+def hear_planted(
     judge: Judge, models: list[Trained], facts: Ints, wanted: int, roughness: list[bool]
-) -> tuple[Ints, list[Features]]:
-    """The kinds of some planted errors, and their features at each roughness."""
+) -> tuple[Ints, list[tuple[Hearing, ...]]]:
+    """The kinds of some planted errors, and at each roughness a hearing for each damaged copy."""
     kinds, found = [], []
     for planted in plant_errors(judge, facts, wanted):
         scorers = judge.scorers(*models, graph=planted.graph)
         kinds.append(planted.kinds)
-        found.append(
-            [hear(scorers, planted.errors, judge.workers, planted.is_lone, k).against for k in roughness]
-        )
+        found.append([hear(scorers, planted.errors, judge.workers, planted.is_lone, k) for k in roughness])
     numbers = np.concatenate(kinds)
     # A kind with few examples could take in true facts at little cost to the fit, so it joins the commonest.
     counts = np.bincount(numbers, minlength=1)
     numbers[counts[numbers] < counts.max() / 12] = counts.argmax()
     numbers = np.unique(numbers, return_inverse=True)[1].astype(np.int32)
-    return numbers, [stacked(*parts) for parts in zip(*found, strict=True)]
+    return numbers, list(zip(*found, strict=True))
+
+
+def _log_odds(judge: Judge, stored: Features, weights: Floats, planted: Features, kinds: Ints) -> Floats:
+    """That each stored fact is an error."""
+    if len(weights) >= _MANY_FACTS:
+        stored, planted = (_with_shortfalls(own, stored, weights) for own in (stored, planted))
+        return _fit(judge, stored, weights, planted, kinds).log_odds(stored)
+    # A fit could tell a few errors from the planted ones one by one, so no fact is in the fit that scores it.
+    odds, folds = (
+        np.empty(len(weights)),
+        judge.random(Draw.FITTING_FOLDS).permutation(len(weights)) % _FITTING_FOLDS,
+    )
+    for rows in groups_of(folds):
+        rest = np.delete(np.arange(len(weights)), rows) if len(rows) < len(weights) else rows
+        odds[rows] = _fit(judge, stored.take(rest), weights[rest], planted, kinds).log_odds(stored.take(rows))
+    return odds
+
+
+def _with_shortfalls(features: Features, stored: Features, weights: Floats) -> Features:
+    """Add how far the log chances fall short of their relation's median, in units of its own spread.
+
+    A chance that is ordinary for a flight route is very low for an airport's region.
+    """
+    chances = features.values[:, :GROUP_FEATURES]
+    shortfalls, relations = np.zeros_like(chances), features.groups >> 1
+    for peers in groups_of(stored.groups >> 1):
+        if len(peers) >= _FEWEST_FACTS:
+            usual, rows = stored.values[peers, :GROUP_FEATURES], relations == stored.groups[peers[0]] >> 1
+            low, median = np.quantile(usual, [0.1, 0.5], 0, weights=weights[peers], method="inverted_cdf")
+            shortfalls[rows] = (median - chances[rows]).clip(0) / (median - low + 1)
+    return Features(np.hstack([features.values, 3 * np.log1p(shortfalls)]), features.groups)
 
 
 def _fit(judge: Judge, stored: Features, weights: Floats, planted: Features, kinds: Ints) -> Mixture:

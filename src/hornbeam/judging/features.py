@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.graph.rows import ARC, SOURCE, TARGET
+from hornbeam.judging.names import shared_words
 from hornbeam.models.scorer import ModelScorer
 from hornbeam.models.standing import ABOVE, PRIOR, RIVAL_SCORE, SCORE, STANDING_COLUMNS, TOTAL
 from hornbeam.numeric.mixtures import Features
@@ -17,6 +18,8 @@ from hornbeam.runtime.workers import Workers
 
 _AT_ONCE, _ROUGHLY_AT_ONCE = 500, 20_000
 _LOWEST, _RAREST = -40.0, 0.003
+_BRIEF = 5
+"""The first columns of `Hearing.against`: the log chances, and whether each end has another answer."""
 
 
 class Side(NamedTuple):
@@ -28,6 +31,10 @@ class Side(NamedTuple):
     standings: Floats
     known: Longs
     """How many other answers the graph has."""
+    degrees: Longs
+    """Of the sources, without the fact."""
+    usual_answers: Floats
+    """The mean number of answers in the relation, for a source that has any."""
 
     @property
     def log_chances(self) -> Floats:
@@ -39,13 +46,33 @@ class Side(NamedTuple):
         """The same, allowing for the more answers that a question lacks the more it has."""
         return np.asarray(self.log_chances + np.log1p(self.known))
 
+    @property
+    def log_rarities(self) -> Floats:
+        """How rare it is in this relation to be a node's further answer."""
+        return np.where(self.known > 0, np.log((1 - 1 / self.usual_answers).clip(_RAREST)), 0)
+
+
+class Context(NamedTuple):
+    """The features of some facts that need no model."""
+
+    log_sizes: Floats
+    """Of their relations."""
+    is_linked: Flags
+    """Whether another edge joins the two ends."""
+    link_surprise: Floats
+    """If so, minus the log of the chance that two nodes of these degrees are joined."""
+    is_lone: Flags
+    is_loop: Flags
+    is_bare: Flags
+    """Whether an end has no other edge."""
+    shared_words: Floats
+
 
 class Hearing(NamedTuple):
     asked: Side
     """From the end that has fewer answers."""
     other: Side
-    context: list[Any]
-    """Features of the facts that need no model. The first is the log of the relation's size."""
+    context: Context
     groups: Ints
 
     @property
@@ -73,6 +100,20 @@ class Hearing(NamedTuple):
         columns = [asked - np.log1p(self.asked.known), asked + other, np.minimum(asked, other)]
         return self._features([*columns, self.asked.known == 0], 0)
 
+    @property
+    def in_brief(self) -> Features:
+        """The few features that mean the same in every relation. The only groups are linked and not."""
+        sides, context = (self.asked, self.other), self.context
+        columns = [*self.against.values.T[:_BRIEF], *(side.log_rarities for side in sides)]
+        columns += [
+            context.is_linked,
+            context.is_lone,
+            context.is_loop,
+            context.is_bare,
+            context.shared_words,
+        ]
+        return Features(np.stack(columns, axis=1, dtype=np.float32), context.is_linked.astype(np.int32))
+
     def _features(self, columns: list[Any], highest: float) -> Features:
         columns += [self.other.known == 0, *self.context]
         for own, opposite in ((self.asked, self.other), (self.other, self.asked)):
@@ -82,7 +123,7 @@ class Hearing(NamedTuple):
             )
             by_rules, known = scores - own.standings[:, PRIOR].clip(_LOWEST), np.log1p(own.known)
             lift = (
-                expectations - np.log(opposite.known + 0.5) + self.context[0]
+                expectations - np.log(opposite.known + 0.5) + self.context.log_sizes
             )  # Over the answer's popularity.
             columns += [
                 scores,
@@ -93,6 +134,7 @@ class Hearing(NamedTuple):
                 np.abs(by_rules) < 1e-3,
                 known,
             ]
+            columns += [np.log1p(own.degrees), np.log(own.usual_answers), own.log_rarities]
         return Features(np.stack(columns, axis=1, dtype=np.float32), self.groups)
 
 
@@ -132,19 +174,21 @@ def hear(
             ]
             size = _ROUGHLY_AT_ONCE if roughly else _AT_ONCE
             workers.map(ask, [rows[at : at + size] for rows in groups for at in range(0, len(rows), size)])
-            return Side(arcs, sources, answers, standings, known)
+            degrees = (np.diff(query_graph.index.starts)[sources] - is_stored).clip(0)
+            usual_answers = query_graph.sizes[arcs].clip(1) / query_graph.source_counts[arcs].clip(1)
+            return Side(arcs, sources, answers, standings, known, degrees, usual_answers)
 
         asked, other = side(arcs), side(arcs ^ 1)
 
-    sizes = query_graph.sizes[arcs].clip(1)
-    is_linked = query_graph.link_counts(facts) > is_stored
-    degrees = (np.diff(query_graph.index.starts)[facts[:, SOURCE : TARGET + 1]] - is_stored[:, None]).clip(0)
-    is_loop, is_bare = facts[:, SOURCE] == facts[:, TARGET], degrees.min(axis=1, initial=1) == 0
-    context = [np.log(sizes), is_linked, np.broadcast_to(is_lone, len(facts)), is_loop, is_bare]
-    for own in (asked, other):
-        usual_answers = sizes / query_graph.source_counts[own.arcs].clip(1)
-        context += [np.log1p(np.where(own.arcs & 1, *degrees.T)), np.log(usual_answers)]
-        # How rare it is in this relation to be a node's further answer.
-        context.append(np.where(own.known > 0, np.log((1 - 1 / usual_answers).clip(_RAREST)), 0))
+    is_linked, degrees = query_graph.link_counts(facts) > is_stored, asked.degrees * other.degrees
+    context = Context(
+        np.log(query_graph.sizes[arcs].clip(1)),
+        is_linked,
+        is_linked * np.log(max(query_graph.sizes.sum(), 1) / degrees.clip(1)).clip(0, 8),
+        np.broadcast_to(is_lone, len(facts)),
+        facts[:, SOURCE] == facts[:, TARGET],
+        degrees == 0,
+        shared_words(query_graph.nodes, facts[:, SOURCE], facts[:, TARGET]),
+    )
     # The facts of a relation whose ends another edge joins are a group apart.
     return Hearing(asked, other, context, facts[:, ARC] + is_linked)

@@ -1,6 +1,7 @@
 """A graph as the model judges it, and the quick training that needs no model file."""
 
 from collections.abc import Iterable
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -22,10 +23,9 @@ from hornbeam.models.numbers.model import NumberModel, measured_attributes
 from hornbeam.models.scorer import ModelScorer
 from hornbeam.models.trained import Trained
 from hornbeam.models.training import learn_paths
-from hornbeam.models.training_run import Effort, TrainingRun
+from hornbeam.models.training_run import Effort, TrainingRun, check_seed
 from hornbeam.prediction.query_graph import FactSet, QueryGraph, named_twins
 from hornbeam.runtime.arrays import Flags, Ints, Longs
-from hornbeam.runtime.errors import require
 from hornbeam.runtime.workers import Workers
 
 QUICK_EFFORT = Effort(
@@ -33,6 +33,18 @@ QUICK_EFFORT = Effort(
 )
 _FAMILY_STEPS_BY_FACTS = 2e10
 """In a large graph the hubs are larger, and each step is slower."""
+
+
+class Draw(IntEnum):
+    """Each has a random stream of its own, so that one's use changes no other."""
+
+    PLANTED = 1
+    SCREENED = 2
+    HIDDEN = 3
+    CANDIDATES = 4
+    TRUE_FACTS = 5
+    FITTING_FOLDS = 6
+    GAPS = 7
 
 
 class Judge:
@@ -55,7 +67,7 @@ class Judge:
         given: Trained | None = None,
         original: Graph | None = None,
     ) -> None:
-        require(seed >= 0, "`seed=` must be at least 0.")
+        check_seed(seed)
         self.graph, self.seed, self.workers, self.given = graph, seed, workers, given
         self.attributes = given.attributes if given else discrete_attributes(graph)
         self.stored = given.walked(graph) if given else with_property_nodes(graph, self.attributes)
@@ -80,7 +92,7 @@ class Judge:
         self.walked = self.stored.edited(self.lone_twins) if len(self.lone_twins) else self.stored
         self._whole = QueryGraph(self.walked)
 
-    def random(self, purpose: int) -> np.random.Generator:
+    def random(self, purpose: Draw) -> np.random.Generator:
         return np.random.default_rng([self.seed, purpose])
 
     def leading_forms(self, rows: Ints) -> Ints:
@@ -106,7 +118,7 @@ class Judge:
         """
         if self.given:
             return self.given
-        query_graph = QueryGraph(graph or self.walked, twins=self._twins)
+        query_graph = QueryGraph(self.walked if graph is None else graph, twins=self._twins)
         held_out = FactSet(np.pad(self.forms(unseen)[1], [(0, 0), (0, 1)]))
         family_steps = max(_FAMILY_STEPS_BY_FACTS / max(len(self.facts), 1), 2 * QUICK_EFFORT.steps)
         effort = QUICK_EFFORT._replace(facts=int(share * QUICK_EFFORT.facts), family_steps=family_steps)
@@ -129,7 +141,7 @@ class Judge:
         return among(facts, self.leading_forms(self.lone_twins))
 
     def scorers(self, *models: Trained, graph: Graph | None = None) -> list[ModelScorer]:
-        query_graph = models[0].query_graph(graph or self.walked)
+        query_graph = models[0].query_graph(self.walked if graph is None else graph)
         # A damaged copy's own statistics would give its errors away.
         query_graph.sizes, query_graph.source_counts = self._whole.sizes, self._whole.source_counts
         return [model.scorer(query_graph) for model in models]

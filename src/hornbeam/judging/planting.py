@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.rows import ARC, SOURCE, TARGET, positions_in
-from hornbeam.judging.judge import Judge
+from hornbeam.judging.judge import Draw, Judge
 from hornbeam.runtime.arrays import Flags, Ints, run_starts
 
 _SHARE_AT_ONCE, _MOST_ROUNDS = 0.04, 40
@@ -42,7 +42,7 @@ class Planted(NamedTuple):
 
 def plant_errors(judge: Judge, facts: Ints, wanted: int) -> Iterator[Planted]:
     """About so many errors, made of some sorted facts. A small graph gets a few in each of many copies."""
-    random, size = judge.random(1), int(np.clip(_SHARE_AT_ONCE * len(facts), 20, wanted))
+    random, size = judge.random(Draw.PLANTED), int(np.clip(_SHARE_AT_ONCE * len(facts), 20, wanted))
     for _ in range(min(round(wanted / size), _MOST_ROUNDS)):
         originals, kinds = (
             facts[random.integers(len(facts), size=size)],

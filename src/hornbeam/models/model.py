@@ -146,11 +146,11 @@ class Model(Ranker):
             return self.best_facts(graph, chosen.__contains__, top, workers).drop("rule", "kind")
 
     def best_facts(
-        self, graph: Graph, is_wanted: Callable[[str], bool], top: int, workers: Workers
+        self, graph: Graph, is_wanted: Callable[[str], bool], top: int, workers: Workers, types: bool = False
     ) -> pl.DataFrame:
         """`suggest` for `complete`: with `rule` and `kind`, and for property relations too."""
         scorer, walked = self._bound(graph), self._walked(graph)
-        admission = Admission(walked, False, scorer.query_graph.encode(self.trained.rejected).rows)
+        admission = Admission(walked, types, scorer.query_graph.encode(self.trained.rejected).rows)
         names = [name for name in (*self.relations, *self._properties) if name in walked.relations]
         arcs = sorted(map(scorer.query_graph.arc, filter(is_wanted, names)))
         return as_facts(suggest(scorer, admission, arcs, top, workers).table(top, workers))

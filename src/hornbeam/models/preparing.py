@@ -53,7 +53,7 @@ def train_on(
     held_out = _held_out(graph, valid, base if recipe.method == "paths" else None, encoding)
     with Workers(threads, time_limit) as pool:
         deadline = monotonic() + _FITTING_SHARE * (time_limit or np.inf)
-        if recipe.method == "paths" and recipe.embedding is None:
+        if recipe.method == "paths":
             recipe = replace(recipe, attributes=discrete_attributes(graph))
             graph = with_property_nodes(graph, recipe.attributes)
         twins = named_twins(graph) if recipe.method == "paths" else ()

@@ -16,7 +16,9 @@ from hornbeam.numeric.lbfgs import minimise
 from hornbeam.runtime.arrays import Floats, Ints, Singles
 
 UNLABELLED = -1
-_COMMON_PENALTY, _KIND_PENALTY, _GROUP_PENALTY, _LEVEL_PENALTY = 3.0, 2.0, 10.0, 60.0
+_KIND_PENALTY, _GROUP_PENALTY, _LEVEL_PENALTY = 2.0, 10.0, 60.0
+_COMMON_PENALTY, _FITTED_LEVELS_PENALTY = 3.0, 0.3
+"""Where levels are fitted, the likelihood hardly tells a chance of .1 from 1, so a strong pull would win."""
 _USUAL_SHARE, _SHARE_VARIANCE = 3e-4, 2.0
 """A log-normal prior on the share of the unlabelled rows that is of each kind, or on one row of a few."""
 _FIRST_SHARE, _EVALUATIONS = 0.02, 150
@@ -97,6 +99,7 @@ def fit_mixture(
     )
     ends = np.cumsum([count * width, groups * len(own), count])
     usual = np.log(totals[1:] / max(totals[0] * _USUAL_SHARE, 1))
+    common_penalty = _COMMON_PENALTY if is_given else _FITTED_LEVELS_PENALTY
     penalised = np.diag([0.01, *np.ones(width - 1)])
 
     def parts(point: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -119,7 +122,7 @@ def fit_mixture(
         by_level[truths] -= row_weights[labelled]
         by_logit = by_level - chances * by_level.sum(axis=0)
         mean = shared.mean(axis=0)
-        pull = (_COMMON_PENALTY * mean / count + _KIND_PENALTY * (shared - mean)) @ penalty
+        pull = (common_penalty * mean / count + _KIND_PENALTY * (shared - mean)) @ penalty
         value += ((pull * shared).sum() + _GROUP_PENALTY * (by_group**2).sum()) / 2
         value += ((levels - usual) ** 2).sum() / _SHARE_VARIANCE / 2
         return value + _LEVEL_PENALTY * (group_levels**2).sum() / 2, np.concatenate(
