@@ -20,7 +20,7 @@ from benchmarks import anyburl
 from benchmarks.harness import HORNBEAM, OUT, data, print_table, run
 from hornbeam.rules.syntax import format_name
 
-GRAPHS = ["kinship", "umls", "wn18rr", "fb15k-237"]
+GRAPHS = ["kinship", "umls", "wn18rr", "fb15k-237", "codex-s"]
 INDUCTIVE = ["grail-wn18rr-v1", "grail-fb237-v1"]
 HEADER = [
     "Graph",

@@ -184,7 +184,7 @@ def hear(
     context = Context(
         np.log(query_graph.sizes[arcs].clip(1)),
         is_linked,
-        is_linked * np.log(max(query_graph.sizes.sum(), 1) / degrees.clip(1)).clip(0, 8),
+        is_linked * np.log(max(len(query_graph.index.edges), 1) / degrees.clip(1)).clip(0, 8),
         np.broadcast_to(is_lone, len(facts)),
         facts[:, SOURCE] == facts[:, TARGET],
         degrees == 0,
