@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from hornbeam.checking.baseline import are_known, are_known_results, read_baseline
-from hornbeam.checking.blame import blame_facts
 from hornbeam.checking.violations import find_violations
 from hornbeam.deduction.attaching import attached
 from hornbeam.graph.columns import FACT_COLUMNS
@@ -16,7 +15,6 @@ from hornbeam.graph.graph import Graph
 from hornbeam.io.files import PathLike
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import chosen_rules
-from hornbeam.judging.judge import Judge
 from hornbeam.matching.undecided import warn_of_undecided
 from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.scopes import shown_variables
@@ -36,6 +34,9 @@ from hornbeam.runtime.workers import Workers
 from hornbeam.shapes.compiling import NO_SHAPES, compile_shapes
 from hornbeam.shapes.results import CHECK, RESULT_COLUMNS, results_of, results_table, write_report
 from hornbeam.shapes.targets import notice_idle_shapes
+
+if TYPE_CHECKING:
+    from hornbeam.judging.judge import Judge
 
 _POSITION = "position"
 
@@ -136,7 +137,7 @@ def run_check(
     blame_seed: int | None,
     threads: int | None,
     baseline: pl.DataFrame | None = None,
-    judge: Judge | None = None,
+    judge: "Judge | None" = None,
     helpers: Sequence[Rule] = (),
 ) -> Outcome:
     """The table has each rule's `position` for its title, and blame if there is a seed for it."""
@@ -146,6 +147,9 @@ def run_check(
         checked = find_violations(graph, rules, predictors, max_facts, workers, helpers)
         blamed = pl.DataFrame()
         if (seed := blame_seed) is not None:
+            from hornbeam.checking.blame import blame_facts  # The models take a while to import.
+            from hornbeam.judging.judge import Judge
+
             blamed = blame_facts(lambda: judge or Judge(graph, seed, workers), graph, rules, checked)
     undecided = warn_of_undecided([*checked.translations, *checked.chase.logic.translations[: len(helpers)]])
     if unmatched := [rule for rule in checked.unmatched if not (rule.optional or rule.merges)]:

@@ -5,24 +5,24 @@ import io
 import re
 from collections import Counter
 from collections.abc import Container, Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from xml.parsers import expat
 
 import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, LABEL_RELATION
-from hornbeam.graph.iris import BLANK, RDF_REIFIES, RDF_TYPE
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL
+from hornbeam.graph.iris import BLANK
 from hornbeam.graph.names import distinct
-from hornbeam.graph.values import tagged_value, typed_value
 from hornbeam.io.files import RDF_FORMATS, ending_of
-from hornbeam.io.graphs.cleaning import FACTS_SCHEMA, MAX_NAME_BYTES
+from hornbeam.io.graphs.cleaning import MAX_NAME_BYTES
 from hornbeam.io.graphs.options import ReadOptions
-from hornbeam.io.graphs.rdf_annotations import Reified, with_annotations
+from hornbeam.io.graphs.rdf_annotations import with_annotations
 from hornbeam.io.graphs.rdf_output import checked_base
+from hornbeam.io.graphs.rdf_statements import Statements
 from hornbeam.io.graphs.scopes import blank_nodes, renamed_nodes
 from hornbeam.io.streams import bounded, text_blocks
 from hornbeam.io.tables.bad_rows import BadRows
@@ -37,8 +37,6 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _TURTLE_START = re.compile(r"\s*(?:[#@]|(?i:prefix|base)\s|<\w+:[^\s>]*>\s*[<a]|_:)")
 _INVENTED_LABEL = re.compile("[0-9a-f]{24,32}")
 
-_Row = tuple[str, str, str, str]
-
 
 class RdfFacts(NamedTuple):
     facts: pl.DataFrame
@@ -49,14 +47,13 @@ class RdfFacts(NamedTuple):
 
 
 def rdf_facts(path: Path, options: ReadOptions, bad: BadRows) -> RdfFacts:
-    blank_labels: dict[str, None] = {}
-    nested: list[Reified | None] = []
     prefixes: dict[str, str] = {}
-    rows = _rows(_quads(path, options, prefixes, bad), path, blank_labels, nested)
-    batches = [pl.DataFrame(schema=FACTS_SCHEMA)]
-    while batch := list(islice(rows, 100_000)):
-        batches.append(pl.DataFrame(batch, FACTS_SCHEMA, orient="row"))
-    facts, annotations = with_annotations(pl.concat(batches), list(filter(None, nested)), bad)
+    statements = Statements(options.lenient)
+    facts = statements.facts(_quads(path, options, prefixes, bad))
+    if statements.has_named_graphs:
+        notice(f"{path}: its named graphs are read as one graph.")
+    nested, blank_labels = statements.nested, statements.blank_labels
+    facts, annotations = with_annotations(facts, list(filter(None, nested)), bad)
     if others := len(nested) - annotations:
         notice(f"{path}: left out {counted(others, 'statement')} whose object is itself a triple.")
 
@@ -187,40 +184,3 @@ def _shallow_json(blocks: Iterator[str], path: Path) -> Iterator[str]:
         )
         depth, quotes = depths[-1] if len(depths) else depth, quotes + int(is_quote.sum())
         yield block
-
-
-def _rows(
-    quads: Iterator[ox.Quad], path: Path, blank_labels: dict[str, None], nested: list[Reified | None]
-) -> Iterator[_Row]:
-    """Adds each blank node's label to `blank_labels`, and each statement about a triple to `nested`."""
-
-    def name(term: Any) -> str:
-        if isinstance(term, ox.NamedNode):
-            return term.value
-        blank_labels[term.value] = None
-        return BLANK + str(term.value)
-
-    in_named_graphs = False
-    for subject, predicate, target, graph in quads:
-        in_named_graphs = in_named_graphs or not isinstance(graph, ox.DefaultGraph)
-        if isinstance(target, ox.Literal):
-            if target.language:
-                direction = f"--{target.direction.value}" if target.direction else ""
-                value = tagged_value(target.value, target.language + direction)
-            else:
-                value = typed_value(target.value, target.datatype.value)
-            yield name(subject), predicate.value, value.text, value.kind
-        elif isinstance(target, ox.Triple):
-            is_edge = isinstance(target.object, ox.NamedNode | ox.BlankNode)
-            if is_edge and predicate.value == RDF_REIFIES and isinstance(subject, ox.BlankNode):
-                nested.append(
-                    (name(subject), name(target.subject), target.predicate.value, name(target.object))
-                )
-            else:
-                nested.append(None)
-        elif predicate.value == RDF_TYPE:
-            yield name(subject), LABEL_RELATION, name(target), LABEL
-        else:
-            yield name(subject), predicate.value, name(target), EDGE
-    if in_named_graphs:
-        notice(f"{path}: its named graphs are read as one graph.")
