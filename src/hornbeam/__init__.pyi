@@ -38,5 +38,6 @@ from .prediction.predictor import Predictor as Predictor
 from .reporting.annotations import annotate as annotate
 from .rules.syntax import Rule as Rule
 from .runtime.errors import HornbeamError as HornbeamError
+from .shapes.converting import shape_rules as shape_rules
 
 __version__: str

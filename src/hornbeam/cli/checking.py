@@ -20,7 +20,7 @@ from hornbeam.cli.options import (
     option_groups,
 )
 from hornbeam.cli.output import ANSWER_IS_NO, ANSWER_UNKNOWN, Answer, presented, say
-from hornbeam.io.files import RDF_FORMATS, RULE_ENDINGS, TABLE_ENDINGS, ending_of
+from hornbeam.io.files import RDF_FORMATS, RULE_ENDINGS, SHAPES_ENDING, TABLE_ENDINGS, ending_of
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted
 
@@ -36,8 +36,8 @@ def constraints_command(
     min_support: Annotated[int, option("N", "The fewest cases that obey a rule.")] = 20,
     threads: Threads = None,
 ) -> None:
-    """Propose rules that nearly always hold, for `check`."""
-    out.check(files.inputs, RULE_ENDINGS)
+    """Propose rules that nearly always hold, for `check`. `-o shapes.ttl` writes SHACL shapes."""
+    out.check(files.inputs, (*RULE_ENDINGS, SHAPES_ENDING))
 
     found = hb.constraints(
         files.read(), min_confidence=min_confidence, min_support=min_support, threads=threads

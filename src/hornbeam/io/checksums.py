@@ -7,8 +7,8 @@ import polars as pl
 
 CHECKSUM = "checksum"
 
-_SIGNATURE = f"# Hornbeam will not replace this file once it is edited: {CHECKSUM}"
-_LINE = re.compile(rf"(?m)^{_SIGNATURE} (\w+)\n")
+SIGNATURE = f"# Hornbeam will not replace this file once it is edited: {CHECKSUM}"
+_LINE = re.compile(rf"(?m)^{SIGNATURE} (\w+)\n")
 _PROPOSED = re.compile(r"(?m)^# (What nearly always holds|[0-9,]+ exceptions? among|Hornbeam will not)")
 
 
@@ -18,7 +18,7 @@ def _digest(text: str) -> str:
 
 
 def signed_text(preface: str, rules: str) -> str:
-    return f"{preface}{_SIGNATURE} {_digest(preface + rules)}\n{rules}"
+    return f"{preface}{SIGNATURE} {_digest(preface + rules)}\n{rules}"
 
 
 def is_edited_text(text: str) -> bool:

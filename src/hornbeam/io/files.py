@@ -15,6 +15,7 @@ PathLike = str | os.PathLike[str]
 TABLE_ENDINGS = (".tsv", ".csv", ".parquet", ".jsonl", ".xlsx")
 FACT_ENDINGS = (*TABLE_ENDINGS, ".nt", ".ttl", ".graphml")
 RULE_ENDINGS = (*TABLE_ENDINGS, ".rules")
+SHAPES_ENDING = ".ttl"
 RDF_FORMATS = {
     **{".nt": "N_TRIPLES", ".nq": "N_QUADS", ".ttl": "TURTLE", ".trig": "TRIG", ".jsonld": "JSON_LD"},
     **{".ntriples": "N_TRIPLES", ".nquads": "N_QUADS", ".turtle": "TURTLE", ".n3": "TURTLE"},

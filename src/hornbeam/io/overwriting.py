@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from hornbeam.io.checksums import is_edited_table, is_edited_text
+from hornbeam.io.checksums import SIGNATURE, is_edited_table, is_edited_text
 from hornbeam.io.files import FACT_ENDINGS, TABLE_ENDINGS, PathLike, ending_of
 from hornbeam.io.streams import input_stream, read_text
 from hornbeam.io.tables.formats import columns_under, open_grid
@@ -68,7 +68,7 @@ def _added_work(file: Path) -> str | int:
     """The number of decisions in a file, or else a description of any other edits."""
     try:
         if ending_of(file) not in TABLE_ENDINGS:
-            is_proposed = "# " in _peek(file) and ending_of(file) not in FACT_ENDINGS
+            is_proposed = (SIGNATURE if ending_of(file) in FACT_ENDINGS else "# ") in _peek(file)
             is_edited = is_proposed and is_edited_text(read_text(file, _encoding(file)))
             return "rules that were edited" if is_edited else ""
         headers = _possible_headers(file)

@@ -51,7 +51,7 @@ def _own_parameters(schema: Schema) -> list[str]:
     return [path for path in dict.fromkeys(paths) if not path.startswith(SH)]
 
 
-def partly_checked(graph: ShapesGraph) -> set[Shape]:
+def _partly_checked(graph: ShapesGraph) -> set[Shape]:
     """The shapes to which a node may seem to conform only since a part is not checked."""
     holders = defaultdict(list)
     for shape in graph.shapes.values():
@@ -64,7 +64,7 @@ def partly_checked(graph: ShapesGraph) -> set[Shape]:
 
 
 def _drop_dependent(graph: ShapesGraph) -> None:
-    partial_shapes = partly_checked(graph)
+    partial_shapes = _partly_checked(graph)
     for shape in filter(partial_shapes.__contains__, graph.shapes.values()):
         for constraint in list(shape.constraints):
             if not (constraint.is_monotone or partial_shapes.isdisjoint(constraint.shapes)):

@@ -71,10 +71,15 @@ def prefixes_of(schema: Schema) -> dict[str, str]:
 def compile_shapes(sources: Any) -> ShapeRules:
     """`sources` is a path, a `Graph`, or a list of them. Notices tell what is left out."""
     with opened_shapes(sources) as graph:
-        return shape_rules(graph, LocalRules(graph.schema.source))
+        if rules := graph.schema.pairs(SH + "rule"):
+            notice(
+                f"{graph.schema.source}: checking applies none of its {counted(len(rules), 'sh:rule')}. "
+                "`deduce` with these shapes applies those that are an sh:TripleRule."
+            )
+        return compiled(graph, LocalRules(graph.schema.source))
 
 
-def shape_rules(graph: ShapesGraph, local: LocalRules) -> ShapeRules:
+def compiled(graph: ShapesGraph, local: LocalRules) -> ShapeRules:
     schema, unchecked = graph.schema, unchecked_parts(graph)
     if imported := [schema.spelled(target) for _, target in schema.pairs(OWL + "imports")]:
         heading = f"{schema.source}: owl:imports is never followed. Give these as files if they are needed:"

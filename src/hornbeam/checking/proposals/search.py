@@ -16,9 +16,13 @@ from hornbeam.checking.proposals.relations import of_relation
 from hornbeam.checking.proposals.reversals import Reversals
 from hornbeam.graph.graph import Graph
 from hornbeam.io.checksums import signed_table, signed_text
+from hornbeam.io.files import SHAPES_ENDING, PathLike, check_output, ending_of
+from hornbeam.io.overwriting import check_replaceable
 from hornbeam.io.rules.rule_set import RuleSet
+from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
+from hornbeam.shapes.turtle import write_shapes
 
 _COUNTS = pl.Schema({"exceptions": pl.Int64(), "cases": pl.Int64(), "unit": pl.String()})
 _PREFACE = (
@@ -30,9 +34,13 @@ _PREFACE = (
 class Constraints(RuleSet):
     """Proposed rules. Their `measures` also hold `exceptions`, out of `cases`, each of which is a `unit`."""
 
+    def __init__(self, rules: Iterable[Rule], measures: pl.DataFrame, graph: Graph) -> None:
+        super().__init__(rules, measures)
+        self._graph = graph
+
     def take(self, positions: Iterable[int]) -> "Constraints":
         taken = super().take(positions)
-        return Constraints(taken, taken.measures)
+        return Constraints(taken, taken.measures, self._graph)
 
     def to_frame(self) -> pl.DataFrame:
         """`rule name confidence exceptions cases unit`."""
@@ -46,13 +54,25 @@ class Constraints(RuleSet):
         """In a rule file, a comment above each rule counts its exceptions."""
         if format != "rules":
             return super().to_text(format, exact=exact)
-        rules = "".join(
-            f"\n# {counted(exceptions, 'exception')} among {counted(cases, unit)}.\n{rule}\n"
-            for rule, (exceptions, cases, unit) in zip(
-                self, self.measures[_COUNTS.names()].rows(), strict=True
-            )
-        )
+        rules = "".join(f"\n# {note}\n{rule}\n" for rule, note in zip(self, self._notes(), strict=True))
         return signed_text(_PREFACE, rules)
+
+    def save(
+        self, path: PathLike, format: str | None = None, *, exact: bool = False, force: bool = False
+    ) -> None:
+        """As for any rules. A `.ttl` file gets SHACL shapes, for those rules that SHACL Core can hold."""
+        if format is not None or ending_of(path) != SHAPES_ENDING:
+            super().save(path, format, exact=exact, force=force)
+            return
+        check_output(path, None)
+        check_replaceable(path, force)
+        write_shapes(self, self._notes(), self._graph, path)
+
+    def _notes(self) -> list[str]:
+        counts = self.measures[_COUNTS.names()].rows()
+        return [
+            f"{counted(number, 'exception')} among {counted(cases, unit)}." for number, cases, unit in counts
+        ]
 
     def _saved_table(self) -> pl.DataFrame:
         return signed_table(self.to_frame())
@@ -82,7 +102,7 @@ def propose(graph: Graph, thresholds: Thresholds, threads: int | None) -> Constr
             f"and `min_support={thresholds.min_support}`."
         )
     counts = pl.DataFrame([(p.exceptions, p.cases, p.unit) for p in found], _COUNTS, orient="row")
-    return Constraints((proposal.rule for proposal in _named_apart(found)), counts)
+    return Constraints((proposal.rule for proposal in _named_apart(found)), counts, graph)
 
 
 def _named_apart(proposals: Iterable[Proposal]) -> Iterator[Proposal]:

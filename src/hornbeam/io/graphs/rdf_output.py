@@ -1,7 +1,7 @@
 """Writing facts as RDF."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from itertools import chain, count
@@ -28,21 +28,11 @@ def checked_base(base: str | None) -> str | None:
     return base
 
 
-def write_rdf(
-    facts: pl.DataFrame,
-    path: PathLike,
-    base: str | None,
-    schemes: Collection[str],
-    prefixes: Mapping[str, str],
-) -> None:
-    """A name with one of the `schemes` is an IRI, even if it does not look like one."""
-    base = checked_base(base)
+def rdf_namer(
+    path: PathLike, base: str | None, schemes: Collection[str], doubtful: list[str]
+) -> Callable[..., Any]:
+    """A function from a name to its IRI or blank node. Those that only may be IRIs go in `doubtful`."""
     prefix = base if base is None or base.endswith(("/", "#", ":", "=", "_")) else base + "/"
-    held = facts.select(FACT_COLUMNS).filter(~pl.col("kind").is_in([NODE, UNKNOWN]))
-    annotations = _annotations(facts, path, base)
-    if len(annotations):
-        held = held.unique(maintain_order=True)
-    doubtful: list[str] = []
 
     @cache
     def term(name: str, may_be_blank: bool = True) -> Any:
@@ -59,10 +49,29 @@ def write_rdf(
         require(prefix is not None, f'{path}: RDF names are IRIs, and "{name[:80]}" is not one. {remedy}')
         return ox.NamedNode(f"{prefix}{quote(name, safe='')}")
 
+    return term
+
+
+def write_rdf(
+    facts: pl.DataFrame,
+    path: PathLike,
+    base: str | None,
+    schemes: Collection[str],
+    prefixes: Mapping[str, str],
+) -> None:
+    """A name with one of the `schemes` is an IRI, even if it does not look like one."""
+    base = checked_base(base)
+    held = facts.select(FACT_COLUMNS).filter(~pl.col("kind").is_in([NODE, UNKNOWN]))
+    annotations = _annotations(facts, path, base)
+    if len(annotations):
+        held = held.unique(maintain_order=True)
+    doubtful: list[str] = []
+    term = rdf_namer(path, base, schemes, doubtful)
+
     def triple(subject: str, relation: str, target: str, kind: str) -> ox.Triple:
         predicate = term(RDF_TYPE if kind == LABEL else relation, False)
         is_name = kind in (EDGE, LABEL)
-        return ox.Triple(term(subject), predicate, term(target) if is_name else _literal(target, kind))
+        return ox.Triple(term(subject), predicate, term(target) if is_name else rdf_literal(target, kind))
 
     def annotating() -> Iterator[ox.Triple]:
         taken, last = blank_nodes(held), None
@@ -71,7 +80,7 @@ def write_rdf(
             if row != last:
                 last, reifier = row, next(reifiers)
                 yield ox.Triple(reifier, ox.NamedNode(RDF_REIFIES), triple(subject, relation, target, EDGE))
-            yield ox.Triple(reifier, term(name, False), _literal(text, kind))
+            yield ox.Triple(reifier, term(name, False), rdf_literal(text, kind))
 
     with output_stream(path) as stream:
         syntax = getattr(ox.RdfFormat, RDF_FORMATS[ending_of(path)])
@@ -115,7 +124,7 @@ def _iri(name: str) -> ox.NamedNode | None:
         return None
 
 
-def _literal(text: str, kind: str) -> ox.Literal:
+def rdf_literal(text: str, kind: str) -> ox.Literal:
     try:
         if kind.startswith(TAGGED_TEXT):
             language, _, direction = kind.removeprefix(TAGGED_TEXT).partition("--")
