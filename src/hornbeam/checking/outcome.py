@@ -32,7 +32,14 @@ from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, listing, notice
 from hornbeam.runtime.workers import Workers
 from hornbeam.shapes.compiling import NO_SHAPES, compile_shapes
-from hornbeam.shapes.results import CHECK, RESULT_COLUMNS, results_of, results_table, write_report
+from hornbeam.shapes.results import (
+    CHECK,
+    RESULT_COLUMNS,
+    results_of,
+    results_table,
+    spelled_terms,
+    write_report,
+)
 from hornbeam.shapes.targets import notice_idle_shapes
 
 if TYPE_CHECKING:
@@ -119,7 +126,12 @@ def _with_reporting(table: pl.DataFrame, rules: Sequence[Rule]) -> pl.DataFrame:
     def message(rule: Rule) -> pl.Expr:
         pieces = MESSAGE_SLOT.split(rule.message or "")
         texts, slots = map(pl.lit, pieces[::2]), [f"?{name}" for name in pieces[1::2]]
-        cells = (pl.col(k).fill_null(f"{{{k}}}") if k in table.columns else pl.lit(f"{{{k}}}") for k in slots)
+        cells = (
+            pl.col(k).map_batches(spelled_terms, pl.String).fill_null(f"{{{k}}}")
+            if k in table.columns
+            else pl.lit(f"{{{k}}}")
+            for k in slots
+        )
         return pl.concat_str(next(texts), *chain(*zip(cells, texts, strict=True))).replace("", None)
 
     parts = [

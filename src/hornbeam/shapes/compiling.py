@@ -103,7 +103,7 @@ def _checks(violations: Violations, targeted: Sequence[Shape], source: str) -> I
     local = violations.rules
     pending: deque[tuple[Shape, Body]] = deque((shape, (local.targeted(shape),)) for shape in targeted)
     while pending:
-        shape, scope = pending.pop()
+        shape, scope = pending.popleft()
         for constraint in shape.constraints:
             if constraint.parameter == "property":
                 pending += _nested(violations, shape, constraint.value, scope)

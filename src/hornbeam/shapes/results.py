@@ -47,12 +47,14 @@ def results_of(shapes: ShapeRules, violations: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def results_table(shapes: ShapeRules, results: pl.DataFrame) -> pl.DataFrame:
-    """The results with `rule` and the `RESULT_COLUMNS`. A node is its name, and a literal is as in a rule."""
+def spelled_terms(names: pl.Series) -> pl.Series:
+    """A node is its name, and a literal is as in a rule."""
+    literals = {name: literal_value(name) for name in names.filter(names.str.starts_with('"')).unique()}
+    return names.replace({name: format_value(value) for name, value in literals.items() if value})
 
-    def spelled(names: pl.Series) -> pl.Series:
-        literals = {name: literal_value(name) for name in names.filter(names.str.starts_with('"')).unique()}
-        return names.replace({name: format_value(value) for name, value in literals.items() if value})
+
+def results_table(shapes: ShapeRules, results: pl.DataFrame) -> pl.DataFrame:
+    """The results with `rule` and the `RESULT_COLUMNS`."""
 
     def cells(check: Check) -> tuple[str | None, ...]:
         rule, shape, constraint, _ = check
@@ -64,7 +66,9 @@ def results_table(shapes: ShapeRules, results: pl.DataFrame) -> pl.DataFrame:
         names = dict.fromkeys(["rule", "path", "component", "severity", "shape"], pl.String)
         about = pl.DataFrame(list(map(cells, shapes.checks)), names, orient="row")[results[CHECK]]
         about = about.with_columns(results["path"].fill_null(about["path"]))
-        return results.with_columns(*about, spelled(results["focus"]), spelled(results["value"])).drop(CHECK)
+        return results.with_columns(
+            *about, spelled_terms(results["focus"]), spelled_terms(results["value"])
+        ).drop(CHECK)
 
 
 def write_report(shapes: ShapeRules, results: pl.DataFrame, path: PathLike, notation: Notation) -> None:
