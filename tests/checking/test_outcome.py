@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import hornbeam as hb
 from hornbeam.graph.values import XSD
-from hornbeam.matching import groups
+from hornbeam.matching import pairing
 from hornbeam.rules.parser import parse_rule
 from tests import naive, strategies
 
@@ -113,7 +113,7 @@ def test_pairs_are_true_violations_and_name_every_member(rule, facts, small):
     }
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(groups, "SMALL_GROUP", small)
+        patch.setattr(pairing, "SMALL_GROUP", small)
         found = {row[1:] for row in hb.check(naive.graph_of(facts), [rule], blame=False).rows()}
 
     assert found <= broken

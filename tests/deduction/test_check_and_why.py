@@ -5,7 +5,7 @@ from hypothesis import given
 
 import hornbeam as hb
 from hornbeam.deduction.program.symmetry import symmetries
-from hornbeam.matching import groups
+from hornbeam.matching import pairing
 from hornbeam.rules.parser import parse_rule
 from hornbeam.rules.syntax import Edge, Predicts, terms_of
 from tests import naive, strategies
@@ -22,7 +22,7 @@ def test_violations_are_the_naive_ones_with_one_of_each_symmetric_set(facts, rul
     ]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(groups, "SMALL_GROUP", 10**6)
+        patch.setattr(pairing, "SMALL_GROUP", 10**6)
         found = hb.check(naive.graph_of(facts), [rule], predictors={"m": Oracle(predicted)}, blame=False)
 
     orbits = [

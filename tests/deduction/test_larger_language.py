@@ -73,15 +73,17 @@ def test_a_predictor_is_asked_last_and_may_be_negated():
         assert result.facts["subject"].to_list() == ["bo"]
 
 
-def test_a_large_group_merges_in_proportion_to_its_size():
+@pytest.mark.parametrize("key", ["?x.isbn = ?y.isbn", "lower(?x.isbn) = lower(?y.isbn)"])
+def test_a_large_group_merges_in_proportion_to_its_size(key):
     ids = "b" + pl.int_range(10_000, eager=True).cast(pl.String)
     graph = hb.read([("b7", "by", "ann")], nodes=pl.DataFrame({"id": ids, "isbn": "x", "shelf": ids}))
 
-    result = hb.deduce(graph, "@merge ?x = ?y :- ?x.isbn = ?y.isbn.", max_facts=100_000)
+    result = hb.deduce(graph, f"@merge ?x = ?y :- {key}.", max_facts=100_000)
 
     assert result.merges["group"].value_counts().rows() == [("b0", 10_000)]
     assert result.why("by(b9999, ann)").holds
     assert result.why("b12 = b9000").holds
+    assert len(hb.check(graph, f"?x = ?y :- {key}.", blame=False)) == 10_000
     with pytest.raises(hb.HornbeamError, match="@merge"):
         _ = result.facts
 

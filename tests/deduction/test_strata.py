@@ -4,10 +4,12 @@ import tempfile
 from pathlib import Path
 
 import clingo
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
+from hornbeam.matching import local_source
 from tests.cluster.teams import LocalTeam, deduce_on
 from tests.deduction.naive_chase import conflicts_of, literal_of
 from tests.deduction.naive_strata import Model, replay_strata
@@ -36,6 +38,15 @@ def test_a_fresh_chase_equals_the_naive_one_and_its_proofs_replay(case):
 
     assert set(result.merges.rows()) == {(model.node(k), k) for pair in model.first.items() for k in pair}
     assert list(hb.parse_rules("\n".join(map(str, case.rules)))) == case.rules
+
+
+@scaled(15)
+@given(cases())
+def test_a_batch_that_is_cut_to_fit_memory_gives_the_same(case):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(local_source, "_MOST_ROWS", 2 + 10 * len(case.rules) % 7)
+        patch.setattr(local_source, "_SEEDS_PER_TASK", 1)
+        assert_as_naive(hb.deduce(table_of(case.facts), case.rules, threads=2), case, proofs=1)
 
 
 @scaled(25)

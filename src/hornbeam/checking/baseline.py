@@ -10,7 +10,7 @@ from hornbeam.graph.names import Names
 from hornbeam.io.files import check_input, ending_of
 from hornbeam.io.sources import grid_of, is_path
 from hornbeam.io.tables.formats import columns_under
-from hornbeam.matching import groups
+from hornbeam.matching import pairing
 from hornbeam.matching.groups import Sides
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.arrays import Flags
@@ -94,6 +94,6 @@ def _are_connected(
     size, odd = 2 * len(names), len(names) if compares_values else 0
     ends = np.concatenate(ids[:2]), np.concatenate(ids[1::-1]) + odd
     parts = connected_components(coo_array((np.ones(len(ends[0])), ends), (size, size)), directed=False)[1]
-    is_large = np.bincount(parts)[parts[ids[2]]] > groups.SMALL_GROUP
+    is_large = np.bincount(parts)[parts[ids[2]]] > pairing.SMALL_GROUP
     connected: Flags = (parts[ids[2]] == parts[ids[3] + odd]) & is_large
     return connected

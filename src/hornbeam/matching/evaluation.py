@@ -38,10 +38,11 @@ from hornbeam.matching.operations import (
     Site,
     variables_read,
 )
+from hornbeam.matching.pairing import connecting_pairs
 from hornbeam.matching.pattern import Operation, Pattern, fresh_variable
 from hornbeam.rules.syntax import format_value
 from hornbeam.runtime.arrays import Flags, Ints, Longs, distinct_rows, rows_of
-from hornbeam.runtime.sorted_keys import Ids, dense_codes, occurrences
+from hornbeam.runtime.sorted_keys import Ids, dense_codes, occurrences, pair_keys
 
 SEED_ROW = fresh_variable()
 """The column that says which seed a match came from."""
@@ -264,6 +265,10 @@ class Evaluator:
         theirs = as_terms((yield from self._defined(join.theirs, others, join.site)))
         our_codes, their_codes = term_codes(ours, theirs)
         order = np.flatnonzero(theirs.are_defined)
+        if join.apart:
+            own, other = rows.columns[join.apart[0]], others.columns[join.apart[1]]
+            lefts, rights = connecting_pairs(pair_keys(our_codes, own), pair_keys(their_codes, other)[order])
+            return rows.take(lefts).joined(others.take(order[rights]).columns)
         order = order[np.argsort(their_codes[order], kind="stable")]
         lefts, rights = occurrences(their_codes[order], our_codes)
         return rows.take(lefts).joined(others.take(order[rights]).columns)

@@ -6,6 +6,7 @@ its pairs, and a large one enough to cover and connect all its members.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +14,13 @@ import polars as pl
 
 from hornbeam.graph.ordering import INSTANT, PLACE, SCALE
 from hornbeam.matching.matches import all_matches, has_match
+from hornbeam.matching.operations import HashJoin, IndexJoin
+from hornbeam.matching.pairing import connecting_pairs
 from hornbeam.matching.pattern import DIFFERENT, UNEQUAL, Link, Pattern, Test, variables_in
 from hornbeam.matching.search import find_targets
-from hornbeam.runtime.arrays import Ints, Longs, rows_of, run_starts
-from hornbeam.runtime.sorted_keys import counts_in, pair_keys, spread
+from hornbeam.runtime.arrays import Ints, rows_of, run_starts
+from hornbeam.runtime.sorted_keys import pair_keys
 from hornbeam.storage.fact_base import FactBase
-
-SMALL_GROUP = 5
-"""The most members on a side of a group whose pairs are all listed."""
 
 _Marks = Callable[[Ints, Ints], tuple[Ints, Ints] | None]
 """Maps the compared ids of both sides to marks. Two rows form a match if their marks differ."""
@@ -44,8 +44,9 @@ class Paired(NamedTuple):
 
 def differing_pairs(base: FactBase, pattern: Pattern, terms: Sequence[int]) -> Paired | None:
     """The matches of a pattern with a `!=` between two sides. `None` if it has no such form."""
-    tests = () if pattern.operations else pattern.tests
-    for operator, left, right in sorted(tests, key=lambda test: test.operator != UNEQUAL):
+    if pattern.operations:
+        return _differing_by_formula(base, pattern, terms)
+    for operator, left, right in sorted(pattern.tests, key=lambda test: test.operator != UNEQUAL):
         if operator not in (UNEQUAL, DIFFERENT):
             continue
         crossing = (Test(operator, left, right), Test(operator, right, left))
@@ -58,6 +59,19 @@ def differing_pairs(base: FactBase, pattern: Pattern, terms: Sequence[int]) -> P
         if not has_match(base, pattern):  # Far quicker than grouping, and the usual case.
             return Paired(np.empty((0, 1 + len(terms)), np.int32), sides)
         return _paired(base, rest, sides, terms, lambda *nodes: nodes)
+    return None
+
+
+def _differing_by_formula(base: FactBase, pattern: Pattern, terms: Sequence[int]) -> Paired | None:
+    """For a key such as `lower(?x.mail) = lower(?y.mail)`, which ends in a join and the `!=` of its sides."""
+    match pattern.operations:
+        case (*earlier, HashJoin() as join, IndexJoin(body=Pattern((), (Test(operator, one, other),)))):
+            left, right = (other, one) if one in join.binds else (one, other)
+            if operator == DIFFERENT and left < 0 and left not in join.binds and right in join.binds:
+                sparse = replace(join, reads=(*join.reads, left), apart=(left, right))
+                batches = all_matches(base, pattern._replace(operations=(*earlier, sparse)), terms)
+                rows = np.concatenate([np.empty((0, 1 + len(terms)), np.int32), *batches])
+                return Paired(rows, Sides([left], [right], [], compares_values=False))
     return None
 
 
@@ -151,7 +165,7 @@ def _paired(
         both = pl.concat([left[shared], right[shared]])
         groups = both.select(pl.struct(shared).rank("dense")).to_series().to_numpy()
     keys = pair_keys(groups, np.unique(np.concatenate(marks), return_inverse=True)[1])
-    lefts, rights = _pairs(keys[: len(left)], keys[len(left) :])
+    lefts, rights = connecting_pairs(keys[: len(left)], keys[len(left) :])
 
     def column(term: int) -> Ints | int:
         frame, rows = (right, rights) if term in sides.right else (left, lefts)
@@ -166,24 +180,3 @@ def _is_implied(different: Test, left: pl.DataFrame, right: pl.DataFrame, marks:
     nodes = [frame[name].alias("") for frame in (left, right) for name in names if name in frame.columns]
     marked = pl.DataFrame({"node": pl.concat(nodes[:2]), "mark": np.concatenate(marks)})
     return marked.n_unique() == marked["node"].n_unique()
-
-
-def _pairs(left: Longs, right: Longs) -> tuple[Longs, Longs]:
-    """Positions of rows to pair, from each row's key (group, mark)."""
-    orders = [np.argsort(keys, kind="stable") for keys in (left, right)]
-    left, right = left[orders[0]], right[orders[1]]
-    (lefts, partners), (rights, others) = _partners(left, right), _partners(right, left)
-    return orders[0][np.concatenate([lefts, others])], orders[1][np.concatenate([partners, rights])]
-
-
-def _partners(own: Longs, other: Longs) -> tuple[Longs, Longs]:
-    """For sorted keys, pairs of a row and a row of the other side with the same group and another mark."""
-    begin = np.searchsorted(other >> 32, own >> 32)
-    size, after = counts_in(other >> 32, own >> 32), np.searchsorted(other, own, "right")
-    choices = size - counts_in(other, own)
-    # In a large group, the n-th row with a mark takes the n-th of the rows that follow that mark, round the
-    # group. If it shares its mark it also takes the next, which connects it to its neighbour.
-    is_small = np.maximum(size, counts_in(own >> 32, own >> 32)) <= SMALL_GROUP
-    taken = np.where(is_small, choices, np.minimum(choices, counts_in(own, own).clip(max=2)))
-    rows, steps = spread(np.arange(len(own)) - np.searchsorted(own, own), taken)
-    return rows, begin[rows] + (after[rows] - begin[rows] + steps % choices[rows]) % size[rows]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from hornbeam.graph.names import ABSENT
 from hornbeam.graph.rows import SOURCE, TARGET, where
 from hornbeam.matching.evaluation import SEED_ROW
 from hornbeam.matching.pattern import POSITIVE, Pattern, variables_in
-from hornbeam.matching.search import query, search_all
+from hornbeam.matching.search import query, search
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.sorted_keys import dense_codes
 from hornbeam.runtime.workers import Workers
@@ -20,7 +20,12 @@ from hornbeam.storage.auxiliary import FIRST_TOKEN
 from hornbeam.storage.fact_base import FactBase
 
 _SEEDS_PER_TASK = 1 << 12
+_MOST_ROWS = 1 << 24
 _NEARLY_ALL = 0.9
+
+
+class TooManyRows(Exception):
+    pass
 
 
 class LocalSource:
@@ -28,7 +33,9 @@ class LocalSource:
 
     repeats_matches = False
 
-    def __init__(self, base: FactBase, workers: Workers | None) -> None:
+    def __init__(self, base: FactBase, workers: Workers | None, may_refuse: bool) -> None:
+        """With `may_refuse`, a search from several seeds raises `TooManyRows` in place of filling memory."""
+        self._may_refuse = may_refuse
         self.base, self.workers, self.spellings = base, workers, base.graph.notation.spellings
 
     def search(
@@ -57,9 +64,11 @@ class LocalSource:
             return None
         positions = np.full(size, ABSENT, np.int32)
         positions[keys] = np.arange(len(keys))
-        if (positions != ABSENT).sum() < len(keys) or (
-            positions[possible] != ABSENT
-        ).sum() < _NEARLY_ALL * len(possible):
+        are_distinct, covered = (
+            (positions != ABSENT).sum() == len(keys),
+            (positions[possible] != ABSENT).sum(),
+        )
+        if not are_distinct or covered < _NEARLY_ALL * len(possible):
             return None
         hubs = ids_of(hub)
         found = self._seeded(pattern, [hub], hubs[dense_codes([hubs], len(hubs))[1], None], [key, *wanted])
@@ -70,11 +79,23 @@ class LocalSource:
         program = query(self.base, pattern, [SEED_ROW, *seed], output)
         seeds = rows_of(0, np.arange(len(rows)), *rows.T)
         tasks = min(len(rows) // _SEEDS_PER_TASK, 4 * self.workers.threads) if self.workers else 0
-        if self.workers is None or tasks < 2:
-            return search_all(self.base, program, seeds)
-        return np.concatenate(
-            self.workers.map(partial(search_all, self.base, program), np.array_split(seeds, tasks))
+        sizes: list[int] = []
+
+        def found(part: Ints) -> list[Ints]:
+            batches = []
+            for batch in search(self.base, program, part):
+                batches.append(batch.copy())
+                sizes.append(len(batch))
+                if self._may_refuse and len(rows) > 1 and sum(sizes) > _MOST_ROWS:
+                    raise TooManyRows
+            return batches
+
+        parts = (
+            self.workers.map(found, np.array_split(seeds, tasks))
+            if self.workers and tasks > 1
+            else [found(seeds)]
         )
+        return np.concatenate([np.empty((0, len(output)), np.int32), *chain(*parts)])
 
     def names(self, ids: Ints) -> Exchanges[pl.Series]:
         yield from ()

@@ -7,9 +7,9 @@ import numpy as np
 
 from hornbeam.cluster.team import Exchanges
 from hornbeam.matching.evaluation import SEED_ROW, Bindings, Evaluator
-from hornbeam.matching.local_source import LocalSource
-from hornbeam.matching.operations import IndexJoin
-from hornbeam.matching.pattern import SAME, Pattern, Test, fresh_variable, variables_in
+from hornbeam.matching.local_source import LocalSource, TooManyRows
+from hornbeam.matching.operations import for_seed
+from hornbeam.matching.pattern import Pattern
 from hornbeam.matching.search import query, search
 from hornbeam.rules.syntax import Rule, place_of
 from hornbeam.runtime.arrays import Ints, distinct_rows, rows_of
@@ -20,6 +20,8 @@ from hornbeam.storage.fact_base import FactBase
 
 T = TypeVar("T")
 _EVALUATED_AT_ONCE = 1 << 21
+_PARTS = 8
+"""Into how many parts a batch is cut, if its searches find too much to hold."""
 
 
 def _result(steps: Exchanges[T]) -> T:
@@ -42,12 +44,19 @@ def evaluated(
 
     It may add values and indexes to the fact base, so no other thread may be searching.
     """
-    evaluation = Evaluator(LocalSource(base, workers))
-    for rows in batched(batches, _EVALUATED_AT_ONCE):
+    for batch in batched(batches, _EVALUATED_AT_ONCE):
         if len(inputs) == 1 < len(pattern.variables):  # The matcher gave an id for each of its matches.
-            rows = rows[dense_codes([rows[:, 0]], len(rows))[1]]
-        found = _result(evaluation.finish(pattern, Bindings.of(inputs, rows)))
-        yield _result(evaluation.id_rows(found, terms))
+            batch = batch[dense_codes([batch[:, 0]], len(batch))[1]]
+        pending = [batch]
+        while pending:
+            rows = pending.pop()
+            evaluator = Evaluator(LocalSource(base, workers, may_refuse=len(rows) > 1))
+            try:
+                found = _result(evaluator.finish(pattern, Bindings.of(inputs, rows)))
+            except TooManyRows:
+                pending += np.array_split(rows, min(len(rows), _PARTS))[::-1]
+            else:
+                yield _result(evaluator.id_rows(found, terms))
 
 
 def batched(parts: Iterable[Ints], size: int) -> Iterator[Ints]:
@@ -77,13 +86,7 @@ def matches_from(
     seeds = rows_of(0, np.arange(len(rows)), *rows.T)
     if not pattern.operations:
         return search(base, query(base, pattern, [SEED_ROW, *seed], [SEED_ROW, *terms]), seeds)
-    # A seed for a computed variable is compared with it afterwards.
-    given = [fresh_variable() if term in pattern.computed else term for term in seed]
-    if tests := tuple(Test(SAME, *pair) for pair in zip(given, seed, strict=True) if pair[0] != pair[1]):
-        compared = tuple(variables_in(end for test in tests for end in test.ends))
-        pattern = pattern._replace(
-            operations=(*pattern.operations, IndexJoin(compared, (), Pattern((), tests)))
-        )
+    pattern, given = for_seed(pattern, seed)
     inputs = [SEED_ROW, *pattern.inputs(terms)]
     batches = search(base, query(base, pattern.bare, [SEED_ROW, *given], inputs), seeds)
     return evaluated(base, pattern, inputs, map(np.copy, batches), [SEED_ROW, *terms], workers)

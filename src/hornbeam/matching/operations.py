@@ -1,9 +1,10 @@
 """The relational operations that follow a pattern's links: what each holds. `evaluation` runs them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from hornbeam.matching.computing.formulas import Formula, Operand, operands_of
-from hornbeam.matching.pattern import Link, Operation, Pattern, fresh_variable, variables_in
+from hornbeam.matching.computing.formulas import Applied, Formula, Operand, operands_of
+from hornbeam.matching.pattern import SAME, Link, Operation, Pattern, Test, fresh_variable, variables_in
 from hornbeam.rules.syntax import Aggregate
 
 
@@ -73,6 +74,8 @@ class HashJoin(IndexJoin):
     ours: Formula
     theirs: Formula
     site: Site
+    apart: tuple[int, int] | None = None
+    """A variable of each side. If given, they must differ, and only `connecting_pairs` are wanted."""
 
 
 def variables_read(*formulas: Formula) -> tuple[int, ...]:
@@ -85,6 +88,10 @@ def extended(pattern: Pattern, more: Pattern) -> Pattern:
     if set(named).isdisjoint(pattern.computed):
         links = tuple(dict.fromkeys(pattern.links + more.links))
         return pattern._replace(links=links, tests=pattern.tests + more.tests)
+    for position, join in enumerate(operations := list(pattern.operations)):
+        if isinstance(join, HashJoin) and set(named) <= set(join.binds):
+            operations[position] = replace(join, body=extended(join.body, more))
+            return pattern._replace(operations=tuple(operations))
     bound = {*pattern.variables, *pattern.computed}
     reads, binds = (tuple(term for term in named if (term in bound) == side) for side in (True, False))
     return pattern._replace(operations=(*pattern.operations, IndexJoin(reads, binds, more)))
@@ -99,3 +106,23 @@ def with_terms(aggregation: Aggregation) -> tuple[Pattern, list[int]]:
         if not isinstance(formula, Operand)
     )
     return aggregation.body._replace(operations=(*aggregation.body.operations, *assignments)), terms
+
+
+def for_seed(pattern: Pattern, seed: Sequence[int]) -> tuple[Pattern, list[int]]:
+    """A pattern that can start from these terms, and the terms that stand for them in it.
+
+    A join's far side starts from the seed too. Any other computed variable is compared afterwards.
+    """
+    operations: list[Operation] = []
+    for step in pattern.operations:
+        if isinstance(step, HashJoin) and not set(seed).isdisjoint(step.binds):
+            pattern = Pattern(pattern.links + step.body.links, pattern.tests + step.body.tests)
+            equation = Applied("=", (step.ours, step.theirs))
+            step = Filter(variables_read(equation), (), equation, step.site)
+        operations.append(step)
+    computed = pattern._replace(operations=tuple(operations)).computed
+    given = [fresh_variable() if term in computed else term for term in seed]
+    if tests := tuple(Test(SAME, *pair) for pair in zip(given, seed, strict=True) if pair[0] != pair[1]):
+        compared = tuple(variables_in(end for test in tests for end in test.ends))
+        operations.append(IndexJoin(compared, (), Pattern((), tests)))
+    return pattern._replace(operations=tuple(operations)), given

@@ -30,8 +30,9 @@ def merge_nodes(logic: LogicProgram, rank: int, limit: int) -> Ints:
     """
     base, found = logic.base, [np.empty((0, 2), np.int32)]
     for clause, _, terms in logic.merging:
-        guards = (Link(base.arc(ALIASES), term, 0, sense=NEGATED) for term in terms)
-        body = extended(clause.body, Pattern(tuple(guards)))
+        body = clause.body
+        for term in terms:
+            body = extended(body, Pattern((Link(base.arc(ALIASES), term, 0, sense=NEGATED),)))
         found.append(distinct_matches(_linking_pairs(base, body, terms), 2, logic.rules[clause.rule], limit))
     pairs = np.concatenate(found)
     nodes, firsts = components(pairs[:, 0], pairs[:, 1])
@@ -44,6 +45,9 @@ def merge_nodes(logic: LogicProgram, rank: int, limit: int) -> Ints:
 
 def _linking_pairs(base: FactBase, body: Pattern, terms: Sequence[int]) -> Iterator[Ints]:
     """All matches while they are few, which is quickest, and past that only enough to link each group."""
+    if body.operations and (paired := differing_pairs(base, body, terms)):
+        yield paired.rows
+        return
     room = _PAIRS_PER_NODE * len(base.vocabulary.nodes)
     for rows in (batches := all_matches(base, body, terms)):
         yield rows
