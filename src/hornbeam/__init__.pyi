@@ -34,6 +34,7 @@ from .io.rules.rule_set import parse_rules as parse_rules
 from .io.rules.rule_set import read_rules as read_rules
 from .models.model import Model as Model
 from .models.model import load_model as load_model
+from .ontologies.compiling import ontology_rules as ontology_rules
 from .prediction.predictor import Predictor as Predictor
 from .reporting.annotations import annotate as annotate
 from .rules.syntax import Rule as Rule

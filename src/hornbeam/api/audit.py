@@ -7,11 +7,14 @@ import polars as pl
 
 from hornbeam.checking.audit import audit_facts
 from hornbeam.checking.decisions import apply_decisions
+from hornbeam.checking.narrowing import on_data, under_ontology
+from hornbeam.checking.prefixed_reasons import with_prefixed_reasons
 from hornbeam.checking.scope import MIN_SCORE, Kind, Scope, chosen_kinds
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import chosen_rules
 from hornbeam.judging.judge import Judge
 from hornbeam.models.model import as_model
+from hornbeam.ontologies.compiling import Profile, ontology_rules
 from hornbeam.runtime.workers import Workers
 
 
@@ -22,6 +25,10 @@ def audit(
     min_score: float = MIN_SCORE,
     kind: Kind | Iterable[Kind] | None = None,
     constraints: Any = None,
+    ontology: Any = None,
+    profile: Profile = "owl-rl",
+    with_schema: bool = False,
+    with_blank_nodes: bool = False,
     decisions: Any = None,
     model: Any = None,
     seed: int = 0,
@@ -39,6 +46,9 @@ def audit(
         min_score: Leave out facts with a lower score.
         kind: List only an `edge`, a `label` or a `value`.
         constraints: Rules that must hold. The facts that `check` blames for breaking them are listed too.
+        ontology: The facts to blame for contradicting it are listed too. See `deduce`.
+        with_schema: Also judge the triples that describe classes, properties and shapes.
+        with_blank_nodes: Also list facts that name a blank node.
         decisions: Earlier findings with `accept` or `reject` filled in: a path, a frame, or a list.
         model: A trained model, or its path, in place of one that is trained now.
     """
@@ -47,5 +57,9 @@ def audit(
     )
     given = None if model is None else as_model(model).trained
     review = apply_decisions(read(graph), decisions, scope.constraints, threads)
+    axioms = ontology_rules(ontology, profile, review.graph)
+    scope = under_ontology(scope, review.graph, axioms)
+    review, scope = on_data(review, scope, None if given else (), with_schema, with_blank_nodes)
     with Workers(threads) as workers:
-        return audit_facts(Judge(review.graph, seed, workers, given, review.original), review, scope)
+        found = audit_facts(Judge(review.graph, seed, workers, given, review.original), review, scope)
+    return with_prefixed_reasons(found, review.graph.with_prefixes(axioms.prefixes))

@@ -8,6 +8,7 @@ import polars as pl
 from hornbeam.checking.outcome import check_outcome
 from hornbeam.io.files import RDF_FORMATS, PathLike, check_output
 from hornbeam.io.sources import flatten, is_path
+from hornbeam.ontologies.compiling import Profile
 from hornbeam.runtime.errors import HornbeamError
 
 
@@ -21,6 +22,8 @@ def check(
     *,
     shapes: Any = None,
     report: PathLike | None = None,
+    ontology: Any = None,
+    profile: Profile = "owl-rl",
     deduce: Any = None,
     baseline: Any = None,
     strict: bool = False,
@@ -40,6 +43,7 @@ def check(
         shapes: SHACL shapes, as a path, a `Graph` or a list of them. Their results have the columns `focus
             path value component severity message shape`.
         report: An RDF file for the standard's validation report on the `shapes`.
+        ontology: The graph is checked with all that follows from it, and its contradictions are violations.
         deduce: Helper rules. The graph is checked together with what they deduce.
         baseline: An earlier result, as a path or a frame. Its violations are left out.
         strict: Raise `UncheckedError` where the command exits with 3: there is no violation, but a rule
@@ -63,6 +67,8 @@ def check(
         deduce,
         shapes,
         report,
+        ontology,
+        profile,
     )
     if strict and outcome.unchecked and not outcome.errors:
         raise UncheckedError("There is no violation, but not every rule could be checked. See the notices.")

@@ -6,12 +6,16 @@ from typing import Any, get_args
 import polars as pl
 
 from hornbeam.checking.decisions import apply_decisions
+from hornbeam.checking.narrowing import on_data, under_ontology
+from hornbeam.checking.prefixed_reasons import with_prefixed_reasons
 from hornbeam.checking.scope import MIN_SCORE, Kind, Scope, chosen_kinds
 from hornbeam.completion.completer import Completer
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import as_rule_set, without_priors
 from hornbeam.measures.confidences import Beta, check_beta
 from hornbeam.models.model import as_model
+from hornbeam.ontologies.compiling import Profile, ontology_rules
+from hornbeam.ontologies.schema_facts import is_schema_relation
 from hornbeam.prediction.rule_choice import Confidence
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import require
@@ -28,6 +32,10 @@ def complete(
     rules: Any = None,
     model: Any = None,
     constraints: Any = None,
+    ontology: Any = None,
+    profile: Profile = "owl-rl",
+    with_schema: bool = False,
+    with_blank_nodes: bool = False,
     decisions: Any = None,
     confidence: Confidence | None = None,
     missing: float | None = None,
@@ -52,6 +60,9 @@ def complete(
         rules: Suggest only what these rules predict, with them as the reasons.
         model: A trained model, or its path, to rank with in place of one that is trained now.
         constraints: Rules that the suggestions must not break, alone or together.
+        ontology: Suggest nothing that follows from it anyway, or that contradicts it. See `deduce`.
+        with_schema: Also judge the triples that describe classes, properties and shapes.
+        with_blank_nodes: Also list facts that name a blank node.
         decisions: Earlier suggestions with `accept` or `reject` filled in: a path, a frame, or a list.
         confidence: Score by plain noisy-or of this measure. `stated` is what a rule file says, or else RC.
         missing: The share of the true facts that the graph lacks. It is estimated if not given.
@@ -81,7 +92,13 @@ def complete(
     review = apply_decisions(read(graph), decisions, checked, threads)
     warn_of_unknown_names(review.graph, checked)
     given, trained = None if rules is None else as_rule_set(rules), None if model is None else as_model(model)
+    axioms = ontology_rules(ontology, profile, review.graph)
+    scope = under_ontology(scope, review.graph, axioms, given or ())
+    relation = relation if relation is None or isinstance(relation, str) else list(relation)
+    with_schema |= any(map(is_schema_relation, [relation] if isinstance(relation, str) else relation or ()))
+    review, scope = on_data(review, scope, None if trained else given or (), with_schema, with_blank_nodes)
     with Workers(threads) as workers:
-        return Completer(
+        found = Completer(
             review, scope, workers, seed, missing, given, relation, trained, confidence, mining, beta, types
         ).suggestions()
+    return with_prefixed_reasons(found, review.graph.with_prefixes(axioms.prefixes))

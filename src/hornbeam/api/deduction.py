@@ -9,17 +9,21 @@ from hornbeam.deduction.chase.chase import chased
 from hornbeam.deduction.result import Deduction
 from hornbeam.deduction.store.files import OpenStore
 from hornbeam.deduction.updates.maintained import MaintainedChase
+from hornbeam.graph.graph import Graph
 from hornbeam.io.files import PathLike
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import chosen_rules
+from hornbeam.ontologies.compiling import Profile, ontology_rules
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import require
 
 
 def deduce(
     graph: Any,
-    rules: Any,
+    rules: Any = None,
     *,
+    ontology: Any = None,
+    profile: Profile = "owl-rl",
     predictors: Mapping[str, Any] | None = None,
     min_confidence: float | None = None,
     max_facts: int | None = None,
@@ -33,6 +37,9 @@ def deduce(
     Args:
         graph: A `Graph`, or anything that `read` takes.
         rules: A `RuleSet`, rules, rule text, or the path of a rule file.
+        ontology: An ontology whose axioms apply too: a path, a `Graph`, or a list of these. Its facts about
+            individuals count only if it is part of `graph` as well.
+        profile: `owl-rl` for OWL 2 RL, or `rdfs` for only hierarchies, domains and ranges.
         predictors: By the name that rules use: an object with `predicts(subjects, relation, objects)`, a
             trained model, or triples.
         min_confidence: Leave out rules whose confidence is lower. A rule without one is certain.
@@ -42,15 +49,21 @@ def deduce(
             may be a folder of Parquet files, and the result should be closed.
         partition: On a cluster, an attribute: nodes with the same value stay on one worker.
     """
-    if cluster := Cluster(workers, scheduler):
+    require(rules is not None or ontology is not None, "Give `rules=`, `ontology=` or both.")
+    cluster = Cluster(workers, scheduler)
+    require(partition is None or bool(cluster), "`partition=` needs `workers=` or `scheduler=`.")
+    graph = graph if cluster else read(graph)
+    own = [] if rules is None else chosen_rules(rules, min_confidence)
+    axioms = ontology_rules(ontology, profile, graph if isinstance(graph, Graph) else None)
+    chosen = [*own, *axioms]
+    if isinstance(graph, Graph):
+        graph = graph.with_prefixes(axioms.prefixes)
+    if cluster:
         from hornbeam.deduction.distributed.starting import chase_on_cluster
 
-        chosen = chosen_rules(rules, min_confidence)
         return Deduction(chase_on_cluster(cluster, graph, chosen, predictors, max_facts, threads, partition))
-    require(partition is None, "`partition=` needs `workers=` or `scheduler=`.")
-    graph = read(graph)
-    chosen = chosen_rules(rules, min_confidence)
-    warn_of_unknown_names(graph, chosen, defining=chosen)
+    if own:
+        warn_of_unknown_names(graph, own, defining=chosen)
     chase = chased(graph, chosen, attached(predictors, graph, threads), max_facts, threads)
     (backend := MaintainedChase(chase, threads)).warn_of_undecided(has_new_values=True)
     return Deduction(backend)

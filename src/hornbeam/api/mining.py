@@ -59,7 +59,9 @@ def mine(
     graph = read(graph)
     heads = chosen_relations(relation, head_names(graph, attributes))
     settings = replace(settings, heads=heads, attributes=attributes, min_new=min_new)
-    return mine_rule_set(graph, settings, beta, threads, time_limit, cluster)
+    rules = mine_rule_set(graph, settings, beta, threads, time_limit, cluster)
+    rules.prefixes = dict(graph.notation.prefixes)
+    return rules
 
 
 def score(graph: Any, rules: Any, *, beta: Beta = "rule", threads: int | None = None) -> RuleSet:
@@ -70,4 +72,6 @@ def score(graph: Any, rules: Any, *, beta: Beta = "rule", threads: int | None = 
             edge, label or value, that has no body, or that uses a predictor, has no measures.
     """
     check_beta(beta)
-    return score_rules(read(graph), as_rule_set(rules), beta, threads)
+    scored = score_rules(graph := read(graph), as_rule_set(rules), beta, threads)
+    scored.prefixes = dict(graph.notation.prefixes)
+    return scored

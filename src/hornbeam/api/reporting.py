@@ -7,6 +7,7 @@ from hornbeam.io.files import PathLike, check_output
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import as_rule_set, chosen_rules
 from hornbeam.io.sources import is_path
+from hornbeam.ontologies.compiling import Profile, ontology_rules
 from hornbeam.reporting.report import PAGE_ENDINGS, Report, build_report
 
 
@@ -16,6 +17,8 @@ def report(
     *,
     rules: Any = None,
     constraints: Any = None,
+    ontology: Any = None,
+    profile: Profile = "owl-rl",
     decisions: Any = None,
     top: int = 1000,
     missing: float | None = None,
@@ -31,17 +34,20 @@ def report(
         rules: The rules to show and apply. Without them, rules are mined.
         constraints: What suggestions must obey, and the graph is checked against. Without them, it is
             checked against proposed ones, and suggestions are not filtered.
+        ontology: It counts as `constraints`, and nothing that follows from it is suggested.
         decisions: Reviewed suggestions, as for `complete`.
         top: How many suggestions to show.
         missing: The share of the true facts that the graph lacks, as for `complete`.
     """
-    check_output(path, PAGE_ENDINGS, filter(is_path, [graph, rules, constraints, decisions]))
+    check_output(path, PAGE_ENDINGS, filter(is_path, [graph, rules, constraints, ontology, decisions]))
     given = None if rules is None else as_rule_set(rules)
     required = None if constraints is None else chosen_rules(constraints)
+    axioms = ontology_rules(ontology, profile, graph := read(graph))
     page = build_report(
-        read(graph),
+        graph.with_prefixes(axioms.prefixes),
         given,
-        required,
+        required if ontology is None else required or [],
+        axioms,
         decisions,
         top,
         seed,

@@ -35,7 +35,7 @@ _BLAMED = 0.9
 def audit_facts(judge: Judge, review: Review, scope: Scope) -> pl.DataFrame:
     """The columns `SUSPECTS`. `judge` is of the reviewed graph."""
     parts = [_NOTHING, _edges(judge, review, scope), _numbers(judge, scope), _blamed(judge, scope)]
-    table = pl.concat(parts, how="diagonal").join(review.true, FACT_COLUMNS, "anti").filter(scope.has_kind)
+    table = pl.concat(parts, how="diagonal").join(review.true, FACT_COLUMNS, "anti").filter(scope.is_wanted)
     table = table.sort("score", *FACT_COLUMNS, "reason", descending=[True, *[False] * 5])
     table = table.with_columns(pl.col(REPLACES, REPLACEMENT).drop_nulls().first().over(FACT_COLUMNS))
     table = table.unique(FACT_COLUMNS, keep="first", maintain_order=True)
@@ -58,7 +58,7 @@ def _edges(judge: Judge, review: Review, scope: Scope) -> pl.DataFrame:
     if not len(judge.facts):
         return _NOTHING
     suspects = find_suspects(judge)
-    is_open = judge.decode(suspects.facts).select(scope.has_kind).to_series().to_numpy()
+    is_open = judge.decode(suspects.facts).select(scope.is_wanted).to_series().to_numpy()
     is_open = is_open & ~among(suspects.facts, judge.encode(review.true)[1])
     chosen = np.flatnonzero(is_open)[_best(suspects.chances[is_open], scope)]
     owners, forms = judge.forms(suspects.facts[chosen])
@@ -91,7 +91,14 @@ def _blamed(judge: Judge, scope: Scope) -> pl.DataFrame:
     if not scope.constraints:
         return _NOTHING
     table = run_check(
-        judge.graph, scope.constraints, {}, None, judge.seed, judge.workers.threads, judge=judge
+        judge.graph,
+        scope.constraints,
+        {},
+        None,
+        judge.seed,
+        judge.workers.threads,
+        judge=judge,
+        helpers=scope.helpers,
     ).table
     titles = pl.Series(list(map(title_of, scope.constraints)), dtype=pl.String).gather(table["position"])
     tie = (", as much as " + pl.col("tied_with")).fill_null("")

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.checking.baseline import are_known, are_known_results, read_baseline
+from hornbeam.checking.prefixed_reasons import with_prefixed_reasons
 from hornbeam.checking.violations import find_violations
 from hornbeam.deduction.attaching import attached
 from hornbeam.graph.columns import FACT_COLUMNS
@@ -16,8 +17,11 @@ from hornbeam.io.files import PathLike
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import chosen_rules
 from hornbeam.matching.undecided import warn_of_undecided
+from hornbeam.ontologies.compiling import Profile, ontology_rules
 from hornbeam.prediction.predictor import Predictor
+from hornbeam.rules.prefixes import using_prefixes
 from hornbeam.rules.scopes import shown_variables
+from hornbeam.rules.selection import helpers_and_denials
 from hornbeam.rules.syntax import (
     MESSAGE_SLOT,
     REPORTING,
@@ -76,17 +80,30 @@ def check_outcome(
     deduce: Any = None,
     shapes: Any = None,
     report: PathLike | None = None,
+    ontology: Any = None,
+    profile: Profile = "owl-rl",
 ) -> Outcome:
-    require(rules is not None or shapes is not None, "Give `rules=`, `shapes=` or both.")
+    has_schema = shapes is not None or ontology is not None
+    require(rules is not None or has_schema, "Give `rules=`, `shapes=` or `ontology=`.")
     require(
         report is None or rules is None, "A validation report is about `shapes=` alone, without `rules=`."
     )
     earlier = None if baseline is None else read_baseline(baseline)
     chosen = [] if rules is None else chosen_rules(rules, min_confidence)
     compiled = NO_SHAPES if shapes is None else compile_shapes(shapes)
-    graph, every = read(graph), [*chosen, *compiled.rules]
+    graph = read(graph)
     given = attached(predictors, graph, threads)
     helpers = () if deduce is None else chosen_rules(deduce, min_confidence)
+    axioms = ontology_rules(ontology, profile, graph)
+    deducing, denials = helpers_and_denials(graph, axioms, helpers)
+    chosen, helpers = [*chosen, *denials], [*helpers, *deducing]
+    with using_prefixes({**axioms.prefixes, **graph.notation.prefixes}) as spelling:
+        titles = pl.Series("rule", list(map(title_of, chosen)), pl.String)
+    if earlier is not None and spelling.used:  # A baseline may have a title with prefixes or without.
+        earlier = earlier.with_columns(
+            pl.col("rule").replace(dict(zip(titles, map(title_of, chosen), strict=True)))
+        )
+    every = [*chosen, *compiled.rules]
     found, unchecked, known = run_check(
         graph, every, given, max_facts, seed if blame else None, threads, earlier, helpers=helpers
     )
@@ -95,13 +112,20 @@ def check_outcome(
     own = {format_term(variable) for rule in chosen for variable in shown_variables(rule)}
     table = found.filter(pl.col(_POSITION) < len(chosen))
     table = table.drop(name for name in found.columns if name.startswith("?") and name not in own)
-    titles = pl.Series("rule", list(map(title_of, chosen)), pl.String).gather(table[_POSITION])
-    table = table.drop(_POSITION).insert_column(0, titles).unique()
+    table = table.drop(_POSITION).insert_column(0, titles.gather(table[_POSITION])).unique()
     if shapes is not None:
         found = found.with_columns(pl.col(_POSITION) - len(chosen)).rename({_POSITION: CHECK})
         results = results_of(compiled, found.filter(pl.col(CHECK) >= 0))
         if report is not None:
             write_report(compiled, results, report, graph.notation)
+            if len(table):
+                notice(
+                    listing(
+                        "The report has no place for what contradicts the ontology:",
+                        table["rule"],
+                        len(table),
+                    )
+                )
         results = results_table(compiled, results)
         if earlier is not None:
             is_known = are_known_results(results, earlier)
@@ -117,7 +141,8 @@ def check_outcome(
             .sort(pl.min(_POSITION).over(FACT_COLUMNS), _POSITION)
             .drop(_POSITION)
         )
-    return Outcome(table, unchecked + len(compiled.unchecked) if chosen or shapes is not None else 1, known)
+        table = with_prefixed_reasons(table, graph.with_prefixes(axioms.prefixes))
+    return Outcome(table, unchecked + len(compiled.unchecked) if chosen or has_schema else 1, known)
 
 
 def _with_reporting(table: pl.DataFrame, rules: Sequence[Rule]) -> pl.DataFrame:

@@ -26,6 +26,10 @@ class Scope:
     min_score: float = MIN_SCORE
     kinds: frozenset[str] = chosen_kinds(None)
     constraints: Sequence[Rule] = ()
+    helpers: Sequence[Rule] = ()
+    """What these deduce counts as known, and must obey the constraints too."""
+    left_out: pl.Expr | None = None
+    """Whether a row of a facts table is unwanted, whatever its kind."""
 
     def __post_init__(self) -> None:
         require(self.top >= 1, "`top=` must be at least 1.")
@@ -37,6 +41,9 @@ class Scope:
         )
 
     @property
-    def has_kind(self) -> pl.Expr:
-        """Whether a row of a facts table is of a kind that is wanted."""
-        return pl.col("kind").replace_strict({EDGE: EDGE, LABEL: LABEL}, default="value").is_in(self.kinds)
+    def is_wanted(self) -> pl.Expr:
+        """For a row of a facts table."""
+        has_kind = (
+            pl.col("kind").replace_strict({EDGE: EDGE, LABEL: LABEL}, default="value").is_in(self.kinds)
+        )
+        return has_kind if self.left_out is None else has_kind & ~self.left_out

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import hornbeam as hb
 from hornbeam.cli.deduction import Enforcing
 from hornbeam.cli.mining import deliver_rules
+from hornbeam.cli.ontologies import OntologyFiles
 from hornbeam.cli.options import (
     RULES_HELP,
     Destination,
@@ -50,6 +51,7 @@ def constraints_command(
 @option_groups
 def check_command(
     files: ShownGraphFiles,
+    axioms: OntologyFiles,
     enforcing: Enforcing,
     out: Destination,
     rules: Annotated[Path | None, option("RULES", RULES_HELP)] = None,
@@ -62,8 +64,16 @@ def check_command(
     seed: Seed = 0,
 ) -> None:
     """List violations of rules or SHACL shapes, and the fact to blame for each."""
-    require(bool(rules or shapes), "Give --rules, --shapes or both.")
-    inputs = [*files.inputs, rules, *(shapes or ()), deduce, baseline, *enforcing.predictors().values()]
+    require(bool(rules or shapes or axioms.ontology), "Give --rules, --shapes or --ontology.")
+    inputs = [
+        *files.inputs,
+        rules,
+        *(shapes or ()),
+        *axioms.inputs,
+        deduce,
+        baseline,
+        *enforcing.predictors().values(),
+    ]
     out.check(inputs, (*TABLE_ENDINGS, *RDF_FORMATS) if shapes else TABLE_ENDINGS)
     report = out.output if out.output and ending_of(out.output) in RDF_FORMATS else None
     require(
@@ -75,6 +85,7 @@ def check_command(
     helpers = deduce and hb.read_rules(deduce, files.encoding)
     violations, unchecked, known = outcome = check_outcome(
         **arguments,
+        **axioms.arguments(files),
         baseline=baseline,
         blame=blame,
         seed=seed,

@@ -1,10 +1,12 @@
 """`complete` and `audit`."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import hornbeam as hb
 from hornbeam.cli.mining import BetaOption, Relations, SearchOptions
+from hornbeam.cli.ontologies import BeyondData, OntologyFiles
 from hornbeam.cli.options import (
     RULES_HELP,
     Destination,
@@ -17,7 +19,7 @@ from hornbeam.cli.options import (
     option_groups,
 )
 from hornbeam.cli.output import deliver, presented, say
-from hornbeam.io.files import check_output
+from hornbeam.io.files import RDF_FORMATS, TABLE_ENDINGS, check_output, ending_of
 from hornbeam.runtime.messages import counted
 
 if TYPE_CHECKING:
@@ -45,6 +47,8 @@ Missing = Annotated[
 @option_groups
 def complete_command(
     files: ShownGraphFiles,
+    axioms: OntologyFiles,
+    beyond: BeyondData,
     search: SearchOptions,
     out: Destination,
     top: Top = 1000,
@@ -71,9 +75,14 @@ def complete_command(
 ) -> None:
     """Find the facts that are probably missing, best first.
 
-    To review them daily, give one file as both --decisions and --output.
+    To review them daily, give one file as both --decisions and --output. An RDF file gets the bare facts.
     """
-    reviewing = _Reviewing(out, decisions or [], [*files.inputs, rules, model, constraints])
+    reviewing = _Reviewing(
+        out,
+        decisions or [],
+        [*files.inputs, *axioms.inputs, rules, model, constraints],
+        (*TABLE_ENDINGS, *RDF_FORMATS),
+    )
     given, checked = (path and hb.read_rules(path, files.encoding) for path in (rules, constraints))
     found = hb.complete(
         graph := files.read(),
@@ -84,6 +93,8 @@ def complete_command(
         rules=given,
         model=model,
         constraints=checked,
+        **axioms.arguments(files),
+        **vars(beyond),
         decisions=reviewing.decisions,
         confidence=confidence,
         missing=missing,
@@ -99,6 +110,8 @@ def complete_command(
 @option_groups
 def audit_command(
     files: ShownGraphFiles,
+    axioms: OntologyFiles,
+    beyond: BeyondData,
     out: Destination,
     top: Top = 1000,
     min_score: Annotated[float, option("P", _MIN_SCORE_HELP)] = 0.05,
@@ -115,13 +128,15 @@ def audit_command(
 
     To review them daily, give one file as both --decisions and --output.
     """
-    reviewing = _Reviewing(out, decisions or [], [*files.inputs, model, constraints])
+    reviewing = _Reviewing(out, decisions or [], [*files.inputs, *axioms.inputs, model, constraints])
     found = hb.audit(
         graph := files.read(),
         top=top,
         min_score=min_score,
         kind=cast(Any, kind),
         constraints=constraints and hb.read_rules(constraints, files.encoding),
+        **axioms.arguments(files),
+        **vars(beyond),
         decisions=reviewing.decisions,
         model=model,
         seed=seed,
@@ -135,11 +150,17 @@ def audit_command(
 class _Reviewing:
     """An output that may be one of the files of decisions. It is checked before any work, and again after."""
 
-    def __init__(self, out: Destination, files: list[Path], inputs: list[Path | None]) -> None:
+    def __init__(
+        self,
+        out: Destination,
+        files: list[Path],
+        inputs: list[Path | None],
+        endings: Collection[str] = TABLE_ENDINGS,
+    ) -> None:
         from hornbeam.io.findings.decisions import read_decisions
         from hornbeam.io.findings.review_output import is_among
 
-        check_output(out.output, inputs=inputs)
+        check_output(out.output, endings, inputs)
         self.decisions = [read_decisions(path) for path in files]
         self._out, self._in_place = out, is_among(out.output, files)
         self._check()
@@ -153,8 +174,13 @@ class _Reviewing:
         from hornbeam.io.findings.review_output import write_for_review
 
         self._check()
-        found = presented(found, graph, self._out.output)
-        if (output := self._out.output) is not None and self._in_place:
+        found = presented(found, graph, output := self._out.output)
+        if output is not None and ending_of(output) in RDF_FORMATS:
+            from hornbeam.io.graphs.writer import write_facts
+
+            write_facts(found, output, graph.notation.base, graph.notation.schemes, graph.notation.prefixes)
+            summary += ". RDF holds the facts alone, and a table their scores and reasons too"
+        elif output is not None and self._in_place:
             summary += f", and kept {counted(write_for_review(found, output, graph), 'decision')} at the end"
         else:
             deliver(found, output, on_screen)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import hornbeam as hb
 from hornbeam.cli.cluster import Fragmenting
 from hornbeam.cli.graphs import deliver_graph
+from hornbeam.cli.ontologies import OntologyFiles
 from hornbeam.cli.options import (
     RULES_HELP,
     Destination,
     GraphFiles,
     Panel,
-    RulesFile,
     Threads,
     flag,
     option,
@@ -72,10 +72,11 @@ ConflictsFile = Annotated[Path | None, Panel.OUTPUT.option("FILE", "Write the co
 @option_groups
 def deduce_command(
     files: GraphFiles,
-    rules: RulesFile,
+    axioms: OntologyFiles,
     enforcing: Enforcing,
     fragmenting: Fragmenting,
     out: Destination,
+    rules: Annotated[Path | None, option("RULES", RULES_HELP)] = None,
     with_input: WithInput = False,
     conflicts: ConflictsFile = None,
     keep_going: Annotated[bool, flag("--keep-going", "Write the facts despite conflicts.")] = False,
@@ -87,8 +88,9 @@ def deduce_command(
         Path | None, Panel.OUTPUT.option("STORE", "Keep the result for `update` and `export`.")
     ] = None,
 ) -> None:
-    """Deduce all the facts and conflicts that follow from rules."""
-    inputs = [*files.inputs, rules, *enforcing.predictors().values()]
+    """Deduce all the facts and conflicts that follow from rules or an ontology."""
+    require(bool(rules or axioms.ontology), "Give --rules, --ontology or both.")
+    inputs = [*files.inputs, *filter(None, [rules]), *axioms.inputs, *enforcing.predictors().values()]
     check_outputs(inputs, out, conflicts, feedback, merges)
     fragmenting.check_outputs(out.output, save)
     require(
@@ -99,7 +101,8 @@ def deduce_command(
         from hornbeam.deduction.store.folder import check_destination
 
         check_destination(save, None if out.force else ())
-    with fragmenting.deduction(enforcing.arguments(files, rules, fragmenting.folder(files))) as result:
+    arguments = axioms.arguments(files) | enforcing.arguments(files, rules, fragmenting.folder(files))
+    with fragmenting.deduction(arguments) as result:
         if feedback is not None:
             deliver(result.feedback, feedback)
         if merges is not None:
@@ -175,6 +178,7 @@ def report_conflicts(conflicts: "pl.DataFrame", path: Path | None, summary: str)
 @option_groups
 def why_command(
     files: GraphFiles,
+    axioms: OntologyFiles,
     enforcing: Enforcing,
     fact: Annotated[
         str, option("FACT", "Such as 'friend(Bob, Eva)' or 'Coat.brand'; 'false' for conflicts.")
@@ -187,20 +191,24 @@ def why_command(
     from hornbeam.deduction.explain.why import as_fact
     from hornbeam.rules.syntax import Contradiction, Edge
 
-    require((rules is None) != (model is None), "Give either --rules or --model.")
-    literal = as_fact(fact)
+    is_deduced = bool(rules or axioms.ontology)
+    require(is_deduced != (model is not None), "Give either --model, or --rules or --ontology.")
+    if ":" not in fact:  # With no prefix to wait for, a mistake is told before any work.
+        as_fact(fact, {})
     answers: list[Any] = []
-    if rules is not None:
-        result = hb.deduce(**enforcing.arguments(files, rules))
+    if model is None:
+        result = hb.deduce(**axioms.arguments(files), **enforcing.arguments(files, rules))
+        literal = as_fact(fact, result.prefixes)
         answers = (literal == Contradiction() and result.conflict_proofs) or [result.why(literal)]
-    elif model is not None:
+    else:
+        literal = as_fact(fact, (graph := files.read()).notation.prefixes)
         require(
             isinstance(literal, Edge) and bool(literal.relation),
             "A model explains edges, such as livesIn(Ava, Paris).",
         )
         assert isinstance(literal, Edge)
         triple = map(str, (literal.subject, literal.relation, literal.object))
-        answers = [hb.load_model(model).explain(files.read(), *triple)]
+        answers = [hb.load_model(model).explain(graph, *triple)]
     if as_json:
         described = [answer.to_dict() for answer in answers]
         several = {"fact": "false", "holds": True, "conflicts": described}
@@ -208,5 +216,5 @@ def why_command(
         write_text(json.dumps(several if is_list else described[0], indent=1, ensure_ascii=False) + "\n")
     else:
         write_text("\n\n".join(map(str, answers)) + "\n")
-    if rules is not None and not answers[0].holds:
+    if is_deduced and not answers[0].holds:
         raise Answer(ANSWER_IS_NO)

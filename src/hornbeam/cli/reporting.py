@@ -5,6 +5,7 @@ from typing import Annotated
 
 import hornbeam as hb
 from hornbeam.cli.completion import DecisionFiles, Missing, RulesOption, Top
+from hornbeam.cli.ontologies import OntologyFiles
 from hornbeam.cli.options import Panel, Seed, ShownGraphFiles, Threads, option, option_groups
 from hornbeam.cli.output import say
 from hornbeam.io.files import check_output
@@ -13,6 +14,7 @@ from hornbeam.io.files import check_output
 @option_groups
 def report_command(
     files: ShownGraphFiles,
+    axioms: OntologyFiles,
     output: Annotated[Path, Panel.OUTPUT.option("FILE", "The .html file to write.", "--output", "-o")],
     rules: RulesOption = None,
     constraints: Annotated[
@@ -30,13 +32,16 @@ def report_command(
     """Write one HTML page of suggestions, conflicts and rules."""
     from hornbeam.reporting.report import PAGE_ENDINGS
 
-    check_output(output, PAGE_ENDINGS, [*files.inputs, rules, constraints, *(decisions or [])])
+    check_output(
+        output, PAGE_ENDINGS, [*files.inputs, *axioms.inputs, rules, constraints, *(decisions or [])]
+    )
     given, required = (path and hb.read_rules(path, files.encoding) for path in (rules, constraints))
     page = hb.report(
         files.read(),
         output,
         rules=given,
         constraints=required,
+        **axioms.arguments(files),
         decisions=decisions,
         top=top,
         missing=missing,

@@ -31,37 +31,44 @@ def extend_consistently(
     offered: pl.DataFrame,
     top: int,
     threads: int | None,
+    helpers: Sequence[Rule] = (),
 ) -> tuple[pl.DataFrame, int]:
     """Add offered rows, best first, to those kept, up to `top`. Also count the rows that were dropped."""
     dropped = 0
     while len(kept) < top and len(offered):
         chosen = pl.concat([kept, offered[:_AT_ONCE]])
-        is_kept = _survivors(graph, constraints, chosen, threads)
+        is_kept = _survivors(graph, constraints, chosen, threads, helpers)
         examined = min(int(np.searchsorted(is_kept.cumsum(), top)) + 1, len(chosen))
         offered = offered[examined - len(kept) :]
         kept = chosen[:examined].filter(is_kept[:examined])
         is_settled = len(kept) == len(chosen)
         # A row that left may have been what a constraint's head asks for.
         while not is_settled:
-            is_kept = _survivors(graph, constraints, kept, threads)
+            is_kept = _survivors(graph, constraints, kept, threads, helpers)
             is_settled, kept = bool(is_kept.all()), kept.filter(is_kept)
         dropped += examined - len(kept)
     return kept, dropped
 
 
-def _survivors(graph: Graph, constraints: Sequence[Rule], rows: pl.DataFrame, threads: int | None) -> Flags:
+def _survivors(
+    graph: Graph,
+    constraints: Sequence[Rule],
+    rows: pl.DataFrame,
+    threads: int | None,
+    helpers: Sequence[Rule],
+) -> Flags:
     """Going down the rows, drop each that completes a violation with the graph and the rows kept above it."""
     joined = graph.changed(rows)
     with Workers(threads) as workers:
-        violations = find_violations(joined, constraints, {}, None, workers).violations
+        checked = find_violations(joined, constraints, {}, None, workers, helpers)
     numbered = rows.select(FACT_COLUMNS).with_row_index("row")
     if TWINS in rows.columns:  # They stay or go together, as the first of them.
         first = pl.when(rows[TWINS].is_null()).then("row").otherwise(pl.min("row").over(TWINS))
         numbered = numbered.with_columns(rows[TWINS]).with_columns(row=first)
     culprits: set[tuple[int, ...]] = set()
-    for rule, matches in zip(constraints, violations, strict=True):
+    for rule, matches in zip(constraints, checked.violations, strict=True):
         if len(matches):
-            involved = facts_involved(joined, rule, matches).join(numbered, FACT_COLUMNS)
+            involved = facts_involved(joined, rule, matches, checked.prover).join(numbered, FACT_COLUMNS)
             groups = involved.group_by("violation").agg(pl.col("row").unique().sort(descending=True))
             culprits.update(map(tuple, groups["row"].unique().to_list()))
     is_kept = [True] * len(rows)

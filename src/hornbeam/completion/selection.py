@@ -6,6 +6,7 @@ import polars as pl
 
 from hornbeam.checking.decisions import Review
 from hornbeam.checking.scope import Scope
+from hornbeam.completion.screening import screened
 from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.runtime.messages import counted, notice
 
@@ -19,6 +20,7 @@ def pick(
     supply: Supply, scope: Scope, review: Review, threads: int | None, why_none: str = ""
 ) -> pl.DataFrame:
     """`why_none` is what to say if the supply has nothing undecided."""
+    supply = screened(supply, review.graph, scope, threads)
     asked = scope.top * (2 if scope.constraints else 1) + len(review.decided)
     seen, kept, dropped = review.decided.select(FACT_COLUMNS), None, 0
     while True:
@@ -36,7 +38,9 @@ def pick(
         from hornbeam.completion.consistency import extend_consistently
 
         kept = offered.clear() if kept is None else kept
-        kept, more = extend_consistently(review.graph, scope.constraints, kept, offered, scope.top, threads)
+        kept, more = extend_consistently(
+            review.graph, scope.constraints, kept, offered, scope.top, threads, scope.helpers
+        )
         seen, dropped = pl.concat([seen, offered.select(FACT_COLUMNS)]), dropped + more
         if len(kept) == scope.top or len(supplied) < asked or len(offered) < len(fresh):
             break

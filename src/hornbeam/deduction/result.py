@@ -1,6 +1,6 @@
 """`Deduction`: what follows from a graph and rules, whichever back end holds it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, Unpack
@@ -23,11 +23,12 @@ from hornbeam.graph.graph import Graph
 from hornbeam.io.files import RDF_FORMATS, PathLike, atomic_folder, ending_of
 from hornbeam.io.graphs.options import ReadArguments, ReadOptions
 from hornbeam.io.graphs.reading import read, read_facts
-from hornbeam.io.graphs.scopes import blank_nodes
+from hornbeam.io.graphs.scopes import NAMES_BLANK_NODE, blank_nodes
 from hornbeam.io.graphs.writer import write_facts
 from hornbeam.io.notebook import tables_html
 from hornbeam.io.overwriting import check_replaceable
 from hornbeam.io.tables.formats import CountedParts
+from hornbeam.rules.prefixes import using_prefixes
 from hornbeam.rules.syntax import Contradiction, Literal, Same
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
@@ -90,8 +91,16 @@ class Deduction:
     def write(self, path: PathLike, base: str | None = None, *, force: bool = False) -> int:
         """Write `facts` as `hornbeam.write` would, a part at a time, and return the number of rows."""
         check_replaceable(path, force)
-        write_facts(parts := CountedParts(self.iter_facts()), path, base, self._backend.notation.schemes)
-        if ending_of(path) in RDF_FORMATS and (blanks := blank_nodes(self.facts)):
+        notation, blanks = self._backend.notation, set[str]()
+
+        def noting_blanks(part: pl.DataFrame) -> pl.DataFrame:
+            if ending_of(path) in RDF_FORMATS:
+                blanks.update(blank_nodes(part.filter(NAMES_BLANK_NODE)))
+            return part
+
+        parts = CountedParts(map(noting_blanks, self.iter_facts()))
+        write_facts(parts, path, base, notation.schemes, notation.prefixes)
+        if blanks:
             notice(
                 f"{path}: the new facts name {counted(len(blanks), 'blank node')}, which another RDF file "
                 "cannot refer to. To keep them attached, write the input too: `to_graph()`, "
@@ -128,7 +137,14 @@ class Deduction:
     @cached_property
     def _conflicts(self) -> tuple[pl.DataFrame, list[Proof]]:
         chase = self._behind_conflicts
-        return find_conflicts(chase) if chase else (no_conflicts(self._backend.rules), [])
+        with using_prefixes(self.prefixes, with_dots=True):
+            table, proofs = find_conflicts(chase) if chase else (no_conflicts(self._backend.rules), [])
+        return table, [replace(proof, prefixes=self.prefixes) for proof in proofs]
+
+    @property
+    def prefixes(self) -> Mapping[str, str]:
+        """Those of the graph and the ontology. Proofs and conflicts are spelled with them."""
+        return self._backend.notation.prefixes
 
     @property
     def conflicts(self) -> pl.DataFrame:
@@ -152,7 +168,7 @@ class Deduction:
             fact: A literal without variables, such as `"friend(Bob, Eva)"` or `'Parka.brand = "Nord"'`, or
                 a triple. `"false"` asks for the first conflict, and `"A = B"` for a key that joins two nodes.
         """
-        literal = as_fact(fact)
+        literal = as_fact(fact, self.prefixes)
         if isinstance(literal, Same):
             proof = self._behind_conflicts and prove_broken_key(self._behind_conflicts, literal)
             if (
@@ -165,7 +181,7 @@ class Deduction:
             proof = next(iter(self.conflict_proofs), None)
         else:
             proof = prove(self._backend.behind_fact(literal), literal)
-        return proof or self._backend.miss(literal)
+        return replace(proof or self._backend.miss(literal), prefixes=self.prefixes)
 
     def update(
         self,
@@ -224,7 +240,8 @@ class Deduction:
         require(to is None or (add is None and remove is None), "Give either `to=`, or `add=` and `remove=`.")
         if to is not None:
             graph = read(to, nodes=nodes, **options)
-            return Batch(*difference(self._backend.stored_facts(), read_facts(graph)), graph.notation)
+            notation = replace(graph.notation, prefixes={**self.prefixes, **graph.notation.prefixes})
+            return Batch(*difference(self._backend.stored_facts(), read_facts(graph)), notation)
         return read_batch(self._backend, add, remove, nodes, ReadOptions(**options))
 
     def _apply(self, batch: Batch) -> pl.DataFrame:

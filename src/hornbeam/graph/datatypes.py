@@ -9,7 +9,7 @@ from hornbeam.graph.times import ANY_DAY, duration_seconds, in_utc, moments
 from hornbeam.graph.values import BOOLEAN, NUMBER, NUMERAL, XSD, Value, number_text
 from hornbeam.runtime.errors import HornbeamError
 
-_INTEGER_RANGES = {
+INTEGER_RANGES = {
     "integer": (-math.inf, math.inf),
     "nonNegativeInteger": (0, math.inf),
     "positiveInteger": (1, math.inf),
@@ -17,18 +17,18 @@ _INTEGER_RANGES = {
     "negativeInteger": (-math.inf, -1),
 }
 for _name, _bits in {"Long": 64, "Int": 32, "Short": 16, "Byte": 8}.items():
-    _INTEGER_RANGES[_name.lower()] = (-(2 ** (_bits - 1)), 2 ** (_bits - 1) - 1)
-    _INTEGER_RANGES[f"unsigned{_name}"] = (0, 2**_bits - 1)
+    INTEGER_RANGES[_name.lower()] = (-(2 ** (_bits - 1)), 2 ** (_bits - 1) - 1)
+    INTEGER_RANGES[f"unsigned{_name}"] = (0, 2**_bits - 1)
 
 FLOATS = ("double", "float")
-NUMERIC = (*_INTEGER_RANGES, *FLOATS, "decimal")
+NUMERIC = (*INTEGER_RANGES, *FLOATS, "decimal")
 DATES = ("date", "dateTime", "dateTimeStamp", "gYearMonth")
 DURATIONS = ("duration", "dayTimeDuration", "yearMonthDuration")
 
 _YEAR, _ZONE = r"-?[0-9]{4,}", r"(?:Z|[+-](?:0[0-9]|1[0-4]):[0-5][0-9])"
 _DATE, _TIME = rf"{_YEAR}-[0-9]{{2}}-[0-9]{{2}}", r"[0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]+)?"
 _FORMS = {
-    **dict.fromkeys(_INTEGER_RANGES, r"[+-]?[0-9]{1,4000}"),
+    **dict.fromkeys(INTEGER_RANGES, r"[+-]?[0-9]{1,4000}"),
     **dict.fromkeys(FLOATS, rf"{NUMERAL}|[+-]?INF|NaN"),
     "decimal": r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)",
     "boolean": "true|false|0|1",
@@ -106,10 +106,10 @@ def are_ill_typed(datatype: str, texts: pl.Series) -> pl.Series:
     """Whether each text is invalid for the datatype, such as 31 February for a date."""
     name, texts = datatype.removeprefix(XSD), texts.str.strip_chars()
     fits = texts.str.contains(f"(?s)^(?:{_FORMS.get(name, '.*')})$")
-    if name in _INTEGER_RANGES:
+    if name in INTEGER_RANGES:
         if name == "integer":
             return ~fits
-        low, high = _INTEGER_RANGES[name]
+        low, high = INTEGER_RANGES[name]
         within = [fit and low <= int(text) <= high for text, fit in zip(texts, fits, strict=True)]
         fits = pl.Series(within, dtype=pl.Boolean)
     elif name in DATES or name == "time":

@@ -1,6 +1,6 @@
 """The graph that every method works on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -99,6 +99,11 @@ class Graph:
     def vocabulary(self) -> Vocabulary:
         predicates = predicates_of(self.relations, self.attributes)
         return Vocabulary(self.nodes, self.labels, self.values, predicates)
+
+    def with_prefixes(self, prefixes: Mapping[str, str]) -> Self:
+        """The graph with more prefixes. Its own come first."""
+        every = {**prefixes, **self.notation.prefixes}
+        return replace(self, notation=replace(self.notation, prefixes=every)) if prefixes else self
 
     def rows(self, arcs: Iterable[int]) -> Ints:
         """The facts of these arcs, one arc after another, each sorted."""

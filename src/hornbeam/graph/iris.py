@@ -7,6 +7,7 @@ RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
 RDF_TYPE, RDF_REIFIES = RDF + "type", RDF + "reifies"
+SAME_AS = OWL + "sameAs"
 BLANK = "_:"
 """What the name of a blank node starts with."""
 

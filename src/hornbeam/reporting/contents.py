@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.checking.blame import facts_involved
+from hornbeam.deduction.explain.prover import Prover
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL
 from hornbeam.graph.graph import Graph
 from hornbeam.io.findings.columns import ACTION, ADD, REPLACEMENT, REPLACES
@@ -16,6 +17,7 @@ from hornbeam.reporting.examples import RuleExamples, find_examples
 from hornbeam.reporting.names import short_name, shown_names
 from hornbeam.rules.drawing import DrawingShape, Role, Statement, shape_of, statements_of
 from hornbeam.rules.parser import parse_rule
+from hornbeam.rules.prefixes import Prefixes
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import Edge, Label, Rule, format_rule, title_of
 from hornbeam.runtime.workers import Workers
@@ -37,13 +39,18 @@ class Contents:
         """The `words` that rows number, and the `ids` of those that are shown under another name."""
         nodes = [name for kind, name in self._words if kind in ("node", "label")]
         named = dict(zip(nodes, shown_names(self.graph, nodes), strict=True))
+        shown = {
+            "relation": short_name,
+            "text": Prefixes(self.graph.notation.prefixes, with_dots=True).respelled,
+        }
         words = [
-            named[name] if kind in ("node", "label") else short_name(name) if kind == "relation" else name
+            named[name] if kind in ("node", "label") else shown.get(kind, str)(name)
             for kind, name in self._words
         ]
-        return {"words": words, "ids": {n: name for (_, name), n in self._words.items() if name != words[n]}}
+        ids = {n: name for (kind, name), n in self._words.items() if name != words[n] and kind != "text"}
+        return {"words": words, "ids": ids}
 
-    def _word(self, name: str, kind: str = "value") -> int:
+    def _word(self, name: str, kind: str = "text") -> int:
         return self._words.setdefault((kind, name), len(self._words))
 
     def _facts(self, statements: Sequence[Statement]) -> list[tuple[int, int, int, str]]:
@@ -112,17 +119,20 @@ class Contents:
     def _has_head(self, rule: Rule) -> bool:
         return isinstance(head := rule.head[0], Edge) and (head.relation or "") in self.graph.relations
 
-    def conflicts(self, rules: Sequence[Rule], violations: pl.DataFrame) -> list[PageRow]:
+    def conflicts(
+        self, rules: Sequence[Rule], violations: pl.DataFrame, prover: Prover | None = None
+    ) -> list[PageRow]:
         """The least supported first. `violations` names each rule by its `position`."""
         shown = violations.sort("support", maintain_order=True, nulls_last=True).head(MOST_CONFLICTS)
         rows: list[PageRow] = []
         for (position,), part in shown.partition_by("position", as_dict=True).items():
             rule = rules[position]
             named = [variable for variable in rule.variables if not variable.is_anonymous]
-            nodes = [self.graph.nodes.encode(part[f"?{variable.name}"]) for variable in named]
+            names = prover.base.vocabulary.nodes if prover else self.graph.nodes
+            nodes = [names.encode(part[f"?{variable.name}"]) for variable in named]
             matches = np.array(nodes, np.int32).reshape(len(nodes), len(part)).T
             involved = defaultdict(list)
-            for *fact, violation in facts_involved(self.graph, rule, matches).iter_rows():
+            for *fact, violation in facts_involved(self.graph, rule, matches, prover).iter_rows():
                 involved[violation].append(tuple(fact))
             about = {
                 "name": self._word(title_of(rule)),

@@ -1,6 +1,7 @@
 """Running every method on a graph, for one page."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 from typing import Any
 
@@ -8,11 +9,15 @@ import polars as pl
 
 from hornbeam.checking.audit import audit_facts
 from hornbeam.checking.decisions import apply_decisions
+from hornbeam.checking.narrowing import on_data, under_ontology
 from hornbeam.checking.outcome import run_check
 from hornbeam.checking.proposals.proposal import Thresholds
 from hornbeam.checking.proposals.search import propose
 from hornbeam.checking.scope import Scope
 from hornbeam.completion.completer import Completer
+from hornbeam.deduction.chase.chase import chased
+from hornbeam.deduction.explain.conflicts import MOST_TUPLES
+from hornbeam.deduction.explain.prover import Prover
 from hornbeam.graph.graph import Graph
 from hornbeam.io.files import PathLike, check_output
 from hornbeam.io.rules.rule_set import RuleSet
@@ -64,6 +69,7 @@ def build_report(
     graph: Graph,
     rules: RuleSet | None,
     constraints: Sequence[Rule] | None,
+    axioms: Sequence[Rule],
     decisions: Any,
     top: int,
     seed: int,
@@ -74,18 +80,25 @@ def build_report(
 ) -> Report:
     scope = Scope(top, constraints=constraints or ())
     review = apply_decisions(graph, decisions, scope.constraints, threads)
-    checked = propose(graph, Thresholds(), threads) if constraints is None else constraints
-    contents, summary = Contents(graph), describe(graph)
+    is_unreviewed, scope = review.graph is graph, under_ontology(scope, review.graph, axioms, rules or ())
+    review, scope = on_data(review, scope, rules or (), with_schema=False, with_blank_nodes=False)
+    data = review.original
+    checked = propose(data, Thresholds(), threads) if constraints is None else scope.constraints
+    contents, summary = Contents(data), describe(graph)
+    prover = Prover(chased(data, scope.helpers, {}, None, threads), MOST_TUPLES) if scope.helpers else None
     with Workers(threads) as workers:
         completer = Completer(review, scope, workers, seed, missing, rules)
-        suggestions, doubts = completer.suggestions(), audit_facts(completer.judge, review, Scope(top))
-        judge = completer.judge if review.graph is graph else None
-        violations = run_check(graph, checked, {}, None, seed, threads, judge=judge).table
-        shown, used = _shown_rules(graph, rules, suggestions["rule"], threads)
+        suggestions = completer.suggestions()
+        doubts = audit_facts(completer.judge, review, replace(scope, constraints=()))
+        judge = completer.judge if is_unreviewed else None
+        violations = run_check(
+            data, checked, {}, None, seed, threads, judge=judge, helpers=scope.helpers
+        ).table
+        shown, used = _shown_rules(data, rules, suggestions["rule"], threads)
         lists = {
             "suggestions": contents.suggestions(suggestions.with_columns(rule=used)),
             "doubts": contents.doubts(doubts),
-            "conflicts": contents.conflicts(checked, violations),
+            "conflicts": contents.conflicts(checked, violations, prover),
             "rules": contents.rules(shown, shown.measures, used, workers),
         }
     html = render_page(

@@ -17,10 +17,12 @@ from hornbeam.deduction.program.predictions import Predictions
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.rows import ARC, NO_ROWS, RANK
 from hornbeam.graph.vocabulary import ANY_NODE
+from hornbeam.matching.matches import has_match
 from hornbeam.matching.pattern import NO_LIMIT
 from hornbeam.matching.program import Program
 from hornbeam.matching.triples import list_deduced_triples
 from hornbeam.prediction.predictor import Predictor
+from hornbeam.rules.selection import RuleSelection, select_rules
 from hornbeam.rules.strata import uses_of
 from hornbeam.rules.syntax import Rule, place_of
 from hornbeam.runtime.arrays import Ints, Longs, rows_of
@@ -55,7 +57,7 @@ class Chase:
     def __init__(
         self,
         graph: Graph,
-        rules: Sequence[Rule],
+        rules: Sequence[Rule] | RuleSelection,
         predictors: Mapping[str, Predictor],
         max_facts: int | None = None,
         threads: int = 1,
@@ -64,8 +66,9 @@ class Chase:
         self.max_facts = max_facts or memory_limit() // _BYTES_PER_FACT
         self.given_max_facts = max_facts
         self.base = base = FactBase(graph, threads)
-        self.predictions = Predictions(rules, predictors)
-        self.logic = LogicProgram(base, rules, self.predictions.lazy)
+        self.selection = rules if isinstance(rules, RuleSelection) else RuleSelection(rules, rules)
+        self.predictions = Predictions(self.selection.active, predictors)
+        self.logic = LogicProgram(base, self.selection.active, self.predictions.lazy)
         self.rules = self.logic.rules
         base.add(self.predictions.listed(base))
         if ANY_NODE in base.vocabulary:
@@ -79,6 +82,11 @@ class Chase:
         _ = self._deriving.opening  # Its indexes are among those that `forget` keeps.
         self._mirrored_at_start = np.flatnonzero(base.facts.mirrored).tolist()
         self.names_at_start = base.vocabulary.sizes()
+
+    def needs_merging(self) -> bool:
+        """Whether a `@merge` rule that was only watched for has a match, so that this chase will not do."""
+        watching = (clause for clause, *_ in self.logic.denials if clause.rule in self.selection.watching)
+        return any(has_match(self.base, clause.body) for clause in watching)
 
     def cells(self) -> Cells:
         return Cells(self.base, self._engine.classes)
@@ -288,6 +296,10 @@ def chased(
     threads: int | None,
 ) -> Chase:
     with Workers(threads) as workers:
-        chase = Chase(graph, rules, predictors, max_facts, workers.threads)
-        chase.run(workers)
+        chase = Chase(graph, select_rules(graph, rules, False), predictors, max_facts, workers.threads)
+        if not chase.needs_merging():
+            chase.run(workers)
+        if chase.needs_merging():
+            chase = Chase(graph, select_rules(graph, rules), predictors, max_facts, workers.threads)
+            chase.run(workers)
     return chase

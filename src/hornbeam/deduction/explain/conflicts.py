@@ -93,7 +93,7 @@ def find_conflicts(chase: Chase) -> tuple[pl.DataFrame, list[Proof]]:
     by_row = dict(reversed([*conflicts, *_clashes(prover)]))
     rows = sorted(by_row)
     table = pl.DataFrame(rows, no_conflicts(None).schema, orient="row")
-    return table[no_conflicts(chase.rules).columns], [by_row[row] for row in rows]
+    return table[no_conflicts(chase.selection.given).columns], [by_row[row] for row in rows]
 
 
 def prove_broken_key(chase: Chase, same: Same) -> Proof | None:

@@ -1,12 +1,13 @@
 """Proofs as users see them: in names, as a tree or as JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 from typing import Literal as OneOf
 
 from hornbeam.rules.drawing import draw, statements_of
+from hornbeam.rules.prefixes import using_prefixes
 from hornbeam.rules.syntax import (
     Literal,
     Rule,
@@ -38,6 +39,7 @@ class Proof:
             conflict: an equality was enforced on an attribute that has several values. `absent` is a
             negation, whose fact says what was looked for. `aggregate` lists its `tuples`, and its premises
             are their facts; a conflict's proof leaves out `more_tuples` past the first hundred.
+        prefixes: What its text shortens IRIs with. `to_dict` has them whole.
     """
 
     fact: Literal
@@ -47,6 +49,7 @@ class Proof:
     premises: list["Proof"] = field(default_factory=list, repr=False)
     tuples: list[tuple[str, ...]] = field(default_factory=list, repr=False)
     more_tuples: int = field(default=0, repr=False)
+    prefixes: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     holds = True
 
@@ -80,7 +83,8 @@ class Proof:
         return {"fact": format_literal(self.fact), "holds": True, "depth": self.depth, "steps": steps}
 
     def __str__(self) -> str:
-        return "\n".join(self._lines())
+        with using_prefixes(self.prefixes, with_dots=True):
+            return "\n".join(self._lines())
 
     def _repr_html_(self) -> str:
         given = statements_of([leaf for leaf in self.leaves() if leaf != self.fact], "known")

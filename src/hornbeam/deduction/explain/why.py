@@ -1,7 +1,7 @@
 """Why a fact holds, or how near it comes to following."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from html import escape
 from itertools import combinations
 from typing import Any
@@ -16,6 +16,7 @@ from hornbeam.deduction.program.clauses import Clause
 from hornbeam.graph.values import Value
 from hornbeam.matching.matches import all_matches, has_match
 from hornbeam.matching.translate import Translation
+from hornbeam.rules.prefixes import using_prefixes, without_dotted_names
 from hornbeam.rules.scopes import decidable, variables_within
 from hornbeam.rules.substitution import filled
 from hornbeam.rules.syntax import (
@@ -58,6 +59,7 @@ class Miss:
     rule: Rule | None = None
     held: tuple[Literal, ...] = ()
     failed: tuple[Literal, ...] = ()
+    prefixes: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False, kw_only=True)
 
     holds = False
 
@@ -67,6 +69,10 @@ class Miss:
         return {"fact": format_literal(self.fact), "holds": False, "nearest": nearest}
 
     def __str__(self) -> str:
+        with using_prefixes(self.prefixes, with_dots=True):
+            return self._text()
+
+    def _text(self) -> str:
         fact = format_literal(self.fact)
         if self.rule is None:
             return f"{fact} does not follow: it is not stored, and no rule's head gives it."
@@ -96,7 +102,9 @@ def prove(chase: Chase, fact: Literal) -> Proof | None:
 
 def nearest_miss(chase: Chase, fact: Literal) -> Miss:
     """The rule for this fact that has the fewest failing literals, and then the most that hold."""
-    bodies = [(rule, _judged(chase, body)) for rule in chase.rules for body in _bodies_for(rule, fact)]
+    bodies = [
+        (rule, _judged(chase, body)) for rule in chase.selection.given for body in _bodies_for(rule, fact)
+    ]
     attempts = [(rule, body, _failing(chase, body)) for rule, body in bodies]
     if not attempts:
         return Miss(fact)
@@ -178,12 +186,12 @@ def _ways(head: Literal, fact: Literal) -> Iterator[tuple[Literal, list[Literal]
                 yield Comparison(ours, "=", fact.right), [ValueComparison(value, "=", fact.right)]
 
 
-def as_fact(fact: str | Literal | tuple[str, str, str]) -> Literal:
+def as_fact(fact: str | Literal | tuple[str, str, str], prefixes: Mapping[str, str]) -> Literal:
     from hornbeam.rules.parser import parse_literal
 
     if isinstance(fact, tuple):
         return Edge(fact[1], fact[0], fact[2])
-    literal = parse_literal(fact) if isinstance(fact, str) else fact
+    literal = parse_literal(without_dotted_names(fact, prefixes), prefixes) if isinstance(fact, str) else fact
     text = format_literal(literal)
     require(not isinstance(literal, Assignment), f"{text} is no fact. Write `=` in place of `+=`.")
     require(

@@ -29,6 +29,7 @@ from hornbeam.io.graphs.options import ReadOptions
 from hornbeam.io.graphs.reader import Reader
 from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.parser import parse_rule
+from hornbeam.rules.selection import select_rules
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.workers import Workers
 
@@ -68,7 +69,10 @@ class OpenStore:
             state = _loaded(folder, manifest["state"])
             journal = [folder.load(entry) for entry in manifest["journal"]]
         with Workers(threads) as workers:
-            chase = Chase(graph, rules, given, manifest["max_facts"], state_shards(state) or workers.threads)
+            selection = select_rules(graph, rules, manifest.get("merging", True))
+            chase = Chase(
+                graph, selection, given, manifest["max_facts"], state_shards(state) or workers.threads
+            )
             self._has_current_state = restore_state(chase, state)
             if not self._has_current_state:
                 chase.run(workers)
@@ -112,6 +116,7 @@ def _stored_graph(folder: StoreFolder, manifest: Manifest) -> Graph:
         manifest["base"],
         frozenset(manifest["null_words"]),
         manifest["declared_kinds"],
+        manifest.get("prefixes", {}),
     )
     properties = (
         folder.load(manifest["edge_properties"]) if "edge_properties" in manifest else NO_EDGE_PROPERTIES
@@ -144,6 +149,7 @@ def _notation_keys(maintained: MaintainedChase) -> Manifest:
         "base": notation.base,
         "null_words": sorted(notation.null_words),
         "declared_kinds": dict(notation.declared_kinds),
+        "prefixes": dict(notation.prefixes),
     }
 
 
@@ -164,7 +170,8 @@ def _snapshot(maintained: MaintainedChase, folder: StoreFolder, kept: Mapping[st
         "graph": graph,
         "spellings": folder.put(maintained.notation.spellings),
         "edge_properties": folder.put(maintained.edge_properties),
-        "rules": folder.put(pl.DataFrame({"name": list(map(str, chase.rules))}, {"name": pl.String})),
+        "rules": folder.put(pl.DataFrame({"name": list(map(str, maintained.rules))}, {"name": pl.String})),
+        "merging": chase.logic.is_merging,
         "predictors": predictors,
         "state": _put(folder, state_parts(chase), growing=("words", "cells")),
         "journal": [],

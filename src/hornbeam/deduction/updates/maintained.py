@@ -20,7 +20,7 @@ from hornbeam.deduction.updates.updater import Updater
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, NODE, PROPERTIES, concat_facts
 from hornbeam.graph.edge_properties import with_edge_properties
 from hornbeam.graph.graph import Graph
-from hornbeam.graph.iris import BLANK
+from hornbeam.graph.iris import BLANK, SAME_AS
 from hornbeam.graph.notation import Notation, respelled, split_spellings
 from hornbeam.graph.rows import NO_ROWS, RANK
 from hornbeam.graph.values import UNKNOWN
@@ -28,10 +28,18 @@ from hornbeam.graph.vocabulary import ATTRIBUTE, Predicate
 from hornbeam.matching.matches import all_matches
 from hornbeam.matching.undecided import warn_of_undecided
 from hornbeam.rules.functions import AS_WRITTEN
-from hornbeam.rules.syntax import Call, Literal, NamedEdge, Rule, format_literal, parts_in, reads_terms
+from hornbeam.rules.syntax import (
+    Call,
+    Literal,
+    NamedEdge,
+    Rule,
+    Triple,
+    format_literal,
+    has_class_variable,
+    parts_in,
+)
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.workers import Workers
-from hornbeam.storage.auxiliary import CLASS_NODES
 
 
 def difference(stored: pl.DataFrame, wanted: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -68,7 +76,7 @@ class MaintainedChase:
 
     @property
     def rules(self) -> Sequence[Rule]:
-        return self._chase.rules
+        return self._chase.selection.given
 
     @property
     def chase(self) -> Chase:
@@ -85,7 +93,18 @@ class MaintainedChase:
 
     def deduced(self) -> Iterator[pl.DataFrame]:
         self.chase.write_out(self.threads)
-        return deduced_facts(self.chase, self.threads)
+        return map(self._without_trivia, deduced_facts(self.chase, self.threads))
+
+    def _without_trivia(self, facts: pl.DataFrame) -> pl.DataFrame:
+        """Where `owl:sameAs` merges nodes, it goes without saying that each is the same as itself."""
+        if not self._merges_by_same_as:
+            return facts
+        return facts.remove(pl.col("subject") == pl.col("object"), relation=SAME_AS, kind=EDGE)
+
+    @cached_property
+    def _merges_by_same_as(self) -> bool:
+        bodies = (rule.body for rule in self.rules if rule.merges)
+        return any(getattr(literal, "relation", None) == SAME_AS for body in bodies for literal in body)
 
     def write_parts(self, folder: Path, spellings: pl.DataFrame) -> int:
         rows = 0
@@ -161,15 +180,21 @@ class MaintainedChase:
 
     def _needs_rebuilding(self, add: pl.DataFrame, remove: pl.DataFrame) -> bool:
         """Whether the rules must be compiled again, as for unknown values, merges or `as`."""
-        return self._reads_notation or _has_unknowns(add, remove)
+        is_merging, selection = self._chase.logic.is_merging, self._chase.selection
+        return (
+            self._reads_notation or is_merging or _has_unknowns(add, remove) or selection.is_outdated_by(add)
+        )
 
     @cached_property
     def _reads_notation(self) -> bool:
         parts = parts_in(k for rule in self.rules if not rule.is_plain for k in rule.head + rule.body)
-        is_read = any(map(reads_terms, self.rules)) or any(
-            isinstance(k, NamedEdge) or (isinstance(k, Call) and k.function in AS_WRITTEN) for k in parts
+        is_read = any(
+            isinstance(k, NamedEdge | Triple) or (isinstance(k, Call) and k.function in AS_WRITTEN)
+            for k in parts
         )
-        return is_read or self._chase.logic.is_merging or CLASS_NODES in self._chase.base.vocabulary
+        return is_read or any(
+            map(has_class_variable, parts_in(k for rule in self.rules for k in rule.head + rule.body))
+        )
 
     def undoing(self, add: pl.DataFrame, remove: pl.DataFrame) -> Callable[[], None]:
         """A function that undoes this batch. Make it before the batch is applied."""
@@ -197,24 +222,41 @@ class MaintainedChase:
             remove = split_spellings(remove)[0]
             notation, add = notation.updated(add, remove, self._stored_among), split_spellings(add)[0]
         if self._needs_rebuilding(add, remove):
-            before, stored = unnumbered(pl.concat(self.deduced())), self._canonical_facts()
+            stored = self._canonical_facts()
             if not quiet:
                 notice_absent(len(without(remove.remove(kind=NODE).unique(), pl.concat([stored, add]))))
-            self._reindex(self._as_stored(pl.concat([without(stored, remove), add]), notation, properties))
-            changes = changes_between(before, unnumbered(pl.concat(self.deduced())))
+            changes = self._rebuild(pl.concat([without(stored, remove), add]), notation, properties)
         else:
-            changes = self._mend(add, remove, quiet)
+            changes = self._mend(
+                add, remove, quiet, lambda: self._rebuild(self._canonical_facts(), notation, properties)
+            )
         self.notation, self.edge_properties = notation, properties
         return changes
 
-    def _mend(self, add: pl.DataFrame, remove: pl.DataFrame, quiet: bool) -> pl.DataFrame:
+    def _rebuild(self, stored: pl.DataFrame, notation: Notation, properties: pl.DataFrame) -> pl.DataFrame:
+        before = unnumbered(pl.concat(self.deduced()))
+        self._reindex(self._as_stored(stored, notation, properties))
+        return changes_between(before, unnumbered(pl.concat(self.deduced())))
+
+    def _mend(
+        self, add: pl.DataFrame, remove: pl.DataFrame, quiet: bool, merge: Callable[[], pl.DataFrame]
+    ) -> pl.DataFrame:
+        """`merge` rebuilds the chase, for a batch that turns out to bring the first merge."""
         updater = self.updater
         batch = updater.stored.batch(add, remove)
         if not quiet and len(remove) > len(batch.removed):
             notice_absent(len(without(remove.remove(kind=NODE).unique(), add)) - len(batch.removed))
         self.is_as_read = False
         with Workers(self.threads) as workers:
-            return updater.apply(batch, workers)
+            changes = self._without_trivia(updater.apply(batch, workers))
+            if not self._chase.needs_merging():
+                return changes
+            try:
+                changes = pl.concat([changes, merge()])
+            except BaseException:
+                updater.apply(batch.inverse(), workers)
+                raise
+        return changes.unique(FACT_COLUMNS, keep="none").sort(FACT_COLUMNS)
 
     def reindex(self) -> None:
         """Chase a new graph of the stored facts. This drops removal marks and old names."""
@@ -223,7 +265,11 @@ class MaintainedChase:
     def _reindex(self, stored: pl.DataFrame) -> None:
         old = self.chase
         chase = chased(
-            Graph.from_facts(stored), old.rules, old.predictions.predictors, old.given_max_facts, self.threads
+            Graph.from_facts(stored),
+            self.rules,
+            old.predictions.predictors,
+            old.given_max_facts,
+            self.threads,
         )
         chase.write_out(self.threads)  # It may fail, and then nothing has changed.
         self._chase, self._updater, self.is_as_read = chase, None, True

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
+from io import BytesIO
 from itertools import chain, count
 from typing import Any
 from urllib.parse import quote
@@ -20,6 +21,8 @@ from hornbeam.io.graphs.scopes import blank_nodes
 from hornbeam.io.streams import output_stream
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
+
+_FACTS_AT_ONCE = 1 << 18
 
 
 def checked_base(base: str | None) -> str | None:
@@ -49,29 +52,22 @@ def rdf_namer(
         require(prefix is not None, f'{path}: RDF names are IRIs, and "{name[:80]}" is not one. {remedy}')
         return ox.NamedNode(f"{prefix}{quote(name, safe='')}")
 
-    return term
+    def spelled(names: pl.Series, may_be_blank: bool = True) -> pl.Series:
+        distinct = names.drop_nulls().unique(maintain_order=True)
+        texts = [str(term(name, may_be_blank)) for name in distinct]
+        return names.replace_strict(distinct, texts, default=None, return_dtype=pl.String)
 
-
-def write_rdf(
-    facts: pl.DataFrame,
-    path: PathLike,
-    base: str | None,
-    schemes: Collection[str],
-    prefixes: Mapping[str, str],
-) -> None:
-    """A name with one of the `schemes` is an IRI, even if it does not look like one."""
-    base = checked_base(base)
-    held = facts.select(FACT_COLUMNS).filter(~pl.col("kind").is_in([NODE, UNKNOWN]))
-    annotations = _annotations(facts, path, base)
-    if len(annotations):
-        held = held.unique(maintain_order=True)
-    doubtful: list[str] = []
-    term = rdf_namer(path, base, schemes, doubtful)
-
-    def triple(subject: str, relation: str, target: str, kind: str) -> ox.Triple:
-        predicate = term(RDF_TYPE if kind == LABEL else relation, False)
-        is_name = kind in (EDGE, LABEL)
-        return ox.Triple(term(subject), predicate, term(target) if is_name else rdf_literal(target, kind))
+    def lines(part: pl.DataFrame) -> bytes:
+        """As N-Triples. Each name is spelled once, and not once for each of its facts."""
+        subjects, relations, targets, kinds = part.cast(pl.String)
+        is_value, relations = ~kinds.is_in([EDGE, LABEL]), relations.set(kinds == LABEL, RDF_TYPE)
+        ends = [spelled(subjects), spelled(relations, False), spelled(targets.set(is_value, None))]
+        if is_value.any():
+            values = [str(rdf_literal(*value)) for value in part.filter(is_value)["object", "kind"].iter_rows()]
+            ends[2].scatter(is_value.arg_true(), values)
+        table = pl.DataFrame(ends).with_columns(end=pl.lit("."))
+        table.write_csv(text := BytesIO(), include_header=False, separator=" ", quote_style="never")
+        return text.getvalue()
 
     def annotating() -> Iterator[ox.Triple]:
         taken, last = blank_nodes(held), None
@@ -79,12 +75,16 @@ def write_rdf(
         for row, subject, relation, target, name, kind, text in annotations.iter_rows():
             if row != last:
                 last, reifier = row, next(reifiers)
-                yield ox.Triple(reifier, ox.NamedNode(RDF_REIFIES), triple(subject, relation, target, EDGE))
-            yield ox.Triple(reifier, term(name, False), rdf_literal(text, kind))
+                edge = ox.Triple(term(subject), term(relation, False), term(target))
+                yield ox.Triple(reifier, ox.NamedNode(RDF_REIFIES), edge)
+            yield ox.Triple(reifier, term(name, False), _literal(text, kind))
 
     with output_stream(path) as stream:
         syntax = getattr(ox.RdfFormat, RDF_FORMATS[ending_of(path)])
-        triples = (triple(*row) for row in held.iter_rows())
+        texts = map(lines, held.iter_slices(_FACTS_AT_ONCE))
+        if syntax in (ox.RdfFormat.N_TRIPLES, ox.RdfFormat.N_QUADS):
+            stream.writelines(texts)  # Then only the annotations are left.
+        triples = chain.from_iterable(ox.parse(text, ox.RdfFormat.N_TRIPLES, lenient=True) for text in texts)
         ox.serialize(
             chain(triples, annotating() if len(annotations) else ()),
             stream,

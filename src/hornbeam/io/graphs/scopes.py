@@ -11,6 +11,9 @@ from hornbeam.graph.names import distinct
 from hornbeam.graph.values import UNKNOWN
 
 _OBJECT_IS_NAME = pl.col("kind").is_in([EDGE, LABEL])
+NAMES_BLANK_NODE = pl.col("subject").str.starts_with(BLANK) | (
+    _OBJECT_IS_NAME & pl.col("object").str.starts_with(BLANK)
+)
 
 
 def blank_nodes(facts: pl.DataFrame) -> set[str]:
@@ -43,3 +46,14 @@ def numbered_unknowns(facts: pl.DataFrame, first_free: int) -> tuple[pl.DataFram
     numbers = numbers.fill_null(numbers.is_null().cum_sum().cast(pl.Int64) + highest)
     objects = facts["object"].cast(pl.String).scatter(unknown.arg_true(), "#" + numbers.cast(pl.String))
     return facts.with_columns(objects.cast(pl.Categorical)), int(numbers.to_numpy().max()) + 1
+
+
+def blank_closure(facts: pl.DataFrame, nodes: set[str]) -> set[str]:
+    """Some nodes, and the blank nodes that their facts lead to, directly or through other blank nodes."""
+    links = facts.filter(_OBJECT_IS_NAME, pl.col("object").str.starts_with(BLANK)).group_by("subject")
+    targets, reached, pending = dict(links.agg("object").iter_rows()), set(nodes), list(nodes)
+    while pending:
+        new = set(targets.get(pending.pop(), ())) - reached
+        reached |= new
+        pending += new
+    return reached

@@ -1,0 +1,1 @@
+"""OWL 2 RL and RDFS ontologies, compiled to rules."""
