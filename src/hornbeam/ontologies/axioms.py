@@ -6,7 +6,7 @@ from itertools import combinations
 from hornbeam.graph.iris import OWL, RDF, RDF_TYPE, RDFS, SAME_AS
 from hornbeam.io.graphs.schema import RdfTerm, Schema, is_blank
 from hornbeam.ontologies.class_rules import FALSE, Implication, X, defining_rules, range_rules
-from hornbeam.ontologies.expressions import DEFINING, Concept, Expressions, Role
+from hornbeam.ontologies.expressions import DEFINING, Concept, Expressions, OwlRole
 from hornbeam.ontologies.property_rules import (
     CHARACTERISTICS,
     chain_rules,
@@ -37,7 +37,7 @@ class Axioms:
         self.count, self.outside = 0, list[str]()
         self._rules: list[Rule | None] = []
         self._subclasses: list[tuple[str, str]] = []
-        self._subproperties: list[tuple[Role, Role]] = []
+        self._subproperties: list[tuple[OwlRole, OwlRole]] = []
         self._typed: dict[RdfTerm, dict[str, None]] = {}
         for subject, kind in schema.pairs(RDF_TYPE):
             self._typed.setdefault(kind, {})[subject] = None
@@ -112,13 +112,13 @@ class Axioms:
                 for k in constructs:
                     self._axiom(f"{concept.text} = {k.text}", [], k.may_be_subclass and k.may_be_superclass)
 
-    def _roles(self, predicate: str, among: set[str] | None = None) -> Iterator[tuple[str, Role, Role]]:
+    def _roles(self, predicate: str, among: set[str] | None = None) -> Iterator[tuple[str, OwlRole, OwlRole]]:
         role, text = self.expressions.role, self.expressions.role_text
         for subject, spelled, target in self._pairs(predicate, among):
             if not (predicate == OWL + "inverseOf" and role(subject).is_inverse):  # That is an expression.
                 yield f"{text(subject)} {spelled} {text(target)}", role(subject), role(target)
 
-    def _subproperty(self, one: Role, other: Role) -> list[Implication]:
+    def _subproperty(self, one: OwlRole, other: OwlRole) -> list[Implication]:
         self._subproperties.append((one, other))
         return list(chain_rules([one], other))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from hornbeam.graph.iris import SAME_AS
 from hornbeam.graph.values import Value
 from hornbeam.ontologies.datatypes import outside, within
-from hornbeam.ontologies.expressions import THING, Concept, Construct, Role
+from hornbeam.ontologies.expressions import THING, Concept, Construct, OwlRole
 from hornbeam.rules.syntax import (
     LOCAL,
     Aggregate,
@@ -29,7 +29,7 @@ Implication = tuple[Literal, Sequence[Literal]]
 _MOST_OPERANDS = 30
 
 
-def has_value(node: Variable, role: Role, value: Variable = V) -> Literal:
+def has_value(node: Variable, role: OwlRole, value: Variable = V) -> Literal:
     return ValueComparison(Attribute(node, role.name), "=", value)
 
 
@@ -69,14 +69,14 @@ def defining_rules(concept: Concept, construct: Construct) -> Iterator[Implicati
             yield from at_most_one([member], role, operands[0])
 
 
-def _value_conditions(role: Role, filler: Concept) -> list[Literal] | None:
+def _value_conditions(role: OwlRole, filler: Concept) -> list[Literal] | None:
     """What makes `V` count as a filler. `None` if no value can."""
     if role.is_inverse or not (filler.datatypes or filler.label == THING):
         return None
     return within(filler.datatypes, V)
 
 
-def _successor(role: Role, filler: Concept) -> Iterator[list[Literal]]:
+def _successor(role: OwlRole, filler: Concept) -> Iterator[list[Literal]]:
     """The ways in which `X` can have a filler."""
     if not filler.datatypes:
         yield [role.edge(X, Y), filler.of(Y)]
@@ -84,7 +84,7 @@ def _successor(role: Role, filler: Concept) -> Iterator[list[Literal]]:
         yield [has_value(X, role), *conditions]
 
 
-def range_rules(scope: list[Literal], role: Role, filler: Concept) -> Iterator[Implication]:
+def range_rules(scope: list[Literal], role: OwlRole, filler: Concept) -> Iterator[Implication]:
     """Whatever the role leads to from an `X` in scope is a filler. For values that is dt-not-type."""
     if not filler.datatypes:
         yield filler.of(Y), [*scope, role.edge(X, Y)]
@@ -92,7 +92,7 @@ def range_rules(scope: list[Literal], role: Role, filler: Concept) -> Iterator[I
         yield FALSE, [*scope, has_value(X, role), *conditions]
 
 
-def at_most_one(scope: list[Literal], role: Role, filler: Concept) -> Iterator[Implication]:
+def at_most_one(scope: list[Literal], role: OwlRole, filler: Concept) -> Iterator[Implication]:
     """Two nodes are then the same. Two values cannot be, by dt-diff."""
     if not filler.datatypes:
         yield Edge(SAME_AS, Y, Z), [*scope, role.edge(X, Y), role.edge(X, Z), filler.of(Y), filler.of(Z)]

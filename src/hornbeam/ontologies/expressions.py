@@ -28,7 +28,7 @@ DEFINING = [
 """A subject of one of these is a class that an expression defines."""
 
 
-class Role(NamedTuple):
+class OwlRole(NamedTuple):
     """A property, or its inverse."""
 
     name: str
@@ -37,8 +37,8 @@ class Role(NamedTuple):
     def edge(self, subject: Term, target: Term) -> Edge:
         return Edge(self.name, target, subject) if self.is_inverse else Edge(self.name, subject, target)
 
-    def inverted(self) -> "Role":
-        return Role(self.name, not self.is_inverse)
+    def inverted(self) -> "OwlRole":
+        return OwlRole(self.name, not self.is_inverse)
 
 
 class Construct(NamedTuple):
@@ -47,7 +47,7 @@ class Construct(NamedTuple):
     kind: str
     text: str
     operands: tuple["Concept", ...] = ()
-    role: Role = Role("")
+    role: OwlRole = OwlRole("")
     terms: tuple[RdfTerm, ...] = ()
     """The individuals or values of `value` and `one of`."""
     most: int = 0
@@ -96,11 +96,11 @@ class Expressions:
             return self.schema.spelled(term)
         return term if is_blank(term) else self._prefixes.shortened(term) or f"<{term}>"
 
-    def role(self, term: RdfTerm) -> Role:
+    def role(self, term: RdfTerm) -> OwlRole:
         inverted = self.schema.objects(str(term), OWL + "inverseOf") if is_blank(term) else []
         if len(inverted) == 1 and isinstance(inverted[0], str) and not is_blank(inverted[0]):
-            return Role(inverted[0], is_inverse=True)
-        return Role(self.local(self.spelled(term)) if isinstance(term, Value) or is_blank(term) else term)
+            return OwlRole(inverted[0], is_inverse=True)
+        return OwlRole(self.local(self.spelled(term)) if isinstance(term, Value) or is_blank(term) else term)
 
     def role_text(self, term: RdfTerm) -> str:
         role = self.role(term)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Hashable, Iterator, Mapping
 from typing import TypeVar
 
-from hornbeam.ontologies.expressions import THING, Concept, Construct, Role
+from hornbeam.ontologies.expressions import THING, Concept, Construct, OwlRole
 
 T = TypeVar("T", bound=Hashable)
 
@@ -25,11 +25,11 @@ def _nearest(start: T, parents: Mapping[T, list[T]], wanted: Container[T]) -> It
 def restriction_subclasses(
     defined: Mapping[Concept, list[Construct]],
     subclasses: list[tuple[str, str]],
-    subproperties: list[tuple[Role, Role]],
+    subproperties: list[tuple[OwlRole, OwlRole]],
 ) -> list[tuple[Concept, Concept]]:
     """scm-svf1, scm-svf2, scm-avf1 and scm-avf2. The other rules of that table add no fact about a node."""
-    by_filler = defaultdict[tuple[str, Role], dict[str, Concept]](dict)
-    by_role = defaultdict[tuple[str, str], dict[Role, Concept]](dict)
+    by_filler = defaultdict[tuple[str, OwlRole], dict[str, Concept]](dict)
+    by_role = defaultdict[tuple[str, str], dict[OwlRole, Concept]](dict)
     superclasses, superproperties = defaultdict(list), defaultdict(list)
     found: dict[tuple[Concept, Concept], None] = {}
     for concept, constructs in defined.items():
