@@ -141,14 +141,14 @@ def test_audit_and_report_show_what_contradicts_the_ontology(hornbeam, here):
     people = " ".join(
         f":p{k} a :Human ; :speaks :l{k % 3} ; :knows :p{chance.randrange(60)} ." for k in range(60)
     )
-    turtle(here, f"{AXIOMS} {people} :hal a :Robot ; :speaks :l0 . [] :speaks :p1 .", "g.ttl")
+    robots = " ".join(f":r{k} a :Robot ; :speaks :l{k % 3} ." for k in range(30))
+    turtle(here, f"{AXIOMS} {people} {robots} [] :speaks :p1 .", "g.ttl")
     found = hb.audit("g.ttl", ontology="g.ttl", min_score=0)
-    assert found.filter(pl.col("reason").str.contains("It breaks :Robot owl:disjointWith :Human"))[
-        "subject"
-    ].to_list() == [EX + "hal"]
+    blamed = found.filter(pl.col("reason").str.contains("It breaks :Robot owl:disjointWith :Human"))
+    assert set(blamed["subject"]) == {f"{EX}r{k}" for k in range(30)}
     assert not found["subject"].str.contains("^_:|Human").any()
     status, _, err = hornbeam("report", "g.ttl", "--ontology", "g.ttl", "-o", "page.html")
-    assert (status, "1 conflict," in err) == (0, True)
+    assert (status, "30 conflicts," in err) == (0, True)
     assert "false :- :Robot(?x), :Human(?x)." in Path("page.html").read_text()
 
 
