@@ -52,6 +52,25 @@ def rdf_namer(
         require(prefix is not None, f'{path}: RDF names are IRIs, and "{name[:80]}" is not one. {remedy}')
         return ox.NamedNode(f"{prefix}{quote(name, safe='')}")
 
+    return term
+
+
+def write_rdf(
+    facts: pl.DataFrame,
+    path: PathLike,
+    base: str | None,
+    schemes: Collection[str],
+    prefixes: Mapping[str, str],
+) -> None:
+    """A name with one of the `schemes` is an IRI, even if it does not look like one."""
+    base = checked_base(base)
+    held = facts.select(FACT_COLUMNS).filter(~pl.col("kind").is_in([NODE, UNKNOWN]))
+    annotations = _annotations(facts, path, base)
+    if len(annotations):
+        held = held.unique(maintain_order=True)
+    doubtful: list[str] = []
+    term = rdf_namer(path, base, schemes, doubtful)
+
     def spelled(names: pl.Series, may_be_blank: bool = True) -> pl.Series:
         distinct = names.drop_nulls().unique(maintain_order=True)
         texts = [str(term(name, may_be_blank)) for name in distinct]
@@ -63,7 +82,9 @@ def rdf_namer(
         is_value, relations = ~kinds.is_in([EDGE, LABEL]), relations.set(kinds == LABEL, RDF_TYPE)
         ends = [spelled(subjects), spelled(relations, False), spelled(targets.set(is_value, None))]
         if is_value.any():
-            values = [str(rdf_literal(*value)) for value in part.filter(is_value)["object", "kind"].iter_rows()]
+            values = [
+                str(rdf_literal(*value)) for value in part.filter(is_value)["object", "kind"].iter_rows()
+            ]
             ends[2].scatter(is_value.arg_true(), values)
         table = pl.DataFrame(ends).with_columns(end=pl.lit("."))
         table.write_csv(text := BytesIO(), include_header=False, separator=" ", quote_style="never")
@@ -77,7 +98,7 @@ def rdf_namer(
                 last, reifier = row, next(reifiers)
                 edge = ox.Triple(term(subject), term(relation, False), term(target))
                 yield ox.Triple(reifier, ox.NamedNode(RDF_REIFIES), edge)
-            yield ox.Triple(reifier, term(name, False), _literal(text, kind))
+            yield ox.Triple(reifier, term(name, False), rdf_literal(text, kind))
 
     with output_stream(path) as stream:
         syntax = getattr(ox.RdfFormat, RDF_FORMATS[ending_of(path)])
