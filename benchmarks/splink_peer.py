@@ -53,8 +53,8 @@ SETTINGS = {
             ["postcode_fake"],
             ["dob", "birth_place"],
         ],
-        ["first_name", "surname"],
-        [["first_name", "surname"], ["dob", "birth_place"]],
+        ["first_name", "surname", "dob"],
+        [["first_name", "surname"], ["dob"]],
     ),
     "dblp-acm": (
         [
