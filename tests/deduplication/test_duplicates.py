@@ -65,6 +65,28 @@ def test_the_members_of_a_household_stay_apart(columns):
     assert len(likely(hb.duplicates(hb.read(nodes=table.select(columns))))) <= 2
 
 
+def test_the_photographs_of_an_album_stay_apart():
+    rows = [
+        (
+            f"p{number}",
+            f"photo{206158430000 + number}.jpg",
+            1281866560 + 99_991 * (number // 8) + number,
+            f"host {number // 8}",
+        )
+        for number in range(400)
+    ]
+    nodes = pl.DataFrame(rows, ["id", "file", "taken", "host"], orient="row")
+
+    assert likely(hb.duplicates(hb.read(nodes=nodes))) == set()
+
+
+def test_an_address_made_from_the_name_is_no_further_evidence():
+    nodes = people(600, seed=12, repeated=0)[0].select("id", name=pl.format("{} {}", "given", "family"))
+    with_urls = nodes.with_columns(url="https://example.org/wiki/" + pl.col("name").str.replace(" ", "_"))
+
+    assert hb.duplicates(hb.read(nodes=with_urls)).equals(hb.duplicates(hb.read(nodes=nodes)))
+
+
 def test_split_nodes_are_found_by_their_names_and_neighbours():
     graph = hb.example_graph().to_frame().filter(kind="edge").drop("kind")
     names = people(400, seed=7, repeated=0)[0].select(name=pl.format("{} {}", "given", "family"))

@@ -77,6 +77,7 @@ def test_edits_are_the_optimal_string_alignment_distance(compiled):  # noqa: F81
         ("Iran", "Iraq", texts.GARBLED),
         ("M. Hamilton", "Margaret Hamilton", texts.SHORT),
         ("John Paul Jones", "John Jones", texts.INNER),
+        ("Anna Maria Oak", "Maria Anna Oak", texts.INNER),
         ("Mr. Topper", "Topper", texts.ENDS),
         ("University of Leeds", "Leeds", texts.WITHIN),
         ("Leeds United", "Leeds", texts.WITHIN),
@@ -85,6 +86,7 @@ def test_edits_are_the_optimal_string_alignment_distance(compiled):  # noqa: F81
         ("Zed Fir", "Leo Fir", texts.PARTLY),
         ("Blue Harbour Story 2", "Blue Harbour Story 3", texts.NUMBERED),
         ("Henry Ford II", "Henry Ford", texts.NUMBERED),
+        ("Outside Air CO Sensor", "Outside Air CO2 Sensor", texts.NUMBERED),
         ("Oslo", "Lisbon", texts.DIFFERENT),
     ],
 )

@@ -1,6 +1,7 @@
-"""`demo`: the README's six commands, run on the bundled example."""
+"""`demo`: seven commands, run on the bundled example."""
 
 import logging
+import shutil
 import tempfile
 from contextlib import chdir, suppress
 from pathlib import Path
@@ -14,7 +15,17 @@ from hornbeam.runtime.messages import log
 
 _GRAPH = ["company.tsv", "--nodes", "company-nodes.tsv"]
 _EMPTY = ("decision", "replacement")
-_RESULTS = ("missing.xlsx", "doubtful.xlsx", "rules.csv", "company.rules", "wrong.xlsx", "report.html")
+_IMPORT = Path(__file__).parents[1] / "example" / "company-import.tsv"
+_RESULTS = (
+    _IMPORT.name,
+    "duplicates.xlsx",
+    "missing.xlsx",
+    "doubtful.xlsx",
+    "rules.csv",
+    "company.rules",
+    "wrong.xlsx",
+    "report.html",
+)
 
 
 def demo_command(
@@ -22,7 +33,7 @@ def demo_command(
     folder: Annotated[Path | None, option("DIR", "Keep the files here, not in a temporary folder.")] = None,
     threads: Threads = None,
 ) -> None:
-    """Run six commands on a bundled example graph."""
+    """Run seven commands on a bundled example graph."""
     import polars as pl
 
     from hornbeam.api.example import copy_example
@@ -30,7 +41,7 @@ def demo_command(
     from hornbeam.runtime.errors import require
 
     def run(purpose: str, command: str, *options: str) -> None:
-        arguments = [command, *_GRAPH, *options]
+        arguments = [*command.split(), *_GRAPH, *options]
         say(f"\n# {purpose}\n$ hornbeam {' '.join(arguments)}")
         if threads is not None:
             arguments += ["--threads", str(threads)]
@@ -43,6 +54,7 @@ def demo_command(
             not (folder / name).exists(), f"The demo would replace {folder / name}. Choose another folder."
         )
     copy_example(folder)
+    shutil.copy(_IMPORT, folder)
     say("A made-up company, with a tenth of its facts left out and a few mistakes put in.")
     log.addFilter(_is_brief)
     try:
@@ -57,6 +69,9 @@ def demo_command(
                     "doubtful.xlsx", columns=["score", "subject", "relation", "object", "reason"]
                 ).head(3)
             )
+
+            run("Which new names are old ones?", f"duplicates {_IMPORT.name}", "-o", "duplicates.xlsx")
+            show(pl.read_excel("duplicates.xlsx", columns=["score", "subject", "object", "reason"]))
 
             run("Which rules say so?", "mine", "-o", "rules.csv")
             rules = pl.read_csv("rules.csv").filter(pl.col("support") > 100)

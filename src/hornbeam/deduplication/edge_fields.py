@@ -61,7 +61,9 @@ def edge_fields(graph: Graph, nodes: Ints, groups: Ints) -> Iterator[Field]:
         yield _arcs_field(edges.where(is_known[edges.arcs]), count)
     if (is_single := is_known & ~is_common & (users >= 0.97 * sizes)).any():
         yield _single_field(edges.where(is_single[edges.arcs]), groups, count)
-    if len((inner := edges.where(positions[targets] >= 0)).arcs):
+    # A relation with loops may well join a node to its duplicate.
+    has_loops = np.bincount(edges.arcs[positions[targets] == owners], minlength=len(sizes)) > 0.01 * sizes
+    if len((inner := edges.where((positions[targets] >= 0) & ~has_loops[edges.arcs])).arcs):
         links = unordered(inner.owners, positions[inner.targets])
         yield set_field("an edge joins them", Role.LINKS, inner.owners, links, count)
 

@@ -11,7 +11,7 @@ import polars as pl
 from hornbeam.deduplication.lists import Bags, Lists, bags_of, lists_of
 from hornbeam.deduplication.set_levels import NONE, OVERLAPS, compare_sets
 from hornbeam.deduplication.shape_levels import CLASHING, FITTING, ArcFit, compare_shapes
-from hornbeam.deduplication.text_levels import RESPELLED, compare_texts
+from hornbeam.deduplication.text_levels import DIFFERENT, GARBLED, RESPELLED, TYPO, compare_texts
 from hornbeam.deduplication.words import Texts
 from hornbeam.graph.graph import Graph
 from hornbeam.runtime.arrays import Ints, Singles
@@ -49,6 +49,8 @@ class Field:
     """With `texts`, the spelling of each item of `bags`."""
     shown: pl.Series | None = None
     """With `texts`, one text of each node, as it was written."""
+    is_sequence: bool = False
+    """Whether a text that is nearly another is the next in a series, and no typing error."""
     copies: Ints | None = None
     """In the first field: for each node, how many have all the same texts, if those are several."""
     mates: Ints | None = None
@@ -110,6 +112,8 @@ def compare(
             compare_shapes(field.shape, *arguments)
         elif field.mates is not None:
             compare_sets(field.bags, field.mates, *arguments)
+        if field.is_sequence:
+            levels[(levels >= TYPO) & (levels <= GARBLED)] = DIFFERENT
         if field.role == Role.LINKS:
             levels[:] = np.where((levels >= 0) & (levels % OVERLAPS != NONE), CLASHING, FITTING)
 

@@ -1,5 +1,6 @@
 """In words, what two nodes agree and differ in."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -22,28 +23,29 @@ def pair_reasons(fields: Sequence[Field], pairs: Ints, levels: np.ndarray, has_g
     parts: dict[str, list[pl.Expr]] = defaultdict(list)
     columns = {"has_group": pl.Series(has_group)}
     for number, field in enumerate(fields):
+        name = re.sub(r"\w+://\S*[/#]", "", field.name)
         columns[f"level {number}"], level = pl.Series(levels[number]), pl.col(f"level {number}")
         if field.shown is not None:
-            names = f"first {number}", f"second {number}"
-            columns |= {name: field.shown.gather(end) for name, end in zip(names, pairs, strict=True)}
-            first, second = (_quoted(pl.col(name)) for name in names)
-            one = pl.concat_str(pl.lit(field.name), first, separator=" ")
+            sides = f"first {number}", f"second {number}"
+            columns |= {side: field.shown.gather(end) for side, end in zip(sides, pairs, strict=True)}
+            first, second = (_quoted(pl.col(side)) for side in sides)
+            one = pl.concat_str(pl.lit(name), first, separator=" ")
             both = pl.concat_str(one, second, separator=" / ")
             parts[SAME].append(
                 pl.when(level == EQUAL).then(
-                    pl.when(first == second).then(one).otherwise(pl.lit(f"one {field.name}"))
+                    pl.when(first == second).then(one).otherwise(pl.lit(f"a value of {name}"))
                 )
             )
             parts[SIMILAR].append(pl.when(level > EQUAL, level < PARTLY).then(both))
             parts[DIFFERENT].append(pl.when(level >= PARTLY).then(both))
         elif field.role in (Role.SHAPE, Role.LINKS):
-            parts[AGAINST].append(pl.when(level == CLASHING).then(pl.lit(field.name)))
+            parts[AGAINST].append(pl.when(level == CLASHING).then(pl.lit(name)))
         else:
             overlap = pl.when(level >= 0).then(level % OVERLAPS)
-            texts = {number: f"{field.name} ({amount})" for number, amount in enumerate(_AMOUNTS) if amount}
+            texts = {number: f"{name} ({amount})" for number, amount in enumerate(_AMOUNTS) if amount}
             parts[SHARED].append(overlap.replace_strict(texts, default=None, return_dtype=pl.String))
             if field.role != Role.HALVES:
-                parts[DIFFERENT].append(pl.when(overlap == NONE).then(pl.lit(field.name)))
+                parts[DIFFERENT].append(pl.when(overlap == NONE).then(pl.lit(name)))
     lists = {
         heading: pl.concat_str(parts[heading], separator=", ", ignore_nulls=True)
         for heading in _HEADINGS

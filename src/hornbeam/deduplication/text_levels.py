@@ -85,6 +85,7 @@ def text_level(texts: Texts, a: int, b: int) -> tuple[int, tuple[int, int, int],
     length = max(at[a_end] - at[a_first], at[b_end] - at[b_first])
     is_one_word = a_end - a_first == 1 and b_end - b_first == 1
     in_a, in_b, errors, plurals, shortened, shared = 0, 0, 0, 0, 0, 0.0
+    is_shuffled = False
     for stage in range(3):
         for x in range(a_first, a_end):
             for y in range(b_first, b_end):
@@ -94,6 +95,7 @@ def text_level(texts: Texts, a: int, b: int) -> tuple[int, tuple[int, int, int],
                 if stage == 0:
                     if words[x] != words[y]:
                         continue
+                    is_shuffled |= in_b >> y - b_first > 0
                     if _is_stock(texts, words[x]):
                         length -= at[x + 1] - at[x]
                 elif has_numeral and not is_one_word:
@@ -120,6 +122,8 @@ def text_level(texts: Texts, a: int, b: int) -> tuple[int, tuple[int, int, int],
     is_respaced = a_left != b_left and shortened == 0 and min(a_left, b_left) + errors > 0
     if has_numeral and share >= 0.2 and min(a_left, b_left) <= 1:
         level = NUMBERED
+    elif a_left + b_left == 0 and is_shuffled and words[a_end - 1] == words[b_end - 1]:
+        level = INNER  # "Anna Maria Oak" and "Maria Anna Oak", unlike "Oak, Anna", are often two.
     elif a_left + b_left == 0 and shared > 0 and shortened == 0:
         level = RESPELLED if errors == 0 else PLURAL if errors == plurals else _mistyped(errors, length)
     elif not has_numeral and (whole == 1 or (whole == 2 and is_respaced)):
@@ -169,14 +173,14 @@ def compare_texts(
             for y in range(starts[b], min(starts[b + 1], starts[b] + _MOST_TEXTS)):
                 b_total += repeats[y]
                 level, rarest, misspelt, shortened = text_level(texts, items[x], items[y])
-                agreeing += repeats[x] * repeats[y] * (level < DIFFERENT)
+                agreeing += repeats[x] * repeats[y] * (level < MOSTLY)
                 if level < best or (
                     level == best and repeats[x] * repeats[y] > repeats[best_x] * repeats[best_y]
                 ):
                     best, best_x, best_y = level, x, y
                     best_rarest, best_misspelt, best_shortened = rarest, misspelt, shortened
         levels[pair], others[pair] = MISSING if best > DIFFERENT else best, 0
-        support[pair] = agreeing / (a_total * b_total) if agreeing else min(a_total, b_total)
+        support[pair] = max(agreeing, 1) / (a_total * b_total) if best < DIFFERENT else min(a_total, b_total)
         if best <= GARBLED or best == ACRONYM:
             form, other = texts.forms[items[best_x]], texts.forms[items[best_y]]
             count = _outside(texts, held, form, a, b) + (form != other) * _outside(texts, held, other, a, b)

@@ -1,10 +1,13 @@
 """The fields that hold the names, attributes and labels of a kind of node."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from hornbeam.deduplication.columns import NAMING, text_columns
 from hornbeam.deduplication.dependence import GIVEN_NAME
@@ -53,15 +56,20 @@ def _naming(tables: dict[str, pl.DataFrame]) -> list[str]:
 
 
 def _parts_of_others(tables: dict[str, pl.DataFrame], count: int) -> set[str]:
-    """The columns that make up another, as a given name and a surname do a name. They would count twice."""
+    """The columns that make up another, as a given name and a surname do a name. They would count twice.
+
+    Words that most nodes have are ignored, so a URL that ends in the node's name is such a column too.
+    """
     step, words = max(count // _SAMPLE, 1), {}
     for name, table in tables.items():
         rows = table.filter(pl.col("node") % step == 0)["node", "plain"].iter_rows()
-        words[name] = {(node, word) for node, text in rows for word in text.split()}
+        held = {(node, word) for node, text in rows for word in text.split()}
+        counts, most = Counter(word for _, word in held), max(len({node for node, _ in held}) / 2, 10)
+        words[name] = {(node, word) for node, word in held if counts[word] <= most}
     parts: set[str] = set()
     for whole in sorted(words, key=lambda name: (not NAMING.search(name), -len(words[name]))):
         others = words.keys() - parts - {whole} if whole not in parts else set()
-        inner = {name for name in others if len(words[name] & words[whole]) >= max(0.9 * len(words[name]), 1)}
+        inner = {name for name in others if len(words[name] & words[whole]) >= max(0.8 * len(words[name]), 1)}
         if len(set().union(*(words[name] for name in inner))) >= 0.6 * len(words[whole]):
             parts |= inner
     return parts
@@ -86,7 +94,26 @@ def _field(name: str, table: pl.DataFrame, is_name: bool, count: int) -> Field:
         )
     index, held, words = index_texts(table, count)
     shown = pl.repeat(None, count, dtype=pl.String, eager=True).scatter(firsts["node"], firsts["text"])
-    return Field(name, Role.NAME if is_name else Role.VALUE, held, index.bags, index, words, shown)
+    return Field(
+        name,
+        Role.NAME if is_name else Role.VALUE,
+        held,
+        index.bags,
+        index,
+        words,
+        shown,
+        _is_sequence(table["plain"]),
+    )
+
+
+def _is_sequence(texts: pl.Series) -> bool:
+    """Whether these are codes or times that seldom repeat, and often lie within two edits of the next."""
+    texts = texts.sort()
+    places = np.arange(0, len(texts) - 1, max(len(texts) // _SAMPLE, 1))
+    these, following = texts.gather(places), texts.gather(places + 1)
+    distances = process.cpdist(these.to_list(), following.to_list(), scorer=OSA.distance, score_cutoff=2)
+    is_near = (distances > 0) & (distances <= 2) & these.str.contains(r"\d").to_numpy()
+    return len(places) >= 10 and bool(is_near.mean() > max(0.3, 10 * (distances == 0).mean()))
 
 
 def _with_copies(fields: list[Field]) -> list[Field]:

@@ -13,7 +13,7 @@ from hornbeam.runtime.sorted_keys import pair_keys, spread
 
 MOST_WORDS = 40
 PLAIN, NUMERAL, CONNECTIVE, OPTIONAL = range(4)
-_NUMERAL = r"^(?:\d+\pL{0,2}|\pL\d+|x{0,3}(?:i[xv]|v?i{2,3}|vi)|x{2,3}[iv]?|x[iv]|jr|sr|mrs)$"
+_NUMERAL = r"^(?:\d+\pL{0,2}|\pL+\d+|x{0,3}(?:i[xv]|v?i{2,3}|vi)|x{2,3}[iv]?|x[iv]|jr|sr|mrs)$"
 """A word that tells apart the members of a series or a family."""
 _CONNECTIVES = ["of", "in", "for", "at", "on", "to", "with", "from", "by", "and", "or"]
 _OPTIONAL = [
