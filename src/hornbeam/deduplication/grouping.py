@@ -115,7 +115,10 @@ def _by_sizes(groups: Ints, pairs: Ints, odds: Floats, prior: float) -> Floats:
     smaller, whole = sizes.min(axis=0), sizes.sum(axis=0)
     ways = np.where(smaller == 1, whole, whole * (whole - 1) / 2)
     expected = np.exp(prior) * (counts[sizes] + 1.0).prod(axis=0) / ways
-    return np.log((counts[whole] + 2) / (expected + 2)).clip(-4, np.where(smaller == 1, 1.5, 0))  # type: ignore[no-any-return]
+    # A rise takes more groups to show than a fall, since the pair itself may be among them.
+    assumed = np.where(counts[whole] > expected, 20, 2)
+    shift: Floats = np.log((counts[whole] + assumed) / (expected + assumed))
+    return shift.clip(-4, np.where(smaller == 1, 1.5, 0))
 
 
 def _are_open(pairs: Ints, groups: Ints, known: Known) -> Flags:

@@ -70,7 +70,7 @@ def _outside(texts: Texts, held: Lists, form: int, a: int, b: int) -> int:
 
 @subroutine
 def text_level(texts: Texts, a: int, b: int) -> tuple[int, tuple[int, int, int], int, int]:
-    """The level, the three rarest words in common, the rarer spelling of a mistyped word, and abbreviations.
+    """The level, the three rarest words in common, a word as mistyped or cut short, and the abbreviations.
 
     Words are paired greedily: equal ones, then mistyped ones, then abbreviations.
     """
@@ -113,7 +113,11 @@ def text_level(texts: Texts, a: int, b: int) -> tuple[int, tuple[int, int, int],
                     shortened += 1
                 else:
                     word = max(words[x], words[y])
-                    shortened += stage == 2
+                    if stage == 2:
+                        shortened, misspelt = (
+                            shortened + 1,
+                            words[x if at[x + 1] - at[x] < at[y + 1] - at[y] else y],
+                        )
                     rarest, shared = with_item(rarest, word), shared + texts.bags.weights[word]
     a_left, a_weight, a_roles, a_word = _leftovers(texts, a, in_a)
     b_left, b_weight, b_roles, b_word = _leftovers(texts, b, in_b)
@@ -181,15 +185,19 @@ def compare_texts(
                     best_rarest, best_misspelt, best_shortened = rarest, misspelt, shortened
         levels[pair], others[pair] = MISSING if best > DIFFERENT else best, 0
         support[pair] = max(agreeing, 1) / (a_total * b_total) if best < DIFFERENT else min(a_total, b_total)
+        if best >= DIFFERENT:
+            continue
+        form, other = texts.forms[items[best_x]], texts.forms[items[best_y]]
         if best <= GARBLED or best == ACRONYM:
-            form, other = texts.forms[items[best_x]], texts.forms[items[best_y]]
-            count = _outside(texts, held, form, a, b) + (form != other) * _outside(texts, held, other, a, b)
-            if (
-                best_misspelt != NO_ITEM and best != PLURAL
-            ):  # A word that others use is seldom a typing error.
-                own = min(texts.holders[form], texts.holders[other])
-                count += max(word_starts[best_misspelt + 1] - word_starts[best_misspelt] - own, 0)
-            others[pair] = count
-        elif best < DIFFERENT:
-            others[pair] = other_holders(texts.bags, best_rarest, groups, a, b)
-            others[pair] *= _INITIAL_SHARE if best_shortened else 1
+            count = float(
+                _outside(texts, held, form, a, b) + (form != other) * _outside(texts, held, other, a, b)
+            )
+        else:
+            count = other_holders(texts.bags, best_rarest, groups, a, b) * (
+                _INITIAL_SHARE if best_shortened else 1
+            )
+        # A word that others use is seldom a typing error or an abbreviation.
+        if best_misspelt != NO_ITEM and PLURAL < best <= SHORT:
+            own = min(texts.holders[form], texts.holders[other])
+            count += max(word_starts[best_misspelt + 1] - word_starts[best_misspelt] - own, 0)
+        others[pair] = count
