@@ -78,6 +78,8 @@ def test_edits_are_the_optimal_string_alignment_distance(compiled):  # noqa: F81
         ("M. Hamilton", "Margaret Hamilton", texts.SHORT),
         ("John Paul Jones", "John Jones", texts.INNER),
         ("Anna Maria Oak", "Maria Anna Oak", texts.INNER),
+        ("The Door", "Door", texts.ENDS),
+        ("The Bell", "The Domestic Ball", texts.MOSTLY),
         ("Mr. Topper", "Topper", texts.ENDS),
         ("University of Leeds", "Leeds", texts.WITHIN),
         ("Leeds United", "Leeds", texts.WITHIN),

@@ -13,6 +13,7 @@ from hornbeam.graph.values import NUMBER, UNKNOWN
 from hornbeam.runtime.arrays import Ints
 
 NAMING = re.compile(r"(?i)(?:^|[/#:])(?:(?:own|full|display|pref)[_ ]?)?(?:name|title|label)$")
+DESCRIBING = re.compile(r"(?i)(?:^|[/#:])(?:description|abstract|comment|summary)$")
 _BOOKKEEPING = re.compile(
     r"(?i)(?:^|[/#:])(?:degree|frequency|pagerank|(?:source|chunk|text_unit)(?:_?ids?)?"
     r"|(?:last_?|date_?)?(?:created|updated|modified|imported)(?:_?(?:at|on|date))?)$"

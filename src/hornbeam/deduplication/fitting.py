@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hornbeam.deduplication.classes import fit_copies, fit_relatives
+from hornbeam.deduplication.columns import DESCRIBING
 from hornbeam.deduplication.dependence import find_contrasts, implied_shifts
 from hornbeam.deduplication.fields import Field, Role
 from hornbeam.deduplication.model import TOLD_APART, Disagreement, PairModel
@@ -19,6 +20,8 @@ _FIRST_SHARE = 0.1
 """The duplicates for each node that the first round assumes, where nodes have no names."""
 _NAME_PAIRS, _LEAST_TRUST = 30, 0.2
 """The prior of a level of names counts for this many pairs; that of a slight change, for this share too."""
+_DESCRIBED_PLURALS = 4.0
+"""Nodes with descriptions are particular things, so a plural is more often a set of them than a name."""
 _SLIGHT = [RESPELLED, PLURAL, TYPO, TYPOS, SHORT]
 
 
@@ -36,6 +39,8 @@ class _Fit:
     def __init__(self, fields: Sequence[Field], samples: Samples) -> None:
         texts, priors = len(samples.probes), (PRIORS[field.role] for field in fields)
         self.prior = prior = Prior(*map(np.array, zip(*priors, strict=True)))
+        if any(field.role == Role.TERMS and DESCRIBING.search(field.name) for field in fields):
+            prior.namesakes[0, PLURAL] = _DESCRIBED_PLURALS
         self.samples, self.count, self.is_named = samples, fields[0].node_count, fields[0].role == Role.NAME
         self.holders = np.array([max(np.count_nonzero(field.held.sizes), 2) for field in fields], np.float64)
         self.at_random = prior.normalised(by_level(samples.anyone.levels, 1.0) + 1e-3 + 2.0 * prior.is_apart)

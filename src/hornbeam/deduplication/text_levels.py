@@ -54,6 +54,13 @@ def _is_stock(texts: Texts, word: int) -> bool:
 
 
 @inline
+def _is_the_word(texts: Texts, text: int) -> bool:
+    """Whether a text is an article and one word."""
+    first = texts.starts[text]
+    return texts.starts[text + 1] == first + 2 and texts.roles[first] == OPTIONAL  # type: ignore[no-any-return]
+
+
+@inline
 def _mistyped(errors: int, length: int) -> int:
     return TYPO if length >= 10 * errors else TYPOS if length >= 6 * errors else GARBLED
 
@@ -85,7 +92,7 @@ def text_level(texts: Texts, a: int, b: int) -> tuple[int, tuple[int, int, int],
     length = max(at[a_end] - at[a_first], at[b_end] - at[b_first])
     is_one_word = a_end - a_first == 1 and b_end - b_first == 1
     in_a, in_b, errors, plurals, shortened, shared = 0, 0, 0, 0, 0, 0.0
-    is_shuffled = False
+    is_shuffled, has_equal = False, False
     for stage in range(3):
         for x in range(a_first, a_end):
             for y in range(b_first, b_end):
@@ -96,6 +103,7 @@ def text_level(texts: Texts, a: int, b: int) -> tuple[int, tuple[int, int, int],
                     if words[x] != words[y]:
                         continue
                     is_shuffled |= in_b >> y - b_first > 0
+                    has_equal |= texts.roles[x] != OPTIONAL
                     if _is_stock(texts, words[x]):
                         length -= at[x + 1] - at[x]
                 elif has_numeral and not is_one_word:
@@ -126,6 +134,8 @@ def text_level(texts: Texts, a: int, b: int) -> tuple[int, tuple[int, int, int],
     is_respaced = a_left != b_left and shortened == 0 and min(a_left, b_left) + errors > 0
     if has_numeral and share >= 0.2 and min(a_left, b_left) <= 1:
         level = NUMBERED
+    elif a_left + b_left + errors == 0 and shared > 0 and (_is_the_word(texts, a) or _is_the_word(texts, b)):
+        level = ENDS  # "The door" and "door" may be any two doors.
     elif a_left + b_left == 0 and is_shuffled and words[a_end - 1] == words[b_end - 1]:
         level = INNER  # "Anna Maria Oak" and "Maria Anna Oak", unlike "Oak, Anna", are often two.
     elif a_left + b_left == 0 and shared > 0 and shortened == 0:
@@ -140,7 +150,7 @@ def text_level(texts: Texts, a: int, b: int) -> tuple[int, tuple[int, int, int],
         level = DIFFERENT
     elif a_left + b_left == 0:
         level = SHORT
-    elif min(a_left, b_left) > 0:
+    elif min(a_left, b_left) > 0 or not has_equal:
         level = MOSTLY if share >= 0.5 else PARTLY if share >= 0.2 else DIFFERENT
     else:
         aligned, last = (in_a, a_end - a_first - 1) if a_left else (in_b, b_end - b_first - 1)

@@ -9,7 +9,7 @@ import polars as pl
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from hornbeam.deduplication.columns import NAMING, text_columns
+from hornbeam.deduplication.columns import DESCRIBING, NAMING, text_columns
 from hornbeam.deduplication.dependence import GIVEN_NAME
 from hornbeam.deduplication.fields import Field, Role, pairs_of, positions_of, set_field
 from hornbeam.deduplication.words import index_texts, plain
@@ -18,7 +18,6 @@ from hornbeam.graph.names import Names
 from hornbeam.runtime.arrays import Ints, run_starts
 
 _SOME_NAME, _PART_OF_NAME = re.compile(r"(?i)(?:name|title)$"), re.compile(r"(?i)last|sur|family|middle")
-_DESCRIBING = re.compile(r"(?i)(?:^|[/#:])(?:description|abstract|comment|summary)$")
 _SAMPLE, _PROSE_WORDS, _MANY_VALUES = 1000, 14, 2.5
 
 
@@ -31,7 +30,7 @@ def value_fields(graph: Graph, nodes: Ints, labels_are_names: bool) -> list[Fiel
     names = _naming(tables)
     for name in names[:1]:
         aliases = [
-            _aliases(tables[name], table) for other, table in tables.items() if _DESCRIBING.search(other)
+            _aliases(tables[name], table) for other, table in tables.items() if DESCRIBING.search(other)
         ]
         tables[name] = pl.concat([tables[name], *aliases]).sort("node", maintain_order=True)
     fields = [_field(name, tables.pop(name), name in names, count) for name in list(tables)]
@@ -76,12 +75,14 @@ def _parts_of_others(tables: dict[str, pl.DataFrame], count: int) -> set[str]:
 
 
 def _aliases(names: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
-    """The longer names that descriptions begin with: `Ada Alder is ...` for the node `Alder`."""
-    start = pl.col("text").str.extract(r"^((?:[^\s,]+ ){0,6}?[^\s,]+)(?:,| (?:is|was|are|were) )")
-    found = descriptions.select("node", start, plain=plain(start)).join(names["node", "plain"], "node")
+    """The first longer form of a node's name in its description: `Ada Alder` for the node `Alder`."""
+    text = pl.col("text")
+    phrases = text.str.extract_all(r"\p{Lu}[\pL.'\u2019-]*(?: (?:of |to )?\p{Lu}[\pL'\u2019-]*)+")
+    found = descriptions.select("node", phrases).explode("text").drop_nulls().with_columns(plain=plain(text))
+    found = found.join(names["node", "plain"], "node", maintain_order="left")
     alias, name = (pl.col(side).str.strip_prefix("the ").str.split(" ") for side in ("plain", "plain_right"))
     is_longer = (name.list.set_difference(alias).list.len() == 0) & (alias.list.len() > name.list.len())
-    return found.filter(is_longer).drop("plain_right").sort("node", "text")
+    return found.filter(is_longer).drop("plain_right").unique("node", keep="first", maintain_order=True)
 
 
 def _field(name: str, table: pl.DataFrame, is_name: bool, count: int) -> Field:
