@@ -6,9 +6,7 @@ def test_the_demo_runs_the_commands_of_the_readme_and_replaces_nothing(hornbeam,
     status, out, err = hornbeam("demo", "--folder", tmp_path)
 
     commands = re.findall(r"^\$ (.*)", err, re.MULTILINE)
-    readme = "".join(
-        (Path(__file__).parents[1] / page).read_text() for page in ("README.md", "docs/duplicates.md")
-    )
+    readme = (Path(__file__).parents[1] / "README.md").read_text()
     assert (status, len(commands)) == (0, 7)
     assert [command for command in commands if command not in readme] == []
     assert "Mina_Birch" in out

@@ -160,7 +160,7 @@ def test_nothing_is_learned_without_violations(monkeypatch, caplog):
 
 
 def test_the_command_names_the_fact_unless_told_not_to(hornbeam, tmp_path):
-    edges, nodes = copy_example(tmp_path)
+    edges, nodes, _ = copy_example(tmp_path)
     (rules := tmp_path / "types.rules").write_text("Project(?y) :- worksOn(?x, ?y).")
     command = "check", edges, "--nodes", nodes, "--rules", rules
 

@@ -134,7 +134,7 @@ def test_attributes_that_agree_only_under_a_label():
 
 @pytest.mark.parametrize("file", ["company.rules", "company.csv"])
 def test_the_file_is_read_by_check_and_deduce(hornbeam, tmp_path, file):
-    edges, nodes = copy_example(tmp_path)
+    edges, nodes, _ = copy_example(tmp_path)
     path = tmp_path / "out" / file
     path.parent.mkdir()
 

@@ -13,7 +13,7 @@ from benchmarks.workloads import WORKLOADS
 from hornbeam.deduction.distributed import flow, fragment, results
 from hornbeam.deduction.distributed.worker import WorkerState
 from hornbeam.graph.columns import FACT_COLUMNS
-from hornbeam.runtime.sorted_keys import components
+from hornbeam.runtime.components import components
 from tests import naive, strategies
 from tests.cluster.teams import LocalTeam, deduce_on
 from tests.deduction.naive_chase import Oracle, literal_of, plain_rows, replay

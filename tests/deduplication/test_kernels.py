@@ -17,11 +17,11 @@ from hornbeam.deduplication import text_levels as texts
 from hornbeam.deduplication.edge_fields import edge_fields
 from hornbeam.deduplication.fields import Field, Role, compare, set_field
 from hornbeam.deduplication.fitting import fit_model
-from hornbeam.deduplication.kinds import lowest_joined
 from hornbeam.deduplication.samples import draw_samples
 from hornbeam.deduplication.spelling import FAR, edits
 from hornbeam.deduplication.value_fields import value_fields
 from hornbeam.deduplication.words import index_texts, plain
+from hornbeam.runtime.components import lowest_joined
 from hornbeam.runtime.workers import Workers
 from tests.test_kernels import compiled  # noqa: F401
 

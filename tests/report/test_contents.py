@@ -101,7 +101,7 @@ def test_a_long_list_is_cut_and_says_so(monkeypatch, untrained):
 
 def test_the_command_takes_rules_constraints_and_decisions(hornbeam, tmp_path, monkeypatch, untrained):
     monkeypatch.chdir(tmp_path)
-    edges, nodes = copy_example(tmp_path)
+    edges, nodes, _ = copy_example(tmp_path)
     (tmp_path / "given.rules").write_text(
         "worksIn(?x, ?y) :- memberOf(?x, ?z), partOf(?z, ?y).\nPerson(?x) :- knows(?x, ?y).\n"
         "colleague(?x, ?y) :- pairsWith(?x, ?y)."

@@ -8,8 +8,8 @@ from hornbeam.io.files import PathLike
 from hornbeam.io.graphs.reading import read
 from hornbeam.runtime.errors import require
 
-_EDGES, _NODES = (
-    Path(__file__).parents[1] / "example" / name for name in ("company.tsv", "company-nodes.tsv")
+_EDGES, _NODES, _IMPORT = (
+    Path(__file__).parents[1] / "example" / f"company{part}.tsv" for part in ("", "-nodes", "-import")
 )
 
 
@@ -20,7 +20,7 @@ def example_graph() -> Graph:
 
 def copy_example(folder: PathLike) -> list[Path]:
     """Copy the example's files into a folder. A different file of the same name is never replaced."""
-    copies = {Path(folder) / source.name: source for source in (_EDGES, _NODES)}
+    copies = {Path(folder) / source.name: source for source in (_EDGES, _NODES, _IMPORT)}
     for copy, source in copies.items():
         is_free = not copy.exists() or copy.read_bytes() == source.read_bytes()
         require(is_free, f"{copy} exists and is not the example. Choose another folder.")

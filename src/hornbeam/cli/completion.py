@@ -77,7 +77,7 @@ def complete_command(
 
     To review them daily, give one file as both --decisions and --output. An RDF file gets the bare facts.
     """
-    reviewing = _Reviewing(
+    reviewing = Reviewing(
         out,
         decisions or [],
         [*files.inputs, *axioms.inputs, rules, model, constraints],
@@ -128,7 +128,7 @@ def audit_command(
 
     To review them daily, give one file as both --decisions and --output.
     """
-    reviewing = _Reviewing(out, decisions or [], [*files.inputs, *axioms.inputs, model, constraints])
+    reviewing = Reviewing(out, decisions or [], [*files.inputs, *axioms.inputs, model, constraints])
     found = hb.audit(
         graph := files.read(),
         top=top,
@@ -147,7 +147,7 @@ def audit_command(
     reviewing.deliver(found, graph, summary, ["score", "subject", "relation", "object", "reason"])
 
 
-class _Reviewing:
+class Reviewing:
     """An output that may be one of the files of decisions. It is checked before any work, and again after."""
 
     def __init__(

@@ -1,7 +1,6 @@
 """`demo`: seven commands, run on the bundled example."""
 
 import logging
-import shutil
 import tempfile
 from contextlib import chdir, suppress
 from pathlib import Path
@@ -15,9 +14,7 @@ from hornbeam.runtime.messages import log
 
 _GRAPH = ["company.tsv", "--nodes", "company-nodes.tsv"]
 _EMPTY = ("decision", "replacement")
-_IMPORT = Path(__file__).parents[1] / "example" / "company-import.tsv"
 _RESULTS = (
-    _IMPORT.name,
     "duplicates.xlsx",
     "missing.xlsx",
     "doubtful.xlsx",
@@ -54,7 +51,6 @@ def demo_command(
             not (folder / name).exists(), f"The demo would replace {folder / name}. Choose another folder."
         )
     copy_example(folder)
-    shutil.copy(_IMPORT, folder)
     say("A made-up company, with a tenth of its facts left out and a few mistakes put in.")
     log.addFilter(_is_brief)
     try:
@@ -70,7 +66,7 @@ def demo_command(
                 ).head(3)
             )
 
-            run("Which new names are old ones?", f"duplicates {_IMPORT.name}", "-o", "duplicates.xlsx")
+            run("Which new names are old ones?", "duplicates company-import.tsv", "-o", "duplicates.xlsx")
             show(pl.read_excel("duplicates.xlsx", columns=["score", "subject", "object", "reason"]))
 
             run("Which rules say so?", "mine", "-o", "rules.csv")

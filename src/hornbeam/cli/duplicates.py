@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import hornbeam as hb
-from hornbeam.cli.completion import DecisionFiles, _Reviewing
+from hornbeam.cli.completion import DecisionFiles, Reviewing
 from hornbeam.cli.options import Destination, ShownGraphFiles, Threads, flag, option, option_groups
 from hornbeam.runtime.messages import counted
 
@@ -30,7 +30,7 @@ def duplicates_command(
     """
     from hornbeam.io.findings.columns import GROUPED
 
-    reviewing = _Reviewing(out, decisions or [], [*files.inputs, constraints])
+    reviewing = Reviewing(out, decisions or [], [*files.inputs, constraints])
     found = hb.duplicates(
         graph := files.read(),
         relations=relations,

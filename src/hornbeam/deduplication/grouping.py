@@ -8,11 +8,11 @@ import numpy as np
 from hornbeam.deduplication.blocking import Blocks, distinct_pairs, unordered
 from hornbeam.deduplication.fields import Field, compare
 from hornbeam.deduplication.fitting import fit_model
-from hornbeam.deduplication.kinds import lowest_joined
 from hornbeam.deduplication.samples import draw_samples
 from hornbeam.io.findings.columns import GROUPED
 from hornbeam.numeric.logistic import sigmoid
 from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs
+from hornbeam.runtime.components import lowest_joined
 from hornbeam.runtime.workers import Workers
 
 _THRESHOLDS = (0.99, 0.99, 0.9, 0.9, *[GROUPED] * 8)

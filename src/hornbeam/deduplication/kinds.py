@@ -9,7 +9,7 @@ from hornbeam.deduplication.lists import lists_of
 from hornbeam.deduplication.words import plain_name
 from hornbeam.graph.graph import Graph
 from hornbeam.runtime.arrays import Ints, run_starts
-from hornbeam.runtime.sorted_keys import Ids
+from hornbeam.runtime.components import lowest_joined
 
 _TYPE_ATTRIBUTES = ("type", "entity_type", "node_type")
 
@@ -18,18 +18,6 @@ class Kinds(NamedTuple):
     numbers: Ints
     """The kind of each node."""
     labels_are_names: bool
-
-
-def lowest_joined(count: int, firsts: Ids, seconds: Ids) -> Ints:
-    """For each of `count` things, the lowest one that some chain of these pairs joins it to."""
-    lowest = np.arange(count, dtype=np.int32)
-    while (is_open := lowest[firsts] != lowest[seconds]).any():
-        firsts, seconds = firsts[is_open], seconds[is_open]
-        ends = lowest[firsts], lowest[seconds]
-        np.minimum.at(lowest, np.maximum(*ends), np.minimum(*ends))
-        while (lowest[lowest] != lowest).any():
-            lowest = lowest[lowest]
-    return lowest
 
 
 def find_kinds(graph: Graph) -> Kinds:

@@ -8,12 +8,13 @@ import polars as pl
 from hornbeam.deduplication.edge_fields import edge_fields
 from hornbeam.deduplication.fields import Field, compare
 from hornbeam.deduplication.grouping import Grouping, Known, find_groups
-from hornbeam.deduplication.kinds import find_kinds, lowest_joined
+from hornbeam.deduplication.kinds import find_kinds
 from hornbeam.deduplication.reasons import pair_reasons
 from hornbeam.deduplication.value_fields import value_fields
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.rows import SOURCE
 from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.components import lowest_joined
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.sorted_keys import groups_of
 from hornbeam.runtime.workers import Workers

@@ -8,6 +8,7 @@ from hornbeam.graph.columns import EDGE, TRIPLE
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.names import ABSENT, Names
 from hornbeam.graph.properties import MARK, typed
+from hornbeam.io.findings.columns import SAME_AS
 from hornbeam.io.findings.decisions import other_findings, read_decisions
 from hornbeam.io.graphs.reading import read_facts
 from hornbeam.io.graphs.triples import ReviewTableError
@@ -30,13 +31,15 @@ def read_triples(source: Any, encoding: str) -> pl.DataFrame:
 
 
 def read_predictions(source: Any) -> pl.DataFrame:
-    """The edges of anything that `read` takes, or the suggestions of `complete` that were not rejected."""
+    """The edges of anything that `read` takes, or the suggestions and duplicates that were not rejected."""
     try:
         return read_triples(source, "utf-8")
     except ReviewTableError:
         rejected = read_decisions(source).rows.filter(~pl.col("accepted"))[TRIPLE]
         unwanted = pl.concat([rejected, other_findings(source)])
-        return read_facts(source, columns=TRIPLE).select(TRIPLE).join(unwanted, TRIPLE, "anti")
+        found = read_facts(source, columns=TRIPLE).select(TRIPLE).join(unwanted, TRIPLE, "anti")
+        mirrored = found.filter(relation=SAME_AS).with_columns(subject="object", object="subject")
+        return pl.concat([found, mirrored])
 
 
 def notice_unknown(graph: Graph, triples: pl.DataFrame, place: str) -> None:

@@ -23,6 +23,8 @@ _CANDIDATES = [
     (r"\w+name",),
     ("code",),
 ]
+_MOST_LABELS = 200
+"""Each label costs a pass over the nodes, so only the commonest are tried."""
 _NEARLY_ALL, _MOSTLY_DISTINCT = 0.9, 0.8
 
 
@@ -82,7 +84,7 @@ def _groups(graph: Graph, nodes: Ints) -> Iterator[Ints]:
     """All the nodes of each label that one of these has, smallest first, and then those with no label."""
     owners, labels = targets_of(graph, graph.type_arc, nodes)
     groups = (targets_of(graph, graph.type_arc + 1, label[None])[1] for label in np.unique(labels))
-    yield from sorted(groups, key=len)
+    yield from sorted(groups, key=len)[-_MOST_LABELS:]
     if len(np.unique(owners)) < len(nodes):
         labelled = graph.adjacency.distinct_sources(graph.type_arc)
         yield np.setdiff1d(np.arange(len(graph.nodes), dtype=np.int32), labelled)

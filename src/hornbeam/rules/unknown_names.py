@@ -20,6 +20,7 @@ from hornbeam.rules.syntax import (
     Literal,
     Part,
     PlainLiteral,
+    Predicts,
     Rule,
     Triple,
     has_class_variable,
@@ -56,6 +57,8 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
     heads = [k.attribute if isinstance(k, Assignment) else k for rule in defining for k in rule.head]
     defined = dict.fromkeys(names(heads))
     defined |= {("predicate", name): None for kind, name in defined if kind in ("relation", "attribute")}
+    if any(isinstance(k, Predicts) and k.edge.relation == "sameAs" for rule in rules for k in rule.body):
+        defined["relation", "sameAs"] = None  # What `duplicates` predicts, and graphs seldom store.
     uses: dict[tuple[str, str], Rule] = {}
     for rule in (rules := [rule for rule in rules if not rule.optional]):
         for use in names(rule.head + rule.body):

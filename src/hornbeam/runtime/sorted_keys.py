@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbeam.runtime.arrays import Flags, Ints, Longs, offsets_of, run_starts
+from hornbeam.runtime.arrays import Flags, Longs, offsets_of, run_starts
 
 Ids = NDArray[np.integer[Any]]
 
@@ -58,15 +58,3 @@ def dense_codes(columns: Sequence[Ids], size: int) -> tuple[Longs, Longs]:
     rows = np.full(span, -1)
     rows[keys] = np.arange(size)
     return np.cumsum(rows >= 0).take(keys) - 1, rows[rows >= 0]
-
-
-def components(left: Ints, right: Ints) -> tuple[Ints, Ints]:
-    """Connected components by hooking and pointer jumping: the sorted vertices, and each one's least."""
-    vertices, ends = np.unique(np.concatenate([left, right]), return_inverse=True)
-    ends, parents = ends.reshape(2, -1), np.arange(len(vertices))
-    while (ends := ends[:, ends[0] != ends[1]]).size:
-        np.minimum.at(parents, ends.max(axis=0), ends.min(axis=0))
-        while ((above := parents[parents]) != parents).any():
-            parents = above
-        ends = parents[ends]
-    return vertices, vertices[parents]

@@ -15,7 +15,7 @@ from hornbeam.matching.matches import all_matches, distinct_matches, matches_fro
 from hornbeam.matching.operations import extended
 from hornbeam.matching.pattern import NEGATED, Link, Pattern
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
-from hornbeam.runtime.sorted_keys import components
+from hornbeam.runtime.components import components
 from hornbeam.storage.auxiliary import ALIASES, EDGE_START, MERGED_INTO
 from hornbeam.storage.fact_base import FactBase
 from hornbeam.storage.facts import ABSENT_RANK

@@ -18,8 +18,8 @@ from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
 from hornbeam.graph.vocabulary import Predicate
 from hornbeam.matching.pattern import BELOW, Link, Pattern, Test
 from hornbeam.runtime.arrays import Ints, rows_of
+from hornbeam.runtime.components import components
 from hornbeam.runtime.errors import require
-from hornbeam.runtime.sorted_keys import components
 from hornbeam.storage.auxiliary import FIRST_TOKEN
 
 FIRST_NODE, SECOND_NODE, VALUE, UNKNOWN_VALUE = ~0, ~1, ~2, ~3

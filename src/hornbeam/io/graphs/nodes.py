@@ -17,6 +17,8 @@ from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import notice
 
 _ROWS_TO_SHOW_NAMES, _ROWS_TO_DOUBT_LABELS = 20, 4
+_MOST_RARE_LABELS = 100
+"""More labels than this, with about three nodes each or fewer, are captions of which some repeat."""
 
 
 class NodeTable(NamedTuple):
@@ -96,7 +98,9 @@ def _are_names(grid: Grid, header: Row, heading: str, cells: pl.DataFrame) -> bo
     """Whether a `label` column holds captions, as Gephi's does. A small table is read as labels."""
     pairs = cells.select("id", "object").unique()
     nodes = pairs["id"].n_unique()
-    if nodes < _ROWS_TO_DOUBT_LABELS or len(pairs) >= 1.1 * nodes or pairs["object"].n_unique() < 0.9 * nodes:
+    distinct = pairs["object"].n_unique()
+    is_too_varied = distinct >= 0.9 * nodes or distinct > max(0.3 * nodes, _MOST_RARE_LABELS)
+    if nodes < _ROWS_TO_DOUBT_LABELS or len(pairs) >= 1.1 * nodes or not is_too_varied:
         return False
     has_numeric_ids = pairs["id"].cast(pl.String).str.contains(r"^\d+$").all()
     is_gephis = header.cells[:2] == ["Id", "Label"] and has_numeric_ids
@@ -106,5 +110,6 @@ def _are_names(grid: Grid, header: Row, heading: str, cells: pl.DataFrame) -> bo
         if are_names
         else "and they are read as labels. If they are captions, rename the column name"
     )
-    notice(f'{grid.source}: nearly every "{heading}" is different, {reading}.')
+    share = "nearly every" if distinct >= 0.9 * nodes else "many a"
+    notice(f'{grid.source}: {share} "{heading}" is different, {reading}.')
     return are_names
