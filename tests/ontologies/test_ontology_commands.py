@@ -152,8 +152,11 @@ def test_audit_and_report_show_what_contradicts_the_ontology(hornbeam, here):
     assert "false :- :Robot(?x), :Human(?x)." in Path("page.html").read_text()
 
 
-def test_mined_rules_are_saved_with_prefixes(here):
+def test_mined_and_proposed_rules_are_saved_with_prefixes(here):
     turtle(here, " ".join(f":a{k} :p :b{k} . :b{k} :q :a{k} ." for k in range(120)), "g.ttl")
     (mined := hb.mine("g.ttl")).save("mined.rules")
     assert ":q(?y, ?x)." in Path("mined.rules").read_text()
     assert [rule.body for rule in hb.read_rules("mined.rules")] == [rule.body for rule in mined]
+    (proposed := hb.constraints("g.ttl")).save("proposed.rules")
+    assert EX not in Path("proposed.rules").read_text().replace(f"@prefix : <{EX}> .", "")
+    assert list(hb.read_rules("proposed.rules")) == list(proposed)

@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from hornbeam.checking.prefixed_reasons import with_prefixed_reasons
 from hornbeam.io.graphs.reading import read
 from hornbeam.judging.judge import Judge
 from hornbeam.judging.predicting import answer_any, score_facts
@@ -64,16 +65,20 @@ def predict(
     place = None if query else origin(queries, "The questions")
     with Workers(threads) as workers:
         if isinstance(ranker, RuleRanker):
-            return (
+            found = (
                 ranker.answer(graph, asked, top, place, workers)
                 if facts is None
                 else ranker.score_facts(graph, asked)
             )
-        given = ranker if isinstance(ranker, Model) else None
-        judge = Judge(graph, seed, workers, given.trained if given else None)
-        if facts is None:
-            return answer_any(judge, given, asked, top, place)
-        return score_facts(judge, asked)[SCORED_FACTS]
+        else:
+            given = ranker if isinstance(ranker, Model) else None
+            judge = Judge(graph, seed, workers, given.trained if given else None)
+            found = (
+                answer_any(judge, given, asked, top, place)
+                if facts is None
+                else score_facts(judge, asked)[SCORED_FACTS]
+            )
+    return with_prefixed_reasons(found, graph)
 
 
 def evaluate(

@@ -1,5 +1,6 @@
 """`mine` and `score`."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any, Literal
@@ -111,6 +112,9 @@ def deliver_rules(
     rules: "hb.RuleSet", out: Destination, on_screen: Sequence[str] = _MEASURES_ON_SCREEN
 ) -> None:
     if out.output is None:
-        out.deliver(rules.to_frame(), on_screen)
+        from hornbeam.rules.prefixes import using_prefixes
+
+        with using_prefixes(rules.prefixes if sys.stdout.isatty() else {}):  # A pipe may be read back.
+            out.deliver(rules.to_frame(), on_screen)
     else:
         rules.save(out.output, force=out.force)

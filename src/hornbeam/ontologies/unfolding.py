@@ -21,7 +21,9 @@ from hornbeam.rules.syntax import (
     variables_of,
 )
 
-_MOST_LITERALS, _MOST_TRIED = 12, 400
+_MOST_LITERALS = 12
+_MOST_IDLE = 8
+"""How many of the new rules can be hoped to say nothing, as when an intersection gives itself."""
 
 
 def tidy_rule(head: Literal, body: Sequence[Literal], name: str | None, origin: str | None) -> Rule | None:
@@ -65,10 +67,9 @@ def unfolded(rules: Iterable[Rule]) -> list[Rule]:
     pending = dict.fromkeys([*writers, *readers])
     while pending:
         label, _ = pending.popitem()
-        old = list({**writers[label], **readers[label]})
-        if (new := _without(label, list(writers[label]), list(readers[label]))) is None:
+        if (new := _without(label, writers[label], readers[label])) is None:
             continue
-        for rule in old:
+        for rule in writers[label] | readers[label]:
             del kept[rule.head, rule.body]
             for other in _helpers(rule.head + rule.body):
                 writers[other].pop(rule, None)
@@ -79,12 +80,15 @@ def unfolded(rules: Iterable[Rule]) -> list[Rule]:
     return list(kept.values())
 
 
-def _without(label: str, writers: list[Rule], readers: list[Rule]) -> list[Rule] | None:
+def _without(label: str, writers: dict[Rule, None], readers: dict[Rule, None]) -> list[Rule] | None:
     """The rules to take the place of all those with a label, or `None` if it is better kept."""
-    recursive = set(writers) & set(readers)
+    most = len(writers) + len(readers)
+    if len(writers) * len(readers) > most + _MOST_IDLE:
+        return None
+    recursive = writers.keys() & readers.keys()
     if len(recursive) in (len(writers), len(readers)):  # It never holds, or nothing comes of it.
         return []
-    if recursive or len(writers) * len(readers) > _MOST_TRIED + len(writers) + len(readers):
+    if recursive:
         return None
     found = []
     for reader in readers:
@@ -96,7 +100,7 @@ def _without(label: str, writers: list[Rule], readers: list[Rule]) -> list[Rule]
                 return None
             found.append(_resolved(writer, reader, use))
     resolvents = list(filter(None, found))
-    return resolvents if len(resolvents) <= len(writers) + len(readers) else None
+    return resolvents if len(resolvents) <= most else None
 
 
 def _resolved(writer: Rule, reader: Rule, use: Label) -> Rule | None:

@@ -19,6 +19,7 @@ from hornbeam.io.checksums import signed_table, signed_text
 from hornbeam.io.files import SHAPES_ENDING, PathLike, check_output, ending_of
 from hornbeam.io.overwriting import check_replaceable
 from hornbeam.io.rules.rule_set import RuleSet
+from hornbeam.rules.prefixes import using_prefixes
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
@@ -35,7 +36,7 @@ class Constraints(RuleSet):
     """Proposed rules. Their `measures` also hold `exceptions`, out of `cases`, each of which is a `unit`."""
 
     def __init__(self, rules: Iterable[Rule], measures: pl.DataFrame, graph: Graph) -> None:
-        super().__init__(rules, measures)
+        super().__init__(rules, measures, prefixes=graph.notation.prefixes)
         self._graph = graph
 
     def take(self, positions: Iterable[int]) -> "Constraints":
@@ -54,8 +55,9 @@ class Constraints(RuleSet):
         """In a rule file, a comment above each rule counts its exceptions."""
         if format != "rules":
             return super().to_text(format, exact=exact)
-        rules = "".join(f"\n# {note}\n{rule}\n" for rule, note in zip(self, self._notes(), strict=True))
-        return signed_text(_PREFACE, rules)
+        with using_prefixes(self.prefixes) as spelling:
+            rules = "".join(f"\n# {note}\n{rule}\n" for rule, note in zip(self, self._notes(), strict=True))
+        return signed_text(_PREFACE, "".join(f"{line}\n" for line in spelling.declarations()) + rules)
 
     def save(
         self, path: PathLike, format: str | None = None, *, exact: bool = False, force: bool = False
