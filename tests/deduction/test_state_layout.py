@@ -11,7 +11,7 @@ from hornbeam.runtime.workers import Workers
 from tests.deduction.naive_chase import Oracle
 
 # Add a line for a new layout. Never change an existing one.
-DIGESTS = {2: "b635f6393f65dbba", 3: "192de26735beae76", 4: "16a8b49fce76c138"}
+DIGESTS = {2: "b635f6393f65dbba", 3: "192de26735beae76", 4: "16a8b49fce76c138", 5: "a9e75eedfb299d4c"}
 
 RULES = """
 reach(?x, ?y) :- next(?x, ?y).

@@ -15,7 +15,7 @@ from hornbeam.graph.value_table import ValueTable
 from hornbeam.runtime.arrays import frozen
 from hornbeam.storage.auxiliary import TRIPLES
 
-STATE_LAYOUT = 4
+STATE_LAYOUT = 5
 """Raise this whenever the tables, the cells or the compilation of rules change. A state with another layout
 is not read, and the store's graph is chased again instead. A test fails if this is forgotten."""
 
