@@ -119,6 +119,15 @@ def test_restrictions_are_subclasses_by_their_fillers_and_properties(tmp_path):
     assert short(result) == {"x type D", "x type E", "y type G"}
 
 
+def test_only_equal_expressions_are_one_class(tmp_path):
+    axioms = " ".join(
+        f""":{name} owl:equivalentClass [ owl:onProperty :age ; owl:someValuesFrom
+            [ a rdfs:Datatype ; owl:onDatatype xsd:int ; owl:withRestrictions ([ xsd:{facet} 18 ]) ] ] ."""
+        for name, facet in (("Adult", "minInclusive"), ("Grown", "minInclusive"), ("Child", "maxExclusive"))
+    )
+    assert short(deduced(tmp_path, axioms, ":x a :Adult .")) == {"x type Grown"}
+
+
 def test_a_type_may_be_an_anonymous_class(tmp_path):
     facts = ":x a [ owl:onProperty :p ; owl:allValuesFrom [ owl:intersectionOf (:A :B) ] ] ; :p :y ."
     assert short(deduced(tmp_path, ":A rdfs:subClassOf :C .", facts)) == {f"y type {k}" for k in "ABC"}

@@ -58,18 +58,18 @@ class Axioms:
         self._class_axioms()
         self._property_axioms()
         self._list_axioms()
+        if self.is_owl:
+            self._definitions()
+        return unfolded(filter(None, self._rules))
+
+    def _definitions(self) -> None:
         defined = self.expressions.defined
-        for concept, constructs in defined.items() if self.is_owl else ():
+        for concept, constructs in defined.items():
             for construct in constructs:
                 name = None if concept.text == construct.text else f"{concept.text} = {construct.text}"
                 self.add(name, defining_rules(concept, construct))
-        for one, other in (
-            restriction_subclasses(defined, self._subclasses, self._subproperties) * self.is_owl
-        ):
-            self.add(
-                f"{one.text} rdfs:subClassOf {other.text}, by the hierarchy", [(other.of(X), [one.of(X)])]
-            )
-        return unfolded(filter(None, self._rules))
+        for one, other in restriction_subclasses(defined, self._subclasses, self._subproperties):
+            self.add(f"{one.text} is within {other.text}", [(other.of(X), [one.of(X)])])
 
     def _declared(self, *kinds: str) -> set[str]:
         return {name for kind in kinds for name in self._typed.get(kind, ())}
@@ -102,9 +102,8 @@ class Axioms:
             is_within = all(k.may_be_subclass and k.may_be_superclass for k in (one, other))
             self._axiom(name, [self._inclusion(one, other), self._inclusion(other, one)], is_within)
         for name, one, other in self._concepts(OWL + "disjointWith"):
-            self._axiom(
-                name, [(FALSE, [one.of(X), other.of(X)])], one.may_be_subclass and other.may_be_subclass
-            )
+            is_within = one.may_be_subclass and other.may_be_subclass
+            self._axiom(name, [(FALSE, [one.of(X), other.of(X)])], is_within)
         for node in dict.fromkeys(k for predicate in DEFINING for k in self.schema.by_subject(predicate)):
             if not is_blank(node):
                 concept, constructs = self.expressions.concept(node), self.expressions.constructs(node)
@@ -136,19 +135,11 @@ class Axioms:
             self._axiom(name, disjoint_rules(one, other))
         for predicate in (DOMAIN, RANGE):
             for subject, spelled, target in self._pairs(predicate):
-                concept = self.expressions.concept(target)
-                rules = (
-                    domain_rules(role(subject), concept)
-                    if predicate == DOMAIN
-                    else range_rules([], role(subject), concept)
-                )
+                concept, own = self.expressions.concept(target), role(subject)
+                rules = domain_rules(own, concept) if predicate == DOMAIN else range_rules([], own, concept)
                 kept = rules if self.is_owl or not concept.datatypes else ()
-                self._axiom(
-                    f"{text(subject)} {spelled} {concept.text}",
-                    kept,
-                    concept.may_be_superclass or not self.is_owl,
-                    of_owl=False,
-                )
+                is_within = concept.may_be_superclass or not self.is_owl
+                self._axiom(f"{text(subject)} {spelled} {concept.text}", kept, is_within, of_owl=False)
         for word in (*CHARACTERISTICS, "Reflexive"):
             for subject in self._typed.get(kind := f"{OWL}{word}Property", ()):
                 name = f"{text(subject)} a {self.expressions.spelled(kind)}"
@@ -162,32 +153,18 @@ class Axioms:
     def _list_axioms(self) -> None:
         concept, role, text = self.expressions.concept, self.expressions.role, self.expressions.role_text
         of_nodes, of_values = (self._declared(f"{OWL}{word}Property") for word in ("Object", "Datatype"))
+        are_values = dict.fromkeys(of_values, (True,)) | dict.fromkeys(of_nodes, (False,))
         for subject, terms in self._lists("propertyChainAxiom"):
-            name, fits = (
-                f"{text(subject)} owl:propertyChainAxiom {_listed(map(text, terms))}",
-                0 < len(terms) <= _LONGEST_LIST,
-            )
+            name = f"{text(subject)} owl:propertyChainAxiom {_listed(map(text, terms))}"
+            fits = 0 < len(terms) <= _LONGEST_LIST
             rules = chain_rules(list(map(role, terms)), role(subject), subject not in of_nodes)
             self._axiom(name, rules if fits else (), fits)
         for subject, terms in self._lists("hasKey"):
-            sorts = [
-                (
-                    k,
-                    [False]
-                    if k.is_inverse or k.name in of_nodes
-                    else [True]
-                    if k.name in of_values
-                    else [False, True],
-                )
-                for k in map(role, terms)
-            ]
+            keyed, roles = concept(subject), map(role, terms)
+            sorts = [(k, (False,) if k.is_inverse else are_values.get(k.name, (False, True))) for k in roles]
             fits = 0 < len(terms) <= _LONGEST_LIST and sum(len(k) > 1 for _, k in sorts) <= _MOST_UNDECLARED
-            name = f"{concept(subject).text} owl:hasKey {_listed(map(text, terms))}"
-            self._axiom(
-                name,
-                key_rules(concept(subject), sorts) if fits else (),
-                fits and concept(subject).may_be_subclass,
-            )
+            name = f"{keyed.text} owl:hasKey {_listed(map(text, terms))}"
+            self._axiom(name, key_rules(keyed, sorts) if fits else (), fits and keyed.may_be_subclass)
         for _, terms in self._lists("members", "AllDisjointClasses"):
             concepts = list(map(concept, terms))
             name = f"owl:AllDisjointClasses {_listed(k.text for k in concepts)}"
@@ -199,11 +176,8 @@ class Axioms:
         for predicate in ("members", "distinctMembers"):  # They are facts, but their lists must be whole too.
             list(self._lists(predicate, "AllDifferent"))
         for subject, terms in self._lists("disjointUnionOf"):
-            self._axiom(
-                f"{concept(subject).text} owl:disjointUnionOf {_listed(concept(k).text for k in terms)}",
-                (),
-                False,
-            )
+            name = f"{concept(subject).text} owl:disjointUnionOf {_listed(concept(k).text for k in terms)}"
+            self._axiom(name, (), is_within=False)
         for subject in self._typed.get(_SWRL_RULE, ()):
             self._axiom(f"{self.expressions.spelled(subject)} a swrl:Imp", (), False)
 

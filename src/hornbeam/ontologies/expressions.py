@@ -188,7 +188,14 @@ class Expressions:
             terms = tuple(self.members(node, OWL + "oneOf", start))
             yield Construct("one of", f"{{{', '.join(map(self.spelled, terms))}}}", terms=terms)
         for datatype in self.schema.objects(node, OWL + "onDatatype"):
-            yield Construct("facets", f"{self.spelled(datatype)}[...]")
+            lists = self.schema.objects(node, OWL + "withRestrictions")
+            members = [k for start in lists for k in self.members(node, OWL + "withRestrictions", start)]
+            yield Construct("facets", f"{self.spelled(datatype)}[{', '.join(map(self._facet, members))}]")
+
+    def _facet(self, node: RdfTerm) -> str:
+        """In full, since expressions with one text are one class."""
+        pairs = ((name, k) for name in self.schema.predicates for k in self.schema.objects(str(node), name))
+        return " ".join(f"{self.spelled(name)} {self.spelled(k)}" for name, k in pairs) or self.spelled(node)
 
     def _restrictions(self, node: str) -> Iterator[Construct]:
         def given(name: str) -> list[RdfTerm]:

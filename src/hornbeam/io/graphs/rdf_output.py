@@ -19,6 +19,7 @@ from hornbeam.graph.values import TAGGED_TEXT, UNKNOWN, Value, datatype_of
 from hornbeam.io.files import RDF_FORMATS, PathLike, ending_of
 from hornbeam.io.graphs.scopes import blank_nodes
 from hornbeam.io.streams import output_stream
+from hornbeam.rules.syntax import LOCAL
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import counted, notice
 
@@ -110,7 +111,7 @@ def write_rdf(
             chain(triples, annotating() if len(annotations) else ()),
             stream,
             syntax,
-            prefixes={name: iri for name, iri in prefixes.items() if _iri(iri)},
+            prefixes={name: iri for name, iri in prefixes.items() if _iri(iri) and iri != LOCAL},
         )
     if doubtful:
         notice(
