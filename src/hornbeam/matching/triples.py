@@ -13,7 +13,7 @@ from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET, where
 from hornbeam.graph.terms import literal_names, literal_values
 from hornbeam.graph.vocabulary import ATTRIBUTE, TYPES, Predicate, Vocabulary
 from hornbeam.runtime.arrays import Ints, rows_of
-from hornbeam.runtime.sorted_keys import Ids
+from hornbeam.runtime.sorted_keys import Ids, dense_codes
 from hornbeam.storage.auxiliary import FIRST_TOKEN, TRIPLE_ARCS, TRIPLE_NAMES, TRIPLES
 from hornbeam.storage.fact_base import FactBase
 
@@ -85,17 +85,19 @@ def _note_subjects(base: FactBase, arc: int, subjects: Ids) -> None:
 def _with_literal_nodes(base: FactBase, attribute: str, rows: Ints) -> tuple[Ints, Ints]:
     """The subject and the literal's node, for each way in which each value was written."""
     vocabulary, notation = base.vocabulary, base.graph.notation
-    values, subjects = vocabulary.values.decode(rows[:, TARGET]), rows[:, SOURCE]
+    subjects, (places, firsts) = rows[:, SOURCE], dense_codes([rows[:, TARGET]], len(rows))
+    values = vocabulary.values.decode(rows[firsts, TARGET])
     # A deduced value is written as its subject wrote it for any attribute, since rules copy values.
     are_deduced = rows[:, RANK] > 0
     spellings = notation.spellings if are_deduced.any() else notation.of_attributes([attribute])
-    if len(spellings):
-        facts = fact_rows(vocabulary.nodes.decode(subjects), attribute, values["text"], values["kind"])
-        facts = facts.with_columns(node=subjects)
-        stored = respelled(facts.filter(~are_deduced), spellings)
-        written = pl.concat([stored, respelled(facts.filter(are_deduced), spellings.drop("relation"))])
-        values, subjects = written.select("kind", text="object"), written["node"].to_numpy()
-    return subjects, vocabulary.nodes.add_all(literal_names(values))
+    if spellings.is_empty():
+        return subjects, vocabulary.nodes.add_all(literal_names(values))[places]
+    kinds, texts = values[places]
+    facts = fact_rows(vocabulary.nodes.decode(subjects), attribute, texts, kinds).with_columns(node=subjects)
+    stored = respelled(facts.filter(~are_deduced), spellings)
+    written = pl.concat([stored, respelled(facts.filter(are_deduced), spellings.drop("relation"))])
+    names = literal_names(written.select("kind", text="object"))
+    return written["node"].to_numpy(), vocabulary.nodes.add_all(names)
 
 
 def facts_behind(vocabulary: Vocabulary, triples: Ints) -> Ints:

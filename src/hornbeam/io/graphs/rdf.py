@@ -48,8 +48,8 @@ class RdfFacts(NamedTuple):
 
 def rdf_facts(path: Path, options: ReadOptions, bad: BadRows) -> RdfFacts:
     prefixes: dict[str, str] = {}
-    statements = Statements(options.lenient)
-    facts = statements.facts(_quads(path, options, prefixes, bad))
+    statements = Statements()
+    facts = statements.facts(_quads(path, options, prefixes, bad), options.lenient)
     if statements.has_named_graphs:
         notice(f"{path}: its named graphs are read as one graph.")
     nested, blank_labels = statements.nested, statements.blank_labels

@@ -6,7 +6,7 @@ again in canonical N-Quads, and Polars takes those lines apart.
 
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import polars as pl
 import pyoxigraph as ox
@@ -16,11 +16,19 @@ from hornbeam.graph.iris import BLANK, RDF_REIFIES, RDF_TYPE
 from hornbeam.graph.values import TEXT, typed_value
 from hornbeam.io.graphs.cleaning import FACTS_SCHEMA
 from hornbeam.io.graphs.rdf_annotations import Reified
+from hornbeam.runtime.workers import Workers
 
-_BATCH = 100_000
+_BATCH = 50_000
 _GRAPH_NAME = r' (?:<[^ "]*>|_:[^ "]*)$'
-_TERMS = pl.Schema(dict.fromkeys(TRIPLE, pl.String()))
-_OBJECT = pl.col("object")
+_QUADS = ox.RdfFormat.N_QUADS
+
+
+class _Batch(NamedTuple):
+    terms: pl.DataFrame
+    """As N-Triples spells them."""
+    nested: list[ox.Quad]
+    """The statements about triples, which `terms` leaves out."""
+    has_named_graphs: bool
 
 
 class Statements:
@@ -31,39 +39,25 @@ class Statements:
         nested: For each statement about a triple, the edge that it reifies, if it does.
     """
 
-    def __init__(self, is_lenient: bool) -> None:
+    def __init__(self) -> None:
         self.blank_labels: dict[str, None] = {}
         self.nested: list[Reified | None] = []
         self.has_named_graphs = False
-        self._terms = self._spelled_singly if is_lenient else self._spelled_together
 
-    def facts(self, quads: Iterator[ox.Quad]) -> pl.DataFrame:
-        batches = [pl.DataFrame(schema=FACTS_SCHEMA)]
-        for first in quads:
-            terms = self._terms(chain([first], islice(quads, _BATCH)))
-            batches.append(self._facts(terms))
-        return pl.concat(batches)
-
-    def _spelled_together(self, quads: Iterator[ox.Quad]) -> pl.DataFrame:
-        text = cast(bytes, ox.serialize(quads, format=ox.RdfFormat.N_QUADS))
-        lines = pl.Series(text.decode().split(" .\n")[:-1], dtype=pl.String)
-        terms = lines.str.splitn(" ", 3).struct.rename_fields(TRIPLE).struct.unnest()
-        if terms["object"].str.contains(_GRAPH_NAME).any():
-            self.has_named_graphs, terms = True, terms.with_columns(_OBJECT.str.replace(_GRAPH_NAME, ""))
-        for line in lines.filter(is_nested := terms["object"].str.starts_with("<<(")):
-            self._note_nested(next(ox.parse(line + " .", ox.RdfFormat.N_QUADS)))
-        return terms.filter(~is_nested)
-
-    def _spelled_singly(self, quads: Iterator[ox.Quad]) -> pl.DataFrame:
-        """An invalid IRI may hold a space, so a line with one could not be split."""
-        rows = []
-        for quad in quads:
-            self.has_named_graphs |= not isinstance(quad.graph_name, ox.DefaultGraph)
-            if isinstance(quad.object, ox.Triple):
-                self._note_nested(quad)
-            else:
-                rows.append(tuple(map(str, quad.triple)))
-        return pl.DataFrame(rows, _TERMS, orient="row")
+    def facts(self, quads: Iterator[ox.Quad], is_lenient: bool) -> pl.DataFrame:
+        """Other threads convert each batch while the next is parsed."""
+        batches = (chain([first], islice(quads, _BATCH)) for first in quads)
+        taken = (list(k) if is_lenient else cast(bytes, ox.serialize(k, format=_QUADS)) for k in batches)
+        parts = [pl.DataFrame(schema=FACTS_SCHEMA)]
+        with Workers(pl.thread_pool_size()) as workers:
+            for (ends, nested, has_named_graphs), facts in workers.stream(_converted, taken):
+                for quad in nested:
+                    self._note_nested(quad)
+                names = chain.from_iterable(ends.iter_rows())
+                self.blank_labels.update((k[len(BLANK) :], None) for k in names if k.startswith(BLANK))
+                self.has_named_graphs |= has_named_graphs
+                parts.append(facts)
+        return pl.concat(parts)
 
     def _note_nested(self, quad: ox.Quad) -> None:
         def name(term: Any) -> str:
@@ -81,20 +75,44 @@ class Statements:
         else:
             self.nested.append(None)
 
-    def _facts(self, terms: pl.DataFrame) -> pl.DataFrame:
-        ends = terms["subject", "object"].filter(pl.any_horizontal(pl.all().str.starts_with(BLANK)))
-        names = chain.from_iterable(ends.iter_rows())
-        self.blank_labels.update((name[len(BLANK) :], None) for name in names if name.startswith(BLANK))
-        is_literal = terms["object"].str.starts_with('"')
-        is_label = ~is_literal & (terms["relation"] == f"<{RDF_TYPE}>")
-        facts = terms.select(
-            pl.all().str.strip_prefix("<").str.strip_suffix(">"),
-            kind=pl.when(is_label).then(pl.lit(LABEL)).otherwise(pl.lit(EDGE)),
-        ).with_columns(relation=pl.when(is_label).then(pl.lit(LABEL_RELATION)).otherwise("relation"))
-        rows, (kinds, texts) = is_literal.arg_true(), _values(terms["object"].filter(is_literal))
-        return facts.with_columns(
-            facts["kind"].scatter(rows, kinds), facts["object"].scatter(rows, texts)
-        ).cast(FACTS_SCHEMA)
+
+def _converted(statements: bytes | list[ox.Quad]) -> tuple[_Batch, pl.DataFrame]:
+    """The batch with only the ends of its rows that have a blank node, and its facts."""
+    batch = _from_lines(statements) if isinstance(statements, bytes) else _from_quads(statements)
+    ends = batch.terms["subject", "object"].filter(pl.any_horizontal(pl.all().str.starts_with(BLANK)))
+    return batch._replace(terms=ends), _facts(batch.terms)
+
+
+def _from_lines(text: bytes) -> _Batch:
+    lines = pl.read_lines(text).to_series()
+    terms = lines.str.strip_suffix(" .").str.splitn(" ", 3).struct.rename_fields(TRIPLE).struct.unnest()
+    if has_named_graphs := terms["object"].str.contains(_GRAPH_NAME).any():
+        terms = terms.with_columns(pl.col("object").str.replace(_GRAPH_NAME, ""))
+    is_nested = terms["object"].str.starts_with("<<(")
+    nested = [next(ox.parse(line, _QUADS)) for line in lines.filter(is_nested)]
+    return _Batch(terms.filter(~is_nested), nested, has_named_graphs)
+
+
+def _from_quads(quads: list[ox.Quad]) -> _Batch:
+    """An invalid IRI may hold a space, so a line with one could not be split."""
+    rows = [tuple(map(str, quad.triple)) for quad in quads if not isinstance(quad.object, ox.Triple)]
+    return _Batch(
+        pl.DataFrame(rows, dict.fromkeys(TRIPLE, pl.String), orient="row"),
+        [quad for quad in quads if isinstance(quad.object, ox.Triple)],
+        not all(isinstance(quad.graph_name, ox.DefaultGraph) for quad in quads),
+    )
+
+
+def _facts(terms: pl.DataFrame) -> pl.DataFrame:
+    is_literal = terms["object"].str.starts_with('"')
+    is_label = ~is_literal & (terms["relation"] == f"<{RDF_TYPE}>")
+    facts = terms.select(
+        pl.all().str.strip_prefix("<").str.strip_suffix(">"),
+        kind=pl.when(is_label).then(pl.lit(LABEL)).otherwise(pl.lit(EDGE)),
+    ).with_columns(relation=pl.when(is_label).then(pl.lit(LABEL_RELATION)).otherwise("relation"))
+    rows, (kinds, texts) = is_literal.arg_true(), _values(terms["object"].filter(is_literal))
+    valued = facts["kind"].scatter(rows, kinds), facts["object"].scatter(rows, texts)
+    return facts.with_columns(valued).cast(FACTS_SCHEMA)
 
 
 def _values(literals: pl.Series) -> tuple[pl.Series, pl.Series]:
