@@ -186,9 +186,23 @@ def test_triple_rules_deduce_edges_labels_and_values(turtle, caplog):
         data=":a a :Box ; :on :b ; :w 1 ; :h 1 . :b a :Box ; :on :c ; :w 2 ; :h 3 .",
         shapes=f":S sh:targetClass :Box ; sh:rule {', '.join(map(rule, rules))}, [ a sh:SPARQLRule ] .",
     )
-    facts = hb.deduce("data.ttl", hb.shape_rules("shapes.ttl")).facts
+    facts = hb.deduce("data.ttl", shapes="shapes.ttl").facts
 
     assert {" ".join(row[:3]).replace("http://example.org/", "") for row in facts.rows()} == {
         *("a above b", "a above c", "b above c", "a sizes 2", "b bears true", "c bears true", "a type Square")
     }
     assert "left out 2 sh:rules" in caplog.text
+
+
+def test_converted_rules_run_by_themselves_and_beside_other_shapes(turtle, hornbeam):
+    turtle(
+        data=PEOPLE,
+        shapes=of_person("sh:path ( :home :zip ) ; sh:datatype xsd:integer"),
+        other=of_person("sh:path ( :home rdf:type ) ; sh:maxCount 0"),
+    )
+    assert hornbeam("rules", "convert", "shapes.ttl", "-o", "shapes.rules").status == 0
+    assert "not { has_datatype(?value, xsd:integer) = true }" in Path("shapes.rules").read_text()
+
+    table = hb.check("data.ttl", "shapes.rules", shapes="other.ttl", blame=False)
+    assert table.select(pl.col("?this", "focus").str.tail(2)).rows() == [("bo", None), (None, "va")]
+    assert "Give it as --shapes" in hornbeam("check", "data.ttl", "--rules", "shapes.ttl").err

@@ -16,6 +16,7 @@ from hornbeam.judging.judge import Judge
 from hornbeam.models.model import as_model
 from hornbeam.ontologies.compiling import Profile, ontology_rules
 from hornbeam.runtime.workers import Workers
+from hornbeam.shapes.compiling import with_shapes
 
 
 def audit(
@@ -25,6 +26,7 @@ def audit(
     min_score: float = MIN_SCORE,
     kind: Kind | Iterable[Kind] | None = None,
     constraints: Any = None,
+    shapes: Any = None,
     ontology: Any = None,
     profile: Profile = "owl-rl",
     with_schema: bool = False,
@@ -46,15 +48,15 @@ def audit(
         min_score: Leave out facts with a lower score.
         kind: List only an `edge`, a `label` or a `value`.
         constraints: Rules that must hold. The facts that `check` blames for breaking them are listed too.
+        shapes: The facts to blame for breaking these SHACL shapes are listed too.
         ontology: The facts to blame for contradicting it are listed too. See `deduce`.
         with_schema: Also judge the triples that describe classes, properties and shapes.
         with_blank_nodes: Also list facts that name a blank node.
         decisions: Earlier findings with `accept` or `reject` filled in: a path, a frame, or a list.
         model: A trained model, or its path, in place of one that is trained now.
     """
-    scope = Scope(
-        top, min_score, chosen_kinds(kind), () if constraints is None else chosen_rules(constraints)
-    )
+    checked = with_shapes(() if constraints is None else chosen_rules(constraints), shapes)
+    scope = Scope(top, min_score, chosen_kinds(kind), checked)
     given = None if model is None else as_model(model).trained
     review = apply_decisions(read(graph), decisions, scope.constraints, threads)
     axioms = ontology_rules(ontology, profile, review.graph)

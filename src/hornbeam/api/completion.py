@@ -20,6 +20,7 @@ from hornbeam.prediction.rule_choice import Confidence
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.workers import Workers
+from hornbeam.shapes.compiling import with_shapes
 
 
 def complete(
@@ -32,6 +33,7 @@ def complete(
     rules: Any = None,
     model: Any = None,
     constraints: Any = None,
+    shapes: Any = None,
     ontology: Any = None,
     profile: Profile = "owl-rl",
     with_schema: bool = False,
@@ -60,6 +62,7 @@ def complete(
         rules: Suggest only what these rules predict, with them as the reasons.
         model: A trained model, or its path, to rank with in place of one that is trained now.
         constraints: Rules that the suggestions must not break, alone or together.
+        shapes: SHACL shapes that the suggestions must not break.
         ontology: Suggest nothing that follows from it anyway, or that contradicts it. See `deduce`.
         with_schema: Also judge the triples that describe classes, properties and shapes.
         with_blank_nodes: Also list facts that name a blank node.
@@ -86,7 +89,7 @@ def complete(
         rules is None or not mining, f"{', '.join(mining)}: options for mining do not apply to given rules."
     )
     check_beta(beta)
-    checked = () if constraints is None else without_priors(as_rule_set(constraints))
+    checked = with_shapes(() if constraints is None else without_priors(as_rule_set(constraints)), shapes)
     least = min_score if min_score is not None else MIN_SCORE if model is None and confidence is None else 0
     scope = Scope(top, least, chosen_kinds(kind), checked)
     review = apply_decisions(read(graph), decisions, checked, threads)

@@ -12,10 +12,11 @@ from hornbeam.deduction.updates.maintained import MaintainedChase
 from hornbeam.graph.graph import Graph
 from hornbeam.io.files import PathLike
 from hornbeam.io.graphs.reading import read
-from hornbeam.io.rules.rule_set import chosen_rules
+from hornbeam.io.rules.rule_set import RuleSet, chosen_rules
 from hornbeam.ontologies.compiling import Profile, ontology_rules
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import require
+from hornbeam.shapes.converting import shape_rules
 
 
 def deduce(
@@ -24,6 +25,7 @@ def deduce(
     *,
     ontology: Any = None,
     profile: Profile = "owl-rl",
+    shapes: Any = None,
     predictors: Mapping[str, Any] | None = None,
     min_confidence: float | None = None,
     max_facts: int | None = None,
@@ -40,6 +42,7 @@ def deduce(
         ontology: An ontology whose axioms apply too: a path, a `Graph`, or a list of these. Its facts about
             individuals count only if it is part of `graph` as well.
         profile: `owl-rl` for OWL 2 RL, or `rdfs` for only hierarchies, domains and ranges.
+        shapes: SHACL shapes, whose `sh:TripleRule`s apply too. Their constraints are for `check`.
         predictors: By the name that rules use: an object with `predicts(subjects, relation, objects)`, a
             trained model, or triples.
         min_confidence: Leave out rules whose confidence is lower. A rule without one is certain.
@@ -49,15 +52,18 @@ def deduce(
             may be a folder of Parquet files, and the result should be closed.
         partition: On a cluster, an attribute: nodes with the same value stay on one worker.
     """
-    require(rules is not None or ontology is not None, "Give `rules=`, `ontology=` or both.")
+    require(any(k is not None for k in (rules, ontology, shapes)), "Give `rules=`, `ontology=` or `shapes=`.")
     cluster = Cluster(workers, scheduler)
     require(partition is None or bool(cluster), "`partition=` needs `workers=` or `scheduler=`.")
     graph = graph if cluster else read(graph)
     own = [] if rules is None else chosen_rules(rules, min_confidence)
     axioms = ontology_rules(ontology, profile, graph if isinstance(graph, Graph) else None)
-    chosen = [*own, *axioms]
+    inferring = (
+        RuleSet([]) if shapes is None else shape_rules(shapes, constraints=False, beside=[*own, *axioms])
+    )
+    chosen = [*own, *axioms, *inferring]
     if isinstance(graph, Graph):
-        graph = graph.with_prefixes(axioms.prefixes)
+        graph = graph.with_prefixes(inferring.prefixes | axioms.prefixes)
     if cluster:
         from hornbeam.deduction.distributed.starting import chase_on_cluster
 

@@ -9,6 +9,7 @@ from hornbeam.io.rules.rule_set import as_rule_set, chosen_rules
 from hornbeam.io.sources import is_path
 from hornbeam.ontologies.compiling import Profile, ontology_rules
 from hornbeam.reporting.report import PAGE_ENDINGS, Report, build_report
+from hornbeam.shapes.compiling import with_shapes
 
 
 def report(
@@ -17,6 +18,7 @@ def report(
     *,
     rules: Any = None,
     constraints: Any = None,
+    shapes: Any = None,
     ontology: Any = None,
     profile: Profile = "owl-rl",
     decisions: Any = None,
@@ -34,19 +36,22 @@ def report(
         rules: The rules to show and apply. Without them, rules are mined.
         constraints: What suggestions must obey, and the graph is checked against. Without them, it is
             checked against proposed ones, and suggestions are not filtered.
+        shapes: SHACL shapes, which count as `constraints`.
         ontology: It counts as `constraints`, and nothing that follows from it is suggested.
         decisions: Reviewed suggestions, as for `complete`.
         top: How many suggestions to show.
         missing: The share of the true facts that the graph lacks, as for `complete`.
     """
-    check_output(path, PAGE_ENDINGS, filter(is_path, [graph, rules, constraints, ontology, decisions]))
+    check_output(
+        path, PAGE_ENDINGS, filter(is_path, [graph, rules, constraints, shapes, ontology, decisions])
+    )
     given = None if rules is None else as_rule_set(rules)
-    required = None if constraints is None else chosen_rules(constraints)
+    required = with_shapes(() if constraints is None else chosen_rules(constraints), shapes)
     axioms = ontology_rules(ontology, profile, graph := read(graph))
     page = build_report(
         graph.with_prefixes(axioms.prefixes),
         given,
-        required if ontology is None else required or [],
+        None if all(given is None for given in (constraints, shapes, ontology)) else required,
         axioms,
         decisions,
         top,

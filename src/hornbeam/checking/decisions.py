@@ -124,10 +124,10 @@ def _notice_broken_constraints(
     if added.is_empty() or not constraints:
         return
     with Workers(threads) as workers:
-        violations = find_violations(graph, constraints, {}, None, workers).violations
+        checked = find_violations(graph, constraints, {}, None, workers)
     lines = []
-    for rule, matches in zip(constraints, violations, strict=True):
-        involved = facts_involved(graph, rule, matches) if len(matches) else accepted.clear()
+    for rule, matches in zip(constraints, checked.violations, strict=True):
+        involved = facts_involved(graph, rule, matches, checked.prover) if len(matches) else accepted.clear()
         if involved.is_empty():
             continue
         involved = involved.join(accepted, FACT_COLUMNS, "left", maintain_order="left")

@@ -9,11 +9,11 @@ from hornbeam.checking.decisions import Review
 from hornbeam.checking.scope import Scope
 from hornbeam.graph.columns import LABEL, NO_FACTS
 from hornbeam.graph.graph import Graph
-from hornbeam.graph.iris import BLANK
+from hornbeam.graph.iris import BLANK, RDF_TYPE
 from hornbeam.io.graphs.scopes import NAMES_BLANK_NODE
 from hornbeam.ontologies.schema_facts import schema_facts
 from hornbeam.rules.selection import helpers_and_denials
-from hornbeam.rules.syntax import Attribute, Edge, Label, Rule, parts_in
+from hornbeam.rules.syntax import Attribute, Edge, Label, Rule, Triple, Variable, has_class_variable, parts_in
 from hornbeam.runtime.messages import counted, notice
 
 
@@ -57,9 +57,14 @@ def _is_read(rules: Sequence[Rule]) -> pl.Expr:
     parts = list(parts_in(literal for rule in rules for literal in rule.head + rule.body))
     names = [k.relation if isinstance(k, Edge) else k.name for k in parts if isinstance(k, Edge | Attribute)]
     labels = [part.label for part in parts if isinstance(part, Label)]
+    predicates = {part.predicate for part in parts if isinstance(part, Triple)}
+    if any(isinstance(predicate, Variable) for predicate in predicates):
+        return pl.lit(True)
+    names += map(str, predicates)
+    reads_any_label = RDF_TYPE in predicates or any(map(has_class_variable, parts))
     is_label = pl.col("kind") == LABEL
     return (
         pl.when(is_label)
-        .then(pl.col("object").is_in(list(filter(None, labels))))
+        .then(pl.col("object").is_in(list(filter(None, labels))) | reads_any_label)
         .otherwise(pl.col("relation").is_in(list(filter(None, names))))
     )

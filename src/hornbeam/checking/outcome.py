@@ -11,6 +11,7 @@ from hornbeam.checking.baseline import are_known, are_known_results, read_baseli
 from hornbeam.checking.prefixed_reasons import with_prefixed_reasons
 from hornbeam.checking.violations import find_violations
 from hornbeam.deduction.attaching import attached
+from hornbeam.deduction.explain.prover import Prover
 from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.graph import Graph
 from hornbeam.io.files import PathLike
@@ -59,6 +60,8 @@ class Outcome(NamedTuple):
     parts of the shapes lie beyond SHACL Core."""
     known: int
     """How many violations were left out, since the baseline has them."""
+    prover: Prover
+    """Of the graph with what the helper rules and local rules deduced."""
 
     @property
     def errors(self) -> int:
@@ -90,11 +93,10 @@ def check_outcome(
     )
     earlier = None if baseline is None else read_baseline(baseline)
     chosen = [] if rules is None else chosen_rules(rules, min_confidence)
-    compiled = NO_SHAPES if shapes is None else compile_shapes(shapes)
-    graph = read(graph)
-    given = attached(predictors, graph, threads)
     helpers = () if deduce is None else chosen_rules(deduce, min_confidence)
-    axioms = ontology_rules(ontology, profile, graph)
+    graph = read(graph)
+    given, axioms = attached(predictors, graph, threads), ontology_rules(ontology, profile, graph)
+    compiled = NO_SHAPES if shapes is None else compile_shapes(shapes, [*chosen, *helpers, *axioms])
     deducing, denials = helpers_and_denials(graph, axioms, helpers)
     chosen, helpers = [*chosen, *denials], [*helpers, *deducing]
     with using_prefixes({**axioms.prefixes, **graph.notation.prefixes}) as spelling:
@@ -104,7 +106,7 @@ def check_outcome(
             pl.col("rule").replace(dict(zip(titles, map(title_of, chosen), strict=True)))
         )
     every = [*chosen, *compiled.rules]
-    found, unchecked, known = run_check(
+    found, unchecked, known, prover = run_check(
         graph, every, given, max_facts, seed if blame else None, threads, earlier, helpers=helpers
     )
     if shapes is not None or has_reporting(chosen):
@@ -118,19 +120,12 @@ def check_outcome(
         results = results_of(compiled, found.filter(pl.col(CHECK) >= 0))
         if report is not None:
             write_report(compiled, results, report, graph.notation)
-            if len(table):
-                notice(
-                    listing(
-                        "The report has no place for what contradicts the ontology:",
-                        table["rule"],
-                        len(table),
-                    )
-                )
+        if report is not None and len(table):
+            heading = "The report has no place for what contradicts the ontology:"
+            notice(listing(heading, table["rule"], len(table)))
         results = results_table(compiled, results)
-        if earlier is not None:
-            is_known = are_known_results(results, earlier)
-            results, known = results.filter(~is_known), known + int(is_known.sum())
-        table = pl.concat([table, results], how="diagonal")
+        new = results if earlier is None else results.filter(~are_known_results(results, earlier))
+        table, known = pl.concat([table, new], how="diagonal"), known + len(results) - len(new)
         table = table.select("rule", *RESULT_COLUMNS, pl.exclude("rule", *RESULT_COLUMNS))
         if not helpers:
             notice_idle_shapes(compiled, graph)
@@ -142,7 +137,7 @@ def check_outcome(
             .drop(_POSITION)
         )
         table = with_prefixed_reasons(table, graph.with_prefixes(axioms.prefixes))
-    return Outcome(table, unchecked + len(compiled.unchecked) if chosen or has_schema else 1, known)
+    return Outcome(table, unchecked + len(compiled.unchecked) if chosen or has_schema else 1, known, prover)
 
 
 def _with_reporting(table: pl.DataFrame, rules: Sequence[Rule]) -> pl.DataFrame:
@@ -210,6 +205,5 @@ def run_check(
                 )
                 known.append(are_known(rule, checked.sides[position], found, earlier))
     table, is_known = pl.concat(parts, how="diagonal").with_columns(*blamed), np.concatenate(known)
-    return Outcome(
-        table.filter(~is_known) if len(is_known) else table, len(misnamed) + undecided, int(is_known.sum())
-    )
+    table = table.filter(~is_known) if len(is_known) else table
+    return Outcome(table, len(misnamed) + undecided, int(is_known.sum()), checked.prover)

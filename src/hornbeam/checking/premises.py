@@ -17,8 +17,8 @@ from hornbeam.runtime.arrays import Ints
 from hornbeam.shapes.model import FOCUS
 from hornbeam.storage.auxiliary import LOCAL_EDGE, LOCAL_LABEL
 
-_MOST_STEPS = 256
-"""Of one violation's proof, the nearest steps that are read."""
+_MOST_STEPS, _MOST_STEPS_OF_SHAPES = 256, 32
+"""Of one violation's proof, the nearest steps that are read. A recursive shape has very many proofs."""
 
 
 def stored_premises(prover: Prover, rule: Rule, matches: Ints, with_focus: bool) -> Ints:
@@ -38,15 +38,16 @@ def stored_premises(prover: Prover, rule: Rule, matches: Ints, with_focus: bool)
             steps[row] = step
     local = () if with_focus else base.vocabulary.arcs_of(LOCAL_LABEL, LOCAL_EDGE)
     skipped = {arc for arc in local if base.vocabulary.predicate(arc).name.startswith(FOCUS)}
-    leaves = [(row, *leaf) for row, step in enumerate(steps) if step for leaf in _leaves(step, skipped)]
+    most = _MOST_STEPS_OF_SHAPES if skipped else _MOST_STEPS
+    leaves = [(row, *leaf) for row, step in enumerate(steps) if step for leaf in _leaves(step, skipped, most)]
     rows = np.array(leaves, np.int32).reshape(-1, 4)
     rows = where(rows, base.vocabulary.are_of(rows[:, 1:], EDGE, LABEL, ATTRIBUTE))
     return where(rows, base.graph.has(rows[:, 1:]))
 
 
-def _leaves(root: ProofStep, skipped_arcs: Container[int]) -> Iterator[tuple[int, ...]]:
+def _leaves(root: ProofStep, skipped_arcs: Container[int], most_steps: int) -> Iterator[tuple[int, ...]]:
     seen, steps = {root}, [root]
-    for step in islice(steps, _MOST_STEPS):
+    for step in islice(steps, most_steps):
         if step.goal.kind == FACT and step.clause is None and not step.premises:
             yield step.goal[1:4]
         new = [

@@ -13,7 +13,6 @@ from hornbeam.cli.options import (
     Destination,
     GraphFiles,
     Seed,
-    ShapesFiles,
     ShownGraphFiles,
     Threads,
     flag,
@@ -55,7 +54,6 @@ def check_command(
     enforcing: Enforcing,
     out: Destination,
     rules: Annotated[Path | None, option("RULES", RULES_HELP)] = None,
-    shapes: ShapesFiles = None,
     deduce: Annotated[Path | None, option("RULES", "Helper rules. Check what they deduce too.")] = None,
     baseline: Annotated[Path | None, option("FILE", "An earlier output. List only new violations.")] = None,
     blame: Annotated[
@@ -64,17 +62,16 @@ def check_command(
     seed: Seed = 0,
 ) -> None:
     """List violations of rules or SHACL shapes, and the fact to blame for each."""
-    require(bool(rules or shapes or axioms.ontology), "Give --rules, --shapes or --ontology.")
+    require(bool(rules or axioms.inputs), "Give --rules, --shapes or --ontology.")
     inputs = [
         *files.inputs,
         rules,
-        *(shapes or ()),
         *axioms.inputs,
         deduce,
         baseline,
         *enforcing.predictors().values(),
     ]
-    out.check(inputs, (*TABLE_ENDINGS, *RDF_FORMATS) if shapes else TABLE_ENDINGS)
+    out.check(inputs, (*TABLE_ENDINGS, *RDF_FORMATS) if axioms.shapes else TABLE_ENDINGS)
     report = out.output if out.output and ending_of(out.output) in RDF_FORMATS else None
     require(
         not (report and rules), "A validation report is about --shapes alone. With --rules, write a table."
@@ -83,14 +80,13 @@ def check_command(
     from hornbeam.checking.outcome import check_outcome
 
     helpers = deduce and hb.read_rules(deduce, files.encoding)
-    violations, unchecked, known = outcome = check_outcome(
+    violations, unchecked, known, _ = outcome = check_outcome(
         **arguments,
         **axioms.arguments(files),
         baseline=baseline,
         blame=blame,
         seed=seed,
         deduce=helpers,
-        shapes=files.schema(shapes),
         report=report,
     )
     if not report:

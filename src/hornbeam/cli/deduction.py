@@ -89,7 +89,7 @@ def deduce_command(
     ] = None,
 ) -> None:
     """Deduce all the facts and conflicts that follow from rules or an ontology."""
-    require(bool(rules or axioms.ontology), "Give --rules, --ontology or both.")
+    require(bool(rules or axioms.inputs), "Give --rules, --ontology or --shapes.")
     inputs = [*files.inputs, *filter(None, [rules]), *axioms.inputs, *enforcing.predictors().values()]
     check_outputs(inputs, out, conflicts, feedback, merges)
     fragmenting.check_outputs(out.output, save)
@@ -191,8 +191,8 @@ def why_command(
     from hornbeam.deduction.explain.why import as_fact
     from hornbeam.rules.syntax import Contradiction, Edge
 
-    is_deduced = bool(rules or axioms.ontology)
-    require(is_deduced != (model is not None), "Give either --model, or --rules or --ontology.")
+    is_deduced = bool(rules or axioms.inputs)
+    require(is_deduced != (model is not None), "Give either --model, or --rules, --ontology or --shapes.")
     if ":" not in fact:  # With no prefix to wait for, a mistake is told before any work.
         as_fact(fact, {})
     answers: list[Any] = []

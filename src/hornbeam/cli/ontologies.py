@@ -1,4 +1,4 @@
-"""The options for an ontology, and for the schema within a graph."""
+"""The options for an ontology and shapes, and for the schema within a graph."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,13 +15,18 @@ ProfileOption = Annotated[
 class OntologyFiles:
     ontology: Annotated[list[Path] | None, option("FILE", "An RDFS or OWL ontology. Repeatable.")] = None
     profile: ProfileOption = "owl-rl"
+    shapes: Annotated[list[Path] | None, option("FILE", "SHACL shapes. Repeatable.")] = None
 
     @property
     def inputs(self) -> list[Path]:
-        return self.ontology or []
+        return [*(self.ontology or ()), *(self.shapes or ())]
 
     def arguments(self, files: GraphFiles) -> dict[str, Any]:
-        return {"ontology": files.schema(self.ontology), "profile": self.profile}
+        return {
+            "ontology": files.schema(self.ontology),
+            "profile": self.profile,
+            "shapes": files.schema(self.shapes),
+        }
 
 
 @dataclass(frozen=True)

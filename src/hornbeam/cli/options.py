@@ -79,7 +79,6 @@ Separator = Annotated[
 ]
 RULES_HELP = "A .rules file, a rule table, or a file by AMIE or AnyBURL."
 RulesFile = Annotated[Path, option("RULES", RULES_HELP)]
-ShapesFiles = Annotated[list[Path] | None, option("FILE", "SHACL shapes that must hold. Repeatable.")]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """Choosing suggestions that can all be added to the graph without breaking a constraint."""
 
 from collections.abc import Sequence
+from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -8,12 +10,13 @@ import polars as pl
 from hornbeam.checking.blame import facts_involved
 from hornbeam.checking.proposals.proposal import Thresholds
 from hornbeam.checking.proposals.relations import of_relation
-from hornbeam.checking.violations import find_violations
+from hornbeam.checking.violations import Checked, find_violations
 from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.joins import flags_at
 from hornbeam.graph.rows import ARC, SOURCE, TARGET
-from hornbeam.rules.syntax import Contradiction, Rule, Same
+from hornbeam.rules.scopes import shown_variables
+from hornbeam.rules.syntax import Aggregate, Contradiction, Negation, Rule, Same, parts_in, reads_terms
 from hornbeam.runtime.arrays import Flags, Ints, run_starts
 from hornbeam.runtime.sorted_keys import groups_of, keys_among, pair_keys
 from hornbeam.runtime.workers import Workers
@@ -58,23 +61,48 @@ def _survivors(
     helpers: Sequence[Rule],
 ) -> Flags:
     """Going down the rows, drop each that completes a violation with the graph and the rows kept above it."""
-    joined = graph.changed(rows)
-    with Workers(threads) as workers:
-        checked = find_violations(joined, constraints, {}, None, workers, helpers)
+
+    def check(whole: Graph) -> Checked:
+        with Workers(threads) as workers:
+            return find_violations(whole, constraints, {}, None, workers, helpers)
+
+    checked, before = check(joined := graph.changed(rows)), cache(partial(check, graph))
     numbered = rows.select(FACT_COLUMNS).with_row_index("row")
     if TWINS in rows.columns:  # They stay or go together, as the first of them.
         first = pl.when(rows[TWINS].is_null()).then("row").otherwise(pl.min("row").over(TWINS))
         numbered = numbered.with_columns(rows[TWINS]).with_columns(row=first)
     culprits: set[tuple[int, ...]] = set()
-    for rule, matches in zip(constraints, checked.violations, strict=True):
+    for number, (rule, matches) in enumerate(zip(constraints, checked.violations, strict=True)):
         if len(matches):
             involved = facts_involved(joined, rule, matches, checked.prover).join(numbered, FACT_COLUMNS)
             groups = involved.group_by("violation").agg(pl.col("row").unique().sort(descending=True))
             culprits.update(map(tuple, groups["row"].unique().to_list()))
+            if _hides_premises(rule):
+                unexplained = _nodes_of(rule, np.delete(matches, groups["violation"], axis=0), checked)
+                new = (
+                    unexplained - _nodes_of(rule, before().violations[number], before())
+                    if unexplained
+                    else ()
+                )
+                nodes = list(set(chain(*new)))
+                near = numbered.filter(pl.col("subject").is_in(nodes) | pl.col("object").is_in(nodes))
+                culprits.update((row,) for row in near["row"])
     is_kept = [True] * len(rows)
     for worst, *better in sorted(culprits):
         is_kept[worst] &= not all(is_kept[row] for row in better)
     return np.array([is_kept[row] for row in numbered["row"]], np.bool_)
+
+
+def _hides_premises(rule: Rule) -> bool:
+    """Whether a new fact could break it from under two negations, and so be in no proof."""
+    negated = (literal for part in parts_in(rule.body) if isinstance(part, Negation) for literal in part.body)
+    return reads_terms(rule) or any(isinstance(part, Negation | Aggregate) for part in parts_in(negated))
+
+
+def _nodes_of(rule: Rule, matches: Ints, checked: Checked) -> set[tuple[str, ...]]:
+    """Each violation by the names of its nodes, which two graphs share."""
+    count = sum(variable in rule.variables for variable in shown_variables(rule))
+    return set(zip(*map(checked.chase.base.vocabulary.nodes.decode, matches.T[:count]), strict=True))
 
 
 def keep_patterns(graph: Graph, facts: Ints) -> Flags:

@@ -114,10 +114,7 @@ def _definitions(graph: Graph, types: list[str]) -> pl.DataFrame:
 
 def _notice_limits(axioms: Axioms, graph: Graph | None) -> None:
     schema, spelled = axioms.schema, axioms.expressions.spelled
-    for target in dict.fromkeys(target for _, target in schema.pairs(OWL + "imports")):
-        notice(
-            f"{schema.source} imports {spelled(target)}, which is not fetched. If it is needed, give it too."
-        )
+    schema.notice_imports()
     if axioms.outside:
         profile = "OWL 2 RL" if axioms.is_owl else "RDFS"
         share = f"{len(axioms.outside):,} of {counted(axioms.count, 'axiom')}"

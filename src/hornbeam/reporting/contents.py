@@ -119,16 +119,14 @@ class Contents:
     def _has_head(self, rule: Rule) -> bool:
         return isinstance(head := rule.head[0], Edge) and (head.relation or "") in self.graph.relations
 
-    def conflicts(
-        self, rules: Sequence[Rule], violations: pl.DataFrame, prover: Prover | None = None
-    ) -> list[PageRow]:
+    def conflicts(self, rules: Sequence[Rule], violations: pl.DataFrame, prover: Prover) -> list[PageRow]:
         """The least supported first. `violations` names each rule by its `position`."""
         shown = violations.sort("support", maintain_order=True, nulls_last=True).head(MOST_CONFLICTS)
         rows: list[PageRow] = []
         for (position,), part in shown.partition_by("position", as_dict=True).items():
             rule = rules[position]
             named = [variable for variable in rule.variables if not variable.is_anonymous]
-            names = prover.base.vocabulary.nodes if prover else self.graph.nodes
+            names = prover.base.vocabulary.nodes
             nodes = [names.encode(part[f"?{variable.name}"]) for variable in named]
             matches = np.array(nodes, np.int32).reshape(len(nodes), len(part)).T
             involved = defaultdict(list)
@@ -157,6 +155,8 @@ def _conflict(rule: Rule, violation: PageRow, involved: list[tuple[str, ...]]) -
     stored = [_stored(fact, "wrong" if fact == blamed else "known") for fact in involved]
     stored.sort(key=lambda statement: statement.role != "wrong")
     stored = stored or statements_of([filled(literal, binding) for literal in rule.body], "known")
+    if not stored and (focus := next(iter(binding.values()), None)):  # As for a shape's target node.
+        stored = statements_of([Label(None, focus)], "known")
     is_one_fact = len(rule.head) == 1 and isinstance(rule.head[0], Edge | Label)
     return stored + statements_of([filled(rule.head[0], binding)] if is_one_fact else [], "absent")
 

@@ -15,9 +15,6 @@ from hornbeam.checking.proposals.proposal import Thresholds
 from hornbeam.checking.proposals.search import propose
 from hornbeam.checking.scope import Scope
 from hornbeam.completion.completer import Completer
-from hornbeam.deduction.chase.chase import chased
-from hornbeam.deduction.explain.conflicts import MOST_TUPLES
-from hornbeam.deduction.explain.prover import Prover
 from hornbeam.graph.graph import Graph
 from hornbeam.io.files import PathLike, check_output
 from hornbeam.io.rules.rule_set import RuleSet
@@ -85,15 +82,14 @@ def build_report(
     data = review.original
     checked = propose(data, Thresholds(), threads) if constraints is None else scope.constraints
     contents, summary = Contents(data), describe(graph)
-    prover = Prover(chased(data, scope.helpers, {}, None, threads), MOST_TUPLES) if scope.helpers else None
     with Workers(threads) as workers:
         completer = Completer(review, scope, workers, seed, missing, rules)
         suggestions = completer.suggestions()
         doubts = audit_facts(completer.judge, review, replace(scope, constraints=()))
         judge = completer.judge if is_unreviewed else None
-        violations = run_check(
+        violations, _, _, prover = run_check(
             data, checked, {}, None, seed, threads, judge=judge, helpers=scope.helpers
-        ).table
+        )
         shown, used = _shown_rules(data, rules, suggestions["rule"], threads)
         lists = {
             "suggestions": contents.suggestions(suggestions.with_columns(rule=used)),
@@ -111,7 +107,7 @@ def build_report(
         label_names=shown_names(graph, summary.labels["label"].to_list()),
         facts=len(graph),
         conflicts=len(violations),
-        constraints=len(checked),
+        constraints=sum(not rule.is_local for rule in checked),
         proposed=constraints is None,
         rules=len(shown),
         mined=rules is None,

@@ -21,6 +21,7 @@ from hornbeam.rules.syntax import (
     Same,
     Term,
     format_value,
+    local_name,
 )
 
 Role = OneOf["known", "new", "wrong", "absent"]
@@ -64,6 +65,8 @@ def _name(term: Term) -> str:
 
 def _words(literal: Literal) -> tuple[str, str, str, _Kind] | None:
     match literal:
+        case Edge() | Label() if local_name(literal):
+            return None
         case Edge(relation, left, right):
             return _name(left), relation or "any edge", _name(right), "node"
         case Predicts(predictor, Edge(relation, left, right)):

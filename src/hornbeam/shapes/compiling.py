@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from hornbeam.graph.iris import OWL, RDF, RDFS
+from hornbeam.graph.iris import RDF, RDFS
 from hornbeam.graph.values import XSD
 from hornbeam.io.graphs.schema import RdfTerm, Schema, read_schema
 from hornbeam.rules.prefixes import using_prefixes
@@ -60,6 +60,7 @@ def opened_shapes(sources: Any) -> Iterator[ShapesGraph]:
     """The shapes of some files. Within it, names are spelled with their prefixes."""
     schema = sources if isinstance(sources, Schema) else read_schema(sources)
     with using_prefixes(prefixes_of(schema)):
+        schema.notice_imports()
         yield ShapesGraph(schema)
 
 
@@ -68,7 +69,7 @@ def prefixes_of(schema: Schema) -> dict[str, str]:
     return usual | dict(schema.prefixes)
 
 
-def compile_shapes(sources: Any) -> ShapeRules:
+def compile_shapes(sources: Any, beside: Iterable[Rule]) -> ShapeRules:
     """`sources` is a path, a `Graph`, or a list of them. Notices tell what is left out."""
     with opened_shapes(sources) as graph:
         if rules := graph.schema.pairs(SH + "rule"):
@@ -76,14 +77,16 @@ def compile_shapes(sources: Any) -> ShapeRules:
                 f"{graph.schema.source}: checking applies none of its {counted(len(rules), 'sh:rule')}. "
                 "`deduce` with these shapes applies those that are an sh:TripleRule."
             )
-        return compiled(graph, LocalRules(graph.schema.source))
+        return compiled(graph, LocalRules(graph.schema.source, beside))
+
+
+def with_shapes(constraints: Sequence[Rule], shapes: Any) -> Sequence[Rule]:
+    """Constraints, and the rules of any shapes."""
+    return constraints if shapes is None else [*constraints, *compile_shapes(shapes, constraints).rules]
 
 
 def compiled(graph: ShapesGraph, local: LocalRules) -> ShapeRules:
     schema, unchecked = graph.schema, unchecked_parts(graph)
-    if imported := [schema.spelled(target) for _, target in schema.pairs(OWL + "imports")]:
-        heading = f"{schema.source}: owl:imports is never followed. Give these as files if they are needed:"
-        notice(listing(heading, imported, len(imported)))
     targeted = [shape for shape in graph.shapes.values() if shape.targets]
     refuse_negative_cycles(graph, targeted)
     violations = Violations(local)
@@ -123,7 +126,7 @@ def _nested(violations: Violations, holder: Shape, shape: Shape, scope: Body) ->
     if holder.path is None:
         return [(shape, scope)]
     local, values = violations.rules, violations.values(holder, scope)[0]
-    hint = f"{FOCUS}_to_{last_word(shape.title)}"
+    hint = f"{FOCUS}to_{last_word(shape.title)}"
     if len(scope) <= _DEEPEST_ROUTE and shape not in referred_to(
         k for c in shape.constraints for k in c.shapes
     ):

@@ -12,7 +12,7 @@ from hornbeam.rules.syntax import LOCAL
 SH = "http://www.w3.org/ns/shacl#"
 SUBCLASS_OF = RDFS + "subClassOf"
 INSTANCE_OF = LOCAL + "instanceOf"
-FOCUS = "focus"
+FOCUS = "focus_"
 """Local names that start with this say which nodes are checked, and the facts behind them get no blame."""
 
 SEQUENCE, ALTERNATIVE, INVERSE = "sequence", "alternativePath", "inversePath"

@@ -1,13 +1,25 @@
 """The local rules that shapes share: for classes, targets, lists and paths."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import count
 
 from hornbeam.graph.iris import RDF_TYPE
 from hornbeam.graph.terms import literal_name
 from hornbeam.io.graphs.schema import RdfTerm
-from hornbeam.rules.syntax import LOCAL, Edge, Label, Literal, Membership, Rule, Term, Triple, Variable
+from hornbeam.rules.syntax import (
+    LOCAL,
+    Edge,
+    Label,
+    Literal,
+    Membership,
+    Rule,
+    Term,
+    Triple,
+    Variable,
+    local_name,
+)
 from hornbeam.rules.validation import MAX_LITERALS
 from hornbeam.shapes.model import (
     FOCUS,
@@ -41,10 +53,13 @@ def last_word(name: str) -> str:
 class LocalRules:
     """Rules in the order in which they were needed, each once."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, beside: Iterable[Rule]) -> None:
+        """The local names of the rules `beside` these are avoided."""
+        self._taken = {local_name(literal) for rule in beside for literal in rule.head}
         self.source, self.rules = source, dict[Rule, None]()
         self._names: dict[Hashable, str] = {}
-        self._uses, self._seen = Counter[str](), set[Hashable]()
+        self._numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(1))
+        self._seen: set[Hashable] = set()
 
     def is_first(self, key: Hashable) -> bool:
         """Whether this is the first call with a key, so that its rules are still to be added."""
@@ -58,8 +73,8 @@ class LocalRules:
     def name(self, hint: str, key: Hashable = None) -> str:
         """A local name: the same for the same hint and key, and a new one without a key."""
         if key is None or (hint, key) not in self._names:
-            self._uses[hint] += 1
-            self._names[hint, key] = LOCAL + (hint if self._uses[hint] == 1 else f"{hint}-{self._uses[hint]}")
+            numbered = (hint if k == 1 else f"{hint}-{k}" for k in self._numbers[hint])
+            self._names[hint, key] = LOCAL + next(name for name in numbered if name not in self._taken)
         return self._names[hint, key]
 
     def instance_of(self, node: Term, kind: str) -> Edge:
@@ -84,7 +99,7 @@ class LocalRules:
 
     def targeted(self, shape: Shape) -> Label:
         """The literal that says that `THIS` is in a shape's target."""
-        focus = Label(self.name(f"{FOCUS}_{last_word(shape.title)}", shape), THIS)
+        focus = Label(self.name(f"{FOCUS}{last_word(shape.title)}", shape), THIS)
         for kind, target in shape.targets:
             if kind == "targetNode":
                 self.add(Label(focus.label, node_for(target)))
@@ -101,7 +116,7 @@ class LocalRules:
             return Triple(THIS, path, end)
         if path.operator == INVERSE and isinstance(path.parts[0], str):
             return Triple(end, path.parts[0], THIS)
-        start, relation = Label(self.name(f"{FOCUS}_of_path", path), THIS), self.name("path", path)
+        start, relation = Label(self.name(f"{FOCUS}of_path", path), THIS), self.name("path", path)
         self.add(start, scope)
         if self.is_first(relation):
             walked, last = self.walked(path, (start,), THIS, Triple)

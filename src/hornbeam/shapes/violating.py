@@ -122,7 +122,7 @@ class Violations:
         if _is_simple(shape):
             return negated(self.conforms(shape, node, scope))
         hint = f"{self._purpose}{last_word(shape.title)}"
-        focus, fails = (self.rules.name(f"{k}_{hint}", shape) for k in (f"{FOCUS}_in", "fails"))
+        focus, fails = (self.rules.name(f"{k}_{hint}", shape) for k in (f"{FOCUS}in", "fails"))
         self.rules.add(Label(focus, node), scope)
         if self.rules.is_first(fails):
             self._undefined.append((shape, Label(focus, THIS), Label(fails, THIS)))

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import polars as pl
 
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NODE
-from hornbeam.graph.iris import BLANK, RDF, RDF_TYPE
+from hornbeam.graph.iris import BLANK, OWL, RDF, RDF_TYPE
 from hornbeam.graph.values import Value
 from hornbeam.io.graphs.options import ReadArguments, ReadOptions
 from hornbeam.io.graphs.reader import Reader
@@ -14,6 +14,7 @@ from hornbeam.io.sources import flatten, is_path
 from hornbeam.rules.prefixes import using_prefixes
 from hornbeam.rules.syntax import format_name, format_value
 from hornbeam.runtime.errors import HornbeamError, require
+from hornbeam.runtime.messages import notice
 
 RdfTerm = str | Value
 """The name of an IRI or a blank node, or a literal as it was written."""
@@ -37,6 +38,7 @@ class Schema:
         parts = self.triples.partition_by("relation", as_dict=True, include_key=False)
         self._tables = {str(predicate): part for (predicate,), part in parts.items()}
         self._objects: dict[str, dict[str, list[RdfTerm]]] = {}
+        self._imports = list(dict.fromkeys(target for _, target in self.pairs(OWL + "imports")))
 
     @property
     def predicates(self) -> list[str]:
@@ -77,6 +79,12 @@ class Schema:
             require(len(firsts) == len(rests) == 1, f"{flaw}{counts}. Give it one of each.")
             cells[start], start = firsts[0], rests[0]
         return list(cells.values())
+
+    def notice_imports(self) -> None:
+        """Once, though a file may be both an ontology and shapes."""
+        targets, self._imports = self._imports, []
+        for target in map(self.spelled, targets):
+            notice(f"{self.source} imports {target}, which is not fetched. If it is needed, give it too.")
 
     def spelled(self, term: RdfTerm) -> str:
         """A term as a message shows it."""

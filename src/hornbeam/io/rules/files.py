@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from hornbeam.io.files import RULE_ENDINGS, PathLike, check_input, check_output, ending_of
+from hornbeam.io.files import RDF_FORMATS, RULE_ENDINGS, PathLike, check_input, check_output, ending_of
 from hornbeam.io.rules import amie, anyburl
 from hornbeam.io.rules.tables import MeasuredRules, column_key, measure_frame, read_numbers, table_rules
 from hornbeam.io.streams import read_text
@@ -26,6 +26,10 @@ _LINES_TO_RECOGNISE = 200
 def read_rule_file(path: PathLike, encoding: str) -> MeasuredRules:
     """A text file is known by its content, since AMIE and AnyBURL give theirs no fixed ending."""
     file = check_input(path)
+    require(
+        ending_of(file) not in RDF_FORMATS,
+        f"{file} is RDF, and no file of rules. Give it as `shapes=` or `ontology=`.",
+    )
     if ending_of(file) in _NOT_LINES_OF_TEXT:
         return table_rules(open_grid(file, encoding))
     text = read_text(file, encoding)
