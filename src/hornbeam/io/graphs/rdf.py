@@ -74,10 +74,12 @@ def _anonymous_names(facts: pl.DataFrame, invented: list[str], labels: Container
     """The parser labels `[]` at random. A hash of the node's facts survives edits elsewhere in the file."""
     around: dict[str, list[tuple[str, ...]]] = {name: [] for name in invented}
     rows = facts.filter(pl.any_horizontal(pl.col("subject", "object").cast(pl.String).is_in(invented)))
-    for row in rows[FACT_COLUMNS].iter_rows() if invented else ():
-        for end in around.keys() & {row[0], row[2]}:
-            masked = ("" if cell == end else BLANK if cell in around else cell for cell in row)
-            around[end].append(tuple(masked))
+    for subject, relation, target, kind in rows[FACT_COLUMNS].cast(pl.String).iter_rows():
+        if subject in around:
+            other = "" if target == subject else BLANK if target in around else target
+            around[subject].append(("", relation, other, kind))
+        if target in around and target != subject:
+            around[target].append((BLANK if subject in around else subject, relation, "", kind))
     names, uses = {}, Counter[str]()
     for name, own in around.items():
         stem = "anonymous-" + hashlib.blake2b(repr(sorted(own)).encode(), digest_size=4).hexdigest()
