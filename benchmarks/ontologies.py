@@ -10,6 +10,7 @@ import signal
 from pathlib import Path
 
 import polars as pl
+import psutil
 
 import hornbeam as hb
 from benchmarks.harness import HORNBEAM, OUT, data, median_run, print_table, run
@@ -18,7 +19,7 @@ from hornbeam.graph.iris import BLANK, OWL
 
 PEER = Path(__file__).with_name("reasonable_peer.py")
 PATIENCE = 7
-"""The peer is stopped after this many times Hornbeam's seconds."""
+"""The peer is stopped after this many times Hornbeam's seconds, or when its memory runs out."""
 BUILDINGS = "http://buildsys.org/ontologies/"
 
 
@@ -34,7 +35,8 @@ def copies(building, count):
 def commands(python, graph, seconds=0):
     brick = data("brick", "Brick.ttl")
     ours = [*HORNBEAM, "deduce", graph, "--ontology", brick, "-o", OUT / "ours.nt", "--force"]
-    return ours, [python, "-P", PEER, seconds, OUT / "theirs.ttl", brick, graph]
+    memory = psutil.virtual_memory().available * 3 // 4  # On 100 copies the peer takes all that there is.
+    return ours, [python, "-P", PEER, seconds, memory, OUT / "theirs.ttl", brick, graph]
 
 
 def own_facts(*paths):
@@ -61,7 +63,7 @@ def speed(python, count):
         theirs = median_run(*commands(python, graph)[1])
     else:
         limit = math.ceil(PATIENCE * ours.seconds)
-        theirs = run(*commands(python, graph, limit)[1], allowed=(0, -signal.SIGALRM))
+        theirs = run(*commands(python, graph, limit)[1], allowed=(0, -signal.SIGALRM, -signal.SIGABRT))
     ratio = f"{'' if theirs.output.endswith('done') else 'over '}{theirs.seconds / ours.seconds:.2f}"
     return count, ours.seconds, theirs.seconds, ratio, ours.peak_mb, theirs.peak_mb
 

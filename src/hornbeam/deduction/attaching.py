@@ -7,7 +7,6 @@ from typing import Any
 from hornbeam.deduction.program.predictions import TriplePredictor
 from hornbeam.graph.graph import Graph
 from hornbeam.io.files import check_input
-from hornbeam.prediction.inputs import read_predictions
 from hornbeam.prediction.predictor import Predictor
 from hornbeam.runtime.errors import require
 
@@ -42,6 +41,8 @@ def attach(name: str, given: Any, graph: Graph | Callable[[], Graph], threads: i
     require(
         not callable(given), f'The predictor "{name}" needs a method predicts(subjects, relation, objects).'
     )
+    from hornbeam.prediction.inputs import read_predictions  # It loads the parser of rules.
+
     return TriplePredictor(read_predictions(given))
 
 
