@@ -69,6 +69,10 @@ def datatype_of(value: Value) -> str:
     return {TEXT: XSD + "string", BOOLEAN: XSD + "boolean"}.get(value.kind, value.kind)
 
 
+PLAIN_DATATYPES = [XSD + name for name in ("string", "boolean", "integer", "double")]
+"""Those of the literals that `typed_value` may make plain."""
+
+
 def typed_value(text: str, datatype: str) -> Value:
     """An RDF literal. It becomes a plain value if that is written back as the same literal."""
     if datatype == XSD + "string":

@@ -72,6 +72,8 @@ def rdf_facts(path: Path, options: ReadOptions, bad: BadRows) -> RdfFacts:
 
 def _anonymous_names(facts: pl.DataFrame, invented: list[str], labels: Container[str]) -> dict[str, str]:
     """The parser labels `[]` at random. A hash of the node's facts survives edits elsewhere in the file."""
+    if not invented:
+        return {}
     around: dict[str, list[tuple[str, ...]]] = {name: [] for name in invented}
     rows = facts.filter(pl.any_horizontal(pl.col("subject", "object").cast(pl.String).is_in(invented)))
     for subject, relation, target, kind in rows[FACT_COLUMNS].cast(pl.String).iter_rows():

@@ -13,7 +13,7 @@ import pyoxigraph as ox
 
 from hornbeam.graph.columns import EDGE, LABEL, LABEL_RELATION, TRIPLE
 from hornbeam.graph.iris import BLANK, RDF_REIFIES, RDF_TYPE
-from hornbeam.graph.values import TEXT, typed_value
+from hornbeam.graph.values import PLAIN_DATATYPES, TEXT, typed_value
 from hornbeam.io.graphs.cleaning import FACTS_SCHEMA
 from hornbeam.io.graphs.rdf_annotations import Reified
 from hornbeam.runtime.workers import Workers
@@ -122,11 +122,13 @@ def _values(literals: pl.Series) -> tuple[pl.Series, pl.Series]:
     texts = in_quotes.str.strip_prefix('"').str.strip_suffix('"')
     if len(rows := texts.str.contains("\\", literal=True).arg_true()):  # The escapes are JSON's.
         texts = texts.scatter(rows, in_quotes[rows].str.json_decode(pl.String))
-    kinds = TEXT + endings.str.to_lowercase()
-    if len(rows := endings.str.starts_with("^^").arg_true()):
-        typed = pl.DataFrame({"text": texts[rows], "ending": endings[rows]})
+    spelled = endings.unique().to_list()
+    named = [ending[3:-1] if ending.startswith("^^") else TEXT + ending.lower() for ending in spelled]
+    kinds = endings.replace_strict(spelled, named, return_dtype=pl.String)
+    if len(rows := kinds.is_in(PLAIN_DATATYPES).arg_true()):
+        typed = pl.DataFrame({"text": texts[rows], "datatype": kinds[rows]})
         distinct = typed.unique()
-        found = [typed_value(text, ending[3:-1]).kind for text, ending in distinct.iter_rows()]
-        typed = typed.join(distinct.with_columns(kind=pl.Series(found)), typed.columns, maintain_order="left")
+        found = pl.Series("kind", [typed_value(*literal).kind for literal in distinct.iter_rows()])
+        typed = typed.join(distinct.with_columns(found), typed.columns, maintain_order="left")
         kinds = kinds.scatter(rows, typed["kind"])
     return kinds, texts
