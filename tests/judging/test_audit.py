@@ -162,3 +162,13 @@ def test_shared_words_are_weighed_by_their_rarity(names):
         [uses[k] for k in words[a] & words[b] if a != b and 2 * uses[k] <= len(names)] for a, b in pairs
     )
     assert found == pytest.approx([np.log(len(names) / min(own, default=len(names))) for own in shared])
+
+
+def test_a_reason_says_when_a_node_is_of_another_sort(model):
+    wrong = ("desk5", "livesIn", "001", "edge")
+
+    found = hb.audit(table(firm() | {wrong}), model=model, min_score=0, top=1)
+
+    assert facts_in(found) == [wrong]
+    assert "Of 144 nodes with a fact like " in found["reason"][0]
+    assert "no other has one like livesIn(desk5, ?)" in found["reason"][0]

@@ -17,10 +17,12 @@ from hornbeam.prediction.spelling import edge_text, shown_node
 from hornbeam.rules.syntax import Variable
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.messages import counted
+from hornbeam.runtime.sorted_keys import keys_among
 
 _STANDS_OUT = 0.7
 """The least share of a question's softmax that makes an answer the replacement."""
 _MANY_ANSWERS, _MOSTLY = 3, 0.8
+_FEWEST_PEERS, _SELDOM = 20, 0.05
 _SCHEMA = dict.fromkeys(["reason", REPLACES, REPLACEMENT], pl.String)
 
 
@@ -40,6 +42,26 @@ def objections(judge: Judge, suspects: Suspects, rows: np.ndarray, forms: Ints) 
     def text(arc: int, source: int, answer: int | None = None) -> str:
         return edge_text(
             step_literal(relations, arc, names[source], Variable("") if answer is None else names[answer])
+        )
+
+    @cache
+    def overlap(arc: int, other: int) -> tuple[int, int]:
+        """How many nodes have the other arc, and how many have both."""
+        ours, theirs = map(query_graph.graph.adjacency.distinct_sources, (arc, other))
+        return len(theirs), int(keys_among(ours, theirs).sum())
+
+    def stranger(arc: int, source: int) -> str | None:
+        """In words, that nodes with this one's commonest arc seldom have this arc, nor the reverse."""
+        index = query_graph.index
+        own = index.arcs[index.starts[source] : index.starts[source + 1]]
+        if not len(own := own[(own < query_graph.own_arcs) & (own != index.leading[arc])]):
+            return None
+        peers, both = overlap(arc, commonest := int(np.bincount(own).argmax()))
+        if peers < _FEWEST_PEERS or both - 1 > _SELDOM * min(peers, query_graph.source_counts[arc]):
+            return None
+        return (
+            f"Of {peers:,} nodes with a fact like {text(commonest, source)}, "
+            f"{f'only {both:,} have' if both > 1 else 'no other has'} one like {text(arc, source)}."
         )
 
     def ground(side: Side, row: int, answer: int) -> tuple[str, str | None]:
@@ -62,11 +84,13 @@ def objections(judge: Judge, suspects: Suspects, rows: np.ndarray, forms: Ints) 
             side.known[row],
         )
         found = []
-        if known and fixed_count(arc) == 1:
+        if 0 < known < _MANY_ANSWERS and fixed_count(arc) == 1:
             other = next(node for node in query_graph.answers(arc, source) if node != answer)
             found.append(f"The graph also has {text(arc, source, other)}, and one is usual.")
         elif not known and is_property(names[source]):
             found.append(f"No other node has {shown_node(names[source])}.")
+        elif not known and (unlike := stranger(arc, source)):
+            found.append(unlike)
         elif not known and usual[arc] > _MANY_ANSWERS:
             found.append(f"{text(arc, source)} has no other answer, where {usual[arc]:.0f} are usual.")
         return found
