@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from hornbeam.checking.blame import in_first_spelling
 from hornbeam.checking.decisions import Review
 from hornbeam.checking.objections import objections
 from hornbeam.checking.outcome import run_check
+from hornbeam.checking.participants import in_first_spelling
 from hornbeam.checking.scope import Scope
 from hornbeam.graph.columns import FACT_COLUMNS, NO_FACTS
 from hornbeam.graph.rows import among

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from hornbeam.checking.blame import fact_text, facts_involved
+from hornbeam.checking.blame import fact_text
 from hornbeam.checking.merges import decided_merges, merged, renamed
+from hornbeam.checking.participants import facts_involved
 from hornbeam.checking.violations import find_violations
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS
 from hornbeam.graph.graph import Graph

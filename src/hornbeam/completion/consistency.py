@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from hornbeam.checking.blame import facts_involved
+from hornbeam.checking.participants import facts_involved
 from hornbeam.checking.proposals.proposal import Thresholds
 from hornbeam.checking.proposals.relations import of_relation
 from hornbeam.checking.violations import Checked, find_violations

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hornbeam.checking.blame import facts_involved
+from hornbeam.checking.participants import facts_involved
 from hornbeam.deduction.explain.prover import Prover
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL
 from hornbeam.graph.graph import Graph

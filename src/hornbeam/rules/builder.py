@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, cast, get_args
 
@@ -12,8 +11,7 @@ from hornbeam.graph.iris import normal_name
 from hornbeam.graph.terms import literal_name
 from hornbeam.graph.values import Value, typed_value
 from hornbeam.rules.functions import FUNCTIONS
-from hornbeam.rules.scopes import placed_variables, variables_within
-from hornbeam.rules.substitution import filled, rewritten
+from hornbeam.rules.settling import has_free_test, settled
 from hornbeam.rules.syntax import (
     Aggregate,
     Assignment,
@@ -30,7 +28,6 @@ from hornbeam.rules.syntax import (
     NamedEdge,
     Negation,
     Operator,
-    Part,
     Predicts,
     Rule,
     Same,
@@ -38,10 +35,7 @@ from hornbeam.rules.syntax import (
     Term,
     Triple,
     ValueComparison,
-    Variable,
     quoted,
-    terms_of,
-    variables_of,
 )
 from hornbeam.rules.tokens import NAMES, VARIABLES, Lexicon, MisplacedError, unquoted, variable_named
 from hornbeam.rules.validation import find_flaw
@@ -110,8 +104,8 @@ class Builder:
             notes[key] = value
         head, body = children[count], children[count + 1] if len(children) > count + 1 else []
         rule = Rule(_parts(head), _parts(body), origin=self.origin(head[0].token.line), **notes)
-        if self._lexicon.anonymous or not rule.is_plain or self._has_free_test(rule):
-            rule = self._settled(rule)
+        if self._lexicon.anonymous or not rule.is_plain or has_free_test(rule):
+            rule = settled(rule, self._of_terms)
         self._lexicon.anonymous, self._of_terms = 0, {}
         if flaw := find_flaw(rule):
             token = (head + body)[flaw.literal].token
@@ -119,43 +113,6 @@ class Builder:
             found = flaw.variable and re.search(rf"\?{flaw.variable.name}\b", rest)
             raise MisplacedError(token, flaw.message, found.start() if found else 0)
         return rule
-
-    def _has_free_test(self, rule: Rule) -> bool:
-        tests = [literal for literal in rule.body if isinstance(literal, Same | Different)]
-        if not tests:
-            return False
-        bound = set(variables_of(*(k for k in rule.body if not isinstance(k, Same | Different))))
-        return not bound.issuperset(variables_of(*tests))
-
-    def _settled(self, rule: Rule) -> Rule:
-        """Only a whole rule shows whether `?v = ?w` is about values, and the order of its `?`s."""
-        placed = placed_variables(rule.head + rule.body)
-        unnumbered = (v for v in variables_within(rule.head + rule.body) if v.is_anonymous)
-        numbers = {variable: Variable(str(number)) for number, variable in enumerate(unnumbered, 1)}
-
-        def as_values(part: Part) -> Part | None:
-            if isinstance(part, Same | Different | Membership):
-                variables = variables_within([part])
-                if variables and placed.keys().isdisjoint(variables):
-                    if part in self._of_terms:
-                        return self._of_terms[part]()
-                    if isinstance(part, Different) and len(variables_within([part])) == len(
-                        set(terms_of(part))
-                    ):
-                        return ValueComparison(part.left, "!=", part.right)
-            return None
-
-        def as_head(literal: Literal) -> Literal:
-            if isinstance(literal, ValueComparison) and literal.operator == "=":
-                for one, other in ((literal.left, literal.right), (literal.right, literal.left)):
-                    if isinstance(one, Attribute):
-                        return Assignment(one, other, enforces=True)
-            return literal
-
-        head = (k if isinstance(k, Same | Different) else rewritten(as_head(k), as_values) for k in rule.head)
-        body = (rewritten(literal, as_values) for literal in rule.body)
-        sides = [tuple(filled(literal, numbers) for literal in side) for side in (head, body)]
-        return replace(rule, head=sides[0], body=sides[1])
 
     def annotation(self, children: list[Token]) -> Placed:
         kind, argument = children

@@ -12,7 +12,8 @@ from hornbeam.deduction.chase.merging import merge_nodes, number_deduced_edges
 from hornbeam.deduction.chase.rounds import SMALL_ROUND
 from hornbeam.deduction.chase.runner import Runner
 from hornbeam.deduction.chase.seeds import NO_FILTER, make_seed_filter
-from hornbeam.deduction.program.clauses import WRITING_OUT, Clause, LogicProgram
+from hornbeam.deduction.program.clauses import WRITING_OUT, Clause
+from hornbeam.deduction.program.logic import LogicProgram
 from hornbeam.deduction.program.predictions import Predictions
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.rows import ARC, NO_ROWS, RANK

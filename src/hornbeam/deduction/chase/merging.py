@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from hornbeam.deduction.program.clauses import LogicProgram
+from hornbeam.deduction.program.logic import LogicProgram
 from hornbeam.deduction.program.predicates import KEYED
 from hornbeam.graph.columns import EDGE
 from hornbeam.graph.rows import NO_ROWS, RANK, SOURCE, TARGET, distinct_facts, where

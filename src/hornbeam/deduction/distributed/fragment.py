@@ -23,8 +23,9 @@ from hornbeam.deduction.distributed.stages import StagePlanner, Stages
 from hornbeam.deduction.distributed.statistics import Statistics, shared_statistics
 from hornbeam.deduction.distributed.support import SupportMarking
 from hornbeam.deduction.distributed.value_keys import keys_of, shared_ordering, values_of
-from hornbeam.deduction.program.clauses import Clause, LogicProgram
+from hornbeam.deduction.program.clauses import Clause
 from hornbeam.deduction.program.forward import ForwardPlans
+from hornbeam.deduction.program.logic import LogicProgram
 from hornbeam.deduction.program.predicates import RULE
 from hornbeam.graph.adjacency import Adjacency, build_adjacency
 from hornbeam.graph.columns import EDGE, LABEL, NODE

@@ -12,7 +12,8 @@ import numpy as np
 from hornbeam.cluster.team import Exchanges
 from hornbeam.deduction.distributed.loading import Loaded
 from hornbeam.deduction.distributed.placement import Pairs, Placement, joined_pairs
-from hornbeam.deduction.program.clauses import Clause, LogicProgram, Output
+from hornbeam.deduction.program.clauses import Clause, Output
+from hornbeam.deduction.program.logic import LogicProgram
 from hornbeam.deduction.program.predicates import FIRST_EFFECT, MERGED, STANDS_FOR, TOUCHED
 from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
 from hornbeam.graph.vocabulary import Predicate

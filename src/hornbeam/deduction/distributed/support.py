@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 
 from hornbeam.deduction.distributed.merges import FIRST_NODE, SECOND_NODE, UNKNOWN_VALUE, Merges
 from hornbeam.deduction.distributed.placement import Placement
-from hornbeam.deduction.program.clauses import Clause, LogicProgram, Output
+from hornbeam.deduction.program.clauses import Clause, Output
+from hornbeam.deduction.program.logic import LogicProgram
 from hornbeam.deduction.program.predicates import NEEDED, TOUCHED
 from hornbeam.graph.vocabulary import ATTRIBUTE
 from hornbeam.matching.pattern import Link, Pattern

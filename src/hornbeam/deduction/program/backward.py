@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from hornbeam.deduction.program.clauses import LogicProgram, Output
+from hornbeam.deduction.program.clauses import Output
+from hornbeam.deduction.program.logic import LogicProgram
 from hornbeam.graph.rows import ARC, RANK, SOURCE
 from hornbeam.matching.matches import matches_from
 from hornbeam.matching.pattern import POSITIVE, Pattern, fresh_variable

@@ -8,7 +8,8 @@ import polars as pl
 from hornbeam.deduction.chase.cells import is_known
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.chase.results import still_unknown
-from hornbeam.deduction.program.clauses import Cell, LogicProgram
+from hornbeam.deduction.program.clauses import Cell
+from hornbeam.deduction.program.logic import LogicProgram
 from hornbeam.deduction.program.predicates import ASKED, CELLS
 from hornbeam.deduction.updates.base_facts import BaseFacts, EncodedBatch, make_stored
 from hornbeam.deduction.updates.changes import change_table, edge_changes
