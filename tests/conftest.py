@@ -53,3 +53,14 @@ def hornbeam(capsys, monkeypatch):
 def case(cases, tmp_path, monkeypatch):
     """Go into a copy of a folder of `cases/faults`."""
     return lambda name: monkeypatch.chdir(shutil.copytree(cases / "faults" / name, tmp_path / name))
+
+
+@pytest.fixture
+def hasty(monkeypatch):
+    """Train with little effort, for tests that look at no score."""
+    from hornbeam.judging import judge
+
+    effort = judge.QUICK_EFFORT._replace(
+        fewest=30, most=100, searched=20, chains=30, steps=500, families=2, evaluations=8
+    )
+    monkeypatch.setattr(judge, "QUICK_EFFORT", effort)

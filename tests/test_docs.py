@@ -19,6 +19,8 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RUNNABLE = [page for page in PAGES if re.search(r"^```(console|python)", page.read_text(), re.MULTILINE)]
+RUN_BY_THE_DEMO = ("README.md", "report.md")
+"""Their slow commands print no score, and `test_demo` runs them at full effort."""
 
 
 def words(text):
@@ -51,7 +53,9 @@ def check_session(session, hornbeam):
 
 
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
-def test_examples(page, hornbeam, tmp_path, monkeypatch):
+def test_examples(page, hornbeam, tmp_path, monkeypatch, request):
+    if page.name in RUN_BY_THE_DEMO:
+        request.getfixturevalue("hasty")
     monkeypatch.chdir(tmp_path)
     copy_example(tmp_path)
     names = {}

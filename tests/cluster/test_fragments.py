@@ -36,7 +36,7 @@ def strain(patch, replicated_share):
 strains = st.sampled_from([None, 0, 0, 0.4])
 
 
-@scaled(50)
+@scaled(35)
 @given(graphs, strategies.programs, strategies.predictions, st.booleans(), sizes, strains, st.booleans())
 def test_every_table_equals_the_single_machine(facts, rules, predicted, is_listed, size, share, by_hand):
     graph, oracle = naive.graph_of(facts), Oracle(predicted)

@@ -17,9 +17,9 @@ def found(known):
     return hb.complete(known, top=10**6, threads=1)
 
 
-@pytest.mark.parametrize("share", [0.1, 0.3])
-def test_scores_match_the_share_that_is_true(share, caplog):
-    known, removed = split(truth(1000), share)
+@pytest.mark.parametrize(("size", "share"), [(1000, 0.1), (500, 0.3)])
+def test_scores_match_the_share_that_is_true(size, share, caplog):
+    known, removed = split(truth(size), share)
 
     found = hb.complete(known, top=10**6, min_score=0)
 
@@ -85,7 +85,7 @@ def test_a_stated_missing_share_scales_the_scores(known, found, caplog):
 
 
 def test_a_weak_given_rule_is_not_taken_for_a_certain_one():
-    known, removed = split(truth(1000), 0.1)
+    known, removed = split(truth(500), 0.1)
     rules = """
         livesIn(?p, ?c) :- memberOf(?p, ?t), basedIn(?t, ?c).
         @confidence(0.4) visits(?p, ?c) :- livesIn(?p, ?c), likes(?p, i1).

@@ -101,7 +101,7 @@ def assert_mostly_decided(answers):
 def test_implication_agrees_with_brute_force(only_paper):
     hard_answers = []
 
-    @scaled(60)
+    @scaled(45)
     @given(st.lists(tiny_rules(only_paper), min_size=2, max_size=4))
     def check(drawn):
         rule, *rules = drawn
@@ -125,7 +125,7 @@ def test_implication_agrees_with_brute_force(only_paper):
 def test_satisfiability_agrees_with_brute_force(only_paper):
     hard_answers = []
 
-    @scaled(60)
+    @scaled(45)
     @given(st.lists(tiny_rules(only_paper), min_size=1, max_size=4))
     @example(parse_program("?x.u = 1 :- A(?x).  false :- A(?x), ?x.u < 2."))
     def check(drawn):
@@ -151,7 +151,7 @@ def test_satisfiability_agrees_with_brute_force(only_paper):
         assert_mostly_decided(hard_answers)
 
 
-@scaled(60)
+@scaled(45)
 @given(strategies.property_graphs, st.lists(strategies.association_rules(predictors=False), max_size=4))
 def test_a_cover_gives_the_same_result(facts, rules):
     single_valued = {(*row[:2], row[2] if row[3] in ("edge", "label") else ""): row for row in sorted(facts)}

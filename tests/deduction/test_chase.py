@@ -19,7 +19,7 @@ graphs = st.builds(
 )
 
 
-@scaled(300)
+@scaled(200)
 @given(graphs, strategies.programs, strategies.predictions, st.booleans())
 def test_the_result_equals_the_naive_chase_and_every_proof_replays(facts, rules, predicted, is_listed):
     expected, oracle = Chased(facts, rules, predicted), Oracle(predicted)

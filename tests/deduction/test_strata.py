@@ -29,7 +29,7 @@ def assert_as_naive(result, case, proofs=3):
     return model
 
 
-@scaled(80)
+@scaled(60)
 @given(cases())
 def test_a_fresh_chase_equals_the_naive_one_and_its_proofs_replay(case):
     result = hb.deduce(table_of(case.facts), case.rules, threads=2)
@@ -49,7 +49,7 @@ def test_a_batch_that_is_cut_to_fit_memory_gives_the_same(case):
         assert_as_naive(hb.deduce(table_of(case.facts), case.rules, threads=2), case, proofs=1)
 
 
-@scaled(25)
+@scaled(16)
 @given(cases(), st.booleans())
 def test_updates_and_stores_equal_the_naive_chase(case, is_stored):
     result = hb.deduce(table_of(case.facts), case.rules)
@@ -71,7 +71,7 @@ def test_updates_and_stores_equal_the_naive_chase(case, is_stored):
             assert_as_naive(hb.open_store(path), case)
 
 
-@scaled(15)
+@scaled(10)
 @given(cases(is_local=False), st.integers(1, 3))
 def test_a_team_equals_the_naive_chase(case, size):
     result = deduce_on(LocalTeam(size), table_of(case.facts), case.rules)

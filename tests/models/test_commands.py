@@ -78,7 +78,7 @@ def test_vectors_are_imported_from_tables(run):
         ("predict g.tsv --model g.tsv --query 'livesIn(p1, ?)'", "not a Hornbeam model"),
         ("complete g.tsv --model m --max-atoms 2", "without options for rules"),
         ("complete g.tsv --model m --missing 0.1", "--missing is for the default scores"),
-        ("why g.tsv --fact 'livesIn(p1, town1)'", "either --rules or --model"),
+        ("why g.tsv --fact 'livesIn(p1, town1)'", "either --model, or --rules"),
         ("why g.tsv --model m --fact 'Person(p1)'", "A model explains edges"),
         ("why g.tsv --model m --fact 'liveIn(p1, town1)'", 'Did you mean "livesIn"'),
         ("evaluate g.tsv --model absent --test test.tsv", "no such file"),

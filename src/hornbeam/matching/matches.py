@@ -19,7 +19,7 @@ from hornbeam.runtime.workers import Workers
 from hornbeam.storage.fact_base import FactBase
 
 T = TypeVar("T")
-_EVALUATED_AT_ONCE = 1 << 21
+_EVALUATED_AT_ONCE = 1 << 22
 _PARTS = 8
 """Into how many parts a batch is cut, if its searches find too much to hold."""
 
@@ -44,7 +44,7 @@ def evaluated(
 
     It may add values and indexes to the fact base, so no other thread may be searching.
     """
-    for batch in batched(batches, _EVALUATED_AT_ONCE):
+    for batch in batched(batches, _EVALUATED_AT_ONCE, _EVALUATED_AT_ONCE):
         if len(inputs) == 1 < len(pattern.variables):  # The matcher gave an id for each of its matches.
             batch = batch[dense_codes([batch[:, 0]], len(batch))[1]]
         pending = [batch]
@@ -59,11 +59,11 @@ def evaluated(
                 yield _result(evaluator.id_rows(found, terms))
 
 
-def batched(parts: Iterable[Ints], size: int) -> Iterator[Ints]:
-    """Join small arrays into some of about this size. A large one is passed on as it is."""
+def batched(parts: Iterable[Ints], size: int, large: int) -> Iterator[Ints]:
+    """Join small arrays into some of about this size. A `large` one is passed on as it is."""
     waiting: list[Ints] = []
     for part in parts:
-        if len(part) >= size // 4:
+        if len(part) >= large:
             yield part
         elif len(part):
             waiting.append(part)

@@ -60,7 +60,7 @@ class Runner:
         """Match all facts below a rank limit, and return the delta."""
         heads = self._heads(((plans, None) for plans in self._computing), (limit, limit), workers)
         program, groups = self.opening
-        seeds = batched(self.plain.seeds(groups, limit), _SEEDS_PER_BATCH)
+        seeds = batched(self.plain.seeds(groups, limit), _SEEDS_PER_BATCH, _SEEDS_PER_BATCH // 4)
         return self.engine.run(program, seeds, (limit, limit), rank, workers) + self.engine.add(
             heads, rank, workers
         )
@@ -68,7 +68,7 @@ class Runner:
     def step(self, delta: list[Ints], limits: tuple[int, int], rank: int, workers: Workers) -> list[Ints]:
         """Match from a delta, which is emptied, and return the next one."""
         heads = self._heads(self._seeded(delta), limits, workers) if self._woken else []
-        seeds = batched(_drained(delta), _SEEDS_PER_BATCH)
+        seeds = batched(_drained(delta), _SEEDS_PER_BATCH, _SEEDS_PER_BATCH // 4)
         return self.engine.run(self.triggered, seeds, limits, rank, workers) + self.engine.add(
             heads, rank, workers
         )
