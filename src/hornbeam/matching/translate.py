@@ -64,6 +64,9 @@ class Translation(LiteralTranslation):
 
     def conjunction(self, literals: Sequence[Literal]) -> Pattern:
         """The pattern of some literals, in the rule's outermost scope."""
+        if not self._named and not self._skips_aliases and all(isinstance(k, Edge) for k in literals):
+            # As most mined rules are.
+            return Pattern(tuple(dict.fromkeys(link for k in literals for link in self.literal(k).links)))
         self._written = {}
         visible = {} if self.rule.is_plain else variables_within([*self.rule.head, *literals], nested=False)
         return self._scope(literals, (), visible, None)[0]

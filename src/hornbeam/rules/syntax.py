@@ -267,6 +267,12 @@ class Rule:
     """Whether the nodes that the head equates are one node, and no conflict."""
     severity: Severity = "error"
     message: str | None = None
+    is_plain: bool = field(init=False, compare=False, repr=False)
+    """Whether it is a graph association rule: one that matches a pattern, and computes nothing."""
+
+    def __post_init__(self) -> None:
+        are_plain = all(isinstance(k, PlainLiteral) and not local_name(k) for k in self.head + self.body)
+        object.__setattr__(self, "is_plain", are_plain and not self.merges)
 
     @property
     def variables(self) -> tuple[Variable, ...]:
@@ -274,12 +280,6 @@ class Rule:
         edges = [literal.name for literal in self.body if isinstance(literal, NamedEdge)]
         found = (variable for variable in variables_of(*self.head, *self.body) if variable not in edges)
         return tuple(sorted(found, key=lambda variable: variable.is_anonymous))
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it is a graph association rule: one that matches a pattern, and computes nothing."""
-        literals = self.head + self.body
-        return not self.merges and all(isinstance(k, PlainLiteral) and not local_name(k) for k in literals)
 
     @property
     def is_local(self) -> bool:

@@ -1,6 +1,8 @@
 """Warnings of names in rules that nothing in the graph can match, which are usually typos."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
 
 import polars as pl
 
@@ -24,6 +26,7 @@ from hornbeam.rules.syntax import (
     Rule,
     Triple,
     has_class_variable,
+    local_name,
     parts_in,
 )
 from hornbeam.runtime.errors import did_you_mean
@@ -48,6 +51,8 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
     }
 
     def names(literals: Sequence[Literal]) -> Iterator[tuple[str, str]]:
+        if all(isinstance(k, Edge) and k.relation != RDF_TYPE and not local_name(k) for k in literals):
+            return chain.from_iterable(map(_names_of_edge, literals))  # Mined rules come by the thousand.
         is_typing = any(getattr(k, "relation", None) == RDF_TYPE for k in parts_in(literals))
         if is_typing and RDF_TYPE not in graph.relations:
             literals = [rewritten(literal, _as_label) for literal in literals]
@@ -83,6 +88,11 @@ def warn_of_unknown_names(graph: Graph, rules: Sequence[Rule], defining: Sequenc
         notice(f"Warning: the graph lacks {counted(more, 'more name')} of the rules.")
     lacking = set(unknown)
     return [rule for rule in rules if not lacking.isdisjoint(names(rule.body))] if lacking else []
+
+
+@lru_cache(maxsize=1 << 14)
+def _names_of_edge(edge: Literal) -> tuple[tuple[str, str], ...]:
+    return tuple(_names([edge]))
 
 
 def _as_label(part: Part) -> Label | None:
