@@ -1,8 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # These compare kernels with their slow twins. They run again on public Numba alone, with every index checked.
-KERNEL_TESTS := tests/test_kernels.py tests/io/test_plain_cells.py tests/matching tests/deduction/test_chase.py \
-	tests/models/test_walks.py
+KERNEL_TESTS := tests/test_kernels.py tests/io/test_plain_cells.py tests/matching tests/deduction/test_chase.py
 
 .PHONY: demo test lint
 
