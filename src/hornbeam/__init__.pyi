@@ -1,6 +1,7 @@
 from .api.analysis import check_rules as check_rules
 from .api.analysis import implies as implies
 from .api.analysis import minimize as minimize
+from .api.apply import apply as apply
 from .api.audit import audit as audit
 from .api.checking import UncheckedError as UncheckedError
 from .api.checking import check as check

@@ -8,6 +8,7 @@ import typer
 from hornbeam import __version__
 from hornbeam.cli import (
     analysis,
+    apply,
     checking,
     completion,
     deduction,
@@ -55,6 +56,7 @@ _COMMANDS_BY_JOB: dict[str, list[Callable[..., None]]] = {
         checking.constraints_command,
         checking.check_command,
         reporting.report_command,
+        apply.apply_command,
     ],
     "Deduce": [
         deduction.deduce_command,
