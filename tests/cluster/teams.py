@@ -1,13 +1,12 @@
 """A team in this process, which sends its parcels as a cluster does."""
 
 import pickle
+from contextlib import closing
 
 import hornbeam as hb
 from hornbeam.cluster.member import Finished, Member, Order
 from hornbeam.cluster.team import Seat
-from hornbeam.deduction.attaching import attached
-from hornbeam.deduction.distributed.chase import TeamChase
-from hornbeam.deduction.distributed.shares import Share
+from hornbeam.deduction.distributed.starting import chase_on_cluster, graph_for_cluster
 
 
 class LocalTeam:
@@ -36,8 +35,16 @@ class LocalTeam:
         return [outcome.result for outcome in outcomes]
 
 
-def deduce_on(team, graph, rules, predictors=None, **options):
-    graph = hb.read(graph)
+class LocalCluster:
+    """Stands in for `Cluster`."""
+
+    def __init__(self, team):
+        self.team = lambda: closing(team)
+
+
+def deduce_on(team, graph, rules, predictors=None, max_facts=None, partition=None):
     rules = hb.parse_rules(rules) if isinstance(rules, str) else rules
-    chase = TeamChase(team, Share(hb.read_facts(graph)), rules, attached(predictors, graph, 1), **options)
-    return hb.Deduction(chase)
+    graph = graph_for_cluster(graph)
+    return hb.Deduction(
+        chase_on_cluster(LocalCluster(team), graph, rules, predictors, max_facts, 1, partition)
+    )

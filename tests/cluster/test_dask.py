@@ -117,6 +117,27 @@ def test_updates_run_on_the_workers_and_closing_frees_them(client):
     assert list(left.values()) == [0] * 4
 
 
+def test_a_store_is_saved_updated_and_exported_on_the_workers(client, hornbeam, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    facts = FRIENDS.facts(500)
+    write_folder(facts[50:], tmp_path / "old", 2)
+    write_folder(facts[:-80], tmp_path / "new", 2)
+    (tmp_path / "f.rules").write_text(FRIENDS.rules)
+
+    def outputs(store, *options):
+        commands = [
+            ["deduce", "old", "--rules", "f.rules", "--save", store],
+            ["update", store, "--to", "new"],
+        ]
+        commands += [["export", store, "--with-input"]]
+        return [tuple(hornbeam(*command, *options)) for command in commands]
+
+    spread = outputs("spread", "--scheduler", client.scheduler.address)
+
+    assert spread == outputs("alone")
+    assert [(status, out.count("\n") > 10) for status, out, _ in spread] == [(0, True)] * 3
+
+
 def test_mining_and_training_equal_the_single_machine(client, tmp_path):
     graph = hb.example_graph()
 
@@ -132,7 +153,7 @@ def test_mining_and_training_equal_the_single_machine(client, tmp_path):
         (["--workers", 0], "--workers must be from 1"),
         (["--workers", 2, "--scheduler", "tcp://127.0.0.1:1"], "not both"),
         (["--scheduler", " "], "takes an address"),
-        (["--workers", 2, "--save", "store"], "belongs to one machine"),
+        (["--workers", 2, "--output-folder", "out", "--with-input"], "takes only the new facts"),
         (["--output-folder", "out"], "needs --workers or --scheduler"),
         (["--partition", "town"], "needs --workers or --scheduler"),
     ],

@@ -1,6 +1,7 @@
 """Deducing with rules."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from hornbeam.cluster.connection import Cluster
@@ -53,9 +54,9 @@ def deduce(
         partition: On a cluster, an attribute: nodes with the same value stay on one worker.
     """
     require(any(k is not None for k in (rules, ontology, shapes)), "Give `rules=`, `ontology=` or `shapes=`.")
-    cluster = Cluster(workers, scheduler)
-    require(partition is None or bool(cluster), "`partition=` needs `workers=` or `scheduler=`.")
-    graph = graph if cluster else read(graph)
+    if cluster := _cluster(workers, scheduler, partition):
+        from hornbeam.deduction.distributed.starting import chase_on_cluster, graph_for_cluster
+    graph = graph_for_cluster(graph) if cluster else read(graph)
     own = [] if rules is None else chosen_rules(rules, min_confidence)
     axioms = ontology_rules(ontology, profile, graph if isinstance(graph, Graph) else None)
     inferring = (
@@ -65,8 +66,6 @@ def deduce(
     if isinstance(graph, Graph):
         graph = graph.with_prefixes(inferring.prefixes | axioms.prefixes)
     if cluster:
-        from hornbeam.deduction.distributed.starting import chase_on_cluster
-
         return Deduction(chase_on_cluster(cluster, graph, chosen, predictors, max_facts, threads, partition))
     if own:
         warn_of_unknown_names(graph, own, defining=chosen)
@@ -76,12 +75,30 @@ def deduce(
 
 
 def open_store(
-    path: PathLike, *, predictors: Mapping[str, Any] | None = None, threads: int | None = None
+    path: PathLike,
+    *,
+    predictors: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    partition: str | None = None,
 ) -> Deduction:
     """Open what `Deduction.save` or `hornbeam deduce --save` wrote.
 
     Args:
         predictors: Your own predictor objects again, by name. A store keeps models and triples itself.
+        workers: Chase the store's graph on a cluster. This, `scheduler` and `partition` are as for `deduce`.
     """
-    store = OpenStore(path, predictors or {}, threads)
+    elsewhere = None
+    if cluster := _cluster(workers, scheduler, partition):
+        from hornbeam.deduction.distributed.starting import store_on_cluster
+
+        elsewhere = partial(store_on_cluster, cluster, partition)
+    store = OpenStore(path, predictors or {}, threads, elsewhere)
     return Deduction(store.chase, store)
+
+
+def _cluster(workers: int | None, scheduler: Any, partition: str | None) -> Cluster:
+    cluster = Cluster(workers, scheduler)
+    require(partition is None or bool(cluster), "`partition=` needs `workers=` or `scheduler=`.")
+    return cluster

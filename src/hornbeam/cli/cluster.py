@@ -1,5 +1,6 @@
 """The options that move a command onto a Dask cluster."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -23,21 +24,28 @@ class Spreading:
 
 
 @dataclass(frozen=True)
-class Fragmenting(Spreading):
+class Partitioning(Spreading):
     partition: Annotated[
         str | None, Panel.CLUSTER.option("COLUMN", "Keep nodes that share this attribute on one worker.")
     ] = None
+
+    def deduction(self, function: Callable[..., "hb.Deduction"], **arguments: Any) -> "hb.Deduction":
+        """Use the result in a `with` block: `main` skips exit handlers, so nothing else stops the workers."""
+        return function(**arguments, workers=self.workers, scheduler=self.scheduler, partition=self.partition)
+
+
+@dataclass(frozen=True)
+class Fragmenting(Partitioning):
     output_folder: Annotated[
         Path | None, Panel.CLUSTER.option("FOLDER", "Write the facts as a new folder of Parquet files.")
     ] = None
 
-    def check_outputs(self, output: Path | None, save: Path | None) -> None:
-        if not self.check():
-            require(self.output_folder is None, "--output-folder needs --workers or --scheduler.")
-            return
-        require(save is None, "A store belongs to one machine. Leave out either --save or the cluster.")
+    def check_outputs(self, output: Path | None, with_input: bool) -> None:
+        is_cluster = self.check()
         if self.output_folder is not None:
+            require(is_cluster, "--output-folder needs --workers or --scheduler.")
             require(output is None, "Give either -o or --output-folder.")
+            require(not with_input, "--output-folder takes only the new facts. With --with-input, give -o.")
             check_output_folder(self.output_folder)
 
     def folder(self, files: GraphFiles) -> Any:
@@ -53,11 +61,4 @@ class Fragmenting(Spreading):
             files.skip_bad_rows,
             files.default_relation,
             files.null,
-        )
-
-    def deduction(self, arguments: dict[str, Any]) -> Any:
-        """Use the result in a `with` block: `main` skips exit handlers, so nothing else stops the workers."""
-
-        return hb.deduce(
-            **arguments, workers=self.workers, scheduler=self.scheduler, partition=self.partition
         )

@@ -92,29 +92,21 @@ def deduce_command(
     require(bool(rules or axioms.inputs), "Give --rules, --ontology or --shapes.")
     inputs = [*files.inputs, *filter(None, [rules]), *axioms.inputs, *enforcing.predictors().values()]
     check_outputs(inputs, out, conflicts, feedback, merges)
-    fragmenting.check_outputs(out.output, save)
-    require(
-        not (with_input and fragmenting.check()),
-        "A cluster writes only the new facts. Leave out --with-input.",
-    )
+    fragmenting.check_outputs(out.output, with_input)
     if save is not None:
         from hornbeam.deduction.store.folder import check_destination
 
         check_destination(save, None if out.force else ())
-    arguments = axioms.arguments(files) | enforcing.arguments(files, rules, fragmenting.folder(files))
-    with fragmenting.deduction(arguments) as result:
+    folder = None if save or with_input else fragmenting.folder(files)  # These need the graph here anyway.
+    arguments = axioms.arguments(files) | enforcing.arguments(files, rules, folder)
+    with fragmenting.deduction(hb.deduce, **arguments) as result:
         if feedback is not None:
             deliver(result.feedback, feedback)
         if merges is not None:
             deliver(result.merges, merges)
-        is_wanted = keep_going or not result.has_conflicts
-        if save is not None and is_wanted:
+        if save is not None and (keep_going or not result.has_conflicts):
             result.save(save, keep_going=keep_going, force=out.force)
-        if fragmenting.output_folder is not None and is_wanted:
-            written = result.write_parts(fragmenting.output_folder)
-            report_conflicts(result.conflicts, conflicts, f"Deduced {counted(written, 'fact')}.")
-        else:
-            report_result(result, out, conflicts, keep_going, files.base, with_input)
+        report_result(result, out, conflicts, keep_going, files.base, with_input, fragmenting.output_folder)
 
 
 def check_outputs(inputs: list[Path], facts: Destination, *tables: Path | None) -> None:
@@ -132,9 +124,12 @@ def report_result(
     keep_going: bool,
     base: str | None,
     with_input: bool,
+    folder: Path | None,
 ) -> None:
     if result.has_conflicts and not keep_going:
         summary = "No facts were written; --keep-going writes them."
+    elif folder is not None:
+        summary = f"Deduced {counted(result.write_parts(folder), 'fact')}."
     elif with_input:
         deliver_graph(graph := result.to_graph(), out, base)
         summary = f"Deduced {counted(len(result.facts), 'fact')}, and wrote {len(graph):,} in all."

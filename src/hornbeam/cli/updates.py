@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import hornbeam as hb
+from hornbeam.cli.cluster import Fragmenting, Partitioning
 from hornbeam.cli.deduction import (
     ConflictsFile,
     MergesFile,
@@ -44,6 +45,7 @@ class NewGraphFiles(GraphFiles):
 def update_command(
     store: StorePath,
     files: NewGraphFiles,
+    partitioning: Partitioning,
     out: Destination,
     add: Annotated[list[Path] | None, option("FILE", "Facts to add. Repeatable.")] = None,
     remove: Annotated[list[Path] | None, option("FILE", "Facts to remove. Repeatable.")] = None,
@@ -64,23 +66,24 @@ def update_command(
             changes, out.output, for_all=f"`hornbeam export {shlex.quote(str(store))} --changes` gives all."
         )
 
-    result = hb.open_store(store, threads=threads)
-    result.keep_going |= keep_going
-    try:
-        changes = result.update(add, remove, to=files.paths or None, before_saving=write, **files.options)
-    except hb.ConflictError as error:
-        report_conflicts(
-            error.conflicts, conflicts, "The store is unchanged; --keep-going accepts the batch."
-        )
-    else:
-        gained = (changes["change"] == "added").sum()
-        summary = f"Added {counted(int(gained), 'deduced fact')} and removed {len(changes) - gained:,}."
-        report_conflicts(result.conflicts, conflicts, summary)
+    with partitioning.deduction(hb.open_store, path=store, threads=threads) as result:
+        result.keep_going |= keep_going
+        try:
+            changes = result.update(add, remove, to=files.paths or None, before_saving=write, **files.options)
+        except hb.ConflictError as error:
+            report_conflicts(
+                error.conflicts, conflicts, "The store is unchanged; --keep-going accepts the batch."
+            )
+        else:
+            gained = (changes["change"] == "added").sum()
+            summary = f"Added {counted(int(gained), 'deduced fact')} and removed {len(changes) - gained:,}."
+            report_conflicts(result.conflicts, conflicts, summary)
 
 
 @option_groups
 def export_command(
     store: StorePath,
+    fragmenting: Fragmenting,
     out: Destination,
     changes: Annotated[bool, flag("--changes", "Write what the last `update` changed instead.")] = False,
     with_input: WithInput = False,
@@ -93,11 +96,13 @@ def export_command(
     from hornbeam.deduction.store.folder import StoreFolder
 
     check_outputs([], out, conflicts, merges)
+    fragmenting.check_outputs(out.output, with_input)
     if changes:
+        require(fragmenting.output_folder is None, "--changes writes one file. Give -o.")
         require(not with_input and conflicts is None and merges is None, "--changes writes only the changes.")
         out.deliver(StoreFolder(store).last_changes())
         return
-    result = hb.open_store(store, threads=threads)
-    if merges is not None:
-        deliver(result.merges, merges)
-    report_result(result, out, conflicts, result.keep_going, base, with_input)
+    with fragmenting.deduction(hb.open_store, path=store, threads=threads) as result:
+        if merges is not None:
+            deliver(result.merges, merges)
+        report_result(result, out, conflicts, result.keep_going, base, with_input, fragmenting.output_folder)

@@ -1,15 +1,26 @@
 """What a `Deduction` needs of a chase, whether that lives in this process or on a cluster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import polars as pl
 
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.explain.why import Miss
+from hornbeam.graph.graph import Graph
 from hornbeam.io.graphs.reader import Existing
+from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.syntax import Literal, Rule
+
+
+class ChaseInputs(NamedTuple):
+    """What any back end needs to chase afresh."""
+
+    graph: Graph
+    rules: Sequence[Rule]
+    predictors: Mapping[str, Predictor]
+    max_facts: int | None
 
 
 class Backend(Existing, Protocol):
@@ -35,6 +46,14 @@ class Backend(Existing, Protocol):
         ...
 
     def stored_facts(self) -> pl.DataFrame: ...
+
+    def inputs(self) -> ChaseInputs:
+        """Its graph holds the stored facts as they are now."""
+        ...
+
+    def undoing(self, add: pl.DataFrame, remove: pl.DataFrame) -> Callable[[], None]:
+        """A function that undoes this batch. Make it before the batch is applied."""
+        ...
 
     def update(self, add: pl.DataFrame, remove: pl.DataFrame) -> pl.DataFrame:
         """Change the stored facts, and return the changes to the deduced ones."""

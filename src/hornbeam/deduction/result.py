@@ -17,7 +17,7 @@ from hornbeam.deduction.explain.why import Miss, as_fact, prove
 from hornbeam.deduction.store.files import OpenStore, save_store
 from hornbeam.deduction.store.folder import has_updates
 from hornbeam.deduction.updates.batches import Batch, read_batch
-from hornbeam.deduction.updates.maintained import MaintainedChase, difference
+from hornbeam.deduction.updates.maintained import difference
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NODE, concat_facts
 from hornbeam.graph.graph import Graph
 from hornbeam.io.files import RDF_FORMATS, PathLike, atomic_folder, ending_of
@@ -213,7 +213,7 @@ class Deduction:
             return changes
         with self._store.writing():
             batch = self._read_batch(add, remove, to, nodes, options)
-            undo, changes = self._store.chase.undoing(batch.add, batch.remove), self._apply(batch)
+            undo, changes = self._backend.undoing(batch.add, batch.remove), self._apply(batch)
             manifest = self._store.manifest
             try:
                 if not self.keep_going and self.has_conflicts:
@@ -266,8 +266,6 @@ class Deduction:
             keep_going: Allow conflicts, now and in later batches.
             force: Replace a store that has taken updates.
         """
-        if not isinstance(self._backend, MaintainedChase):
-            raise HornbeamError("A store belongs to one machine. Deduce without a cluster to save one.")
         require(
             keep_going or not self.has_conflicts,
             "There are conflicts. Resolve them, or pass `keep_going=True`.",

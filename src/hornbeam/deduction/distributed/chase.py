@@ -1,8 +1,8 @@
-"""The client's side of a chase on a team. It holds the rules and the predictors, and none of the graph."""
+"""The client's side of a chase on a team. It holds the rules and the predictors, and no deduced facts."""
 
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from hornbeam.cluster.team import Team
+from hornbeam.deduction.backend import ChaseInputs
 from hornbeam.deduction.chase.chase import Chase, chased
 from hornbeam.deduction.chase.merging import merged_groups
 from hornbeam.deduction.chase.spelling import write_part
@@ -19,10 +20,13 @@ from hornbeam.deduction.distributed.asking import Asker
 from hornbeam.deduction.distributed.fragment import QUESTION_SCHEMA, Fragment, Task, faults_of
 from hornbeam.deduction.distributed.revision import can_revise
 from hornbeam.deduction.distributed.shares import Share
+from hornbeam.deduction.distributed.stored_graph import StoredGraph, written_facts
 from hornbeam.deduction.distributed.worker import WorkerState
 from hornbeam.deduction.explain.why import Miss
+from hornbeam.deduction.updates.batches import batch_of_edges
 from hornbeam.deduction.updates.changes import notice_absent
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_FACTS, NODE, fact_rows
+from hornbeam.deduction.updates.maintained import difference
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_EDGE_PROPERTIES, NO_FACTS, NODE, fact_rows
 from hornbeam.graph.edge_properties import edge_properties_in
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import BLANK
@@ -81,6 +85,7 @@ class TeamChase:
         self,
         team: Team,
         share: Share,
+        stored: StoredGraph,
         rules: Sequence[Rule],
         predictors: Mapping[str, Predictor],
         max_facts: int | None = None,
@@ -90,6 +95,7 @@ class TeamChase:
         require(max_facts is None or max_facts >= 1, "`max_facts=` must be at least 1.")
         refuse_on_cluster(rules)
         self.team, self.rules, self.max_facts = team, list(rules), max_facts
+        self._stored, self._predictors = stored, predictors
         self._asker = Asker(self.rules, predictors)
         task = Task(self.rules, self._asker.lazy, max_facts, partition)
         shares = replace(share, predicted=self._asker.said()).divided(team.size)
@@ -98,11 +104,17 @@ class TeamChase:
         self.resources = ExitStack()
         """What `close` lets go of, such as the workers that were started for this chase."""
         self._release = weakref.finalize(self, self.resources.close)
-        names = {field: Names.of(pl.Series(known, dtype=pl.String)) for field, known in self._names().items()}
-        warn_of_unknown_names(replace(Graph.from_facts(NO_FACTS), **names), self.rules, defining=self.rules)  # type: ignore[arg-type]
         self._has_operations = self._on_fragments(attrgetter("logic.has_operations"))[0]
+
+    def run(self, quiet: bool = False) -> None:
+        """Chase to the fixpoint. `quiet` leaves out the warnings about the rules."""
+        if not quiet:
+            names = {key: Names.of(pl.Series(known, dtype=pl.String)) for key, known in self._names().items()}
+            outline = replace(Graph.from_facts(NO_FACTS), **names)  # type: ignore[arg-type]
+            warn_of_unknown_names(outline, self.rules, defining=self.rules)
         self._settle()
-        self.warn_of_undecided(has_new_values=True)
+        if not quiet:
+            self.warn_of_undecided(has_new_values=True)
 
     def _names(self) -> dict[str, list[str]]:
         return dict(self.team.run(WorkerState.names)[0])
@@ -140,10 +152,23 @@ class TeamChase:
         self._release()
 
     def stored_facts(self) -> pl.DataFrame:
-        raise HornbeamError(
-            "A cluster does not gather its stored facts. Deduce without one, "
-            "or give a change as add= and remove=."
-        )
+        return written_facts(self._stored.current())
+
+    def inputs(self) -> ChaseInputs:
+        graph, own = self._stored.current(), self.notation
+        # Only reading a folder here tells the kinds that its tables of nodes declare.
+        self.notation = replace(own, declared_kinds={**graph.notation.declared_kinds, **own.declared_kinds})
+        return ChaseInputs(graph, self.rules, self._predictors, self.max_facts)
+
+    def undoing(self, add: pl.DataFrame, remove: pl.DataFrame) -> Callable[[], None]:
+        graph, notation = self._stored.current(), self.notation
+
+        def undo() -> None:
+            with suppress(HornbeamError):  # The cluster failed, and the result is closed.
+                self.update(*difference(self.stored_facts(), written_facts(graph)))
+                self.notation = notation
+
+        return undo
 
     def _stored_where(self, condition: pl.Expr) -> pl.DataFrame:
         parts: list[pl.DataFrame] = self.team.run(WorkerState.stored_where, condition)
@@ -180,15 +205,17 @@ class TeamChase:
         return sum(sizes)
 
     def update(self, add: pl.DataFrame, remove: pl.DataFrame) -> pl.DataFrame:
-        require(
-            edge_properties_in(remove).is_empty(),
-            "A cluster keeps no edge properties, so it cannot remove one of several parallel edges. "
-            "Leave the properties out, to remove them all.",
-        )
-        add, remove = add[FACT_COLUMNS], remove[FACT_COLUMNS]
+        batch = add, remove
+        # Whether the last of some parallel edges goes is for the client to say.
+        has_properties = len(edge_properties_in(remove)) > 0
+        properties = self._stored.current().edge_properties if has_properties else NO_EDGE_PROPERTIES
+        add, remove, _ = batch_of_edges(properties, add, remove)
         remove, copied = split_spellings(remove)[0], list(copied_attributes(self.rules))
-        copyable = add.filter(pl.col("relation").is_in(copied))
-        notation = self.notation.updated(copyable, remove, pl.DataFrame.clear)
+        notation = self.notation.updated(
+            add.filter(pl.col("relation").is_in(copied)),
+            remove,
+            lambda facts: self.values_of(copied).join(facts, FACT_COLUMNS, "semi"),
+        )
         add = split_spellings(add)[0].unique(maintain_order=True)
         remove = remove.unique(maintain_order=True).join(add, FACT_COLUMNS, "anti", maintain_order="left")
         in_place = self._on_fragments(can_revise, add)[0]
@@ -197,6 +224,7 @@ class TeamChase:
         notice_absent(int((remove["kind"] != NODE).sum()) - removed)
         self._settle()
         self.notation = notation
+        self._stored.pending.append(batch)
         changes: list[pl.DataFrame] = self.team.run(WorkerState.finish_update)
         return pl.concat(changes).sort(FACT_COLUMNS)
 

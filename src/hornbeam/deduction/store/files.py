@@ -1,6 +1,6 @@
 """A chase as the files of a store: a snapshot, and a journal of the batches since."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from hornbeam.deduction.attaching import BoundModel, attach
+from hornbeam.deduction.backend import Backend, ChaseInputs
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.program.predictions import TriplePredictor
 from hornbeam.deduction.store.folder import Entry, StoreFolder, check_destination
@@ -21,7 +22,7 @@ from hornbeam.deduction.store.snapshot import (
 )
 from hornbeam.deduction.updates.batches import Batch, folded_journal, journal_rows
 from hornbeam.deduction.updates.maintained import MaintainedChase
-from hornbeam.graph.columns import NO_EDGE_PROPERTIES, PROPERTIES
+from hornbeam.graph.columns import NO_EDGE_PROPERTIES, NO_FACTS, PROPERTIES
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.notation import Notation
 from hornbeam.io.files import PathLike
@@ -44,8 +45,17 @@ _SHORT_JOURNAL = 20_000
 class OpenStore:
     """A store's chase, with the journal applied."""
 
-    def __init__(self, path: PathLike, predictors: Mapping[str, Any], threads: int | None) -> None:
-        self.folder = StoreFolder(path)
+    chase: Backend
+
+    def __init__(
+        self,
+        path: PathLike,
+        predictors: Mapping[str, Any],
+        threads: int | None,
+        elsewhere: Callable[[ChaseInputs, pl.DataFrame, pl.DataFrame], Backend] | None = None,
+    ) -> None:
+        """`elsewhere` chases on a cluster, given what the journal adds and removes. It needs no state."""
+        self.folder, self._elsewhere = StoreFolder(path), elsewhere
         while True:
             self.manifest = self.folder.manifest()
             try:
@@ -66,8 +76,12 @@ class OpenStore:
                 name: _predictor(folder, name, kept, predictors, graph, threads)
                 for name, kept in manifest["predictors"].items()
             }
-            state = _loaded(folder, manifest["state"])
+            state = {} if self._elsewhere else _loaded(folder, manifest["state"])
             journal = [folder.load(entry) for entry in manifest["journal"]]
+        batch = folded_journal(pl.concat(journal)) if journal else (NO_FACTS, NO_FACTS)
+        if self._elsewhere:
+            self.chase = self._elsewhere(ChaseInputs(graph, rules, given, manifest["max_facts"]), *batch)
+            return
         with Workers(threads) as workers:
             selection = select_rules(graph, rules, manifest.get("merging", True))
             chase = Chase(
@@ -76,9 +90,9 @@ class OpenStore:
             self._has_current_state = restore_state(chase, state)
             if not self._has_current_state:
                 chase.run(workers)
-        self.chase = MaintainedChase(chase, threads)
+        self.chase = maintained = MaintainedChase(chase, threads)
         if journal:
-            self.chase.update(*folded_journal(pl.concat(journal)), quiet=True)
+            maintained.update(*batch, quiet=True)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -93,7 +107,8 @@ class OpenStore:
         cost = manifest["journal_cost"] + _FACTS_PER_BATCH + len(batch.add) + len(batch.remove) + len(changes)
         # A graph that the batch rebuilt is ready to be saved. Batches with properties do not fold.
         has_properties = PROPERTIES in [*batch.add.columns, *batch.remove.columns]
-        is_replayable = self._has_current_state and not (self.chase.is_as_read or has_properties)
+        is_mended = isinstance(self.chase, MaintainedChase) and not self.chase.is_as_read
+        is_replayable = is_mended and self._has_current_state and not has_properties
         if not is_replayable or cost > max(_JOURNAL_SHARE * manifest["facts"], _SHORT_JOURNAL):
             files = _snapshot(self.chase, folder, manifest["predictors"])
         else:
@@ -125,7 +140,7 @@ def _stored_graph(folder: StoreFolder, manifest: Manifest) -> Graph:
 
 
 def save_store(
-    maintained: MaintainedChase,
+    backend: Backend,
     path: PathLike,
     keep_going: bool,
     is_updated: bool,
@@ -137,12 +152,12 @@ def save_store(
     with folder.writing():
         check_destination(path, replaceable)
         settings = {"keep_going": keep_going, "updated": is_updated, "changes": None}
-        folder.commit(_snapshot(maintained, folder, {}) | _notation_keys(maintained) | settings)
+        folder.commit(_snapshot(backend, folder, {}) | _notation_keys(backend) | settings)
         return folder.manifest()
 
 
-def _notation_keys(maintained: MaintainedChase) -> Manifest:
-    notation = maintained.notation
+def _notation_keys(backend: Backend) -> Manifest:
+    notation = backend.notation
     return {
         "schemes": sorted(notation.schemes),
         "id_spaces": dict(notation.id_spaces),
@@ -153,29 +168,32 @@ def _notation_keys(maintained: MaintainedChase) -> Manifest:
     }
 
 
-def _snapshot(maintained: MaintainedChase, folder: StoreFolder, kept: Mapping[str, Any]) -> Manifest:
+def _snapshot(backend: Backend, folder: StoreFolder, kept: Mapping[str, Any]) -> Manifest:
     """`kept` is the predictors that the folder holds already."""
-    if not maintained.is_as_read:
-        maintained.reindex()
-    maintained.updater.prepare()  # So that opening never has to build an index.
-    chase = maintained.chase
-    graph = _put(folder, graph_parts(chase.base.graph))
-    predictors = {
-        name: kept.get(name) or _put_predictor(folder, predictor, chase.base.graph, graph)
-        for name, predictor in chase.predictions.predictors.items()
-    }
-    return {
-        "max_facts": chase.given_max_facts,
-        "facts": len(chase.base.graph) + chase.state.deduced_count,
-        "graph": graph,
-        "spellings": folder.put(maintained.notation.spellings),
-        "edge_properties": folder.put(maintained.edge_properties),
-        "rules": folder.put(pl.DataFrame({"name": list(map(str, maintained.rules))}, {"name": pl.String})),
-        "merging": chase.logic.is_merging,
-        "predictors": predictors,
-        "state": _put(folder, state_parts(chase), growing=("words", "cells")),
+    graph, rules, predictors, max_facts = backend.inputs()
+    entries = _put(folder, graph_parts(graph))
+    files: Manifest = {
+        "max_facts": max_facts,
+        "graph": entries,
+        "spellings": folder.put(graph.notation.spellings),
+        "edge_properties": folder.put(graph.edge_properties),
+        "rules": folder.put(pl.DataFrame({"name": list(map(str, rules))}, {"name": pl.String})),
+        "predictors": {
+            name: kept.get(name) or _put_predictor(folder, predictor, graph, entries)
+            for name, predictor in predictors.items()
+        },
         "journal": [],
         "journal_cost": 0,
+    }
+    if not isinstance(backend, MaintainedChase):
+        # A cluster's facts have no ranks, so whoever opens its store chases again.
+        return files | {"facts": len(graph), "merging": False, "state": {}}
+    backend.updater.prepare()  # So that opening never has to build an index.
+    chase = backend.chase
+    return files | {
+        "facts": len(graph) + chase.state.deduced_count,
+        "merging": chase.logic.is_merging,
+        "state": _put(folder, state_parts(chase), growing=("words", "cells")),
     }
 
 
@@ -203,7 +221,8 @@ def _put_predictor(
     if isinstance(predictor, TriplePredictor):
         return {"kind": "triples", "triples": folder.put(predictor.triples)}
     if isinstance(predictor, BoundModel):
-        walked = entries if predictor.graph is graph else _put(folder, graph_parts(predictor.graph))
+        is_same = predictor.graph.adjacency is graph.adjacency
+        walked = entries if is_same else _put(folder, graph_parts(predictor.graph))
         return {"kind": "model", "model": folder.put_model(predictor.model.save), "graph": walked}
     return {"kind": "object"}
 

@@ -2,12 +2,14 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from hornbeam.deduction.backend import ChaseInputs
 from hornbeam.deduction.chase.chase import Chase, chased
 from hornbeam.deduction.chase.merging import merged_groups
 from hornbeam.deduction.chase.results import deduced_facts
@@ -17,7 +19,7 @@ from hornbeam.deduction.updates.base_facts import BaseFacts
 from hornbeam.deduction.updates.batches import batch_of_edges
 from hornbeam.deduction.updates.changes import changes_between, notice_absent, unnumbered, without
 from hornbeam.deduction.updates.updater import Updater
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, NODE, PROPERTIES, concat_facts
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, NODE, PROPERTIES
 from hornbeam.graph.edge_properties import with_edge_properties
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import BLANK, SAME_AS
@@ -45,9 +47,8 @@ from hornbeam.runtime.workers import Workers
 def difference(stored: pl.DataFrame, wanted: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows to add and to remove so that `stored` becomes `wanted`, spellings and properties included."""
     if PROPERTIES in [*stored.columns, *wanted.columns]:
-        stored, wanted = (
-            concat_facts([NO_FACTS.with_columns(pl.lit("").alias(PROPERTIES)), k]) for k in (stored, wanted)
-        )
+        header = NO_FACTS.with_columns(pl.lit("").alias(PROPERTIES))
+        stored, wanted = (pl.concat([header, table], how="diagonal") for table in (stored, wanted))
     add, remove = (
         one.join(other, one.columns, "anti", nulls_equal=True)
         for one, other in ((wanted, stored), (stored, wanted))
@@ -169,6 +170,13 @@ class MaintainedChase:
 
     def stored_facts(self) -> pl.DataFrame:
         return self._as_stored(self._canonical_facts(), self.notation, self.edge_properties)
+
+    def inputs(self) -> ChaseInputs:
+        if not self.is_as_read:
+            self.reindex()
+        chase = self.chase
+        graph = replace(chase.base.graph, notation=self.notation, edge_properties=self.edge_properties)
+        return ChaseInputs(graph, self.rules, chase.predictions.predictors, chase.given_max_facts)
 
     @staticmethod
     def _as_stored(facts: pl.DataFrame, notation: Notation, properties: pl.DataFrame) -> pl.DataFrame:
