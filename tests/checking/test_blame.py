@@ -68,7 +68,11 @@ def test_the_blamed_fact_takes_part_in_its_violation(facts, rule):
     found = hb.check(graph, [rule], threads=1)
 
     plain = hb.check(graph, [rule], blame=False, threads=1)
-    assert found.drop(blame.BLAME.names()).sort(plain.columns).equals(plain)
+    assert (
+        found.drop(*blame.BLAME.names(), "reason", "replacement", "decision", "id")
+        .sort(plain.columns)
+        .equals(plain)
+    )
     for row in found.iter_rows(named=True):
         binding = {v: row[f"?{v.name}"] for v in rule.variables}
         suspects = involved(facts, world, rule, binding)
@@ -155,7 +159,8 @@ def test_nothing_is_learned_without_violations(monkeypatch, caplog):
     found = hb.check(hb.example_graph(), "false :- pairsWith(?x, ?x).")
 
     assert found.is_empty()
-    assert found.columns == ["rule", *FACT_COLUMNS, "support", "next_support", "tied_with", "action"]
+    added = "support next_support tied_with action score reason replacement decision id"
+    assert found.columns == ["rule", *FACT_COLUMNS, *added.split()]
     assert caplog.text == ""
 
 

@@ -1,7 +1,5 @@
 """`check` never passes blindly, knows its baseline, and stays small on large groups."""
 
-from pathlib import Path
-
 import polars as pl
 import pytest
 from hypothesis import given
@@ -155,4 +153,5 @@ def test_a_tie_is_called_one(case, hornbeam):
     _, _, err = hornbeam("check", "g.tsv", "--rules", "c.rules", "-o", "v.csv")
 
     assert "Found 60 violations" in err and "In 60 of them the blame is a tie" in err
-    assert Path("v.csv").read_text().splitlines()[1].endswith('"feeds(pump, valve1)",remove,"g.tsv, line 61"')
+    first = pl.read_csv("v.csv").select("tied_with", "action", "score", "source_row").row(0)
+    assert first == ("feeds(pump, valve1)", "remove", pytest.approx(0.4, abs=0.1), "g.tsv, line 61")

@@ -8,7 +8,7 @@ import pytest
 import hornbeam as hb
 from hornbeam.checking.decisions import apply_decisions
 from hornbeam.graph.columns import FACT_COLUMNS
-from hornbeam.io.findings.columns import SUSPECTS
+from hornbeam.io.findings.columns import FINDINGS
 from hornbeam.io.findings.ids import with_ids
 from hornbeam.io.tables.formats import read_table, write_table
 from hornbeam.prediction.inputs import read_predictions
@@ -39,7 +39,7 @@ DELETED = [[], ["action"], ["id"], ["kind"], ["action", "replaces"]]
 def review():
     columns = [*FACT_COLUMNS, "action", "replaces", "replacement", "decision"]
     rows = pl.DataFrame(ROWS, columns, orient="row").with_columns(score=0.9, reason=pl.lit("Weak."))
-    return with_ids(rows)[SUSPECTS]
+    return with_ids(rows)[FINDINGS]
 
 
 @pytest.fixture

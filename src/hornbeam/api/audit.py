@@ -10,6 +10,7 @@ from hornbeam.checking.decisions import apply_decisions
 from hornbeam.checking.narrowing import on_data, under_ontology
 from hornbeam.checking.prefixed_reasons import with_prefixed_reasons
 from hornbeam.checking.scope import MIN_SCORE, Kind, Scope, chosen_kinds
+from hornbeam.checking.turnover import OF_AUDIT, notice_turnover
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import chosen_rules
 from hornbeam.judging.judge import Judge
@@ -64,4 +65,5 @@ def audit(
     review, scope = on_data(review, scope, None if given else (), with_schema, with_blank_nodes)
     with Workers(threads) as workers:
         found = audit_facts(Judge(review.graph, seed, workers, given, review.original), review, scope)
+    notice_turnover(review, found, OF_AUDIT)
     return with_prefixed_reasons(found, review.graph.with_prefixes(axioms.prefixes))

@@ -9,6 +9,7 @@ from hornbeam.checking.decisions import apply_decisions
 from hornbeam.checking.narrowing import on_data, under_ontology
 from hornbeam.checking.prefixed_reasons import with_prefixed_reasons
 from hornbeam.checking.scope import MIN_SCORE, Kind, Scope, chosen_kinds
+from hornbeam.checking.turnover import OF_COMPLETE, notice_turnover
 from hornbeam.completion.completer import Completer
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import as_rule_set, without_priors
@@ -104,4 +105,5 @@ def complete(
         found = Completer(
             review, scope, workers, seed, missing, given, relation, trained, confidence, mining, beta, types
         ).suggestions()
+    notice_turnover(review, found, OF_COMPLETE)
     return with_prefixed_reasons(found, review.graph.with_prefixes(axioms.prefixes))

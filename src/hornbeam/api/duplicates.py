@@ -7,6 +7,7 @@ import polars as pl
 
 from hornbeam.checking.decisions import before_merges
 from hornbeam.checking.scope import MIN_SCORE, Scope
+from hornbeam.checking.turnover import notice_turnover, of_duplicates
 from hornbeam.deduplication.finding import find_duplicates
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import chosen_rules
@@ -44,5 +45,8 @@ def duplicates(
     )
     rules = () if constraints is None else chosen_rules(constraints)
     scope = Scope(sys.maxsize if top is None else top, min_score, constraints=rules)
+    review = before_merges(read(graph), decisions)
     with Workers(threads) as workers:
-        return find_duplicates(before_merges(read(graph), decisions), scope, relations, workers)
+        found = find_duplicates(review, scope, relations, workers)
+    notice_turnover(review, found, of_duplicates(relations))
+    return found

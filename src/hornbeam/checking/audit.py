@@ -13,18 +13,17 @@ from hornbeam.graph.rows import among
 from hornbeam.io.findings.columns import (
     ACTION,
     DECISION,
+    FINDINGS,
     NO_TEXT,
     REMOVE,
     REPLACE,
     REPLACEMENT,
     REPLACES,
-    SUSPECTS,
 )
 from hornbeam.io.findings.ids import with_ids
 from hornbeam.judging.errors import find_suspects
 from hornbeam.judging.judge import Judge
 from hornbeam.judging.predicting import expectations
-from hornbeam.rules.syntax import title_of
 from hornbeam.runtime.messages import notice
 
 _NOTHING = NO_FACTS.with_columns(score=0.0, reason=NO_TEXT, **{REPLACES: NO_TEXT, REPLACEMENT: NO_TEXT})
@@ -33,8 +32,8 @@ _BLAMED = 0.9
 
 
 def audit_facts(judge: Judge, review: Review, scope: Scope) -> pl.DataFrame:
-    """The columns `SUSPECTS`. `judge` is of the reviewed graph."""
-    parts = [_NOTHING, _edges(judge, review, scope), _numbers(judge, scope), _blamed(judge, scope)]
+    """The columns `FINDINGS`. `judge` is of the reviewed graph."""
+    parts = [_NOTHING, _edges(judge, review, scope), _numbers(judge, scope), _blamed(judge, review, scope)]
     table = pl.concat(parts, how="diagonal").join(review.true, FACT_COLUMNS, "anti").filter(scope.is_wanted)
     table = table.sort("score", *FACT_COLUMNS, "reason", descending=[True, *[False] * 5])
     table = table.with_columns(pl.col(REPLACES, REPLACEMENT).drop_nulls().first().over(FACT_COLUMNS))
@@ -43,7 +42,7 @@ def audit_facts(judge: Judge, review: Review, scope: Scope) -> pl.DataFrame:
         notice(f"Nothing looks wrong: no score reaches `min_score={scope.min_score:g}`.")
     action = pl.when(pl.col(REPLACEMENT).is_null()).then(pl.lit(REMOVE)).otherwise(pl.lit(REPLACE))
     table = table.filter(pl.col("score") >= scope.min_score).head(scope.top)
-    return with_ids(table.with_columns(**{ACTION: action, DECISION: NO_TEXT}))[SUSPECTS]
+    return with_ids(table.with_columns(**{ACTION: action, DECISION: NO_TEXT}))[FINDINGS]
 
 
 def _best(scores: np.ndarray, scope: Scope, spare: int = 0) -> np.ndarray:
@@ -87,7 +86,7 @@ def _numbers(judge: Judge, scope: Scope) -> pl.DataFrame:
     )
 
 
-def _blamed(judge: Judge, scope: Scope) -> pl.DataFrame:
+def _blamed(judge: Judge, review: Review, scope: Scope) -> pl.DataFrame:
     if not scope.constraints:
         return _NOTHING
     table = run_check(
@@ -99,12 +98,7 @@ def _blamed(judge: Judge, scope: Scope) -> pl.DataFrame:
         judge.workers.threads,
         judge=judge,
         helpers=scope.helpers,
+        review=review,
     ).table
-    titles = pl.Series(list(map(title_of, scope.constraints)), dtype=pl.String).gather(table["position"])
-    tie = (", as much as " + pl.col("tied_with")).fill_null("")
     rivals = (pl.col("tied_with").str.count_matches("; ", literal=True) + 2).fill_null(1)
-    return (
-        table.with_columns(title=titles)
-        .filter(pl.col(ACTION) == REMOVE)
-        .select(*FACT_COLUMNS, score=_BLAMED / rivals, reason=pl.format("It breaks {}{}", "title", tie))
-    )
+    return table.filter(pl.col(ACTION) == REMOVE).select(*FACT_COLUMNS, "reason", score=_BLAMED / rivals)

@@ -26,7 +26,8 @@ def read_baseline(source: Any) -> pl.DataFrame:
     grid = grid_of(source, "utf-8")
     for header in grid.possible_headers:
         names = [cell if cell.startswith("?") else cell.lower() for cell in header.cells]
-        if "rule" in names and not {"pca_confidence", "exceptions", "score", "facts"}.intersection(names):
+        is_other = {"pca_confidence", "exceptions", "facts"}.intersection(names)
+        if "rule" in names and not is_other and ("support" in names or "score" not in names):
             kept = [name if name in RESULT_KEYS or name.startswith("?") else "" for name in names]
             table = columns_under(grid, header, kept)
             grid.bad.settle(skip=False, remedy="Correct the file.")

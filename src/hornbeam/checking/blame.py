@@ -39,22 +39,30 @@ BLAME = pl.Schema(
         "next_support": pl.Float64(),
         "tied_with": pl.String(),
         ACTION: pl.String(),
+        "score": pl.Float64(),
     }
 )
 _SUREST, _SLOPE_BEYOND = 8.0, 0.02
 """In log odds. Beyond it, differences between facts say little, and only break ties."""
 _MISSING_PER_WRONG = 10
 """The assumed odds that a graph lacks a given true fact, against its having a given error."""
+_WRONG = 0.01
+"""The assumed odds that a fact is wrong, before the model or a rule has spoken."""
 
 
 def blame_facts(
-    judge: Callable[[], Judge], graph: Graph, rules: Sequence[Rule], checked: Checked
+    judge: Callable[[], Judge], graph: Graph, rules: Sequence[Rule], checked: Checked, refused: pl.DataFrame
 ) -> pl.DataFrame:
-    """A row of `BLAME` for each violation of each rule in turn. It is null if no stored fact takes part."""
+    """A row of `BLAME` for each violation of each rule in turn. It is null if no stored fact takes part.
+
+    `refused` has the facts and actions that a person has ruled out.
+    """
     violations = checked.violations
     starts = offsets_of(np.array([len(matches) for matches in violations], np.int64))
     parts = [
-        _causes(graph, rule, matches, checked.prover).with_columns(pl.col("violation") + start)
+        _causes(graph, rule, matches, checked.prover)
+        .join(refused, [*FACT_COLUMNS, ACTION], "anti", maintain_order="left")
+        .with_columns(pl.col("violation") + start, excuse=1.0 - (rule.confidence or 1))
         for rule, matches, start in zip(rules, violations, starts, strict=False)
         if len(matches)
     ]
@@ -78,7 +86,12 @@ def blame_facts(
     tied = tied.select(
         "violation", tied_with=pl.Series(map(fact_text, tied[FACT_COLUMNS].iter_rows()), dtype=pl.String)
     )
-    blamed = causes.with_columns(next_support=pl.col("support").shift(-1).over("violation")).filter(is_blamed)
+    # One of the causes is the true one, or else the case is among the exceptions that its rule allows.
+    weight = _WRONG * (-pl.col("innocence")).exp()
+    blamed = causes.with_columns(
+        next_support=pl.col("support").shift(-1).over("violation"),
+        score=(weight / (weight.sum().over("violation") + pl.col("excuse"))).round(4),
+    ).filter(is_blamed)
     every = pl.DataFrame({"violation": np.arange(starts[-1])})
     for table in (blamed, tied.group_by("violation").agg(pl.col("tied_with").str.join("; "))):
         every = every.join(table, "violation", "left", maintain_order="left")

@@ -13,8 +13,21 @@ from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.notation import split_spellings
 from hornbeam.graph.rows import ARC, SOURCE, TARGET
-from hornbeam.io.findings.columns import ACTION, ADDS, MERGES, REPLACE, REPLACEMENT, REPLACES
-from hornbeam.io.findings.decisions import Decisions, read_decisions
+from hornbeam.io.findings.columns import (
+    ACTION,
+    ADD,
+    DECISION,
+    FINDINGS,
+    IDENTITY,
+    MERGES,
+    RELATION,
+    REMOVE,
+    REPLACE,
+    SCORE,
+    VIOLATION,
+)
+from hornbeam.io.findings.decisions import WAIVES, Decisions, read_decisions, verdicts
+from hornbeam.io.findings.ids import with_ids
 from hornbeam.io.sources import is_frame, is_path
 from hornbeam.rules.syntax import Rule, title_of
 from hornbeam.runtime.errors import require
@@ -28,9 +41,34 @@ class Review(NamedTuple):
     original: Graph
     decided: pl.DataFrame
     """A facts table of all that has a decision, stale or not, with `holds`: whether the fact is taken to be
-    true, and `adds`: whether adding it was what was decided."""
+    true, `adds`: whether adding it was what was decided, and `is_weak`, as in `verdicts`."""
     merges: pl.DataFrame
     """A facts table of the decisions to merge, with `accepted`."""
+    files: Sequence[Decisions] = ()
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        """The decisions in the columns `FINDINGS`. Of two files that differ on one, the later counts."""
+        none = pl.DataFrame(schema=dict.fromkeys([*FINDINGS, VIOLATION], pl.String))
+        word = pl.when("accepted").then(pl.lit("accept")).otherwise(pl.lit("reject")).alias(DECISION)
+        rows = none
+        for file in self.files:
+            rows = rows.join(file.rows, IDENTITY, "anti", maintain_order="left")
+            rows = pl.concat([rows, file.rows.with_columns(word)], how="diagonal")[none.columns]
+        return with_ids(rows).with_columns(SCORE)[FINDINGS]
+
+    @property
+    def waived(self) -> pl.Series:
+        """The hashes of the violations that were rejected."""
+        parts = (file.rows.filter(WAIVES)[VIOLATION] for file in self.files)
+        return pl.concat([pl.Series(dtype=pl.String), *parts])
+
+    @property
+    def refused(self) -> pl.DataFrame:
+        """A facts table of the changes that were rejected, with their `action`."""
+        rejected = self.decided.filter(pl.col("holds") != pl.col("adds"), ~pl.col("is_weak"))
+        action = pl.when("adds").then(pl.lit(ADD)).otherwise(pl.lit(REMOVE))
+        return rejected.select(*FACT_COLUMNS, action.alias(ACTION))
 
     @property
     def true(self) -> pl.DataFrame:
@@ -52,22 +90,6 @@ def _as_decisions(decisions: Any) -> list[Decisions]:
     return [file for source in decisions for file in _as_decisions(source)]
 
 
-def _verdicts(rows: pl.DataFrame) -> pl.DataFrame:
-    """What rows of decisions say about facts. An accepted replacement is a removal and an addition."""
-    ends = {
-        end: pl.when(pl.col(REPLACES) == end).then(REPLACEMENT).otherwise(end)
-        for end in ("subject", "object")
-    }
-    added = rows.filter(pl.col("accepted") & (pl.col(ACTION) == REPLACE)).with_columns(**ends)
-    columns = [*FACT_COLUMNS, "line"]
-    return pl.concat(
-        [
-            rows.select(*columns, holds=pl.col("accepted") == ADDS, adds=ADDS),
-            added.select(*columns, holds=True, adds=True),
-        ]
-    )
-
-
 def apply_decisions(graph: Graph, decisions: Any, constraints: Sequence[Rule], threads: int | None) -> Review:
     """Add and remove what was accepted, and then merge."""
     review = before_merges(graph, decisions)
@@ -81,20 +103,48 @@ def apply_decisions(graph: Graph, decisions: Any, constraints: Sequence[Rule], t
 
 def before_merges(graph: Graph, decisions: Any) -> Review:
     """Add and remove what was accepted. Of two files that differ on a fact, the later one counts."""
-    decided = NO_FACTS.with_columns(holds=True, adds=True)
-    files = [file.on_graph(graph) for file in _as_decisions(decisions)]
+    decided = NO_FACTS.with_columns(holds=True, adds=True, is_weak=False)
+    files = _past_applied_merges(graph, [file.on_graph(graph) for file in _as_decisions(decisions)])
     for file in files:
-        verdicts = _verdicts(file.rows.remove(MERGES))
-        _notice_stale(graph, file, verdicts)
-        changed = verdicts.join(decided, FACT_COLUMNS).filter(pl.col("holds") != pl.col("holds_right"))
-        if len(changed):
+        said = verdicts(_without_stale_replacements(graph, file.rows))
+        _notice_stale(graph, file, firm := said.remove("is_weak"))
+        changed = firm.join(decided.remove("is_weak"), FACT_COLUMNS)
+        if len(changed := changed.filter(pl.col("holds") != pl.col("holds_right"))):
             notice(file.describe(changed, "overruled an earlier file:"))
-        decided = pl.concat([decided, verdicts[decided.columns]]).unique(
-            FACT_COLUMNS, keep="last", maintain_order=True
-        )
+        # Within a file, a row that adds a fact outweighs one that keeps it.
+        said = said.sort(pl.col("holds") == pl.col("adds"), maintain_order=True)
+        decided = pl.concat([decided, said[decided.columns]]).sort(~pl.col("is_weak"), maintain_order=True)
+        decided = decided.unique(FACT_COLUMNS, keep="last", maintain_order=True)
     usable = decided.filter(_have_nodes(graph, decided))
     added, removed = usable.filter("holds", "adds"), usable.filter(~pl.col("holds"), ~pl.col("adds"))
-    return Review(graph.changed(added, removed), graph, decided, decided_merges(graph, files))
+    return Review(graph.changed(added, removed), graph, decided, decided_merges(graph, files), files)
+
+
+def _past_applied_merges(graph: Graph, files: list[Decisions]) -> list[Decisions]:
+    """A rejection about a name that has since been merged away goes on to the name that stayed."""
+    merges = [file.rows.filter(MERGES, "accepted")[FACT_COLUMNS] for file in files]
+    done = pl.concat([NO_FACTS, *merges])
+    is_relation = done["kind"] == RELATION
+    gone = (pl.Series(names.encode(done["subject"]) < 0) for names in (graph.relations, graph.nodes))
+    if (done := done.filter(next(gone).zip_with(is_relation, next(gone)))).is_empty():
+        return files
+
+    def moved(rows: pl.DataFrame) -> pl.DataFrame:
+        return pl.concat([rows.filter("accepted"), renamed(rows.remove("accepted"), done)])
+
+    return [file._replace(rows=moved(file.rows)) for file in files]
+
+
+def _without_stale_replacements(graph: Graph, rows: pl.DataFrame) -> pl.DataFrame:
+    """A fact that has gone was mended in some way, so nothing is put in its place."""
+    rows = rows.filter(pl.col(ACTION).is_not_null())
+    is_stale = (pl.col(ACTION) == REPLACE) & ~_are_stored(graph, rows)
+    return rows.with_columns(pl.when(is_stale).then(pl.lit(REMOVE)).otherwise(ACTION).alias(ACTION))
+
+
+def _are_stored(graph: Graph, facts: pl.DataFrame) -> pl.Series:
+    rows = graph.vocabulary.encode(split_spellings(facts[FACT_COLUMNS])[0])
+    return pl.Series(graph.has(rows) & (rows[:, SOURCE] | rows[:, TARGET] >= 0))
 
 
 def _have_nodes(graph: Graph, facts: pl.DataFrame) -> pl.Series:
@@ -102,10 +152,10 @@ def _have_nodes(graph: Graph, facts: pl.DataFrame) -> pl.Series:
     return subjects & (objects | (facts["kind"] != EDGE))
 
 
-def _notice_stale(graph: Graph, file: Decisions, verdicts: pl.DataFrame) -> None:
-    rows = graph.vocabulary.encode(split_spellings(verdicts[FACT_COLUMNS])[0])
-    is_known = pl.Series(graph.has(rows) & (rows[:, SOURCE] | rows[:, TARGET] >= 0))
-    has_nodes, holds, adds = _have_nodes(graph, verdicts), verdicts["holds"], verdicts["adds"]
+def _notice_stale(graph: Graph, file: Decisions, said: pl.DataFrame) -> None:
+    rows = graph.vocabulary.encode(split_spellings(said[FACT_COLUMNS])[0])
+    is_known = _are_stored(graph, said)
+    has_nodes, holds, adds = _have_nodes(graph, said), said["holds"], said["adds"]
     for flags, what in (
         (~has_nodes, "left unused, for a node that the graph lacks:"),
         (has_nodes & adds & pl.Series(rows[:, ARC] < 0), "on a relation that the graph lacks:"),
@@ -114,7 +164,7 @@ def _notice_stale(graph: Graph, file: Decisions, verdicts: pl.DataFrame) -> None
         (has_nodes & ~is_known & ~adds, "on a fact that the graph no longer has:"),
     ):
         if flags.any():
-            notice(file.describe(verdicts.filter(flags), what))
+            notice(file.describe(said.filter(flags), what))
 
 
 def _notice_broken_constraints(

@@ -1,34 +1,31 @@
-"""The table that `check` gives: violations by name, with blame, less those of a baseline."""
+"""Violations as a table: by name, with blame, and less those that are known or waived."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from hornbeam.checking.baseline import are_known, are_known_results, read_baseline
-from hornbeam.checking.prefixed_reasons import with_prefixed_reasons
+from hornbeam.checking.baseline import are_known
+from hornbeam.checking.decisions import Review, before_merges
 from hornbeam.checking.violations import find_violations
-from hornbeam.deduction.attaching import attached
 from hornbeam.deduction.explain.prover import Prover
-from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.graph.graph import Graph
-from hornbeam.io.files import PathLike
-from hornbeam.io.graphs.reading import read
-from hornbeam.io.rules.rule_set import chosen_rules
+from hornbeam.io.findings.columns import (
+    ADDS,
+    DECISION,
+    NO_TEXT,
+    REPLACEMENT,
+    REPLACES,
+    VIOLATION,
+)
+from hornbeam.io.findings.ids import violation_hashes, with_ids
 from hornbeam.matching.undecided import warn_of_undecided
-from hornbeam.ontologies.compiling import Profile, ontology_rules
 from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.prefixes import using_prefixes
 from hornbeam.rules.scopes import shown_variables
-from hornbeam.rules.selection import helpers_and_denials
 from hornbeam.rules.syntax import (
-    MESSAGE_SLOT,
-    REPORTING,
     Rule,
-    format_term,
-    has_reporting,
     place_of,
     title_of,
 )
@@ -36,21 +33,11 @@ from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, listing, notice
 from hornbeam.runtime.workers import Workers
-from hornbeam.shapes.compiling import NO_SHAPES, compile_shapes
-from hornbeam.shapes.results import (
-    CHECK,
-    RESULT_COLUMNS,
-    results_of,
-    results_table,
-    spelled_terms,
-    write_report,
-)
-from hornbeam.shapes.targets import notice_idle_shapes
 
 if TYPE_CHECKING:
     from hornbeam.judging.judge import Judge
 
-_POSITION = "position"
+POSITION = "position"
 
 
 class Outcome(NamedTuple):
@@ -70,97 +57,6 @@ class Outcome(NamedTuple):
         return len(self.table.remove(is_mild) if "severity" in self.table.columns else self.table)
 
 
-def check_outcome(
-    graph: Any,
-    rules: Any,
-    baseline: Any,
-    predictors: Mapping[str, Any] | None,
-    min_confidence: float | None,
-    max_facts: int | None,
-    blame: bool,
-    seed: int,
-    threads: int | None,
-    deduce: Any = None,
-    shapes: Any = None,
-    report: PathLike | None = None,
-    ontology: Any = None,
-    profile: Profile = "owl-rl",
-) -> Outcome:
-    has_schema = shapes is not None or ontology is not None
-    require(rules is not None or has_schema, "Give `rules=`, `shapes=` or `ontology=`.")
-    require(
-        report is None or rules is None, "A validation report is about `shapes=` alone, without `rules=`."
-    )
-    earlier = None if baseline is None else read_baseline(baseline)
-    chosen = [] if rules is None else chosen_rules(rules, min_confidence)
-    helpers = () if deduce is None else chosen_rules(deduce, min_confidence)
-    graph = read(graph)
-    given, axioms = attached(predictors, graph, threads), ontology_rules(ontology, profile, graph)
-    compiled = NO_SHAPES if shapes is None else compile_shapes(shapes, [*chosen, *helpers, *axioms])
-    deducing, denials = helpers_and_denials(graph, axioms, helpers)
-    chosen, helpers = [*chosen, *denials], [*helpers, *deducing]
-    with using_prefixes({**axioms.prefixes, **graph.notation.prefixes}) as spelling:
-        titles = pl.Series("rule", list(map(title_of, chosen)), pl.String)
-    if earlier is not None and spelling.used:  # A baseline may have a title with prefixes or without.
-        earlier = earlier.with_columns(
-            pl.col("rule").replace(dict(zip(titles, map(title_of, chosen), strict=True)))
-        )
-    every = [*chosen, *compiled.rules]
-    found, unchecked, known, prover = run_check(
-        graph, every, given, max_facts, seed if blame else None, threads, earlier, helpers=helpers
-    )
-    if shapes is not None or has_reporting(chosen):
-        found = _with_reporting(found, every)
-    own = {format_term(variable) for rule in chosen for variable in shown_variables(rule)}
-    table = found.filter(pl.col(_POSITION) < len(chosen))
-    table = table.drop(name for name in found.columns if name.startswith("?") and name not in own)
-    table = table.drop(_POSITION).insert_column(0, titles.gather(table[_POSITION])).unique()
-    if shapes is not None:
-        found = found.with_columns(pl.col(_POSITION) - len(chosen)).rename({_POSITION: CHECK})
-        results = results_of(compiled, found.filter(pl.col(CHECK) >= 0))
-        if report is not None:
-            write_report(compiled, results, report, graph.notation)
-        if report is not None and len(table):
-            heading = "The report has no place for what contradicts the ontology:"
-            notice(listing(heading, table["rule"], len(table)))
-        results = results_table(compiled, results)
-        new = results if earlier is None else results.filter(~are_known_results(results, earlier))
-        table, known = pl.concat([table, new], how="diagonal"), known + len(results) - len(new)
-        table = table.select("rule", *RESULT_COLUMNS, pl.exclude("rule", *RESULT_COLUMNS))
-        if not helpers:
-            notice_idle_shapes(compiled, graph)
-    table = table.sort(table.columns)
-    if blame:  # The violations of one fact stand together.
-        table = (
-            table.with_row_index(_POSITION)
-            .sort(pl.min(_POSITION).over(FACT_COLUMNS), _POSITION)
-            .drop(_POSITION)
-        )
-        table = with_prefixed_reasons(table, graph.with_prefixes(axioms.prefixes))
-    return Outcome(table, unchecked + len(compiled.unchecked) if chosen or has_schema else 1, known, prover)
-
-
-def _with_reporting(table: pl.DataFrame, rules: Sequence[Rule]) -> pl.DataFrame:
-    """Add each violation's severity, and its rule's message with the variables filled in."""
-
-    def message(rule: Rule) -> pl.Expr:
-        pieces = MESSAGE_SLOT.split(rule.message or "")
-        texts, slots = map(pl.lit, pieces[::2]), [f"?{name}" for name in pieces[1::2]]
-        cells = (
-            pl.col(k).map_batches(spelled_terms, pl.String).fill_null(f"{{{k}}}")
-            if k in table.columns
-            else pl.lit(f"{{{k}}}")
-            for k in slots
-        )
-        return pl.concat_str(next(texts), *chain(*zip(cells, texts, strict=True))).replace("", None)
-
-    parts = [
-        part.with_columns(severity=pl.lit(rules[position].severity), message=message(rules[position]))
-        for (position,), part in table.partition_by(_POSITION, as_dict=True).items()
-    ]
-    return pl.concat([table.clear().with_columns(pl.lit("").alias(name) for name in REPORTING), *parts])
-
-
 def run_check(
     graph: Graph,
     rules: Sequence[Rule],
@@ -168,11 +64,36 @@ def run_check(
     max_facts: int | None,
     blame_seed: int | None,
     threads: int | None,
-    baseline: pl.DataFrame | None = None,
     judge: "Judge | None" = None,
     helpers: Sequence[Rule] = (),
+    review: Review | None = None,
 ) -> Outcome:
-    """The table has each rule's `position` for its title, and blame if there is a seed for it."""
+    """The violations that were not waived. The table has each rule's `position` for its title, and with a
+    seed for blame it has the columns `BLAME` and `FINDINGS`."""
+    review = review or before_merges(graph, None)
+    found = all_violations(
+        graph, rules, predictors, max_facts, blame_seed, threads, None, judge, helpers, review
+    )
+    return found._replace(table=without_waived(found.table, review).drop(VIOLATION, strict=False))
+
+
+def without_waived(table: pl.DataFrame, review: Review) -> pl.DataFrame:
+    return table.remove(pl.col(VIOLATION).is_in(review.waived.implode())) if review.files else table
+
+
+def all_violations(
+    graph: Graph,
+    rules: Sequence[Rule],
+    predictors: Mapping[str, Predictor],
+    max_facts: int | None,
+    blame_seed: int | None,
+    threads: int | None,
+    baseline: pl.DataFrame | None,
+    judge: "Judge | None",
+    helpers: Sequence[Rule],
+    review: Review,
+) -> Outcome:
+    """Those that the baseline lacks, with the column `VIOLATION` if there is blame or a decision."""
     require(blame_seed is None or blame_seed >= 0, "`seed=` must be at least 0.")
     misnamed = warn_of_unknown_names(graph, [*rules, *helpers], defining=helpers)
     with Workers(threads) as workers:
@@ -182,13 +103,16 @@ def run_check(
             from hornbeam.checking.blame import blame_facts  # The models take a while to import.
             from hornbeam.judging.judge import Judge
 
-            blamed = blame_facts(lambda: judge or Judge(graph, seed, workers), graph, rules, checked)
+            blamed = blame_facts(
+                lambda: judge or Judge(graph, seed, workers), graph, rules, checked, review.refused
+            )
     undecided = warn_of_undecided([*checked.translations, *checked.chase.logic.translations[: len(helpers)]])
     if unmatched := [rule for rule in checked.unmatched if not (rule.optional or rule.merges)]:
         heading = f"Nothing in the graph matches the body of {counted(len(unmatched), 'rule')}:"
         notice(listing(heading, map(place_of, unmatched), len(unmatched)))
-    parts, known = [pl.DataFrame(schema={_POSITION: pl.Int32})], [np.zeros(0, np.bool_)]
-    vocabulary = checked.chase.base.vocabulary
+    parts, known = [pl.DataFrame(schema={POSITION: pl.Int32})], [np.zeros(0, np.bool_)]
+    vocabulary, hashes = checked.chase.base.vocabulary, [pl.Series(VIOLATION, dtype=pl.String)]
+    needs_hashes = blame_seed is not None or bool(review.files)
     for position, (rule, rows) in enumerate(zip(rules, checked.violations, strict=True)):
         if len(rows):
             cells = {
@@ -197,7 +121,10 @@ def run_check(
                 else vocabulary.values.decode(ids)["text"]
                 for variable, ids in zip(shown_variables(rule), rows.T, strict=True)
             }
-            parts.append(pl.DataFrame({_POSITION: np.full(len(rows), position, np.int32), **cells}))
+            parts.append(pl.DataFrame({POSITION: np.full(len(rows), position, np.int32), **cells}))
+            if needs_hashes:
+                with using_prefixes({}):
+                    hashes.append(violation_hashes(title_of(rule), parts[-1]))
             if baseline is not None:
                 found, earlier = (
                     parts[-1].with_columns(rule=pl.lit(title_of(rule))),
@@ -205,5 +132,17 @@ def run_check(
                 )
                 known.append(are_known(rule, checked.sides[position], found, earlier))
     table, is_known = pl.concat(parts, how="diagonal").with_columns(*blamed), np.concatenate(known)
+    table = table.with_columns(pl.concat(hashes)) if needs_hashes else table
     table = table.filter(~is_known) if len(is_known) else table
+    table = table if blame_seed is None else _as_findings(table, rules)
     return Outcome(table, len(misnamed) + undecided, int(is_known.sum()), checked.prover)
+
+
+def _as_findings(table: pl.DataFrame, rules: Sequence[Rule]) -> pl.DataFrame:
+    title = pl.Series(list(map(title_of, rules)), dtype=pl.String).gather(table[POSITION])
+    opening = pl.when(ADDS).then(pl.lit("Its absence")).when(~ADDS).then(pl.lit("It"))
+    tie = (", as much as " + pl.col("tied_with")).fill_null("")
+    reason = opening.otherwise(pl.lit("The graph")) + " breaks " + pl.lit(title) + tie
+    return with_ids(
+        table.with_columns(reason=reason, **dict.fromkeys([REPLACES, REPLACEMENT, DECISION], NO_TEXT))
+    )

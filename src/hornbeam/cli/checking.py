@@ -20,6 +20,7 @@ from hornbeam.cli.options import (
     option_groups,
 )
 from hornbeam.cli.output import ANSWER_IS_NO, ANSWER_UNKNOWN, Answer, presented, say
+from hornbeam.cli.reviewing import DecisionFiles, Reviewing
 from hornbeam.io.files import RDF_FORMATS, RULE_ENDINGS, SHAPES_ENDING, TABLE_ENDINGS, ending_of
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted
@@ -56,6 +57,7 @@ def check_command(
     rules: Annotated[Path | None, option("RULES", RULES_HELP)] = None,
     deduce: Annotated[Path | None, option("RULES", "Helper rules. Check what they deduce too.")] = None,
     baseline: Annotated[Path | None, option("FILE", "An earlier output. List only new violations.")] = None,
+    decisions: DecisionFiles = None,
     blame: Annotated[
         bool, flag("--blame/--no-blame", "Name the likeliest wrong fact of each violation.")
     ] = True,
@@ -71,13 +73,15 @@ def check_command(
         baseline,
         *enforcing.predictors().values(),
     ]
-    out.check(inputs, (*TABLE_ENDINGS, *RDF_FORMATS) if axioms.shapes else TABLE_ENDINGS)
+    endings = (*TABLE_ENDINGS, *RDF_FORMATS) if axioms.shapes else TABLE_ENDINGS
+    reviewing = Reviewing(out, decisions or [], inputs, endings)
+    require(blame or not reviewing.in_place, "With --no-blame, write to another file than the decisions.")
     report = out.output if out.output and ending_of(out.output) in RDF_FORMATS else None
     require(
         not (report and rules), "A validation report is about --shapes alone. With --rules, write a table."
     )
     arguments, blame = enforcing.arguments(files, rules), blame and not report
-    from hornbeam.checking.outcome import check_outcome
+    from hornbeam.checking.check import check_outcome
 
     helpers = deduce and hb.read_rules(deduce, files.encoding)
     violations, unchecked, known, _ = outcome = check_outcome(
@@ -88,17 +92,19 @@ def check_command(
         seed=seed,
         deduce=helpers,
         report=report,
+        decisions=reviewing.decisions,
     )
+    kept = ""
     if not report:
         is_on_screen = blame and out.output is None and sys.stdout.isatty()
         named = presented(violations, arguments["graph"], out.output)
-        out.deliver(_narrowed(named) if is_on_screen else named)
+        kept = reviewing.write(_narrowed(named) if is_on_screen else named, arguments["graph"])
     noun, beside = (
         ("violation", "") if baseline is None else ("new violation", f", beside {known:,} in the baseline")
     )
     if len(violations):
         broken = counted(violations["rule"].n_unique(), "rule")
-        say(f"Found {counted(len(violations), noun)} of {broken}{beside}.")
+        say(f"Found {counted(len(violations), noun)} of {broken}{beside}{kept}.")
         if blame and (ties := violations["tied_with"].count()):
             say(
                 f"In {ties:,} of them the blame is a tie: "
@@ -115,7 +121,7 @@ def check_command(
         )
         raise Answer(ANSWER_UNKNOWN)
     if violations.is_empty():
-        say(f"No {noun}s{beside}.")
+        say(f"No {noun}s{beside}{kept}.")
 
 
 def _narrowed(violations: "pl.DataFrame") -> "pl.DataFrame":

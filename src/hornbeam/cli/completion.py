@@ -1,6 +1,5 @@
 """`complete` and `audit`."""
 
-from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
@@ -18,12 +17,12 @@ from hornbeam.cli.options import (
     option,
     option_groups,
 )
-from hornbeam.cli.output import deliver, presented, say
-from hornbeam.io.files import RDF_FORMATS, TABLE_ENDINGS, check_output, ending_of
+from hornbeam.cli.reviewing import DecisionFiles, Reviewing
+from hornbeam.io.files import RDF_FORMATS, TABLE_ENDINGS
 from hornbeam.runtime.messages import counted
 
 if TYPE_CHECKING:
-    import polars as pl
+    pass
 
 
 Top = Annotated[int, option("N", "The most facts to list.")]
@@ -34,9 +33,6 @@ ModelOption = Annotated[
 ]
 RulesOption = Annotated[
     Path | None, Panel.SCORING.option("RULES", f"Suggest only what these predict. {RULES_HELP}")
-]
-DecisionFiles = Annotated[
-    list[Path] | None, option("FILE", "Earlier findings, marked accept or reject. Repeatable.")
 ]
 Missing = Annotated[
     float | None,
@@ -145,43 +141,3 @@ def audit_command(
     summary = f"Listed {counted(len(found), 'doubtful fact')}, "
     summary += f"of which about {found['score'].sum():,.0f} should be wrong"
     reviewing.deliver(found, graph, summary, ["score", "subject", "relation", "object", "reason"])
-
-
-class Reviewing:
-    """An output that may be one of the files of decisions. It is checked before any work, and again after."""
-
-    def __init__(
-        self,
-        out: Destination,
-        files: list[Path],
-        inputs: list[Path | None],
-        endings: Collection[str] = TABLE_ENDINGS,
-    ) -> None:
-        from hornbeam.io.findings.decisions import read_decisions
-        from hornbeam.io.findings.review_output import is_among
-
-        check_output(out.output, endings, inputs)
-        self.decisions = [read_decisions(path) for path in files]
-        self._out, self._in_place = out, is_among(out.output, files)
-        self._check()
-
-    def _check(self) -> None:
-        from hornbeam.io.overwriting import check_replaceable
-
-        check_replaceable(self._out.output, self._out.force, keeps_cells=self._in_place)
-
-    def deliver(self, found: "pl.DataFrame", graph: "hb.Graph", summary: str, on_screen: list[str]) -> None:
-        from hornbeam.io.findings.review_output import write_for_review
-
-        self._check()
-        found = presented(found, graph, output := self._out.output)
-        if output is not None and ending_of(output) in RDF_FORMATS:
-            from hornbeam.io.graphs.writer import write_facts
-
-            write_facts(found, output, graph.notation.base, graph.notation.schemes, graph.notation.prefixes)
-            summary += ". RDF holds the facts alone, and a table their scores and reasons too"
-        elif output is not None and self._in_place:
-            summary += f", and kept {counted(write_for_review(found, output, graph), 'decision')} at the end"
-        else:
-            deliver(found, output, on_screen)
-        say(f"{summary}.")

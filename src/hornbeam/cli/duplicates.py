@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 import hornbeam as hb
-from hornbeam.cli.completion import DecisionFiles, Reviewing
 from hornbeam.cli.options import Destination, ShownGraphFiles, Threads, flag, option, option_groups
+from hornbeam.cli.reviewing import DecisionFiles, Reviewing
 from hornbeam.runtime.messages import counted
 
 

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Annotated
 
 import hornbeam as hb
-from hornbeam.cli.completion import DecisionFiles, Missing, RulesOption, Top
+from hornbeam.cli.completion import Missing, RulesOption, Top
 from hornbeam.cli.ontologies import OntologyFiles
 from hornbeam.cli.options import Panel, Seed, ShownGraphFiles, Threads, option, option_groups
 from hornbeam.cli.output import say
+from hornbeam.cli.reviewing import DecisionFiles
 from hornbeam.io.files import check_output
 
 

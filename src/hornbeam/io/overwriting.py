@@ -13,7 +13,7 @@ from hornbeam.io.files import FACT_ENDINGS, TABLE_ENDINGS, PathLike, ending_of
 from hornbeam.io.streams import input_stream, read_text
 from hornbeam.io.tables.formats import columns_under, open_grid
 from hornbeam.io.tables.grid import TOP_ROWS, Grid, Row
-from hornbeam.io.tables.result_headers import ANNOTATIONS, added_columns, is_facts_header
+from hornbeam.io.tables.result_headers import added_columns, holds_data, is_facts_header
 from hornbeam.runtime.errors import HornbeamError
 from hornbeam.runtime.messages import counted, notices_muted
 
@@ -132,8 +132,7 @@ def _work_under(grid: Grid, header: Row) -> str | int:
     is_decided = pl.any_horizontal(
         pl.col(name).str.contains(r"\S" if name == "decision" else MISPLACED)
         for name in names
-        if name not in ("subject", "relation", "object", "replacement", *ANNOTATIONS)
-        and not name.startswith("?")
+        if name != "replacement" and not holds_data(name)
     )
     if decisions := len(cells.filter(is_decided)):
         return decisions

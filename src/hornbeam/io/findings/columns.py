@@ -25,12 +25,23 @@ SUGGESTIONS = [
     REPLACEMENT,
 ]
 """What `complete` writes."""
-SUSPECTS = [*FACT_COLUMNS, "score", "reason", ACTION, REPLACES, REPLACEMENT, DECISION, ID]
-"""What `audit` writes. `replaces` is the end that the replacement is for."""
+FINDINGS = [*FACT_COLUMNS, "score", "reason", ACTION, REPLACES, REPLACEMENT, DECISION, ID]
+"""Any finding, as `audit` and the report write it. `replaces` is the end that the replacement is for."""
 DUPLICATES = [*FACT_COLUMNS, "score", "reason", ACTION, REPLACEMENT, DECISION, ID]
 """What `duplicates` writes."""
+OF_VIOLATIONS = ["score", "reason", REPLACEMENT, DECISION, ID]
+"""What ends the table of `check`, after the fact to blame and its `action`."""
+VIOLATION = " violation"
+"""The hash of a violation's rule and nodes, which ends its id. Headings are trimmed, so none can clash."""
+NAMES_NO_FACT = pl.col(VIOLATION).is_not_null() & (pl.col("relation").fill_null("").str.strip_chars() == "")
 ADDS, MERGES = pl.col(ACTION) == ADD, pl.col(ACTION) == MERGE
 ENDS = pl.min_horizontal("subject", "object"), pl.max_horizontal("subject", "object")
 PAIR = pl.concat_str(*ENDS, "relation", "kind", separator="\0")
 """What a merge is about, whichever of the two would stay."""
+IDENTITY = pl.coalesce(
+    VIOLATION, pl.when(MERGES).then(PAIR), pl.concat_str(*FACT_COLUMNS, ADDS, separator="\0")
+).alias("identity")
+"""What makes two rows one finding, whatever they offer as its remedy."""
+SCORE = pl.col("score").str.replace(",", ".").cast(pl.Float64, strict=False)
+"""The score of a row that was read back."""
 NO_TEXT = pl.lit(None, pl.String)

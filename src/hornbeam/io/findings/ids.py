@@ -1,14 +1,15 @@
 """The `id` of a finding, which ties its row to its fact even after a spreadsheet has respelled a name.
 
 An id is the action and a short hash of each name, so the name behind a changed cell can be found in the
-graph. A replacement adds the initial of its end, and its own hash.
+graph. A replacement adds the initial of its end, and its own hash. A violation adds `v` and the hash of its
+rule and nodes, which alone identifies it, since the blame may move.
 """
 
 import base64
 import hashlib
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -29,24 +30,35 @@ from hornbeam.io.findings.columns import (
     INVERSE_OF,
     MERGE,
     MERGES,
+    NAMES_NO_FACT,
     NO_TEXT,
     REMOVE,
     REPLACE,
     REPLACEMENT,
     REPLACES,
     SAME_AS,
+    VIOLATION,
 )
 from hornbeam.io.tables.bad_rows import BadRows
 from hornbeam.rules.syntax import Edge, format_literal
 from hornbeam.runtime.errors import HornbeamError
 
-_ID = re.compile(r"(?:add|remove|merge)-([a-z2-7]{8})-([a-z2-7]{8})-([a-z2-7]{8})(?:-[so]([a-z2-7]{8}))?")
+_ID = re.compile(
+    r"(?:add|remove|merge)-([a-z2-7]{8})-([a-z2-7]{8})-([a-z2-7]{8})(?:-[so]([a-z2-7]{8}))?(?:-v[a-z2-7]{16})?"
+)
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _DATE_OR_NUMBER = re.compile(rf"(?i)(?:[-+\d\s.,:/%$€£'()e]|[ap]m|t|z|(?:{_MONTH})[a-z]*)+")
 
 
-def _hash(name: str) -> str:
-    return base64.b32encode(hashlib.blake2b(name.encode(), digest_size=5).digest()).decode().lower()
+def _hash(name: str, size: int = 5) -> str:
+    return base64.b32encode(hashlib.blake2b(name.encode(), digest_size=size).digest()).decode().lower()
+
+
+def violation_hashes(title: str, bindings: pl.DataFrame) -> pl.Series:
+    """The column `VIOLATION` for a rule's violations. It is long, since a clash would waive a stranger."""
+    cells = (column.fill_null("") for column in bindings if column.name.startswith("?"))
+    texts = pl.select(pl.concat_str(pl.repeat(title, len(bindings)), *cells, separator="\0")).to_series()
+    return pl.Series(VIOLATION, [_hash(text, 10) for text in texts], pl.String)
 
 
 def with_ids(table: pl.DataFrame) -> pl.DataFrame:
@@ -59,14 +71,15 @@ def with_ids(table: pl.DataFrame) -> pl.DataFrame:
         pl.col(column).replace_strict(names, hashes, default=None, return_dtype=pl.String)
         for column in (*TRIPLE, REPLACEMENT)
     )
-    action = pl.when(ADDS | MERGES).then(ACTION).otherwise(pl.lit(REMOVE))
+    action = pl.col(ACTION).replace(REPLACE, REMOVE).fill_null("waive")
+    violation = "v" + pl.col(VIOLATION) if VIOLATION in table.columns else NO_TEXT
     end = pl.col(REPLACES).str.head(1) if REPLACES in table.columns else pl.lit("o")
-    code = pl.concat_str(action, *parts, end + replacement, separator="-", ignore_nulls=True)
+    code = pl.concat_str(action, *parts, end + replacement, violation, separator="-", ignore_nulls=True)
     return table.with_columns(code.alias(ID))
 
 
 def with_actions(rows: pl.DataFrame, bad: BadRows, line: str = "line") -> pl.DataFrame:
-    """Reviewed cells with `action`, `replaces` and `replacement`. The id stands in for an empty cell."""
+    """Reviewed cells with `action replaces replacement` and `VIOLATION`. The id stands in for a blank."""
 
     def cell(name: str) -> pl.Expr:
         return pl.col(name).str.strip_chars().replace("", None) if name in rows.columns else NO_TEXT
@@ -76,8 +89,12 @@ def with_actions(rows: pl.DataFrame, bad: BadRows, line: str = "line") -> pl.Dat
     by_id = (
         pl.when(end.is_not_null()).then(pl.lit(REPLACE)).otherwise(code.str.extract("^(add|remove|merge)-"))
     )
-    is_audited = REPLACES in rows.columns or (REPLACEMENT in rows.columns and "rule" not in rows.columns)
-    action = pl.coalesce(cell(ACTION).str.to_lowercase(), by_id, NO_TEXT if is_audited else pl.lit(ADD))
+    may_remove = REPLACES in rows.columns or (
+        REPLACEMENT in rows.columns and ("rule" not in rows.columns or "support" in rows.columns)
+    )
+    action = pl.coalesce(cell(ACTION).str.to_lowercase(), by_id, NO_TEXT if may_remove else pl.lit(ADD))
+    rows = rows.with_columns(code.str.extract("-v([a-z2-7]{16})$").alias(VIOLATION))
+    action = pl.when(~NAMES_NO_FACT).then(action)
     is_replacing = action == REPLACE
     end = pl.coalesce(cell(REPLACES).str.to_lowercase(), end, pl.lit("object"))
     filled = {
@@ -88,7 +105,7 @@ def with_actions(rows: pl.DataFrame, bad: BadRows, line: str = "line") -> pl.Dat
     rows = rows.with_columns(**filled)
     for is_bad, cause in (
         (
-            ~pl.col(ACTION).is_in([ADD, REMOVE, REPLACE, MERGE]).fill_null(False),
+            ~pl.col(ACTION).is_in([ADD, REMOVE, REPLACE, MERGE]).fill_null(NAMES_NO_FACT),
             "the action is not add, remove, replace or merge",
         ),
         (ADDS & code.str.starts_with(REMOVE), "the id is of a fact to remove; to add it, empty the id"),
@@ -142,7 +159,9 @@ def restored_names(rows: pl.DataFrame, graph: Graph, bad: BadRows, line: str = "
         name = by_hash().get(found[4]) if cell and found and found[4] and _hash(cell) != found[4] else None
         return name if name and could_become(name, cell) else cell
 
-    def restored(row: dict[str, Any]) -> list[str]:
+    def restored(row: dict[str, Any]) -> Sequence[str | None]:
+        if row[ACTION] is None:
+            return [None] * len(TRIPLE)
         cells = [normal_name(row[column].strip()) for column in TRIPLE]
         if row.get("kind", "").strip() not in ("", EDGE, LABEL):
             cells[2] = row["object"]  # A value keeps its spaces.
@@ -162,7 +181,8 @@ def restored_names(rows: pl.DataFrame, graph: Graph, bad: BadRows, line: str = "
     names = map(restored, rows.iter_rows(named=True))
     replacements = pl.Series(REPLACEMENT, map(replacement, rows.iter_rows(named=True)), pl.String)
     table = pl.DataFrame(names, dict.fromkeys(TRIPLE, pl.String), orient="row")
-    return typed(rows.with_columns(*table, replacements), graph)
+    rows = typed(rows.with_columns(*table, replacements), graph)
+    return rows.with_columns(kind=pl.when(pl.col(ACTION).is_not_null()).then("kind"))
 
 
 def _checked_against_reason(

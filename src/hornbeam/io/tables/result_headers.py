@@ -14,13 +14,17 @@ _TRIPLE = "subject relation object"
 _FINDING = "reason rule id kind action replaces replacement"
 _MEASURES = "support head_coverage body_size pca_body_size cwa_confidence pca_confidence rc_confidence"
 # The required and the optional columns of each result. The first match wins.
+_BLAME = "support next_support tied_with"
+_VIOLATION = "focus path value component severity message shape"
 _RESULTS = [
+    (f"rule {_TRIPLE} support score", f"{_FINDING} {_BLAME} {_VIOLATION} decision"),
     (f"{_TRIPLE} score", f"{_FINDING} decision query low high"),
     (f"{_TRIPLE} decision", _FINDING),
     (f"{_TRIPLE} predictor truth", ""),
-    (f"rule {_TRIPLE}", "kind support next_support tied_with action"),
+    (f"rule {_TRIPLE}", f"kind action {_BLAME} {_VIOLATION}"),
     (f"{_TRIPLE} kind", "change properties"),
     ("rule nodes values", "kind facts"),
+    ("rule focus", _VIOLATION),
     ("rule exceptions", "name confidence cases unit checksum"),
     ("rule", f"{_MEASURES} name confidence weight optional"),
 ]
@@ -35,15 +39,25 @@ def added_columns(cells: Sequence[str]) -> list[str] | None:
     words = _words(cells)
     if (
         "decision" in words and {"rule", "kind"} <= words and "score" not in words
-    ):  # `check` writes no such column.
+    ):  # Someone added the column to a table that had none.
         others = [cell for cell in cells if cell.strip().lower() != "decision"]
         return ["decision", *(added_columns(others) or [])]
     for needed, optional in _RESULTS:
         if words.issuperset(needed.split()):
             is_unblamed = needed == "rule" and any(word.startswith("?") for word in words)
-            own = {"", *ANNOTATIONS, *needed.split(), *([] if is_unblamed else optional.split())}
+            own = {"", *ANNOTATIONS, *needed.split(), *(_VIOLATION if is_unblamed else optional).split()}
             return [cell for cell in cells if cell.strip().lower() not in own and not cell.startswith("?")]
     return None
+
+
+def is_of_violations(heading: str) -> bool:
+    """Whether only `check` writes this column."""
+    return heading.startswith("?") or heading in f"{_BLAME} {_VIOLATION}".split()
+
+
+def holds_data(heading: str) -> bool:
+    """Whether a column has the graph's own names and values, which may look like a decision."""
+    return heading.startswith("?") or heading in (*_TRIPLE.split(), "focus", "value", *ANNOTATIONS)
 
 
 def is_facts_header(cells: Sequence[str]) -> bool:
