@@ -2,6 +2,7 @@
 
 As in Generic Join, the shortest link supplies the candidates. Each other link filters a batch of them in a
 loop with no branch on the outcome, since mispredicted branches would otherwise cost more than the lookups.
+The candidates that are left are the bits of `alive`, since moving them up would make the lookups wait.
 """
 
 from hornbeam.graph.adjacency import BEGIN, END
@@ -57,7 +58,7 @@ from hornbeam.matching.program import (
     Program,
 )
 from hornbeam.runtime.arrays import Ints, Longs
-from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, prefetch
+from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, lowest_bit, prefetch
 from hornbeam.runtime.kernels import inline
 from hornbeam.storage.facts import FactArrays, appended_rank, in_base, is_removed, stored_lanes, table_of
 from hornbeam.storage.hash_tables import filled_end, key_in, table_count, table_end, value_in
@@ -114,22 +115,21 @@ def open_step(facts: FactArrays, program: Program, cursor: Cursor, step: Ints, w
 
 @inline
 def _gather_targets(facts: FactArrays, run: Longs, walk: Longs) -> int:
-    words, end = facts.arena.words, FOUND
+    words, size, alive = facts.arena.words, 0, 0
     stop = min(walk[POSITION] + BATCH, run[HIGH])
     for position in range(walk[POSITION], stop):
-        walk[end] = facts.adjacency.targets[position]
-        end += not is_removed(facts, position)
+        walk[FOUND + size] = facts.adjacency.targets[position]
+        size, alive = size + 1, alive | (not is_removed(facts, position)) << size
     walk[POSITION], slot, limit = stop, walk[SLOT], run[LIMIT]
-    last_slot = min(slot + FOUND + BATCH - end, walk[END_SLOT])
+    last_slot = min(slot + BATCH - size, walk[END_SLOT])
     while slot < last_slot:
         word = words[slot]
-        walk[end] = key_in(word)
-        end += (word != 0) & (value_in(word) < limit)
-        slot += 1
+        walk[FOUND + size] = key_in(word)
+        slot, size, alive = slot + 1, size + 1, alive | ((word != 0) & (value_in(word) < limit)) << size
     walk[SLOT] = slot
     if stop == run[HIGH] and slot >= walk[END_SLOT]:
         walk[DRIVER] = _SPENT
-    return end
+    return alive
 
 
 @inline
@@ -154,7 +154,7 @@ def _gather_sources(facts: FactArrays, run: Longs, walk: Longs) -> int:
         else:
             walk[DRIVER] = _SPENT
             break
-    return end
+    return (1 << end - FOUND) - 1
 
 
 @inline
@@ -182,51 +182,53 @@ def _passes(ordering: Ints, operator: int, left: int, right: int) -> bool:
 
 @inline
 def _sift_by_test(
-    facts: FactArrays, registers: Longs, test: Ints, operand: int, walk: Longs, end: int
+    facts: FactArrays, registers: Longs, test: Ints, operand: int, walk: Longs, alive: int
 ) -> int:
-    operator, left, right, kept = test[0], value_of(registers, test[1]), value_of(registers, test[2]), FOUND
+    operator, left, right, kept = test[0], value_of(registers, test[1]), value_of(registers, test[2]), 0
     is_left, is_right = test[1] == operand, test[2] == operand
-    for place in range(FOUND, end):
-        walk[kept] = candidate = walk[place]
-        kept += _passes(
-            facts.ordering, operator, candidate if is_left else left, candidate if is_right else right
-        )
+    while alive:
+        place, alive = lowest_bit(alive), alive & (alive - 1)
+        candidate = walk[FOUND + place]
+        ours, theirs = candidate if is_left else left, candidate if is_right else right
+        kept |= _passes(facts.ordering, operator, ours, theirs) << place
     return kept
 
 
 @inline
-def _sift_by_source(facts: FactArrays, arc: int, walk: Longs, end: int) -> int:
-    kept = FOUND
-    for place in range(FOUND, end):
-        walk[kept] = candidate = walk[place]
-        low, high = neighbours(facts.adjacency, arc, candidate)
-        kept += low < high or table_of(facts, arc, candidate) != 0
+def _sift_by_source(facts: FactArrays, arc: int, walk: Longs, alive: int) -> int:
+    kept = 0
+    while alive:
+        place, alive = lowest_bit(alive), alive & (alive - 1)
+        low, high = neighbours(facts.adjacency, arc, walk[FOUND + place])
+        kept |= (low < high or table_of(facts, arc, walk[FOUND + place]) != 0) << place
     return kept
 
 
 @inline
-def _sift_by_link(facts: FactArrays, run: Longs, sense: int, walk: Longs, end: int) -> int:
+def _sift_by_link(facts: FactArrays, run: Longs, sense: int, walk: Longs, alive: int) -> int:
     if sense == IS_SOURCE:
-        return _sift_by_source(facts, run[RUN_ARC], walk, end)
+        return _sift_by_source(facts, run[RUN_ARC], walk, alive)
     words, targets, is_wanted = facts.arena.words, facts.adjacency.targets, sense == POSITIVE
-    arc, source, table, limit, kept = run[RUN_ARC], run[RUN_SOURCE], run[TABLE], run[LIMIT], FOUND
+    arc, source, table, limit, kept = run[RUN_ARC], run[RUN_SOURCE], run[TABLE], run[LIMIT], 0
     own_low, own_high = run[LOW], run[HIGH]
     if own_high - own_low <= _LANES and own_low + _LANES <= len(targets):  # The usual case is one comparison.
         stored = stored_lanes(facts, own_low, own_high)
-        for place in range(FOUND, end):
-            walk[kept] = candidate = walk[place]
+        while alive:
+            place, alive = lowest_bit(alive), alive & (alive - 1)
+            candidate = walk[FOUND + place]
             found = equal_lanes(targets, own_low, candidate) & stored != 0
-            kept += (found | (appended_rank(words, table, candidate) < limit)) == is_wanted
+            kept |= ((found | (appended_rank(words, table, candidate) < limit)) == is_wanted) << place
         return kept
     backwards = buckets_of(facts.adjacency, arc ^ 1)
-    for place in range(FOUND, end):
-        walk[kept] = candidate = walk[place]
+    while alive:
+        place, alive = lowest_bit(alive), alive & (alive - 1)
+        candidate = walk[FOUND + place]
         low, high, sought = own_low, own_high, candidate
         if high - low > _LONG_RUN:  # Search from the other end, which is seldom a hub too.
             low, high = neighbours_in(facts.adjacency, backwards, candidate)
             sought = source
         found = in_base(facts, low, high, sought)
-        kept += (found | (appended_rank(words, table, candidate) < limit)) == is_wanted
+        kept |= ((found | (appended_rank(words, table, candidate) < limit)) == is_wanted) << place
     return kept
 
 
@@ -236,17 +238,20 @@ def refill(facts: FactArrays, program: Program, cursor: Cursor, step: Ints, walk
     while walk[DRIVER] != _SPENT:
         driver = walk[DRIVER]
         if driver == _KNOWN_ID:
-            walk[FOUND], walk[DRIVER], end = value_of(cursor.registers, step[OPERAND]), _SPENT, FOUND + 1
+            walk[FOUND], walk[DRIVER], alive = value_of(cursor.registers, step[OPERAND]), _SPENT, 1
         elif program.links[driver, LINK_SENSE] == IS_SOURCE:
-            end = _gather_sources(facts, cursor.runs[driver], walk)
+            alive = _gather_sources(facts, cursor.runs[driver], walk)
         else:
-            end = _gather_targets(facts, cursor.runs[driver], walk)
+            alive = _gather_targets(facts, cursor.runs[driver], walk)
         for test in range(step[FIRST_TEST], step[END_TEST]):
-            end = _sift_by_test(facts, cursor.registers, program.tests[test], step[OPERAND], walk, end)
+            alive = _sift_by_test(facts, cursor.registers, program.tests[test], step[OPERAND], walk, alive)
         for link in range(step[FIRST_LINK], step[END_LINK]):
-            if link != driver and end > FOUND:
-                end = _sift_by_link(facts, cursor.runs[link], program.links[link, LINK_SENSE], walk, end)
-        if end > FOUND:
+            if link != driver and alive:
+                alive = _sift_by_link(facts, cursor.runs[link], program.links[link, LINK_SENSE], walk, alive)
+        if alive:
+            end = FOUND
+            while alive:
+                walk[end], end, alive = walk[FOUND + lowest_bit(alive)], end + 1, alive & (alive - 1)
             walk[NEXT], walk[END_FOUND] = FOUND, end
             return True
     return False
