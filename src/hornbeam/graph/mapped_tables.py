@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 import polars as pl
+from hashlib import blake2b
+from collections.abc import Sequence
 
+_ESCAPES = {"%": "%25", "/": "%2F"}
 KEYLESS = "#"
 """What stands for the key in the name of a row that has none, before a hash of its cells."""
 
@@ -41,6 +44,14 @@ class MappedTable:
     prefix: str | None = None
     reading: Mapping[str, object] = field(default_factory=dict)
     """Options of `read` that hold for this table."""
+    unique: tuple[tuple[str, ...], ...] = ()
+    """In a graph's notation, the sets of columns that its database keeps unique."""
+    database: object = field(default=None, compare=False)
+    """In a graph's notation, the path or URL of its database."""
+
+    def __getstate__(self) -> dict[str, object]:
+        """A URL may hold a password, which stays in this process."""
+        return vars(self) | {"database": None}
 
     @property
     def node_prefix(self) -> str:
@@ -55,14 +66,41 @@ class MappedTable:
         """The columns that say which row a fact came from."""
         return self.key or tuple(dict.fromkeys(column for end in self.ends for column in end.columns))
 
+    @property
+    def has_one_row_an_edge(self) -> bool:
+        """Whether it is a table of edges that cannot hold parallel ones."""
+        columns = {*self.identifying, *filter(None, [self.name_column])}
+        return bool(self.ends) and any(set(unique) == columns for unique in self.unique)
+
+
+def prefixes_of(tables: Iterable[MappedTable], nodes: pl.Expr) -> pl.Expr:
+    """The `node_prefix` of each node's table, or an empty text."""
+    prefixes = sorted({table.node_prefix for table in tables if not table.ends}, key=len, reverse=True)
+    found = (pl.when(nodes.str.starts_with(prefix)).then(pl.lit(prefix)) for prefix in prefixes)
+    return pl.coalesce(*found, nodes.str.head(0))
+
+
+def keyless_text(values: str | None, references: Iterable[str | None]) -> str:
+    """What follows the prefix of a row without a key, from its packed values and its foreign keys' texts.
+
+    Further rows with the same cells add `-2`, `-3` and so on.
+    """
+    return KEYLESS + blake2b(repr((values, *references)).encode(), digest_size=6).hexdigest()
+
 
 def key_texts(cells: list[pl.Series]) -> pl.Series:
     """What follows the prefix in each node's name; null if a part is. Parts are joined by `/`."""
     if len(cells) > 1:
-        cells = [part.str.replace_many({"%": "%25", "/": "%2F"}) for part in cells]
+        cells = [part.str.replace_many(_ESCAPES) for part in cells]
     return pl.select(
         pl.concat_str([part.alias(str(at)) for at, part in enumerate(cells)], separator="/")
     ).to_series()
+
+
+def key_text(parts: Sequence[str | None]) -> str:
+    """`key_texts` for one row."""
+    escapes = str.maketrans(_ESCAPES if len(parts) > 1 else {})
+    return "/".join(str(part).translate(escapes) for part in parts)
 
 
 def row_of(tables: Iterable[MappedTable], node: str) -> tuple[MappedTable, dict[str, str]] | None:

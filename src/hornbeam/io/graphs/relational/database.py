@@ -23,7 +23,30 @@ class TableSchema(NamedTuple):
     """Each names its `references`, unless the database leaves them to be the key."""
 
 
+class TableLimits(NamedTuple):
+    """What a change to a table's rows has to respect."""
+
+    required: frozenset[str] = frozenset()
+    unique: tuple[tuple[str, ...], ...] = ()
+    has_other_unique: bool = False
+    """Whether some unique index has a condition or an expression."""
+    following: frozenset[str] = frozenset()
+    """The columns of foreign keys with an `ON UPDATE` action."""
+    arrays: frozenset[str] = frozenset()
+
+
+def limits_of(
+    required: Iterable[str], indexes: Iterable[Sequence[str | None]], following: Iterable[str]
+) -> TableLimits:
+    """`indexes` are the columns of each unique index, with `None` for a condition or an expression."""
+    indexes = list(filter(None, indexes))
+    unique = sorted({tuple(sorted(map(str, columns))) for columns in indexes if None not in columns})
+    has_other = any(None in columns for columns in indexes)
+    return TableLimits(frozenset(required), tuple(unique), has_other, frozenset(following))
+
+
 class Database(Protocol):
+    dialect: str
     name: str
     """What messages call it, which has no password."""
 
@@ -32,6 +55,11 @@ class Database(Protocol):
     def views(self) -> list[str]: ...
 
     def schema(self, table: str) -> TableSchema: ...
+
+    def limits(self, table: str) -> TableLimits: ...
+    def search_path(self) -> list[str]: ...
+    def stored(self, table: str, column: str, cells: list[Any]) -> list[Any]:
+        """What `batches` would give for these cells if the column took them; null for one that it refuses."""
 
     def batches(self, table: str, columns: Sequence[str]) -> Iterable[Sequence[Sequence[Any]]]: ...
 
@@ -50,3 +78,7 @@ def table_grid(database: Database, table: str, columns: list[str]) -> Grid:
     rows = concat_batches(parts).with_row_index("line", 1)
     settled = {at: str(found.pop()) if len(found) == 1 else TEXT for at, found in enumerate(kinds)}
     return Grid(rows.lazy(), bad, columns, settled)
+
+
+def quoted_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

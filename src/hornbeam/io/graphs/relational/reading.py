@@ -15,6 +15,9 @@ from hornbeam.io.graphs.relational.row_facts import RowFacts
 from hornbeam.io.mappings import TableMapping
 from hornbeam.io.sources import is_path
 from hornbeam.runtime.messages import notice
+from dataclasses import replace
+from hornbeam.io.graphs.relational.database import Database
+from hornbeam.io.graphs.relational.loading import LoadedTable
 
 
 def database_at(source: Any) -> Path | DatabaseUrl | None:
@@ -39,4 +42,16 @@ def mapped_facts(mapping: TableMapping, options: ReadOptions) -> tuple[list[Tabl
             if len(tables) > 1 and not any(table.references for table in tables):
                 notice(f"{database.name} declares no foreign keys. `hornbeam map` looks for them.")
         loaded = load_tables(tables, database, options, mapping.source)
-    return list(RowFacts(loaded).parts()), [table.mapped for table in loaded]
+        noted = [_noted(table, database, mapping) for table in loaded]
+    return list(RowFacts(loaded).parts()), noted
+
+
+def _noted(loaded: LoadedTable, database: Database | None, mapping: TableMapping) -> MappedTable:
+    """The table with all that it takes to load it again, as a patch does."""
+    table, options = loaded.mapped, loaded.options
+    given = {name: getattr(options, name) for name in ("separator", "encoding", "skip_bad_rows")}
+    table = replace(table, reading={**table.reading, **given, "null": tuple(loaded.parts[0].null_words)})
+    if table.table is None or database is None:
+        return table
+    address = mapping.database.resolve() if isinstance(mapping.database, Path) else mapping.database
+    return replace(table, unique=database.limits(table.table).unique, database=address)

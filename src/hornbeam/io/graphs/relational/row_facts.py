@@ -18,6 +18,7 @@ from hornbeam.io.graphs.parts import TableFacts
 from hornbeam.io.graphs.relational.cells import TableCells, typed_values
 from hornbeam.io.graphs.relational.loading import LoadedTable
 from hornbeam.runtime.messages import counted, notice
+from hornbeam.graph.mapped_tables import keyless_text
 
 _NO_VALUES = pl.DataFrame(schema={"line": pl.UInt32(), **VALUES_SCHEMA})
 
@@ -32,13 +33,13 @@ class Targets(NamedTuple):
 class RowFacts:
     def __init__(self, tables: list[LoadedTable]) -> None:
         self.tables = tables
-        self._values, self._names = cache(self._typed_values), cache(self._node_names)
+        self.values, self.names = cache(self._typed_values), cache(self._node_names)
 
     def parts(self) -> Iterator[TableFacts]:
         for number, table in enumerate(self.tables):
             for part, cells in enumerate(table.parts):
                 cells.grid.bad.settle(table.options.skip_bad_rows)
-                rows = self._edges(number, part) if table.mapped.ends else self._nodes(number, part)
+                rows = self.edges(number, part) if table.mapped.ends else self._nodes(number, part)
                 cells.grid.bad.settle(table.options.skip_bad_rows)
                 found = TableFacts.of(rows, cells.grid.bad)
                 if table.mapped.table is not None:
@@ -59,7 +60,7 @@ class RowFacts:
         ]
         if not owners:
             return Targets(texts, pl.repeat(False, len(texts), eager=True))
-        listed = pl.concat(self._names(n, part) for n, table in owners for part in range(len(table.parts)))
+        listed = pl.concat(self.names(n, part) for n, table in owners for part in range(len(table.parts)))
         prefix = owners[0][1].mapped.node_prefix
         if not key.references:
             names = prefix + texts
@@ -96,26 +97,24 @@ class RowFacts:
             else pl.repeat(None, len(cells.rows), dtype=pl.String, eager=True)
         )
         if len(keyless := texts.is_null().arg_true()):
-            values = pl.concat([_NO_VALUES, *self._values(number)[part]]).filter(
+            values = pl.concat([_NO_VALUES, *self.values(number)[part]]).filter(
                 pl.col("row").is_in(keyless.implode())
             )
             columns = [packed(values, len(texts)), *(cells.keys(key.columns) for key in mapped.foreign_keys)]
             contents = zip(*(column.gather(keyless) for column in columns), strict=True)
-            hashes = pl.Series(
-                "hash", [blake2b(repr(row).encode(), digest_size=6).hexdigest() for row in contents]
-            )
+            hashes = pl.Series("hash", [keyless_text(own, keys) for own, *keys in contents])
             repeat = (
                 hashes.to_frame()
                 .select(pl.int_range(1, pl.len() + 1).over("hash"))
                 .to_series()
                 .cast(pl.String)
             )
-            texts = texts.scatter(keyless, KEYLESS + hashes + ("-" + repeat).replace("-1", ""))
+            texts = texts.scatter(keyless, hashes + ("-" + repeat).replace("-1", ""))
         return mapped.node_prefix + texts
 
     def _nodes(self, number: int, part: int) -> pl.DataFrame:
         mapped, cells = self.tables[number].mapped, self.tables[number].parts[part]
-        names, lines, bad = self._names(number, part), cells.rows["line"], cells.grid.bad
+        names, lines, bad = self.names(number, part), cells.rows["line"], cells.grid.bad
         if mapped.key:
             _notice_rows(
                 cells,
@@ -159,7 +158,7 @@ class RowFacts:
         if mapped.name_column:
             found.append(links(LABEL_RELATION, cells.texts(mapped.name_column), LABEL))
         found += [links(key.relation, self._counted(cells, key), EDGE) for key in mapped.foreign_keys]
-        for name, values in zip(mapped.attributes or (), self._values(number)[part], strict=True):
+        for name, values in zip(mapped.attributes or (), self.values(number)[part], strict=True):
             values = (
                 values.join(nodes["row", "subject"], "row", maintain_order="left")
                 if len(nodes) < len(names)
@@ -168,7 +167,7 @@ class RowFacts:
             found.append(facts(values, name, values["text"], values["kind"]))
         return pl.concat(found)
 
-    def _edges(self, number: int, part: int) -> pl.DataFrame:
+    def edges(self, number: int, part: int) -> pl.DataFrame:
         mapped, cells = self.tables[number].mapped, self.tables[number].parts[part]
         subjects, objects = (self._counted(cells, end) for end in mapped.ends)
         relations = (
@@ -176,7 +175,7 @@ class RowFacts:
             if mapped.name_column
             else pl.lit(mapped.name)
         )
-        properties = packed(pl.concat([_NO_VALUES, *self._values(number)[part]]), len(cells.rows))
+        properties = packed(pl.concat([_NO_VALUES, *self.values(number)[part]]), len(cells.rows))
         rows = cells.rows.select(
             "line",
             subject=subjects,

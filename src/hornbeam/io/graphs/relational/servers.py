@@ -13,6 +13,7 @@ from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT
 from hornbeam.io.addresses import DatabaseUrl
 from hornbeam.io.graphs.relational.database import BINARY, DATETIME, ROWS_PER_BATCH, TableSchema
 from hornbeam.runtime.errors import HornbeamError
+from hornbeam.io.graphs.relational.database import TableLimits, limits_of
 
 PASSWORD_VARIABLE = "HORNBEAM_DATABASE_PASSWORD"
 _TYPES: dict[str, Any] = {
@@ -72,7 +73,8 @@ def _engine(address: DatabaseUrl, password: str | None) -> sa.Engine:
 class DatabaseServer:
     def __init__(self, connection: sa.Connection, name: str) -> None:
         self._connection, self._inspector, self.name = connection, sa.inspect(connection), name
-        self._is_postgres = connection.dialect.name == "postgresql"
+        self.dialect = connection.dialect.name
+        self._is_postgres = self.dialect == "postgresql"
 
     def tables(self) -> list[str]:
         """Without partitions, whose rows their parent has."""
@@ -98,6 +100,46 @@ class DatabaseServer:
             tuple(self._inspector.get_pk_constraint(table)["constrained_columns"]),
             tuple(foreign_keys),
         )
+
+    def limits(self, table: str) -> TableLimits:
+        inspector, columns = self._inspector, self._inspector.get_columns(table)
+        indexes: list[Sequence[str | None]] = [self.schema(table).key]
+        for index in inspector.get_indexes(table):
+            is_partial = any(name.endswith("_where") for name in index.get("dialect_options", ()))
+            indexes += [[None] if is_partial else index["column_names"]] if index["unique"] else []
+        following = (
+            name
+            for key in inspector.get_foreign_keys(table)
+            if key.get("options", {}).get("onupdate", "NO ACTION").upper() != "NO ACTION"
+            for name in key["constrained_columns"]
+        )
+        found = limits_of((column["name"] for column in columns if not column["nullable"]), indexes, following)
+        return found._replace(arrays=frozenset(k["name"] for k in columns if isinstance(k["type"], sa.ARRAY)))
+
+    def search_path(self) -> list[str]:
+        query = sa.text("SELECT unnest(current_schemas(false))")
+        return list(self._connection.scalars(query)) if self._is_postgres else []
+
+    def stored(self, table: str, column: str, cells: list[Any]) -> list[Any]:
+        if not self._is_postgres:
+            return cells
+        query = sa.text(
+            "SELECT format_type(atttypid, atttypmod) FROM pg_attribute "
+            "WHERE attrelid = CAST(quote_ident(:table) AS regclass) AND attname = :column"
+        )
+        declared = self._connection.scalars(query, {"table": table, "column": column}).one()
+        cast = f"CAST(CAST(cell AS {declared.removesuffix('[]').replace('%', '%%')}) AS text)"
+
+        def tried(texts: list[str]) -> list[Any]:
+            try:
+                with self._connection.begin_nested():
+                    statement = f"SELECT {cast} FROM unnest(CAST(%s AS text[])) AS cell"
+                    return list(self._connection.exec_driver_sql(statement, (texts,)).scalars())
+            except (sa.exc.DataError, sa.exc.IntegrityError):
+                half = len(texts) // 2
+                return tried(texts[:half]) + tried(texts[half:]) if half else [None]
+
+        return tried(list(map(str, cells)))
 
     def batches(self, table: str, columns: Sequence[str]) -> Iterator[Sequence[Any]]:
         types = {column["name"]: column["type"] for column in self._inspector.get_columns(table)}

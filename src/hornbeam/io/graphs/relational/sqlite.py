@@ -14,6 +14,9 @@ from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT
 from hornbeam.io.files import check_input
 from hornbeam.io.graphs.relational.database import BINARY, DATETIME, ROWS_PER_BATCH, TableSchema
 from hornbeam.runtime.errors import HornbeamError
+from hornbeam.io.graphs.relational.database import TableLimits, quoted_name
+from decimal import Decimal
+from hornbeam.io.graphs.relational.database import limits_of
 
 _TYPES = {
     BOOLEAN: r"bool|^bit$",
@@ -39,6 +42,8 @@ def open_sqlite(path: Path) -> Iterator["SqliteFile"]:
 
 
 class SqliteFile:
+    dialect = "sqlite"
+
     def __init__(self, connection: sqlite3.Connection, name: str) -> None:
         self._run, self.name = connection.execute, name
 
@@ -65,6 +70,37 @@ class SqliteFile:
             foreign_keys.append(ForeignKey(own, target, references=references))
         return TableSchema({name: _type(declared) for name, declared, _ in columns}, key, tuple(foreign_keys))
 
+    def limits(self, table: str) -> TableLimits:
+        def listed(query: str, argument: str = table) -> tuple[str, ...]:
+            return tuple(name for (name,) in self._run(query, [argument]))
+
+        indexes = self._run('SELECT name, partial FROM pragma_index_list(?) WHERE "unique"', [table])
+        columns = [
+            (None,) if is_partial else listed("SELECT name FROM pragma_index_info(?)", index)
+            for index, is_partial in indexes.fetchall()
+        ]
+        following = """SELECT "from" FROM pragma_foreign_key_list(?) WHERE on_update != 'NO ACTION'"""
+        return limits_of(
+            listed('SELECT name FROM pragma_table_xinfo(?) WHERE "notnull"'),
+            [listed("SELECT name FROM pragma_table_xinfo(?) WHERE pk"), *columns],
+            listed(following),
+        )
+
+    def search_path(self) -> list[str]:
+        return []
+
+    def stored(self, table: str, column: str, cells: list[Any]) -> list[Any]:
+        """A temporary column gets the affinity of the one that it is made from."""
+        source = f"{quoted_name(column)} AS cell FROM main.{quoted_name(table)}"
+        self._run(f"CREATE TEMP TABLE hornbeam_trial AS SELECT {source} LIMIT 0")
+        for cell in cells:
+            is_number = isinstance(cell, Decimal)
+            value = "CAST(? AS NUMERIC)" if is_number else "?"
+            self._run(f"INSERT INTO temp.hornbeam_trial VALUES ({value})", [str(cell) if is_number else cell])
+        found = [cell for (cell,) in self._run("SELECT cell FROM temp.hornbeam_trial ORDER BY rowid")]
+        self._run("DROP TABLE temp.hornbeam_trial")
+        return found
+
     @cached_property
     def _by_folded(self) -> dict[str, str]:
         return {name.lower(): name for name in self.tables()}
@@ -73,7 +109,7 @@ class SqliteFile:
         return self._run("SELECT name, type, pk FROM pragma_table_xinfo(?)", [table]).fetchall()
 
     def batches(self, table: str, columns: Sequence[str]) -> Iterator[list[Any]]:
-        cursor = self._run(f"SELECT {', '.join(map(_quoted, columns))} FROM {_quoted(table)}")
+        cursor = self._run(f"SELECT {', '.join(map(quoted_name, columns))} FROM {quoted_name(table)}")
         while batch := cursor.fetchmany(ROWS_PER_BATCH):
             yield batch
 
@@ -82,5 +118,3 @@ def _type(declared: str) -> str | None:
     return next((name for name, pattern in _TYPES.items() if re.search(pattern, declared.lower())), None)
 
 
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

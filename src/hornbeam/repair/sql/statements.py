@@ -1,0 +1,88 @@
+"""The statements that change rows."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from hornbeam.graph.values import NUMBER
+from hornbeam.io.graphs.relational.database import quoted_name
+from hornbeam.repair.sql.dialects import SqlDialect
+from hornbeam.repair.sql.planning import RowChange
+from hornbeam.repair.sql.tables import Cells, Reference, StoredTable
+
+_PAIRS_AT_ONCE = 200
+
+
+class Repointing(NamedTuple):
+    """Whatever refers to a merged row, by one foreign key, goes to its heir."""
+
+    key: Reference
+    table: StoredTable
+    old: Cells
+    new: Cells
+
+
+class Statements:
+    def __init__(self, dialect: SqlDialect) -> None:
+        self._dialect = dialect
+
+    def _literal(self, table: StoredTable, column: str, cell: Any) -> str:
+        """A database reads a text as its column's type. An integer is left bare only to be read easily."""
+        is_number = table.schema.types.get(column) == NUMBER and isinstance(cell, str)
+        return cell if is_number and re.fullmatch(r"0|-?[1-9][0-9]{0,17}", cell) else self._dialect.literal(cell)
+
+    def _all_equal(self, table: StoredTable, cells: Cells, columns: Iterable[str], is_key: bool = True) -> str:
+        return " AND ".join(
+            f"{quoted_name(name)} IS NULL"
+            if cells[name] is None
+            else self._dialect.equals(name, self._literal(table, name, cells[name]), is_key or not isinstance(cells[name], str))
+            for name in columns
+        )
+
+    def where(self, table: StoredTable, cells: Cells) -> str:
+        """Rows of one edge share their fate. A node's row without a key is any one with its cells."""
+        if table.key and all(cells[name] is not None for name in table.key):
+            return self._all_equal(table, cells, table.key)
+        if table.mapped.ends:
+            return self._all_equal(table, cells, [*table.mapped.identifying, *filter(None, [table.mapped.name_column])])
+        same, row_id = self._all_equal(table, cells, cells, False), self._dialect.row_id
+        if row_id is None:
+            return same
+        return f"{same} AND {row_id} = (SELECT {row_id} FROM {quoted_name(table.name)} WHERE {same} LIMIT 1)"
+
+    def of(self, change: RowChange) -> str:
+        table, name = change.table, quoted_name(change.table.name)
+        if change.new is None:
+            return f"DELETE FROM {name} WHERE {self.where(table, change.old or {})}"
+        cells = {quoted_name(k): self._literal(table, k, change.new[k]) for k in change.changed}
+        if change.old is None:
+            return f"INSERT INTO {name} ({', '.join(cells)}) VALUES ({', '.join(cells.values())})"
+        sets = ", ".join(f"{column} = {cell}" for column, cell in cells.items())
+        return f"UPDATE {name} SET {sets} WHERE {self.where(table, change.old)}"
+
+    def fills(self, change: RowChange) -> Iterator[str]:
+        """The binary columns, which were not loaded, are copied to the heir within the database."""
+        table, name = change.table, quoted_name(change.table.name)
+        if change.heir and change.old and table.key:
+            heir, merged = self.where(table, change.heir[0]), self.where(table, change.old)
+            for column in (quoted_name(k) for k in table.schema.types if k not in change.old):
+                value = f"(SELECT {column} FROM {name} WHERE {merged})"
+                yield f"UPDATE {name} SET {column} = {value} WHERE {heir} AND {column} IS NULL"
+
+    def repointed(self, pairs: Sequence[Repointing]) -> Iterator[str]:
+        """For one foreign key. Many pairs share a statement, since it may have to scan its table."""
+        key, table = pairs[0][:2]
+        columns = list(zip(map(quoted_name, key.columns), key.theirs, strict=True))
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            part = pairs[start : start + _PAIRS_AT_ONCE]
+            olds = [[self._literal(table, name, pair.old[name]) for name in key.theirs] for pair in part]
+            tests = [" AND ".join(f"{own} = {cell}" for (own, _), cell in zip(columns, old, strict=True)) for old in olds]
+            sets = []
+            for own, theirs in columns:
+                news = [self._literal(table, theirs, pair.new[theirs]) for pair in part]
+                cases = "".join(f"\n  WHEN {test} THEN {new}" for test, new in zip(tests, news, strict=True))
+                sets.append(f"{own} = {news[0] if len(part) == 1 else f'CASE{cases} ELSE {own} END'}")
+            where = " OR ".join(tests)
+            if len(columns) == 1 < len(part):
+                where = f"{columns[0][0]} IN ({', '.join(old[0] for old in olds)})"
+            yield f"UPDATE {quoted_name(key.table)} SET {', '.join(sets)} WHERE {where}"
