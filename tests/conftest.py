@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from hornbeam import cli
+from tests.postgres import running_server
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -28,6 +29,12 @@ def shared():
 @pytest.fixture(scope="session")
 def cases():
     return Path(__file__).parent / "cases"
+
+
+@pytest.fixture(scope="session")
+def server():
+    with running_server() as address:
+        yield address
 
 
 class Outcome(NamedTuple):

@@ -46,9 +46,13 @@ def written_repair(
     ending = "" if path is None else ending_of(path)
     require(not id_property or ending == ".cypher", "`id_property=` is for a patch that ends in .cypher.")
     sources = list(flatten([source]))
-    graph = read(sources, base=base)
+    graph = read(*sources, base=base)
     repair = repair_of(graph, decisions)
-    files = [*filter(is_path, sources), *_files_of(graph), *(file.source for file in repair.changes.review.files)]
+    files = [
+        *filter(is_path, sources),
+        *_files_of(graph),
+        *(file.source for file in repair.changes.review.files),
+    ]
     check_output(path, (*FACT_ENDINGS, *PATCH_ENDINGS), files)
     if path is not None and ending in PATCH_ENDINGS:
         repair.write_patch(path, base, [id_property] if isinstance(id_property, str) else id_property or [])

@@ -5,14 +5,16 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from hornbeam.checking.across_merges import with_merged_facts
 from hornbeam.checking.blame import fact_text
+from hornbeam.checking.edits import NO_EDITS, are_stored, edited, edits_of, with_usable_replacements
 from hornbeam.checking.merges import decided_merges, merged, renamed
 from hornbeam.checking.participants import facts_involved
 from hornbeam.checking.violations import find_violations
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.notation import split_spellings
-from hornbeam.graph.rows import ARC, SOURCE, TARGET
+from hornbeam.graph.rows import ARC
 from hornbeam.io.findings.columns import (
     ACTION,
     ADD,
@@ -22,7 +24,6 @@ from hornbeam.io.findings.columns import (
     MERGES,
     RELATION,
     REMOVE,
-    REPLACE,
     SCORE,
     VIOLATION,
 )
@@ -45,6 +46,8 @@ class Review(NamedTuple):
     merges: pl.DataFrame
     """A facts table of the decisions to merge, with `accepted`."""
     files: Sequence[Decisions] = ()
+    edits: pl.DataFrame = NO_EDITS
+    """What was done before the merges, as `edits_of` gives it."""
 
     @property
     def rows(self) -> pl.DataFrame:
@@ -95,7 +98,7 @@ def apply_decisions(graph: Graph, decisions: Any, constraints: Sequence[Rule], t
     review = before_merges(graph, decisions)
     accepted = review.merges.filter("accepted")
     decided = renamed(review.decided, accepted).unique(FACT_COLUMNS, keep="last", maintain_order=True)
-    review = review._replace(graph=merged(review.graph, accepted), decided=decided)
+    review = review._replace(graph=merged(review.graph, accepted, graph), decided=decided)
     added = decided.filter(_have_nodes(graph, decided), "holds", "adds")
     _notice_broken_constraints(review.graph, added, constraints, threads)
     return review
@@ -105,8 +108,10 @@ def before_merges(graph: Graph, decisions: Any) -> Review:
     """Add and remove what was accepted. Of two files that differ on a fact, the later one counts."""
     decided = NO_FACTS.with_columns(holds=True, adds=True, is_weak=False)
     files = _past_applied_merges(graph, [file.on_graph(graph) for file in _as_decisions(decisions)])
-    for file in files:
-        said = verdicts(_without_stale_replacements(graph, file.rows))
+    merges = decided_merges(graph, files)
+    acting = with_usable_replacements(graph, with_merged_facts(graph, files, merges.filter("accepted")))
+    for file in acting:
+        said = verdicts(file.rows)
         _notice_stale(graph, file, firm := said.remove("is_weak"))
         changed = firm.join(decided.remove("is_weak"), FACT_COLUMNS)
         if len(changed := changed.filter(pl.col("holds") != pl.col("holds_right"))):
@@ -117,7 +122,8 @@ def before_merges(graph: Graph, decisions: Any) -> Review:
         decided = decided.unique(FACT_COLUMNS, keep="last", maintain_order=True)
     usable = decided.filter(_have_nodes(graph, decided))
     added, removed = usable.filter("holds", "adds"), usable.filter(~pl.col("holds"), ~pl.col("adds"))
-    return Review(graph.changed(added, removed), graph, decided, decided_merges(graph, files), files)
+    edits = edits_of(graph, acting, added, removed)
+    return Review(edited(graph, edits), graph, decided, merges, files, edits)
 
 
 def _past_applied_merges(graph: Graph, files: list[Decisions]) -> list[Decisions]:
@@ -135,18 +141,6 @@ def _past_applied_merges(graph: Graph, files: list[Decisions]) -> list[Decisions
     return [file._replace(rows=moved(file.rows)) for file in files]
 
 
-def _without_stale_replacements(graph: Graph, rows: pl.DataFrame) -> pl.DataFrame:
-    """A fact that has gone was mended in some way, so nothing is put in its place."""
-    rows = rows.filter(pl.col(ACTION).is_not_null())
-    is_stale = (pl.col(ACTION) == REPLACE) & ~_are_stored(graph, rows)
-    return rows.with_columns(pl.when(is_stale).then(pl.lit(REMOVE)).otherwise(ACTION).alias(ACTION))
-
-
-def _are_stored(graph: Graph, facts: pl.DataFrame) -> pl.Series:
-    rows = graph.vocabulary.encode(split_spellings(facts[FACT_COLUMNS])[0])
-    return pl.Series(graph.has(rows) & (rows[:, SOURCE] | rows[:, TARGET] >= 0))
-
-
 def _have_nodes(graph: Graph, facts: pl.DataFrame) -> pl.Series:
     subjects, objects = (pl.Series(graph.nodes.encode(facts[end]) >= 0) for end in ("subject", "object"))
     return subjects & (objects | (facts["kind"] != EDGE))
@@ -154,7 +148,7 @@ def _have_nodes(graph: Graph, facts: pl.DataFrame) -> pl.Series:
 
 def _notice_stale(graph: Graph, file: Decisions, said: pl.DataFrame) -> None:
     rows = graph.vocabulary.encode(split_spellings(said[FACT_COLUMNS])[0])
-    is_known = _are_stored(graph, said)
+    is_known = are_stored(graph, said)
     has_nodes, holds, adds = _have_nodes(graph, said), said["holds"], said["adds"]
     for flags, what in (
         (~has_nodes, "left unused, for a node that the graph lacks:"),

@@ -1,21 +1,30 @@
 """Accepted merges of nodes and of relations, and the graph after them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_FACTS, NODE
+from hornbeam.graph.columns import (
+    EDGE,
+    FACT_COLUMNS,
+    LABEL,
+    NO_FACTS,
+    NODE,
+    PROPERTIES,
+    TRIPLE,
+    concat_facts,
+    fact_rows,
+)
 from hornbeam.graph.graph import Graph
-from hornbeam.io.findings.columns import INVERSE_OF, MERGES, PAIR, RELATION, SAME_AS
-from hornbeam.io.findings.decisions import Decisions
-from hornbeam.runtime.errors import HornbeamError
-from hornbeam.runtime.messages import listing, notice
-from hornbeam.graph.columns import PROPERTIES, TRIPLE, concat_facts, fact_rows
 from hornbeam.graph.mapped_tables import MappedTable, prefixes_of
 from hornbeam.graph.notation import split_spellings
 from hornbeam.graph.rows import TARGET
 from hornbeam.graph.values import UNKNOWN
+from hornbeam.io.findings.columns import INVERSE_OF, MERGES, PAIR, RELATION, SAME_AS
+from hornbeam.io.findings.decisions import Decisions
+from hornbeam.runtime.errors import HornbeamError
+from hornbeam.runtime.messages import listing, notice
 
 NO_MERGES = NO_FACTS.with_columns(accepted=True)
 _IS_RELATION, _IS_EDGE = pl.col("kind") == RELATION, pl.col("kind") == EDGE
@@ -114,7 +123,9 @@ def merged(graph: Graph, merges: pl.DataFrame, original: Graph | None = None) ->
     moved = moved.remove(_IS_EDGE & is_new_loop & pl.col("relation").str.ends_with(SAME_AS))
     losers = _second_values(moved, original or graph), _second_rows(moved, graph.notation.tables)
     kept = moved.join(pl.concat(losers), "row", "anti").drop("row", "owner", "other", "was")
-    _notice_lost(pl.concat(losers), kept.filter(pl.col("subject").is_in(pl.concat(losers)["subject"].implode())))
+    _notice_lost(
+        pl.concat(losers), kept.filter(pl.col("subject").is_in(pl.concat(losers)["subject"].implode()))
+    )
     return Graph.from_facts(kept, graph.notation)
 
 

@@ -14,7 +14,8 @@ def apply_command(
     decisions: Annotated[list[Path], option("FILE", "Findings, marked accept or reject. Repeatable.")],
     out: Destination,
     id_property: Annotated[
-        list[str] | None, Panel.OUTPUT.option("NAME", "In Cypher, the property that finds a node. Repeatable.")
+        list[str] | None,
+        Panel.OUTPUT.option("NAME", "In Cypher, the property that finds a node. Repeatable."),
     ] = None,
 ) -> None:
     """Write the repaired graph, or a patch for its source: .sql, .cypher or .ru (SPARQL Update).

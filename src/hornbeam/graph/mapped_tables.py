@@ -1,13 +1,12 @@
 """How rows became a graph, which is also the way back from a node, attribute or relation to its cells."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from urllib.parse import unquote
 
 import polars as pl
-from hashlib import blake2b
-from collections.abc import Sequence
 
 _ESCAPES = {"%": "%25", "/": "%2F"}
 KEYLESS = "#"

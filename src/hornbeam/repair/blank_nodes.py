@@ -16,7 +16,11 @@ Fact = tuple[str, ...]
 
 def blank_ends(fact: Fact) -> list[str]:
     subject, _, target, kind = fact
-    return [name for name in ((subject, target) if kind in (EDGE, LABEL) else (subject,)) if name.startswith(BLANK)]
+    return [
+        name
+        for name in ((subject, target) if kind in (EDGE, LABEL) else (subject,))
+        if name.startswith(BLANK)
+    ]
 
 
 def descriptions(facts: pl.DataFrame, wanted: set[str]) -> Iterator[tuple[str, list[Fact]]]:
@@ -47,7 +51,11 @@ def _described(facts: pl.DataFrame) -> dict[str, list[Fact]]:
     while pending:
         if (node := pending.popleft()) in found:
             continue
-        usable = [(shape, fact) for shape, fact in own[node] if all(k in found or k == node for k in blank_ends(fact))]
+        usable = [
+            (shape, fact)
+            for shape, fact in own[node]
+            if all(k in found or k == node for k in blank_ends(fact))
+        ]
         chosen, rivals = list[Fact](), None
         for shape, fact in sorted(usable, key=lambda pair: len(holders[pair[0]])):
             fewer = holders[shape] if rivals is None else rivals & holders[shape]

@@ -10,13 +10,12 @@ import polars as pl
 from hornbeam.checking.decisions import Review
 from hornbeam.checking.edits import AS_NEW, FROM_NEW, NEW, canonical_facts
 from hornbeam.checking.merges import renamed, survivors
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NODE, PROPERTIES
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NODE, PROPERTIES
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.values import Value
 from hornbeam.io.findings.columns import NO_TEXT, RELATION, SAME_AS
-from hornbeam.runtime.messages import counted
-from hornbeam.graph.columns import LABEL
 from hornbeam.io.graphs.scopes import renamed_nodes
+from hornbeam.runtime.messages import counted
 
 WHOLE = [*FACT_COLUMNS, PROPERTIES]
 """The columns that tell parallel edges apart."""
@@ -115,7 +114,9 @@ class Changes:
         held = held.rename(AS_NEW).with_columns(is_held=True)
         facts = facts.join(held, [*NEW, PROPERTIES], "left", nulls_equal=True, maintain_order="left")
         facts = facts.select(*WHOLE, pl.when("is_held").then(pl.col(NEW)))
-        return facts.filter(pl.any_horizontal(pl.col(old).ne_missing(pl.col(new)) for old, new in AS_NEW.items()))
+        return facts.filter(
+            pl.any_horizontal(pl.col(old).ne_missing(pl.col(new)) for old, new in AS_NEW.items())
+        )
 
     @cached_property
     def arrivals(self) -> pl.DataFrame:

@@ -26,7 +26,7 @@ _CHECK = (
 
 @dataclass
 class _Row:
-    """The values of one change. A list has one type in some databases, so their kinds are part of its shape."""
+    """The values of one change. Their kinds are part of its shape, since a list may need one type."""
 
     literals: list[str] = field(default_factory=list)
     kinds: list[str] = field(default_factory=list)
@@ -80,22 +80,22 @@ class _CypherPatch:
             yield "RETURN 'Nothing changes';\n"
         for node, key in self._keys.items():
             if not key.properties:
-                self._refusals.add(f"no property of {node} tells it from the other nodes; pass `id_property=`", node)
+                self._refusals.add(
+                    f"no property of {node} tells it from the other nodes; pass `id_property=`", node
+                )
         self._refusals.settle("Cypher")
         self._notice_keys()
-        yield from _statements((row := _Row(), f"MATCH {row.node('n', key)}{_COUNT}") for key in self._keys.values())
+        yield from _statements(
+            (row := _Row(), f"MATCH {row.node('n', key)}{_COUNT}") for key in self._keys.values()
+        )
         for step in (self._new_edges, self._old_edges, self._merged_nodes, self._changed_nodes):
             yield from _statements(step())
         self._refusals.settle("Cypher")
 
     def _notice_keys(self) -> None:
         examples = {tuple(name for name, _ in key.properties): key for key in reversed(self._keys.values())}
-        shown = [
-            f"({'' if label is None else ':' + label} {{{', '.join(f'{k}: {cypher_value(v)}' for k, v in pairs)}}})"
-            for label, pairs in list(examples.values())[:3]
-        ]
-        if shown:
-            notice(f"The patch finds nodes as in {' and '.join(shown)}. `id_property=` names another property.")
+        if shown := " and ".join(map(str, list(examples.values())[:3])):
+            notice(f"The patch finds nodes as in {shown}. `id_property=` names another property.")
 
     def _edge(self, row: _Row, variable: str, subject: str, relation: str, target: str) -> str:
         ends = row.node("a", self._keys[subject]), row.node("b", self._keys[target])
@@ -108,7 +108,10 @@ class _CypherPatch:
         names = unpacked(copied[PROPERTIES]).select("name", relation=pl.lit(copied["relation"]).gather("row"))
         properties = dict(names.group_by("relation").agg(pl.col("name").unique().sort()).iter_rows())
         bare = moves.filter(pl.col(PROPERTIES).is_null())[NEW[:3]].rows() + self._additions[TRIPLE].rows()
-        for edge in [*copied.select(*NEW[:3], *TRIPLE).unique(maintain_order=True).rows(), *dict.fromkeys(bare)]:
+        for edge in [
+            *copied.select(*NEW[:3], *TRIPLE).unique(maintain_order=True).rows(),
+            *dict.fromkeys(bare),
+        ]:
             row, (subject, relation, target, *old) = _Row(), edge
             ends = f"MATCH {row.node('s', self._keys[subject])}\nMATCH {row.node('o', self._keys[target])}"
             if old:
@@ -124,7 +127,11 @@ class _CypherPatch:
 
     def _donors(self, node: str) -> dict[str, str]:
         """For each attribute that a node lacked and takes whole from a merged one, that one."""
-        old, new, others = self._old[node].values, self._new[node].values, self._changes.absorbed.get(node, ())
+        old, new, others = (
+            self._old[node].values,
+            self._new[node].values,
+            self._changes.absorbed.get(node, ()),
+        )
         return {
             name: other
             for other in others
@@ -165,10 +172,16 @@ class _CypherPatch:
             for name, values in changed.items():
                 if not is_storable(values):
                     self._refusals.add(f"no property can hold the {name} of {node}, for its kind", node, name)
-                value = row.value(values, name in self._lists or len(values) > 1) if values else "null"
+                if len(values) > 1 and name not in self._lists:
+                    self._refusals.add(
+                        f"{name} is no list, and {node} would have {len(values)} values", node, name
+                    )
+                value = row.value(values, name in self._lists) if values else "null"
                 sets.append(f"n.{cypher_name(name)} = {value}")
             sets += [f"n:{cypher_name(label)}" for label in new.labels if label not in old.labels]
             lost = [f"n:{cypher_name(label)}" for label in old.labels if label not in new.labels]
-            clauses = [f"{verb} {', '.join(parts)}" for verb, parts in (("SET", sets), ("REMOVE", lost)) if parts]
+            clauses = [
+                f"{verb} {', '.join(parts)}" for verb, parts in (("SET", sets), ("REMOVE", lost)) if parts
+            ]
             if clauses:
                 yield row, "\n".join([match, *clauses])

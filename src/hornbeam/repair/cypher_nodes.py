@@ -20,7 +20,9 @@ _ESCAPES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 def cypher_name(name: str) -> str:
     """Neo4j decodes a Unicode escape even between backticks, where it could stand for a backtick."""
-    require("\\u" not in name, f'Cypher has no safe way to write the name "{name[:80]}". Write a graph instead.')
+    require(
+        "\\u" not in name, f'Cypher has no safe way to write the name "{name[:80]}". Write a graph instead.'
+    )
     return "`" + name.replace("`", "``") + "`"
 
 
@@ -43,6 +45,10 @@ class NodeKey(NamedTuple):
     label: str | None
     properties: tuple[tuple[str, Value], ...]
     """Empty if nothing finds the node."""
+
+    def __str__(self) -> str:
+        properties = ", ".join(f"{name}: {cypher_value(value)}" for name, value in self.properties)
+        return f"(n{'' if self.label is None else ':' + self.label} {{{properties}}})"
 
 
 class NodeKeys:
@@ -85,7 +91,9 @@ class NodeKeys:
     def _holds_integers(self, prefix: str, column: str) -> bool:
         if (prefix, column) not in self._integers:
             nodes, tables = self._graph.nodes.series, self._graph.notation.tables
-            rows = filter(None, (row_of(tables, node) for node in nodes.filter(nodes.str.starts_with(prefix))))
+            rows = filter(
+                None, (row_of(tables, node) for node in nodes.filter(nodes.str.starts_with(prefix)))
+            )
             parts = (parts.get(column, "0") for _, parts in rows)
             self._integers[prefix, column] = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", k) for k in parts)
         return self._integers[prefix, column]

@@ -3,10 +3,8 @@
 from collections import defaultdict
 from functools import cached_property
 
-import polars as pl
-
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS
-from hornbeam.io.findings.columns import MERGES, RELATION
+from hornbeam.io.findings.columns import MERGES
 from hornbeam.io.findings.decisions import verdicts
 from hornbeam.repair.changes import Changes
 from hornbeam.runtime.errors import HornbeamError
@@ -54,5 +52,7 @@ class Refusals:
     def settle(self, language: str) -> None:
         if self._lines:
             heading = f"A patch in {language} cannot make {counted(len(self._lines), 'change')}:"
-            remedy = "Nothing was written. Correct or empty these decisions, or write a graph, which holds them."
+            remedy = (
+                "Nothing was written. Correct or empty these decisions, or write a graph, which holds them."
+            )
             raise HornbeamError(f"{listing(heading, self._lines, len(self._lines), _MOST_LISTED)}\n{remedy}")

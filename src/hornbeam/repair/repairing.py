@@ -1,18 +1,16 @@
 """From decisions to the repaired graph, and to a patch that makes the same of its source."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from hornbeam.checking.decisions import apply_decisions
-from hornbeam.checking.merges import renamed, with_listed_nodes
+from hornbeam.checking.merges import with_listed_nodes
 from hornbeam.graph.graph import Graph
 from hornbeam.io.files import PathLike, ending_of
-from hornbeam.io.graphs.scopes import renamed_nodes
 from hornbeam.io.streams import output_stream
-from hornbeam.repair.changes import Changes
+from hornbeam.repair.changes import Changes, with_row_names
 from hornbeam.repair.rows_as_nodes import new_row_names, with_implied_merges
-from dataclasses import replace
-from hornbeam.repair.changes import with_row_names
 
 PATCH_ENDINGS = (".sql", ".cypher", ".ru")
 

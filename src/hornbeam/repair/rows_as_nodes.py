@@ -1,8 +1,8 @@
 """What follows for nodes that are rows: a unique key joins rows, and a row is named by its cells."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 import polars as pl
 
@@ -12,7 +12,6 @@ from hornbeam.graph.edge_properties import VALUES_SCHEMA, packed
 from hornbeam.graph.mapped_tables import KEYLESS, ForeignKey, MappedTable, key_text, keyless_text, row_of
 from hornbeam.repair.changes import Changes, NodeFacts, as_merges, facts_by_node
 from hornbeam.runtime.messages import counted, listing, notice
-import re
 
 
 def with_implied_merges(changes: Changes) -> Changes:
@@ -32,7 +31,9 @@ def _collisions(changes: Changes) -> Iterator[tuple[str, str]]:
             if {name for key in keys for name in key.columns} != columns:
                 continue
             relations = [key.relation for key in keys]
-            is_own = pl.col("subject").str.starts_with(table.node_prefix) & pl.col("relation").is_in(relations)
+            is_own = pl.col("subject").str.starts_with(table.node_prefix) & pl.col("relation").is_in(
+                relations
+            )
             moved = changes.fates.filter(is_own, pl.col("object").is_in(list(changes.heirs)))["subject"]
             is_moved = pl.col("subject").is_in(moved.implode())
             rows = (
@@ -55,7 +56,9 @@ def new_row_names(changes: Changes) -> dict[str, str]:
     nodes = _named_by_facts(changes, tables)
     if not nodes:
         return {}
-    edges = (facts.filter(pl.col("subject").is_in(nodes), kind=EDGE) for facts in (changes.before, changes.after))
+    edges = (
+        facts.filter(pl.col("subject").is_in(nodes), kind=EDGE) for facts in (changes.before, changes.after)
+    )
     around = {*nodes, *pl.concat(edges)["object"]}
     old = _RowTexts(tables, facts_by_node(changes.before, around), None)
     new = _RowTexts(tables, facts_by_node(changes.after, around), old)
@@ -64,8 +67,8 @@ def new_row_names(changes: Changes) -> dict[str, str]:
         table, parts = old.row(node)
         if not parts:
             keyless[table.node_prefix].append(node)
-        elif None not in (parts := new.key(node)):
-            names[node] = table.node_prefix + key_text(parts)
+        elif None not in new.key(node):
+            names[node] = table.node_prefix + key_text(new.key(node))
     for prefix, rows in keyless.items():
         names |= _renumbered(changes, prefix, dict(zip(rows, new.hashes(rows), strict=True)))
     names = {node: name for node, name in names.items() if name != node}
@@ -101,7 +104,9 @@ def _named_by_facts(changes: Changes, tables: Sequence[MappedTable]) -> list[str
         found |= fresh
     # A row that was merged away may leave a gap among the numbers of its twins.
     twins = {_stem(node) for node in changes.heirs if (row := row_of(tables, node)) and not row[1]}
-    return sorted(found.union(node for node in changes.graph.nodes if _stem(node) in twins) if twins else found)
+    return sorted(
+        found.union(node for node in changes.graph.nodes if _stem(node) in twins) if twins else found
+    )
 
 
 def _stem(node: str) -> str:

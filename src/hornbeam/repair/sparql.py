@@ -4,19 +4,17 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from hornbeam.checking.edits import NEW
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, PROPERTIES, TRIPLE
+from hornbeam.checking.edits import FROM_NEW, NEW
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, PROPERTIES
 from hornbeam.graph.edge_properties import unpacked
 from hornbeam.graph.iris import BLANK, RDF_REIFIES, RDF_TYPE
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.io.files import PathLike, ending_of
 from hornbeam.io.graphs.rdf_output import checked_base, rdf_literal, rdf_namer
 from hornbeam.io.graphs.scopes import blank_nodes
-from hornbeam.repair.blank_nodes import Fact, descriptions
+from hornbeam.repair.blank_nodes import Fact, blank_ends, descriptions
 from hornbeam.repair.changes import WHOLE, Changes
 from hornbeam.repair.refusals import Refusals
-from hornbeam.checking.edits import FROM_NEW
-from hornbeam.repair.blank_nodes import blank_ends
 
 _MARK = "<urn:hornbeam:blank-node>"
 _WITH_NAMED_GRAPHS = (".nq", ".nquads", ".trig", ".jsonld")
@@ -109,6 +107,9 @@ class _SparqlPatch:
         rows = self._changes.after.join(edges, FACT_COLUMNS, "semi", maintain_order="left")
         for (row,), values in unpacked(rows[PROPERTIES]).group_by("row", maintain_order=True):
             edge = rows.row(row)[:4]
-            parts = (f"{self._term(name, False)} {rdf_literal(text, kind)}" for _, name, kind, text in values.rows())
+            parts = (
+                f"{self._term(name, False)} {rdf_literal(text, kind)}"
+                for _, name, kind, text in values.rows()
+            )
             reifier = f"[] <{RDF_REIFIES}> <<( {self._triple(edge, '')} )>> ; {' ; '.join(parts)}"
             yield f"INSERT {{ {reifier} }} WHERE {{ {self._marked([edge])}}}"

@@ -35,7 +35,9 @@ class SqlDialect:
             return "NULL" if cell is None else str(cell).upper()
         if isinstance(cell, bytes):
             return f"X'{cell.hex()}'"
-        return str(cell).replace("inf", "9e999") if isinstance(cell, int | float | Decimal) else self.text(cell)
+        return (
+            str(cell).replace("inf", "9e999") if isinstance(cell, int | float | Decimal) else self.text(cell)
+        )
 
     def equals(self, column: str, literal: str, is_key: bool) -> str:
         return f"{quoted_name(column)} = {literal}"
@@ -98,7 +100,11 @@ class PostgresDialect(SqlDialect):
     def equals(self, column: str, literal: str, is_key: bool) -> str:
         """Some types, such as `json`, have no equality."""
         is_text = literal.endswith("'") and not is_key
-        return f"CAST({quoted_name(column)} AS text) = {literal}" if is_text else super().equals(column, literal, is_key)
+        return (
+            f"CAST({quoted_name(column)} AS text) = {literal}"
+            if is_text
+            else super().equals(column, literal, is_key)
+        )
 
 
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-import polars as pl
-
 from hornbeam.checking.edits import NEW
 from hornbeam.graph.columns import EDGE, LABEL_RELATION, TRIPLE
 from hornbeam.graph.iris import normal_name
@@ -57,7 +55,9 @@ class NodeRows:
             has_changed = any(cells[name] != old[name] for name in key.columns)
             is_filled = all(cell_text(cells[name]) for name in key.columns)
             if target is None and is_filled and (has_changed or self._old_target(node, key)):
-                cause = f"{table.name}.{', '.join(key.columns)} cannot be null, so {node} needs a {key.relation}"
+                cause = (
+                    f"{table.name}.{', '.join(key.columns)} cannot be null, so {node} needs a {key.relation}"
+                )
                 self._refusals.add(cause, node, key.relation)
         return cells
 
@@ -85,7 +85,11 @@ class NodeRows:
 
     def fits(self, key: ForeignKey, target: str) -> bool:
         """Whether the node is of the table that the key refers to."""
-        table = self.rows[target][0].mapped if target in self.rows else (row_of(self._mapping, target) or [None])[0]
+        table = (
+            self.rows[target][0].mapped
+            if target in self.rows
+            else (row_of(self._mapping, target) or [None])[0]
+        )
         return key.to is None or (table is not None and table.name == key.to)
 
     def _new_targets(self, node: str) -> list[str | None]:
@@ -128,7 +132,9 @@ class NodeRows:
                 self._refusals.add(f"the facts of {node} need two values in {table.name}.{column}", node)
             cell = wanted[0] if wanted else self._unclaimed(node, column)
             if cell is None and old is not None and column in table.required:
-                self._refusals.add(f"{table.name}.{column} of {node} cannot be null", node, relation_name(column))
+                self._refusals.add(
+                    f"{table.name}.{column} of {node} cannot be null", node, relation_name(column)
+                )
             self._cells[node, column] = cell
         return self._cells[node, column]
 
@@ -149,7 +155,11 @@ class NodeRows:
         elif column in (mapped.attributes or ()):
             donors = [k for k in self._absorbed(node) if self._old[k].values[name] == new.values[name] != []]
             table = self.rows[node][0]
-            yield self.old(donors[0])[column] if donors else self.values.cell(table, column, node, new.values[name])
+            yield (
+                self.old(donors[0])[column]
+                if donors
+                else self.values.cell(table, column, node, new.values[name])
+            )
 
     def _unclaimed(self, node: str, column: str) -> Any:
         """A cell that holds no fact: of a foreign key that refers to nothing, or outside the graph."""
@@ -157,7 +167,9 @@ class NodeRows:
         if keys := [key for key in table.mapped.foreign_keys if column in key.columns]:
             was_used = any(self._old_target(node, key) for key in keys)
             return None if was_used and column not in table.required else cell
-        others = (self.old(other)[column] for other in self._absorbed(node) if column != table.mapped.name_column)
+        others = (
+            self.old(other)[column] for other in self._absorbed(node) if column != table.mapped.name_column
+        )
         return next((own for own in (cell, *others) if own is not None), None)
 
     def _absorbed(self, node: str) -> list[str]:

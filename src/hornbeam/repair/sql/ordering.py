@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
@@ -13,7 +14,6 @@ from scipy.sparse.csgraph import connected_components
 from hornbeam.repair.refusals import Refusals
 from hornbeam.repair.sql.planning import RowChange
 from hornbeam.repair.sql.tables import Cells, Reference, StoredTable, cell_text
-from contextlib import suppress
 
 Group = list[RowChange]
 """Changes that break a foreign key in any order, and so must be checked together."""
@@ -78,7 +78,9 @@ def with_releases(changes: list[RowChange]) -> Iterator[RowChange]:
             moved = [
                 name
                 for name, cell in old.items()
-                if cell is not None and before[name] is None and cell == after[name]
+                if cell is not None
+                and before[name] is None
+                and cell == after[name]
                 and (name in unique or table.limits.has_other_unique)
             ]
             if moved:
@@ -110,7 +112,10 @@ def in_levels(
     while ready := sorter.get_ready():
         sorter.done(*ready)
         groups = sorted(ready, key=lambda group: members[group][0])
-        yield [_in_order(changes, members[group], *within[group][:2], refusals) for group in groups]
+        yield [
+            _in_order(changes, members[group], within[group][0], within[group][1], refusals)
+            for group in groups
+        ]
 
 
 def _dependencies(
@@ -133,7 +138,11 @@ def _dependencies(
             joining += [(takers[new], at)] if new in takers else []
         if change.heir:
             unique += [(updates[change.about], at)] if change.about in updates else []
-            joining += [(takers[value], at) for value in sorted(_held(change.table, change.heir[1])) if value in takers]
+            joining += [
+                (takers[value], at)
+                for value in sorted(_held(change.table, change.heir[1]))
+                if value in takers
+            ]
     return unique, leaving, joining
 
 
@@ -155,5 +164,7 @@ def _in_order(
         with suppress(CycleError):
             return [changes[at] for at in sorter.static_order()]
     for change in (changes[at] for at in members):
-        refusals.add(f"rows of {change.table.name} would exchange unique values; take two steps", *change.about)
+        refusals.add(
+            f"rows of {change.table.name} would exchange unique values; take two steps", *change.about
+        )
     return [changes[at] for at in members]

@@ -10,7 +10,14 @@ from hornbeam.repair.changes import Changes
 from hornbeam.repair.refusals import Refusals
 from hornbeam.repair.sql.dialects import SqlDialect, dialect_of
 from hornbeam.repair.sql.node_rows import NodeRows
-from hornbeam.repair.sql.ordering import KeyValue, in_levels, key_value, refuse_repeats, taken_values, with_releases
+from hornbeam.repair.sql.ordering import (
+    KeyValue,
+    in_levels,
+    key_value,
+    refuse_repeats,
+    taken_values,
+    with_releases,
+)
 from hornbeam.repair.sql.planning import RowChange, row_changes
 from hornbeam.repair.sql.statements import Repointing, Statements
 from hornbeam.repair.sql.tables import Reference, StoredTable, stored_tables
@@ -29,7 +36,10 @@ def sql_patch(changes: Changes) -> list[str]:
     addresses = {str(table.database): table.database for table in mapped}
     address = next(iter(addresses.values()))
     require(len(addresses) == 1, "A patch in SQL is for one database. Give it alone.")
-    require(address is not None or mapped[0].table is None, "Give the database itself, and not a copy of its graph.")
+    require(
+        address is not None or mapped[0].table is None,
+        "Give the database itself, and not a copy of its graph.",
+    )
     assert address is None or isinstance(address, Path | DatabaseUrl)
     with notices_muted(), open_database(address) as database:
         tables = stored_tables(mapped, database)
@@ -44,10 +54,10 @@ def sql_patch(changes: Changes) -> list[str]:
     return ["-- Written by hornbeam apply.\n", *(f"{statement};\n" for statement in statements)]
 
 
-
-
 class _SqlPatch:
-    def __init__(self, tables: list[StoredTable], rows: list[RowChange], dialect: SqlDialect, refusals: Refusals) -> None:
+    def __init__(
+        self, tables: list[StoredTable], rows: list[RowChange], dialect: SqlDialect, refusals: Refusals
+    ) -> None:
         self._tables, self._rows = {table.name: table for table in tables}, rows
         self._dialect, self._refusals, self._write = dialect, refusals, Statements(dialect)
         self._taken = {value for row in rows for value in taken_values(row)}
@@ -64,7 +74,9 @@ class _SqlPatch:
         yield from self._dialect.opening()
         for row in self._repointings:
             yield from self._write.fills(row)
-        for level in in_levels([row for row in self._rows if not self._is_swept(row)], set(self._swept), self._refusals):
+        for level in in_levels(
+            [row for row in self._rows if not self._is_swept(row)], set(self._swept), self._refusals
+        ):
             by_key = defaultdict[Reference, list[Repointing]](list)
             for group in level:
                 for pair in (pair for row in group for pair in self._repointings.get(row, ())):
@@ -77,7 +89,7 @@ class _SqlPatch:
         yield from self._dialect.closing(len(self._rows))
 
     def _repointings_of(self, row: RowChange) -> Iterator[Repointing]:
-        """They also reach the tables that the graph leaves out, and the rows that are added before the run."""
+        """They also reach tables that the graph leaves out, and rows that are added before the run."""
         assert row.old and row.heir
         for key in row.table.references:
             old, new = (key_value(key.to, key.theirs, cells) for cells in (row.old, row.heir[1]))
@@ -97,19 +109,26 @@ class _SqlPatch:
         changed = set(row.changed)
         for key in row.table.references if row.old and row.new else ():
             if key.table == row.table.name and changed <= set(key.columns):
-                old, new = (key_value(key.to, key.theirs, cells or {}, key.columns) for cells in (row.old, row.new))
+                old, new = (
+                    key_value(key.to, key.theirs, cells or {}, key.columns) for cells in (row.old, row.new)
+                )
                 if self._swept.get((key, old)) == new:
                     return True
         return False
 
     def _check_references(self) -> None:
-        unmapped = {pair.key.table for pairs in self._repointings.values() for pair in pairs} - self._tables.keys()
+        unmapped = {
+            pair.key.table for pairs in self._repointings.values() for pair in pairs
+        } - self._tables.keys()
         if unmapped:
-            notice(f"The patch also repoints the rows of {', '.join(sorted(unmapped))}, which the graph leaves out.")
+            notice(f"The patch also repoints {', '.join(sorted(unmapped))}, which the graph leaves out.")
         for row in self._rows:
             for key in row.table.references if row.old else ():
                 table, value = self._tables.get(key.table), key_value(key.to, key.theirs, row.old or {})
-                is_passed_on = key.to == row.table.name and value in self._taken and set(key.theirs) & set(row.changed)
+                is_passed_on = (
+                    key.to == row.table.name and value in self._taken and set(key.theirs) & set(row.changed)
+                )
                 if is_passed_on and table and table.limits.following.intersection(key.columns):
-                    cause = f"{key.to}.{', '.join(key.theirs)} would move to another row, and {key.table} has an ON UPDATE action"
+                    cause = f"{key.to}.{', '.join(key.theirs)} would pass to another row"
+                    cause += f", and {key.table} refers to it with an ON UPDATE action"
                     self._refusals.add(cause, *row.about)

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hornbeam.graph.columns import EDGE, PROPERTIES, TRIPLE
+from hornbeam.graph.columns import EDGE
 from hornbeam.repair.changes import Changes
 from hornbeam.repair.refusals import Refusals
 from hornbeam.repair.sql.node_rows import NodeRows, relation_name
-from hornbeam.repair.sql.tables import Cells, StoredTable
-from hornbeam.repair.sql.tables import cell_text
+from hornbeam.repair.sql.tables import Cells, StoredTable, cell_text
 
 Edge = tuple[str, ...]
 
@@ -31,15 +30,19 @@ class RowChange:
         return [name for name, cell in (self.new or {}).items() if not self.old or self.old[name] != cell]
 
 
-def row_changes(changes: Changes, tables: list[StoredTable], nodes: NodeRows, refusals: Refusals) -> list[RowChange]:
+def row_changes(
+    changes: Changes, tables: list[StoredTable], nodes: NodeRows, refusals: Refusals
+) -> list[RowChange]:
     found = list(_node_changes(changes, nodes, refusals))
     rekeyed = [change.about[0] for change in found if change.new and _is_rekeyed(change)]
     edges = _EdgeRows(nodes, refusals)
     for table in (table for table in tables if table.mapped.ends):
-        found += edges.changed(table, [*rekeyed, *changes.fates.filter(kind=EDGE)["subject"], *changes.arrivals["subject"]])
-    for *edge, _, properties in changes.arrivals.filter(kind=EDGE).iter_rows():
-        if tuple(edge) not in nodes.placed:
-            found += edges.inserted(tables, tuple(edge), properties is not None)
+        found += edges.changed(
+            table, [*rekeyed, *changes.fates.filter(kind=EDGE)["subject"], *changes.arrivals["subject"]]
+        )
+    for subject, relation, target, _, properties in changes.arrivals.filter(kind=EDGE).iter_rows():
+        if (subject, relation, target) not in nodes.placed:
+            found += edges.inserted(tables, (subject, relation, target), properties is not None)
     for edge in sorted(nodes.images.keys() - nodes.found):  # The graph had another source too.
         refusals.add(f"no row holds {_edge_text(edge)}", *edge)
     for change in found:
@@ -62,7 +65,9 @@ def _node_changes(changes: Changes, nodes: NodeRows, refusals: Refusals) -> Iter
     seen, fresh = set[str](), changes.touched
     while fresh := sorted(set(filter(nodes.rows.__contains__, fresh)) - seen):
         seen.update(fresh)
-        updates = [RowChange(nodes.rows[node][0], nodes.old(node), nodes.new(node), (node,)) for node in fresh]
+        updates = [
+            RowChange(nodes.rows[node][0], nodes.old(node), nodes.new(node), (node,)) for node in fresh
+        ]
         yield from (update for update in updates if update.changed)
         rekeyed = [update.about[0] for update in updates if _is_rekeyed(update)]
         fresh = changes.after.filter(pl.col("object").is_in(rekeyed), kind=EDGE)["subject"].to_list()
@@ -81,10 +86,12 @@ class _EdgeRows:
         self._nodes, self._refusals = nodes, refusals
 
     def changed(self, table: StoredTable, around: list[str]) -> Iterator[RowChange]:
-        """A row follows its edge. It goes if the table cannot hold that, or can hold only another row of it."""
+        """A row follows its edge. It goes if the table cannot hold that, or holds it in another row."""
         images, landed = self._nodes.images, defaultdict[Edge, list[tuple[int, Edge, str | None]]](list)
         ends = list({*around, *(image[0] for image in images.values() if image[0])})
-        for row, *names, properties in table.edges.filter(pl.any_horizontal(pl.col("subject", "object").is_in(ends))).iter_rows():
+        for row, *names, properties in table.edges.filter(
+            pl.any_horizontal(pl.col("subject", "object").is_in(ends))
+        ).iter_rows():
             edge = tuple(names)
             image = images.get(edge, edge)
             self._nodes.found.add(edge)
@@ -129,7 +136,9 @@ class _EdgeRows:
             return
         cells = self._cells(table, edge, dict.fromkeys(table.mapped.attributes or ()), None)
         if lacking := [name for name, cell in cells.items() if cell is None and name in table.required]:
-            self._refusals.add(f"{_edge_text(edge)} needs a value for {table.name}.{', '.join(lacking)}", *edge)
+            self._refusals.add(
+                f"{_edge_text(edge)} needs a value for {table.name}.{', '.join(lacking)}", *edge
+            )
         yield RowChange(table, None, cells, edge)
 
     def _why_unheld(self, edge: Edge) -> str:

@@ -29,13 +29,19 @@ class Statements:
     def _literal(self, table: StoredTable, column: str, cell: Any) -> str:
         """A database reads a text as its column's type. An integer is left bare only to be read easily."""
         is_number = table.schema.types.get(column) == NUMBER and isinstance(cell, str)
-        return cell if is_number and re.fullmatch(r"0|-?[1-9][0-9]{0,17}", cell) else self._dialect.literal(cell)
+        return (
+            cell if is_number and re.fullmatch(r"0|-?[1-9][0-9]{0,17}", cell) else self._dialect.literal(cell)
+        )
 
-    def _all_equal(self, table: StoredTable, cells: Cells, columns: Iterable[str], is_key: bool = True) -> str:
+    def _all_equal(
+        self, table: StoredTable, cells: Cells, columns: Iterable[str], is_key: bool = True
+    ) -> str:
         return " AND ".join(
             f"{quoted_name(name)} IS NULL"
             if cells[name] is None
-            else self._dialect.equals(name, self._literal(table, name, cells[name]), is_key or not isinstance(cells[name], str))
+            else self._dialect.equals(
+                name, self._literal(table, name, cells[name]), is_key or not isinstance(cells[name], str)
+            )
             for name in columns
         )
 
@@ -44,7 +50,9 @@ class Statements:
         if table.key and all(cells[name] is not None for name in table.key):
             return self._all_equal(table, cells, table.key)
         if table.mapped.ends:
-            return self._all_equal(table, cells, [*table.mapped.identifying, *filter(None, [table.mapped.name_column])])
+            return self._all_equal(
+                table, cells, [*table.mapped.identifying, *filter(None, [table.mapped.name_column])]
+            )
         same, row_id = self._all_equal(table, cells, cells, False), self._dialect.row_id
         if row_id is None:
             return same
@@ -76,7 +84,10 @@ class Statements:
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
             part = pairs[start : start + _PAIRS_AT_ONCE]
             olds = [[self._literal(table, name, pair.old[name]) for name in key.theirs] for pair in part]
-            tests = [" AND ".join(f"{own} = {cell}" for (own, _), cell in zip(columns, old, strict=True)) for old in olds]
+            tests = [
+                " AND ".join(f"{own} = {cell}" for (own, _), cell in zip(columns, old, strict=True))
+                for old in olds
+            ]
             sets = []
             for own, theirs in columns:
                 news = [self._literal(table, theirs, pair.new[theirs]) for pair in part]

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from types import NoneType
 from typing import Any, NamedTuple, cast
 
 import polars as pl
 
+from hornbeam.graph.columns import PROPERTIES, TRIPLE
 from hornbeam.graph.iris import normal_name
 from hornbeam.graph.mapped_tables import MappedTable
 from hornbeam.graph.values import NUMBER
@@ -18,7 +20,6 @@ from hornbeam.io.graphs.relational.declared import declared_schemas
 from hornbeam.io.graphs.relational.folders import table_files
 from hornbeam.io.graphs.relational.loading import LoadedTable, load_table
 from hornbeam.io.graphs.relational.row_facts import RowFacts
-from hornbeam.graph.columns import PROPERTIES, TRIPLE
 
 Cells = dict[str, Any]
 """By column: `None`, text, or a number, boolean, bytes or list where text would not do."""
@@ -60,18 +61,24 @@ class StoredTable:
     @cached_property
     def texts(self) -> pl.DataFrame:
         parts = [
-            part.rows.select(pl.nth(part.rows.columns.index(str(at))).alias(name) for name, at in part.positions.items())
+            part.rows.select(
+                pl.nth(part.rows.columns.index(str(at))).alias(name) for name, at in part.positions.items()
+            )
             for part in self.loaded.parts
         ]
         texts = pl.concat(parts, how="diagonal_relaxed")
         if self.mapped.table is not None:
             return texts
         nothing = ["", *self.loaded.parts[0].null_words]
-        return texts.with_columns(pl.when(~pl.col(pl.String).str.strip_chars().is_in(nothing)).then(pl.col(pl.String)))
+        return texts.with_columns(
+            pl.when(~pl.col(pl.String).str.strip_chars().is_in(nothing)).then(pl.col(pl.String))
+        )
 
     def cells(self, row: int) -> Cells:
         cells = self.texts.row(row, named=True)
-        return {name: self.exact.get((row, name), cell) for name, cell in cells.items()} if self.exact else cells
+        return (
+            {name: self.exact.get((row, name), cell) for name, cell in cells.items()} if self.exact else cells
+        )
 
     def column(self, name: str) -> list[Any]:
         return [self.exact.get((row, name), cell) for row, cell in enumerate(self.texts[name].to_list())]
@@ -85,14 +92,20 @@ class StoredTable:
     def targets(self) -> list[list[str | None]]:
         """For each foreign key or end, the node that each row refers to."""
         parts = self.loaded.parts
-        return [_cleaned(self.facts.targets(part, key).names for part in parts) for key in self.mapped.references]
+        return [
+            _cleaned(self.facts.targets(part, key).names for part in parts) for key in self.mapped.references
+        ]
 
     @cached_property
     def edges(self) -> pl.DataFrame:
         """`row subject relation object properties`, for a table of edges."""
         lines = [part.rows.select("line", part=pl.lit(at)) for at, part in enumerate(self.loaded.parts)]
         edges = [self.facts.edges(self.number, at).with_columns(part=pl.lit(at)) for at in range(len(lines))]
-        rows = pl.concat(lines).with_row_index("row").join(pl.concat(edges), ["line", "part"], maintain_order="left")
+        rows = (
+            pl.concat(lines)
+            .with_row_index("row")
+            .join(pl.concat(edges), ["line", "part"], maintain_order="left")
+        )
         return rows.select("row", pl.col(*TRIPLE, PROPERTIES).cast(pl.String))
 
     @property
@@ -105,9 +118,11 @@ class StoredTable:
 
     @cached_property
     def unique(self) -> list[tuple[str, ...]]:
-        """The sets of columns that the database keeps unique, or that name a node, or that others refer to."""
+        """The sets of columns that the database keeps unique, that name a node, or that are referred to."""
         referred = [key.theirs for key in self.references if key.to == self.name]
-        return sorted({tuple(sorted(own)) for own in (*self.limits.unique, self.mapped.key, *referred) if own})
+        return sorted(
+            {tuple(sorted(own)) for own in (*self.limits.unique, self.mapped.key, *referred) if own}
+        )
 
 
 def _cleaned(parts: Iterable[pl.Series]) -> list[str | None]:
@@ -115,7 +130,7 @@ def _cleaned(parts: Iterable[pl.Series]) -> list[str | None]:
 
 
 class _Recorder:
-    """A database that keeps the cells of its last table that are not text, unless their column reads text so."""
+    """A database that notes the cells whose text would not stand for them in a statement."""
 
     def __init__(self, database: Database) -> None:
         self._database, self.exact = database, dict[tuple[int, str], Any]()
@@ -127,8 +142,10 @@ class _Recorder:
         types, start = self._database.schema(table).types, 0
         for batch in self._database.batches(table, columns):
             for at, name in enumerate(columns):
-                plain = (str, type(None), *([int] if types[name] == NUMBER else []))
-                self.exact.update(((k, name), row[at]) for k, row in enumerate(batch, start) if type(row[at]) not in plain)
+                plain = (str, NoneType, int) if types[name] == NUMBER else (str, NoneType)
+                self.exact.update(
+                    ((k, name), row[at]) for k, row in enumerate(batch, start) if type(row[at]) not in plain
+                )
             start += len(batch)
             yield batch
 

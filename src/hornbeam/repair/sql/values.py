@@ -15,7 +15,13 @@ from hornbeam.repair.sql.tables import StoredTable
 
 
 def _cell(value: Value) -> Any:
-    return Decimal(value.text) if value.kind == NUMBER else value.text == "true" if value.kind == BOOLEAN else value.text
+    return (
+        Decimal(value.text)
+        if value.kind == NUMBER
+        else value.text == "true"
+        if value.kind == BOOLEAN
+        else value.text
+    )
 
 
 class NewValues:

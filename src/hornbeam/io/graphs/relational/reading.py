@@ -1,5 +1,6 @@
 """A database or a mapping as a source of facts."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +9,14 @@ from hornbeam.io.addresses import DatabaseUrl
 from hornbeam.io.files import is_sqlite
 from hornbeam.io.graphs.options import ReadOptions
 from hornbeam.io.graphs.parts import TableFacts
+from hornbeam.io.graphs.relational.database import Database
 from hornbeam.io.graphs.relational.declared import declared_schemas, mapped_tables
-from hornbeam.io.graphs.relational.loading import load_tables, open_database
+from hornbeam.io.graphs.relational.loading import LoadedTable, load_tables, open_database
 from hornbeam.io.graphs.relational.mapping_file import read_mapping
 from hornbeam.io.graphs.relational.row_facts import RowFacts
 from hornbeam.io.mappings import TableMapping
 from hornbeam.io.sources import is_path
 from hornbeam.runtime.messages import notice
-from dataclasses import replace
-from hornbeam.io.graphs.relational.database import Database
-from hornbeam.io.graphs.relational.loading import LoadedTable
 
 
 def database_at(source: Any) -> Path | DatabaseUrl | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache
-from hashlib import blake2b
 from typing import NamedTuple
 
 import polars as pl
@@ -10,7 +9,7 @@ import polars as pl
 from hornbeam.graph.columns import EDGE, LABEL, LABEL_RELATION, NODE, PROPERTIES
 from hornbeam.graph.edge_properties import VALUES_SCHEMA, packed
 from hornbeam.graph.iris import normal_name
-from hornbeam.graph.mapped_tables import KEYLESS, ForeignKey
+from hornbeam.graph.mapped_tables import KEYLESS, ForeignKey, keyless_text
 from hornbeam.graph.origins import Origin
 from hornbeam.io.graphs.cleaning import FACTS_SCHEMA, clean_names
 from hornbeam.io.graphs.column_kinds import decide_kinds
@@ -18,7 +17,6 @@ from hornbeam.io.graphs.parts import TableFacts
 from hornbeam.io.graphs.relational.cells import TableCells, typed_values
 from hornbeam.io.graphs.relational.loading import LoadedTable
 from hornbeam.runtime.messages import counted, notice
-from hornbeam.graph.mapped_tables import keyless_text
 
 _NO_VALUES = pl.DataFrame(schema={"line": pl.UInt32(), **VALUES_SCHEMA})
 

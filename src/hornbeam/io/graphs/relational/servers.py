@@ -11,9 +11,15 @@ import sqlalchemy as sa
 from hornbeam.graph.mapped_tables import ForeignKey
 from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT
 from hornbeam.io.addresses import DatabaseUrl
-from hornbeam.io.graphs.relational.database import BINARY, DATETIME, ROWS_PER_BATCH, TableSchema
+from hornbeam.io.graphs.relational.database import (
+    BINARY,
+    DATETIME,
+    ROWS_PER_BATCH,
+    TableLimits,
+    TableSchema,
+    limits_of,
+)
 from hornbeam.runtime.errors import HornbeamError
-from hornbeam.io.graphs.relational.database import TableLimits, limits_of
 
 PASSWORD_VARIABLE = "HORNBEAM_DATABASE_PASSWORD"
 _TYPES: dict[str, Any] = {
@@ -113,7 +119,9 @@ class DatabaseServer:
             if key.get("options", {}).get("onupdate", "NO ACTION").upper() != "NO ACTION"
             for name in key["constrained_columns"]
         )
-        found = limits_of((column["name"] for column in columns if not column["nullable"]), indexes, following)
+        found = limits_of(
+            (column["name"] for column in columns if not column["nullable"]), indexes, following
+        )
         return found._replace(arrays=frozenset(k["name"] for k in columns if isinstance(k["type"], sa.ARRAY)))
 
     def search_path(self) -> list[str]:

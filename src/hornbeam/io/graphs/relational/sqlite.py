@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from decimal import Decimal
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -12,11 +13,16 @@ from typing import Any
 from hornbeam.graph.mapped_tables import ForeignKey
 from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT
 from hornbeam.io.files import check_input
-from hornbeam.io.graphs.relational.database import BINARY, DATETIME, ROWS_PER_BATCH, TableSchema
+from hornbeam.io.graphs.relational.database import (
+    BINARY,
+    DATETIME,
+    ROWS_PER_BATCH,
+    TableLimits,
+    TableSchema,
+    limits_of,
+    quoted_name,
+)
 from hornbeam.runtime.errors import HornbeamError
-from hornbeam.io.graphs.relational.database import TableLimits, quoted_name
-from decimal import Decimal
-from hornbeam.io.graphs.relational.database import limits_of
 
 _TYPES = {
     BOOLEAN: r"bool|^bit$",
@@ -116,5 +122,3 @@ class SqliteFile:
 
 def _type(declared: str) -> str | None:
     return next((name for name, pattern in _TYPES.items() if re.search(pattern, declared.lower())), None)
-
-
