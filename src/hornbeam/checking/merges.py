@@ -17,7 +17,7 @@ from hornbeam.graph.columns import (
     fact_rows,
 )
 from hornbeam.graph.graph import Graph
-from hornbeam.graph.mapped_tables import MappedTable, prefixes_of
+from hornbeam.graph.mapped_tables import MappedTable, node_prefixes
 from hornbeam.graph.notation import split_spellings
 from hornbeam.graph.rows import TARGET
 from hornbeam.graph.values import UNKNOWN
@@ -132,7 +132,7 @@ def merged(graph: Graph, merges: pl.DataFrame, original: Graph | None = None) ->
 def _second_values(moved: pl.DataFrame, graph: Graph) -> pl.DataFrame:
     """The rows of single-valued attributes and foreign keys that lose to those of another merged node."""
     tables, is_moved = graph.notation.tables, pl.col("owner") != pl.col("subject")
-    slot = pl.concat_str(prefixes_of(tables, pl.col("subject")), "relation", _IS_EDGE, separator="\0")
+    slot = pl.concat_str(node_prefixes(tables, pl.col("subject")), "relation", _IS_EDGE, separator="\0")
     keys = [(table.node_prefix, key.relation) for table in tables for key in table.foreign_keys]
     arcs = [2 * graph.relations.find(name) for name in {name for _, name in keys} if name in graph.relations]
     rows = graph.rows([*arcs, *map(graph.attribute_arc, range(len(graph.attributes)))])

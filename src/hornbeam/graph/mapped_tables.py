@@ -72,7 +72,7 @@ class MappedTable:
         return bool(self.ends) and any(set(unique) == columns for unique in self.unique)
 
 
-def prefixes_of(tables: Iterable[MappedTable], nodes: pl.Expr) -> pl.Expr:
+def node_prefixes(tables: Iterable[MappedTable], nodes: pl.Expr) -> pl.Expr:
     """The `node_prefix` of each node's table, or an empty text."""
     prefixes = sorted({table.node_prefix for table in tables if not table.ends}, key=len, reverse=True)
     found = (pl.when(nodes.str.starts_with(prefix)).then(pl.lit(prefix)) for prefix in prefixes)

@@ -19,7 +19,7 @@ from hornbeam.repair.sql.ordering import (
     with_releases,
 )
 from hornbeam.repair.sql.planning import RowChange, row_changes
-from hornbeam.repair.sql.statements import Repointing, Statements
+from hornbeam.repair.sql.statements import Repointing, SqlWriter
 from hornbeam.repair.sql.tables import Reference, StoredTable, stored_tables
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import notice, notices_muted
@@ -59,7 +59,7 @@ class _SqlPatch:
         self, tables: list[StoredTable], rows: list[RowChange], dialect: SqlDialect, refusals: Refusals
     ) -> None:
         self._tables, self._rows = {table.name: table for table in tables}, rows
-        self._dialect, self._refusals, self._write = dialect, refusals, Statements(dialect)
+        self._dialect, self._refusals, self._write = dialect, refusals, SqlWriter(dialect)
         self._taken = {value for row in rows for value in taken_values(row)}
         self._repointings = {row: list(self._repointings_of(row)) for row in rows if row.heir}
         self._swept: dict[tuple[Reference, KeyValue], KeyValue] = {

@@ -22,7 +22,7 @@ class Repointing(NamedTuple):
     new: Cells
 
 
-class Statements:
+class SqlWriter:
     def __init__(self, dialect: SqlDialect) -> None:
         self._dialect = dialect
 
