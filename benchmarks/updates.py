@@ -1,9 +1,9 @@
-"""Updates beside a fresh chase of the loaded graph, and what killing `update` leaves behind.
+"""Updates beside a fresh chase, and what killing `update` leaves behind.
 
-python -m benchmarks.updates [batches] [edge] [kill]
+python -m benchmarks.updates [batches] [edge] [store] [kill] [WORKLOAD ...]
 
-A batch of size 10% adds 5% of the edges, which were held back, and removes another 5%. Its time
-includes reading the batch's names and building the table of changes.
+A batch of size 10% adds 5% of the edges, which were held back, and removes another 5%. Both sides start
+from tables of names and end with one: the update with its changes, and the fresh chase with its facts.
 """
 
 import random
@@ -12,15 +12,36 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from typing import NamedTuple
 
 import polars as pl
 
 import hornbeam as hb
+from benchmarks import gene_rules
 from benchmarks.harness import HORNBEAM, OUT, print_table, run
-from benchmarks.workloads import WORKLOADS
+from benchmarks.stratified import STRATIFIED
+from benchmarks.workloads import WORKLOADS, friends, wordnet
 
 THREADS = 2
-_TURNS = 5
+_TURNS, _LONG_TURN = 5, 2.0
+_SHARES = 0.001, 0.01, 0.1, 0.25, 0.5
+
+
+class Case(NamedTuple):
+    facts: Callable[..., pl.DataFrame]
+    rules: str
+    relation: str | None = None
+    """The one relation whose edges change, if not all do."""
+
+
+CASES = {
+    "associations": Case(gene_rules.genes, gene_rules.RULES),
+    "friendships": Case(WORKLOADS["friends"].facts, WORKLOADS["friends"].rules, "friend"),
+    **{name: Case(k.facts, k.rules) for name, k in (WORKLOADS | STRATIFIED).items() if name != "generation"},
+    # A quarter of the edges, since two whole results would not fit in memory as tables.
+    "generation": Case(lambda: wordnet().sort("object")[:10_000], WORKLOADS["generation"].rules),
+}
 
 
 def timed(work, *arguments, **options):
@@ -30,51 +51,48 @@ def timed(work, *arguments, **options):
 
 
 def split(
-    name: str, share: float, *size: int, relation: str | None = None
+    facts: pl.DataFrame, share: float, relation: str | None = None
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """The graph to start from, the edges to add and the edges to remove, of one relation or of any."""
-    facts = WORKLOADS[name].facts(*size)
     is_drawn = pl.col("relation") == relation if relation else pl.col("kind") == "edge"
     edges = facts.filter(is_drawn).sample(fraction=1, shuffle=True, seed=0)
     half = max(1, round(len(edges) * share / 2))
-    start = pl.concat([edges[half:], facts.filter(~is_drawn)])
-    return start, edges[:half].drop("kind"), edges[-half:].drop("kind")
+    add, remove = edges[:half].drop("kind"), edges[-half:].drop("kind")
+    return edited(facts, remove=add), add, remove
 
 
-def one_batch(name: str, relation: str | None, share: float) -> tuple[int, float, float, float]:
-    """The number of changes, and the best seconds of the update, a fresh chase, and that with its table."""
-    rules, (start, add, remove) = hb.parse_rules(WORKLOADS[name].rules), split(name, share, relation=relation)
-    kept = start.join(remove, remove.columns, "anti")
-    before, after = hb.read(start), hb.read(pl.concat([kept, add.with_columns(kind=pl.lit("edge"))]))
-    turns = []
-    for _ in range(_TURNS):
-        chasing, expected = timed(hb.deduce, after, rules, threads=THREADS)
-        listing, facts = timed(getattr, expected, "facts")
+def edited(facts: pl.DataFrame, remove: pl.DataFrame) -> pl.DataFrame:
+    """The other rows in their own order, which is kinder to a fresh chase than a shuffled one."""
+    return facts.join(remove, remove.columns, "anti", maintain_order="left").rechunk()
+
+
+def one_batch(facts: pl.DataFrame, case: Case, share: float) -> tuple[int, float, float, float, float]:
+    """The number of changes, and the best seconds of the update, of preparing, reading and deducing."""
+    rules, (start, add, remove) = hb.parse_rules(case.rules), split(facts, share, case.relation)
+    before, after, turns = hb.read(start), edited(facts, remove), []
+    while len(turns) < (2 if turns and sum(turns[0]) > _LONG_TURN else _TURNS):
+        reading, graph = timed(hb.read, after, source_rows=False)
+        deducing, expected = timed(lambda graph: hb.deduce(graph, rules, threads=THREADS).facts, graph)
         result = hb.deduce(before, rules, threads=THREADS)
-        result.update()  # The first update makes the plans and indexes that later ones share.
+        preparing = timed(result.update)[0]  # The first update makes plans and indexes that later ones share.
         updating, changes = timed(result.update, add=add, remove=remove)
-        turns.append((updating, chasing, chasing + listing))
-    assert result.facts.equals(facts)
+        turns.append((updating, preparing, reading, deducing))
+    assert result.facts.equals(expected)
     return len(changes), *map(min, zip(*turns, strict=True))
 
 
-def batches():
-    for name, relation in (("friends", "friend"), ("friends", None), ("ancestors", None)):
-        for share in (0.001, 0.01, 0.1, 0.25, 0.5):
-            changes, seconds, *fresh = one_batch(name, relation, share)
-            yield (
-                f"`{name}`",
-                relation or "any",
-                f"{share:.1%}",
-                changes,
-                seconds,
-                *(s / seconds for s in fresh),
-            )
+def batches(names: list[str]):
+    for name in names:
+        facts = CASES[name].facts()
+        for share in _SHARES:
+            changes, seconds, preparing, reading, deducing = one_batch(facts, CASES[name], share)
+            ratios = (reading + deducing) / seconds, deducing / seconds
+            yield f"`{name}`", f"{share:.1%}", changes, seconds, *ratios, preparing
 
 
 def single_edges():
     for people in (100_000, 1_000_000):
-        start, add, remove = split("friends", 200 / (10 * people), people)
+        start, add, remove = split(friends(people), 200 / (10 * people))
         graph = hb.read(start)
         result = hb.deduce(graph, WORKLOADS["friends"].rules, threads=THREADS)
         first = timed(result.update)[0]
@@ -83,13 +101,29 @@ def single_edges():
         yield graph.edge_count, *(1000 * statistics.median(times) for times in (adding, removing)), first
 
 
+def stores():
+    """Whole processes, which add one edge to a store whose rules include a constraint."""
+    folder = OUT / "stores"
+    for people in (1000, 100_000, 1_000_000):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        start, add, _ = split(friends(people), 1 / people)
+        rules = WORKLOADS["friends"].rules + "false :- friend(?x, ?y), friend(?y, ?z), Cafe(?z)."
+        hb.deduce(start, rules).save(folder / "store")
+        runs = []
+        for number in range(4):
+            add[number].write_csv(folder / "add.tsv", separator="\t")
+            runs.append(run(*HORNBEAM, "update", folder / "store", "--add", folder / "add.tsv"))
+        yield len(start), *min(runs)[:2]
+
+
 def kills(times: int = 100):
     """Half of the batches are small, and join the journal; the others make a new snapshot."""
     folder, chance = OUT / "kills", random.Random(0)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     for share in (0.002, 0.3):
-        start, add, _ = split("friends", share, 10_000)
+        start, add, _ = split(friends(10_000), share)
         add.write_csv(folder / "add.tsv", separator="\t")
         result = hb.deduce(start, WORKLOADS["friends"].rules)
         result.save(folder / "old")
@@ -116,10 +150,13 @@ def kills(times: int = 100):
 
 
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ["batches", "edge", "kill"]
-    if "batches" in parts:
-        header = ["Workload", "Relation", "Batch", "Changes", "Seconds"]
-        print_table([*header, "Times faster than a fresh chase", "Than one with its table"], batches())
+    chosen = [word for word in sys.argv[1:] if word in CASES]
+    parts = sys.argv[1:] or ["batches", "edge", "store", "kill"]
+    if chosen or "batches" in parts:
+        header = ["Workload", "Batch", "Changes", "Seconds", "Times faster than afresh"]
+        print_table([*header, "Than from a loaded graph", "Preparing, s"], batches(chosen or list(CASES)))
+    if "store" in parts:
+        print_table(["Stored facts", "Seconds", "Peak MB"], stores())
     if "edge" in parts:
         print_table(["Edges", "Adding one, ms", "Removing one, ms", "Preparing, once, s"], single_edges())
     if "kill" in parts:

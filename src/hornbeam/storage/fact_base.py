@@ -9,11 +9,12 @@ import polars as pl
 from hornbeam.graph.adjacency import BEGIN, END
 from hornbeam.graph.columns import EDGE
 from hornbeam.graph.graph import Graph
-from hornbeam.graph.rows import ARC, SOURCE
+from hornbeam.graph.rows import ARC, SOURCE, TARGET, where
 from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, Predicate, Vocabulary
 from hornbeam.runtime.arrays import Flags, Ints, Longs, rows_of, run_starts
 from hornbeam.runtime.intrinsics import VECTOR_BITS
 from hornbeam.runtime.machine import memory_limit
+from hornbeam.runtime.sorted_keys import pair_keys
 from hornbeam.storage.auxiliary import CLASS_NODES, EDGE_END, EDGE_START, STORED_UNKNOWN, numbered_edges
 from hornbeam.storage.facts import (
     ABSENT_RANK,
@@ -40,6 +41,14 @@ def _aligned_words(size: int) -> Longs:
     words = np.zeros(size + 8, np.int64)
     start = -words.ctypes.data % 64 // 8
     return words[start : start + size]
+
+
+def _inverted(rows: Ints) -> Ints:
+    """Facts under the inverse of their arc, grouped so that each source's table is filled in one go."""
+    order = pair_keys(rows[:, TARGET], np.arange(len(rows), dtype=np.int32))
+    order.sort()
+    arcs, sources, targets, ranks = rows.take(order & 0xFFFFFFFF, axis=0).T
+    return rows_of(arcs ^ 1, targets, sources, ranks)
 
 
 class FactBase:
@@ -175,7 +184,7 @@ class FactBase:
             if not facts.mirrored[arc]:
                 facts.mirrored[arc] = True
                 if facts.directories[arc].any():
-                    self.add(self.appended(arc))
+                    self.add(_inverted(self.appended(arc)))
 
     def make_room(self) -> None:
         """Enlarge the arena, after a kernel found it full."""
@@ -237,14 +246,15 @@ class FactBase:
         rows = np.empty((tables[:, ENTRIES].sum(), 4), np.int32)
         return rows[: list_lacking(self.facts.arena.words, tables, other.facts, rows)]
 
-    def rows(self, arc: int) -> Ints:
+    def rows(self, arc: int, limit: int = ABSENT_RANK) -> Ints:
+        """The facts of an arc below a rank."""
         adjacency, removed = self.graph.adjacency, self.facts.removed
-        appended = self.appended(arc)
+        appended = self.appended(arc, limit)
         if arc >= len(adjacency.spans):
             return appended
         rows = rows_of(arc, *adjacency.pairs(arc), 0)
         if len(removed):
-            rows = rows[removed[adjacency.spans[arc, BEGIN] : adjacency.spans[arc, END]] == 0]
+            rows = where(rows, removed[adjacency.spans[arc, BEGIN] : adjacency.spans[arc, END]] == 0)
         return np.concatenate([rows, appended]) if len(appended) else rows
 
     def _graph_sources(self, arc: int) -> Ints:

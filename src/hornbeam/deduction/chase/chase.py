@@ -13,6 +13,7 @@ from hornbeam.deduction.chase.rounds import SMALL_ROUND
 from hornbeam.deduction.chase.runner import Runner
 from hornbeam.deduction.chase.seeds import NO_FILTER, make_seed_filter
 from hornbeam.deduction.program.clauses import WRITING_OUT, Clause
+from hornbeam.deduction.program.forward import ForwardPlans
 from hornbeam.deduction.program.logic import LogicProgram
 from hornbeam.deduction.program.predictions import Predictions
 from hornbeam.graph.graph import Graph
@@ -170,7 +171,7 @@ class Chase:
         self._engine.facts_by_rule[:] = -1
         self._engine.facts_by_rule[:, list(enabled)] = 0
 
-    def expect_updates(self) -> None:
+    def expect_updates(self) -> ForwardPlans:
         """Plan for a change to any predicate that no negation or operation depends on.
 
         Such a change needs no strata. It needs indexes in both directions.
@@ -181,6 +182,7 @@ class Chase:
         )
         self.base.costly_to_mirror = set()
         self._follow(range(0, 2 * len(self.base.vocabulary.predicates), 2), every_fact=True)
+        return self._deriving.plain
 
     @contextmanager
     def updating(self) -> Iterator[None]:
@@ -195,10 +197,6 @@ class Chase:
             return NO_ROWS
         found = self._engine.matches(program, seeds, (NO_LIMIT, NO_LIMIT), workers)
         return np.concatenate([NO_ROWS, *map(np.concatenate, found)])
-
-    def consequences(self, facts: Ints, workers: Workers) -> Ints:
-        """The heads of matches that use these facts. Those ranked no higher than the fact may be omitted."""
-        return self.search(self._deriving.triggered, facts + np.array([0, 0, 0, 1], np.int32), workers)
 
     def derive(self, backward: Program, goals: Ints, workers: Workers) -> list[Ints]:
         """Add the goals that follow in one step, in the current round, and return them."""

@@ -7,9 +7,11 @@ import numpy as np
 import polars as pl
 
 from hornbeam.deduction.chase.chase import Chase
+from hornbeam.deduction.updates.reindexing import reindexed
 from hornbeam.graph.columns import EDGE, LABEL, NODE, fact_rows
-from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, among, distinct_facts, where
-from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE
+from hornbeam.graph.graph import Graph
+from hornbeam.graph.rows import ARC, NO_ROWS, SOURCE, TARGET, among, distinct_facts, where
+from hornbeam.graph.vocabulary import ANY_EDGE, ANY_NODE, ATTRIBUTE, Predicate
 from hornbeam.runtime.arrays import Flags, Ints, rows_of
 from hornbeam.runtime.sorted_keys import keys_among
 from hornbeam.storage.fact_base import FactBase
@@ -17,7 +19,7 @@ from hornbeam.storage.facts import ABSENT_RANK
 
 
 class EncodedBatch(NamedTuple):
-    """The facts that a batch really adds and removes, and the nodes that it lists and unlists."""
+    """The facts that a batch really adds and removes, sorted, and the nodes that it lists and unlists."""
 
     added: Ints
     removed: Ints
@@ -26,6 +28,9 @@ class EncodedBatch(NamedTuple):
 
     def inverse(self) -> "EncodedBatch":
         return EncodedBatch(self.removed, self.added, self.unlisted, self.listed)
+
+
+NO_BATCH = EncodedBatch(NO_ROWS, NO_ROWS, set(), set())
 
 
 class BaseFacts:
@@ -42,14 +47,34 @@ class BaseFacts:
             self._count(np.concatenate(named), 1)
 
     def rows(self) -> Ints:
-        arcs = self.base.vocabulary.arcs_of(EDGE, LABEL, ATTRIBUTE)
-        rows = np.concatenate([self.base.rows(arc) for arc in arcs])
-        return where(rows, rows[:, RANK] == 0)
+        return np.concatenate(list(self._by_predicate(NO_BATCH).values()))
+
+    def _by_predicate(self, batch: EncodedBatch) -> dict[Predicate, Ints]:
+        """The stored facts as a batch would leave them."""
+        vocabulary, parts = self.base.vocabulary, {}
+        added, removed = (
+            dict(zip(arcs.tolist(), np.split(rows, starts)[1:], strict=True))
+            for rows in batch[:2]
+            for arcs, starts in [np.unique(rows[:, ARC], return_index=True)]
+        )
+        for arc in vocabulary.arcs_of(EDGE, LABEL, ATTRIBUTE):
+            rows = self.base.rows(arc, limit=1)
+            rows = where(rows, ~among(rows, removed[arc])) if arc in removed else rows
+            parts[vocabulary.predicate(arc)] = np.concatenate([rows, added[arc]]) if arc in added else rows
+        return parts
+
+    def _listed(self, batch: EncodedBatch) -> Ints:
+        now = self._listed_now | dict.fromkeys(batch.listed, True) | dict.fromkeys(batch.unlisted, False)
+        kept = np.setdiff1d(self.base.graph.listed_nodes, np.fromiter(now, np.int32), assume_unique=True)
+        return np.append(kept, np.fromiter((node for node, is_listed in now.items() if is_listed), np.int32))
 
     def frame(self) -> pl.DataFrame:
         """The stored facts and the listed nodes, in no order."""
-        listed = np.setdiff1d(self.base.graph.listed_nodes, list(self._listed_now)).tolist()
-        return self.table(self.rows(), listed + [node for node, now in self._listed_now.items() if now])
+        return self.table(self.rows(), self._listed(NO_BATCH))
+
+    def graph(self, batch: EncodedBatch) -> Graph:
+        """A new graph of the stored facts as a batch would leave them, without spellings or properties."""
+        return reindexed(self.base.vocabulary, self._by_predicate(batch), self._listed(batch))
 
     def table(self, rows: Ints, listed: Iterable[int]) -> pl.DataFrame:
         nodes = self.base.vocabulary.nodes.decode(np.fromiter(listed, np.int32))
@@ -73,6 +98,8 @@ class BaseFacts:
         (added, listed), (removed, unlisted) = self._encode(add, True), self._encode(remove, False)
         removed = where(removed, (self.base.ranks(removed) == 0) & ~among(removed, added))
         added = where(added, self.base.ranks(added) != 0)
+        if not len(listed) + len(unlisted):
+            return EncodedBatch(added, removed, set(), set())
         listed_before = self._listed_among(np.concatenate([listed, unlisted]))
         to_list = set(listed.tolist())
         return EncodedBatch(added, removed, to_list - listed_before, listed_before - to_list)

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +15,17 @@ from hornbeam.deduction.chase.merging import merged_groups
 from hornbeam.deduction.chase.results import deduced_facts
 from hornbeam.deduction.chase.spelling import write_part
 from hornbeam.deduction.explain.why import Miss, nearest_miss
-from hornbeam.deduction.updates.base_facts import BaseFacts
+from hornbeam.deduction.updates.base_facts import NO_BATCH, EncodedBatch
 from hornbeam.deduction.updates.batches import batch_of_edges
-from hornbeam.deduction.updates.changes import changes_between, notice_absent, unnumbered, without
+from hornbeam.deduction.updates.change_table import change_table
+from hornbeam.deduction.updates.changes import notice_absent, without
+from hornbeam.deduction.updates.shown_facts import every_shown
 from hornbeam.deduction.updates.updater import Updater
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, NODE, PROPERTIES
 from hornbeam.graph.edge_properties import with_edge_properties
-from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import BLANK, SAME_AS
 from hornbeam.graph.notation import Notation, respelled, split_spellings
-from hornbeam.graph.rows import NO_ROWS, RANK
+from hornbeam.graph.rows import NO_ROWS
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ATTRIBUTE, Predicate
 from hornbeam.matching.matches import all_matches
@@ -160,27 +161,20 @@ class MaintainedChase:
 
     def values_of(self, attributes: list[str]) -> pl.DataFrame:
         base, predicates = self.chase.base, (Predicate(ATTRIBUTE, name) for name in attributes)
-        rows = np.concatenate(
-            [NO_ROWS, *(base.rows(base.arc(p)) for p in predicates if p in base.vocabulary)]
-        )
-        return base.vocabulary.decode(rows[rows[:, RANK] == 0])
-
-    def _canonical_facts(self) -> pl.DataFrame:
-        return (self._updater.stored if self._updater else BaseFacts(self.chase)).frame()
+        parts = (base.rows(base.arc(p), limit=1) for p in predicates if p in base.vocabulary)
+        return base.vocabulary.decode(np.concatenate([NO_ROWS, *parts]))
 
     def stored_facts(self) -> pl.DataFrame:
-        return self._as_stored(self._canonical_facts(), self.notation, self.edge_properties)
+        facts = respelled(self.updater.stored.frame(), self.notation.spellings)
+        return with_edge_properties(facts, self.edge_properties)
 
     def inputs(self) -> ChaseInputs:
         if not self.is_as_read:
-            self.reindex()
+            self._chase = self._chased_again(self.notation.spellings, self.edge_properties, NO_BATCH)
+            self._updater, self.is_as_read = None, True
         chase = self.chase
         graph = replace(chase.base.graph, notation=self.notation, edge_properties=self.edge_properties)
         return ChaseInputs(graph, self.rules, chase.predictions.predictors, chase.given_max_facts)
-
-    @staticmethod
-    def _as_stored(facts: pl.DataFrame, notation: Notation, properties: pl.DataFrame) -> pl.DataFrame:
-        return with_edge_properties(respelled(facts, notation.spellings), properties)
 
     def _stored_among(self, facts: pl.DataFrame) -> pl.DataFrame:
         stored = self.updater.stored
@@ -229,55 +223,45 @@ class MaintainedChase:
         if not all((table["kind"] == EDGE).all() for table in (add, remove)):
             remove = split_spellings(remove)[0]
             notation, add = notation.updated(add, remove, self._stored_among), split_spellings(add)[0]
-        if self._needs_rebuilding(add, remove):
-            stored = self._canonical_facts()
-            if not quiet:
-                notice_absent(len(without(remove.remove(kind=NODE).unique(), pl.concat([stored, add]))))
-            changes = self._rebuild(pl.concat([without(stored, remove), add]), notation, properties)
-        else:
-            changes = self._mend(
-                add, remove, quiet, lambda: self._rebuild(self._canonical_facts(), notation, properties)
-            )
-        self.notation, self.edge_properties = notation, properties
-        return changes
-
-    def _rebuild(self, stored: pl.DataFrame, notation: Notation, properties: pl.DataFrame) -> pl.DataFrame:
-        before = unnumbered(pl.concat(self.deduced()))
-        self._reindex(self._as_stored(stored, notation, properties))
-        return changes_between(before, unnumbered(pl.concat(self.deduced())))
-
-    def _mend(
-        self, add: pl.DataFrame, remove: pl.DataFrame, quiet: bool, merge: Callable[[], pl.DataFrame]
-    ) -> pl.DataFrame:
-        """`merge` rebuilds the chase, for a batch that turns out to bring the first merge."""
-        updater = self.updater
-        batch = updater.stored.batch(add, remove)
+        batch = self.updater.stored.batch(add, remove)
         if not quiet and len(remove) > len(batch.removed):
             notice_absent(len(without(remove.remove(kind=NODE).unique(), add)) - len(batch.removed))
-        self.is_as_read = False
+        rebuild = partial(self._rebuild, notation.spellings, properties)
+        changes = rebuild(batch) if self._needs_rebuilding(add, remove) else self._mend(batch, rebuild)
+        self.notation, self.edge_properties = notation, properties
+        return self._without_trivia(changes)
+
+    def _rebuild(
+        self, spellings: pl.DataFrame, properties: pl.DataFrame, batch: EncodedBatch
+    ) -> pl.DataFrame:
+        self.chase.write_out(self.threads)
+        old, new = self.chase, self._chased_again(spellings, properties, batch)
+        vocabulary = old.base.vocabulary
         with Workers(self.threads) as workers:
-            changes = self._without_trivia(updater.apply(batch, workers))
+            changes = change_table(
+                vocabulary, every_shown(old, vocabulary), every_shown(new, vocabulary), workers
+            )
+        self._chase, self._updater, self.is_as_read = new, None, True
+        return changes
+
+    def _mend(self, batch: EncodedBatch, rebuild: Callable[[EncodedBatch], pl.DataFrame]) -> pl.DataFrame:
+        """`rebuild` is for a batch that turns out to bring the first merge."""
+        updater, self.is_as_read = self.updater, False
+        with Workers(self.threads) as workers:
+            changes = updater.apply(batch, workers)
             if not self._chase.needs_merging():
                 return changes
             try:
-                changes = pl.concat([changes, merge()])
+                changes = pl.concat([changes, rebuild(NO_BATCH)])
             except BaseException:
                 updater.apply(batch.inverse(), workers)
                 raise
         return changes.unique(FACT_COLUMNS, keep="none").sort(FACT_COLUMNS)
 
-    def reindex(self) -> None:
+    def _chased_again(self, spellings: pl.DataFrame, properties: pl.DataFrame, batch: EncodedBatch) -> Chase:
         """Chase a new graph of the stored facts. This drops removal marks and old names."""
-        self._reindex(self.stored_facts())
-
-    def _reindex(self, stored: pl.DataFrame) -> None:
-        old = self.chase
-        chase = chased(
-            Graph.from_facts(stored),
-            self.rules,
-            old.predictions.predictors,
-            old.given_max_facts,
-            self.threads,
-        )
+        old, graph = self.chase, self.updater.stored.graph(batch)
+        graph = replace(graph, notation=Notation(spellings), edge_properties=properties)
+        chase = chased(graph, self.rules, old.predictions.predictors, old.given_max_facts, self.threads)
         chase.write_out(self.threads)  # It may fail, and then nothing has changed.
-        self._chase, self._updater, self.is_as_read = chase, None, True
+        return chase

@@ -5,32 +5,44 @@ from copy import copy
 import numpy as np
 import polars as pl
 
-from hornbeam.deduction.chase.cells import is_known
 from hornbeam.deduction.chase.chase import Chase
-from hornbeam.deduction.chase.results import still_unknown
-from hornbeam.deduction.program.clauses import Cell
 from hornbeam.deduction.program.logic import LogicProgram
 from hornbeam.deduction.program.predicates import ASKED, CELLS
 from hornbeam.deduction.updates.base_facts import BaseFacts, EncodedBatch, make_stored
-from hornbeam.deduction.updates.changes import change_table, edge_changes
+from hornbeam.deduction.updates.change_table import change_table
 from hornbeam.deduction.updates.retraction import Retraction
-from hornbeam.graph.columns import EDGE, LABEL, NO_FACTS, fact_rows
-from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, among, distinct_facts, where
-from hornbeam.graph.values import UNKNOWN
-from hornbeam.graph.vocabulary import ANY_EDGE_KIND, ANY_NODE_KIND, ATTRIBUTE, Predicate
+from hornbeam.deduction.updates.shown_facts import shown_among, unknown_values
+from hornbeam.graph.columns import EDGE, LABEL
+from hornbeam.graph.rows import ARC, NO_ROWS, RANK, TARGET, where
+from hornbeam.graph.vocabulary import ANY_EDGE_KIND, ANY_NODE_KIND, TYPES, Predicate
 from hornbeam.rules.strata import Key, feeding, uses_of
-from hornbeam.runtime.arrays import Flags, Ints, rows_of
+from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.workers import Workers
 from hornbeam.storage.fact_base import FactBase
 from hornbeam.storage.facts import ABSENT_RANK
 
-_RERUN_SHARE = 0.08
-"""Once this share of all facts is removed or added, a new chase costs less than mending the old one."""
-_FACTS_MOVED = 3
-"""About how many facts come or go in the end, for each one of a batch or a wave."""
-_FACTS_PER_WAVE = 300
-"""A wave of removals costs as much as this many facts, however small it is."""
-_ALWAYS_MEND = 20_000
+# Work is counted in facts of a new chase, where each stored or deduced fact counts 1. Seconds would make
+# the choice, and so the proofs, differ between runs. The figures come from the workloads of the benchmark.
+_SEARCH = 2.5
+"""The work of searching forwards or backwards from one fact."""
+_WAVE = 1500
+"""The work of a wave of removals, however small it is."""
+_SEARCHES, _SEARCHES_IN_RECURSION = 3, 8
+"""How many searches a batch brings in the end, for each fact of the chase that its share stands for."""
+_WASTE = 0.5
+"""The share of a new chase's work that retraction may take, before it gives up."""
+_ALWAYS_MEND = 100_000
+
+
+def _is_recursive(logic: LogicProgram) -> bool:
+    """Whether a clause of several links reads what it derives. Longer cycles show only as they are mended."""
+    types = logic.base.vocabulary.arc(TYPES)
+    return any(
+        link.arc == arc and (arc != types or link.target == target)
+        for number, (arc, _, target), _ in logic.heads()
+        if len(links := logic.deriving[number].body.links) > 1 and logic.deriving[number].copied is None
+        for link in links
+    )
 
 
 def _delicate_keys(logic: LogicProgram) -> set[Key]:
@@ -58,46 +70,51 @@ class Updater:
         self._retraction: Retraction | None = None
         self.is_stale = False
         """Whether a batch failed midway. The stored facts are then as before it, and `rerun` is due."""
-        self._size = len(self.base.graph) + chase.state.deduced_count
-        self._unknown = self._unknown_among(None)
+        self._stored_count, self._deduced_count = len(self.base.graph), chase.state.deduced_count
         self._delicate = _delicate_keys(chase.logic)
+        self._searches = _SEARCHES_IN_RECURSION if _is_recursive(chase.logic) else _SEARCHES
 
     def prepare(self) -> Retraction:
         """Make the plans and indexes for incremental updates, which a rerun does not need."""
-        if self._retraction is None:
-            self.chase.expect_updates()
-            self._retraction = Retraction(self.chase)
+        self._retraction = self._retraction or Retraction(self.chase)
         return self._retraction
 
     def apply(self, batch: EncodedBatch, workers: Workers) -> pl.DataFrame:
         """Change the stored facts, and return the changes to the deduced ones."""
         added, removed = self.stored.accept(batch)
-        self.base.order_values(wanted=False)
+        base = self.base
+        base.order_values(wanted=False)
         try:
             with self.chase.updating():
-                suspected, derived = self._mend(added, removed, workers)
+                before, after = self._mend(added, removed, workers)
         except BaseException:
             self.is_stale = True
             self.stored.accept(batch.inverse())
-            self.base.rerank(added, ABSENT_RANK)
-            make_stored(self.base, removed)
+            base.rerank(added, ABSENT_RANK)
+            make_stored(base, removed)
             raise
-        before, after = distinct_facts(*suspected), distinct_facts(*derived)
-        gone, new = where(before, ~self._are_deduced(before)), where(after, ~among(after, before))
-        self._size += len(added) + len(new) - len(removed) - len(gone)
-        return self._changes(new, gone, [added, removed, new, before])
+        self._stored_count += len(added) - len(removed)
+        self._deduced_count += sum(map(len, after)) - sum(map(len, before))
+        was_unknown, is_unknown = unknown_values(self.chase, [*before, removed], [*after, added])
+        before, after = [*shown_among(base, before), was_unknown], [*shown_among(base, after), is_unknown]
+        return change_table(base.vocabulary, before, after, workers)
 
     def _mend(self, added: Ints, removed: Ints, workers: Workers) -> tuple[list[Ints], list[Ints]]:
-        """Return the deduced facts that may be gone, and the facts that the update derived."""
-        chase, budget = self.chase, max(_RERUN_SHARE * self._size, _ALWAYS_MEND)
-        before, lost = [where(added, self._are_deduced(added))], [NO_ROWS]
-        is_large = _FACTS_MOVED * (len(removed) + len(added)) > budget or self._needs_strata(added, removed)
+        """Return the facts that ceased to be deduced, and those that came to be. A fact may be in both."""
+        chase, size = self.chase, self._stored_count + self._deduced_count
+        ranks = self.base.ranks(added)
+        before, lost = [where(added, ranks < ABSENT_RANK)], [NO_ROWS]
+        share = (len(added) + len(removed)) / max(self._stored_count, 1)
+        is_large = share * size * self._searches * _SEARCH > max(size, _ALWAYS_MEND)
+        is_large = is_large or self._needs_strata(added, removed)
+        budget = max(_WASTE * size, _ALWAYS_MEND)
         for wave in () if is_large else self.prepare().waves(removed, workers):
-            if is_large := _FACTS_MOVED * len(wave) > budget:
+            budget -= _SEARCH * (len(wave.facts) + wave.checked) + _WAVE
+            # Going on costs at least the rederiving of what is lost, and giving up saves that too.
+            if is_large := budget < 0:
                 break
-            lost.append(wave)
-            budget -= len(wave) + _FACTS_PER_WAVE
-        before += [where(wave, wave[:, RANK] > 0) for wave in lost]
+            lost.append(wave.facts)
+        before += [where(facts, facts[:, RANK] > 0) for facts in lost]
         if is_large:
             gone, new = self._start_again(added, removed, workers)
             return before + gone, new
@@ -142,42 +159,3 @@ class Updater:
     def _arcs_in_use(self) -> list[int]:
         used = 2 * np.flatnonzero(self.base.facts.directories[::2].any(axis=1))
         return [arc for arc in used.tolist() if arc != self.base.arc(CELLS)]
-
-    def _changes(self, new: Ints, gone: Ints, touched: list[Ints]) -> pl.DataFrame:
-        if self.chase.logic.effects:
-            new_unknown, gone_unknown = self._track_unknown(np.concatenate(touched))
-            return change_table(self._table(new, new_unknown), self._table(gone, gone_unknown))
-        table = edge_changes(self.base, new, gone)
-        return change_table(self._table(new, set()), self._table(gone, set())) if table is None else table
-
-    def _are_deduced(self, rows: Ints) -> Flags:
-        ranks = self.base.ranks(rows)
-        return (ranks > 0) & (ranks < ABSENT_RANK)
-
-    def _unknown_among(self, chosen: Ints | None) -> set[Cell]:
-        cells = still_unknown(self.chase, chosen)
-        return set(map(tuple, self.chase.cells().keys(cells).tolist()))
-
-    def _track_unknown(self, facts: Ints) -> tuple[set[Cell], set[Cell]]:
-        """The cells of these facts that became unknown, and those that ceased to be."""
-        touched = facts[self.base.vocabulary.are_of(facts, ATTRIBUTE)]
-        touched = distinct_facts(rows_of(touched[:, ARC], touched[:, SOURCE], 0, 0))
-        cells = self.chase.cells().find(touched[:, ARC], touched[:, SOURCE])
-        now = self._unknown_among(cells[cells >= 0])
-        then = self._unknown.intersection(map(tuple, touched[:, :TARGET].tolist()))
-        self._unknown -= then
-        self._unknown |= now
-        return now - then, then - now
-
-    def _table(self, rows: Ints, unknown: set[Cell]) -> pl.DataFrame:
-        base = self.base
-        shown = base.vocabulary.are_of(rows, EDGE, LABEL)
-        if self.chase.logic.effects or base.computed_attributes:
-            shown |= base.vocabulary.are_of(rows, ATTRIBUTE) & is_known(base, rows[:, TARGET])
-        rows = where(rows, shown)
-        table = base.vocabulary.decode(rows) if len(rows) else NO_FACTS
-        if not unknown:
-            return table
-        arcs, nodes = np.array(list(unknown)).T
-        subjects, names = base.vocabulary.nodes.decode(nodes), base.vocabulary.relation_names()
-        return pl.concat([table, fact_rows(subjects, names.gather(arcs >> 1), "#", UNKNOWN)])
