@@ -36,8 +36,8 @@ def test_only_a_new_class_or_a_merge_needs_a_new_chase(tmp_path, monkeypatch):
         :p a owl:FunctionalProperty ; rdfs:range :A .
         [ owl:unionOf (:A :B :C) ] rdfs:subClassOf :D, :E, :F ."""
     result = hb.deduce(turtle(tmp_path, ":x a :A ; :p :y .", "g.ttl"), ontology=turtle(tmp_path, axioms))
-    chases, reindex = [], MaintainedChase._reindex
-    monkeypatch.setattr(MaintainedChase, "_reindex", lambda *given: chases.append(reindex(*given)))
+    chases, reindex = [], MaintainedChase._chased_again
+    monkeypatch.setattr(MaintainedChase, "_chased_again", lambda *given: chases.append(1) or reindex(*given))
 
     def added(facts):
         return len(result.update(turtle(tmp_path, facts, "new.ttl"))), len(chases)
