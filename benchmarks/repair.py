@@ -1,89 +1,112 @@
-"""The experiment of Fan et al.: find removed and corrupted facts with rules, a predictor, and both.
+"""Damage a real graph, accept every finding above 0.9, apply them, and compare with the original.
 
-python -m benchmarks.repair air-routes --seed 1
+python -m benchmarks.repair air-routes fb15k-237 --seed 1
 
-Of a graph's edges, labels and values, 5% are removed and 1% corrupted. Rules, constraints and the model
-all come from the damaged graph, and the two confidence bounds below are fixed, not tuned.
-
-docs/constraints.md says what each method counts as missing and as wrong.
+Of a graph's edges, labels and values, 5% are removed and 1% corrupted, and then 2% of its nodes are split in
+two. Rules, a predictor and both are compared, after Fan et al. All three learn from the damaged graph alone,
+with the default settings. docs/apply.md says what each one runs.
 """
 
 import argparse
 from collections.abc import Iterator
-from dataclasses import replace
 
 import polars as pl
 
 import hornbeam as hb
-from benchmarks.damage import COLUMNS, Fact, damaged, facts_of, measures, real_graph
+from benchmarks.damage import COLUMNS, Fact, damaged, facts_of, real_graph, with_duplicates
 from benchmarks.harness import print_table
-from hornbeam.rules.syntax import Attribute, Comparison, Predicts
+from hornbeam.io.findings.columns import FINDINGS
+from hornbeam.rules.syntax import Comparison, Same
 
-REMOVED, CORRUPTED = 0.05, 0.01
-STRONG, WEAK = 0.8, 0.1
-FOLDS, MOST_PREDICTED = 5, 10_000
-
-
-def without(graph: hb.Graph, facts: set[Fact]) -> hb.Graph:
-    gone = pl.DataFrame(list(facts), dict.fromkeys(COLUMNS, pl.String), orient="row")
-    return hb.read(graph.to_frame().join(gone, COLUMNS, "anti"))
+REMOVED, CORRUPTED, SPLIT = 0.05, 0.01, 0.02
+ACCEPTED = 0.9
+TOP = 100_000
 
 
-def accepted(predictor: hb.Predictor, edges: pl.DataFrame) -> set[Fact]:
-    found = set()
-    for (relation,), part in edges.with_columns(kind=pl.lit("edge")).group_by("relation"):
-        verdicts = predictor.predicts(part["subject"].to_list(), relation, part["object"].to_list())
-        found |= facts_of(part.filter(pl.Series(verdicts)))
-    return found
+def sharing_a_key(graph: hb.Graph, constraints: hb.RuleSet) -> pl.DataFrame:
+    keys = [
+        rule
+        for rule in constraints
+        if isinstance(rule.head[0], Same) and any(isinstance(part, Comparison) for part in rule.body)
+    ]
+    pairs = hb.check(graph, keys, blame=False) if keys else pl.DataFrame()
+    if pairs.is_empty():
+        return pl.DataFrame(schema={"score": pl.Float64})
+    merge = {"relation": "sameAs", "kind": "edge", "action": "merge", "score": 1.0}
+    return pairs.select(subject="?y", object="?x", **{k: pl.lit(cell) for k, cell in merge.items()}).unique()
 
 
-def rejected_edges(graph: hb.Graph, model: hb.Model, seed: int) -> set[Fact]:
-    """A predictor accepts whatever its graph holds, so each fold is judged from the rest."""
-    edges = graph.to_frame().filter(kind="edge").sample(fraction=1, shuffle=True, seed=seed)
-    folds = [edges.gather_every(FOLDS, offset) for offset in range(FOLDS)]
-    kept = [accepted(model.bind(without(graph, facts_of(fold))), fold) for fold in folds]
-    return facts_of(edges).difference(*kept)
+def findings(graph: hb.Graph, seed: int) -> dict[str, list[pl.DataFrame]]:
+    """The tables of each method. Where two differ on a fact, the later one counts."""
+    constraints, options = hb.constraints(graph), {"top": TOP, "min_score": ACCEPTED, "seed": seed}
+    blamed, doubted, pairs = (
+        hb.check(graph, constraints, seed=seed),
+        hb.audit(graph, **options),
+        hb.duplicates(graph),
+    )
+    by_rules = hb.complete(graph, confidence="cwa", constraints=constraints, **options)
+    return {
+        "Rules": [by_rules, blamed, sharing_a_key(graph, constraints)],
+        "Predictor": [hb.complete(graph, **options), doubted, pairs],
+        "Both": [hb.complete(graph, constraints=constraints, **options), blamed, doubted, pairs],
+    }
 
 
-def deduced(graph: hb.Graph, rules: list[hb.Rule], predictor: hb.Predictor | None = None) -> set[Fact]:
-    """New edges, and values for attributes that had none and get exactly one."""
-    facts = hb.deduce(graph, rules, predictors=predictor and {"model": predictor}).facts
-    values = facts.filter(~pl.col("kind").is_in(["edge", "label", "unknown"]))
-    values = values.unique(COLUMNS[:2], keep="none").join(graph.to_frame(), COLUMNS[:2], "anti")
-    return facts_of(facts.filter(kind="edge")) | facts_of(values)
+def accepted(table: pl.DataFrame) -> pl.DataFrame:
+    table = pl.concat(
+        [pl.DataFrame(schema=dict.fromkeys(FINDINGS, pl.String)).drop("score"), table], how="diagonal"
+    )
+    return table.filter(pl.col("score") > ACCEPTED).with_columns(decision=pl.lit("accept"))[FINDINGS]
+
+
+class Truth:
+    """The graph before the damage. A copy of a node counts as that node."""
+
+    def __init__(self, graph: hb.Graph, originals: dict[str, str]) -> None:
+        self.originals = originals
+        self.facts = self.in_original_names(graph.to_frame())
+
+    def in_original_names(self, facts: pl.DataFrame) -> set[Fact]:
+        target = pl.when(kind="edge").then(pl.col("object").replace(self.originals)).otherwise("object")
+        named = facts.with_columns(pl.col("subject").replace(self.originals), object=target)
+        return facts_of(named.remove(kind="node"))
+
+    def distances(self, graph: hb.Graph) -> tuple[int, int, int]:
+        """How many facts are missing, how many are wrong, and how many nodes are there twice."""
+        facts = self.in_original_names(graph.to_frame())
+        twice = sum(copy in graph.nodes and node in graph.nodes for copy, node in self.originals.items())
+        return len(self.facts - facts), len(facts - self.facts), twice
+
+    def changes(self, decisions: pl.DataFrame) -> tuple[int, int]:
+        """How many additions, removals and merges there are, and how many are wrong. A replacement is two."""
+        ends = {
+            end: pl.when(replaces=end).then("replacement").otherwise(end) for end in ("subject", "object")
+        }
+        replaced = decisions.filter(action="replace").with_columns(**ends)
+        added = self.in_original_names(pl.concat([decisions.filter(action="add"), replaced])[COLUMNS])
+        removed = self.in_original_names(decisions.filter(pl.col("action").is_in(["remove", "replace"])))
+        merged = decisions.filter(action="merge").select(pl.col("subject", "object").replace(self.originals))
+        strangers = (merged["subject"] != merged["object"]).sum()
+        return len(added) + len(removed) + len(merged), len(added - self.facts) + len(
+            removed & self.facts
+        ) + strangers
 
 
 def rows(name: str, seed: int) -> Iterator[list[object]]:
-    graph, missing, wrong = damaged(real_graph(name), REMOVED, CORRUPTED, plausible=True, seed=seed)
-    mined, constraints, model = hb.mine(graph), hb.constraints(graph), hb.train(graph, seed=seed)
-    confidence, predictor = mined.measures["cwa_confidence"], model.bind(graph)
-    strong = list(mined.take((confidence >= STRONG).arg_true()))
-    guarded = [
-        replace(rule, body=(*rule.body, Predicts("model", rule.head[0])))
-        for rule in mined.take(confidence.is_between(WEAK, STRONG, closed="left").arg_true())
-    ]
-    # A proposed equality only compares attributes that exist. Without that condition it fills them in.
-    equalities = [
-        replace(rule, body=tuple(literal for literal in rule.body if not isinstance(literal, Attribute)))
-        for rule in constraints
-        if isinstance(rule.head[0], Comparison)
-    ]
-    # A strong rule's violation is a wrong body or a missing head. The predictor can tell which.
-    excused = [replace(rule, head=(Predicts("model", rule.head[0]),)) for rule in strong]
-    cleaned, stored = without(graph, facts_of(hb.check(graph, constraints))), facts_of(graph.to_frame())
-    found = {
-        "Rules": (facts_of(hb.check(graph, [*constraints, *strong])), deduced(cleaned, strong + equalities)),
-        "Predictor": (
-            rejected_edges(graph, model, seed),
-            accepted(predictor, model.suggest(graph, MOST_PREDICTED)),
-        ),
-        "Both": (
-            facts_of(hb.check(graph, [*constraints, *excused], predictors={"model": predictor})),
-            deduced(cleaned, strong + equalities + guarded, predictor),
-        ),
-    }
-    for method, (suspected, new) in found.items():
-        yield [name, method, *measures(new - stored, missing), *measures(suspected, wrong)]
+    original = real_graph(name, whole=True)
+    graph, originals = with_duplicates(damaged(original, REMOVED, CORRUPTED, False, seed).graph, SPLIT, seed)
+    truth = Truth(original, originals)
+    yield [name, "Damaged", *truth.distances(graph), None, None]
+    for method, tables in findings(graph, seed).items():
+        decisions = [table for table in map(accepted, tables) if len(table)]
+        changes, mistakes = truth.changes(pl.concat(map(accepted, tables)))
+        yield [
+            name,
+            method,
+            *truth.distances(hb.apply(graph, decisions)),
+            changes,
+            mistakes / max(changes, 1),
+        ]
 
 
 def main() -> None:
@@ -91,8 +114,7 @@ def main() -> None:
     parser.add_argument("graphs", nargs="+")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    scores = ["Precision", "Recall", "F"]
-    header = ["Graph", "Method", "Found missing", *scores, "Found wrong", *scores]
+    header = ["Graph", "Method", "Missing", "Wrong", "Duplicates", "Changes", "Share of them wrong"]
     print_table(header, (row for name in arguments.graphs for row in rows(name, arguments.seed)))
 
 
