@@ -164,7 +164,8 @@ class Graph:
         for used in (edges[:, SOURCE], edges[:, TARGET], others[:, SOURCE]):
             is_bare[used] = False
         parts = [
-            self.vocabulary.decode(edges),
+            # In the order of their ids, names are several times quicker to sort.
+            self.vocabulary.decode(edges[np.argsort(edges[:, SOURCE], kind="stable")]),
             respelled(self.vocabulary.decode(others), self.notation.spellings),
             fact_rows(self.nodes.decode(np.flatnonzero(is_bare)), "", "", NODE),
         ]
