@@ -1,4 +1,4 @@
-"""One page about a graph, to read and share."""
+"""One page about a graph, on which to review its findings."""
 
 from typing import Any
 
@@ -8,7 +8,10 @@ from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import as_rule_set, chosen_rules
 from hornbeam.io.sources import is_path
 from hornbeam.ontologies.compiling import Profile, ontology_rules
-from hornbeam.reporting.report import PAGE_ENDINGS, Report, build_report
+from hornbeam.reporting.report import PAGE_ENDINGS, Report
+from hornbeam.reporting.page import render_page
+from hornbeam.reporting.survey import survey_graph
+from hornbeam.runtime.messages import notices_kept
 from hornbeam.shapes.compiling import with_shapes
 
 
@@ -28,7 +31,7 @@ def report(
     seed: int = 0,
     threads: int | None = None,
 ) -> Report:
-    """A page with the graph's summary, suggestions with proofs, doubtful facts, conflicts and rules.
+    """A page on which to accept or reject suggestions, doubtful facts, conflicts and duplicates.
 
     Args:
         graph: A `Graph`, or anything that `read` takes.
@@ -38,8 +41,8 @@ def report(
             checked against proposed ones, and suggestions are not filtered.
         shapes: SHACL shapes, which count as `constraints`.
         ontology: It counts as `constraints`, and nothing that follows from it is suggested.
-        decisions: Reviewed suggestions, as for `complete`.
-        top: How many suggestions to show.
+        decisions: Reviewed findings, as for `complete`. The page's download carries them on.
+        top: How many suggestions, and how many doubtful facts, to show.
         missing: The share of the true facts that the graph lacks, as for `complete`.
     """
     check_output(
@@ -47,20 +50,14 @@ def report(
     )
     given = None if rules is None else as_rule_set(rules)
     required = with_shapes(() if constraints is None else chosen_rules(constraints), shapes)
-    axioms = ontology_rules(ontology, profile, graph := read(graph))
-    page = build_report(
-        graph.with_prefixes(axioms.prefixes),
-        given,
-        None if all(given is None for given in (constraints, shapes, ontology)) else required,
-        axioms,
-        decisions,
-        top,
-        seed,
-        missing,
-        title,
-        __version__,
-        threads,
-    )
+    is_proposed = all(given is None for given in (constraints, shapes, ontology))
+    with notices_kept() as notes:
+        axioms = ontology_rules(ontology, profile, graph := read(graph))
+        graph, checked = graph.with_prefixes(axioms.prefixes), None if is_proposed else required
+        survey = survey_graph(graph, given, checked, axioms, decisions, top, seed, missing, threads)
+    settings = {"proposed": is_proposed, "mined": rules is None, "estimated": missing is None, "top": top}
+    html = render_page(graph, survey, title, notes, version=__version__, **settings)
+    page = Report(html, survey.summary)
     if path is not None:
         page.save(path)
     return page

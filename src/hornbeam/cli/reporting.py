@@ -10,6 +10,7 @@ from hornbeam.cli.options import Panel, Seed, ShownGraphFiles, Threads, option, 
 from hornbeam.cli.output import say
 from hornbeam.cli.reviewing import DecisionFiles
 from hornbeam.io.files import check_output
+from hornbeam.runtime.messages import notices_kept
 
 
 @option_groups
@@ -30,24 +31,25 @@ def report_command(
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
-    """Write one HTML page of suggestions, conflicts and rules."""
+    """Write one HTML page on which to review what is missing, wrong or duplicate."""
     from hornbeam.reporting.report import PAGE_ENDINGS
 
     check_output(
         output, PAGE_ENDINGS, [*files.inputs, *axioms.inputs, rules, constraints, *(decisions or [])]
     )
     given, required = (path and hb.read_rules(path, files.encoding) for path in (rules, constraints))
-    page = hb.report(
-        files.read(),
-        output,
-        rules=given,
-        constraints=required,
-        **axioms.arguments(files),
-        decisions=decisions,
-        top=top,
-        missing=missing,
-        title=title or ", ".join(path.name for path in files.paths),
-        seed=seed,
-        threads=threads,
-    )
+    with notices_kept():  # The page also says what reading left out.
+        page = hb.report(
+            files.read(),
+            output,
+            rules=given,
+            constraints=required,
+            **axioms.arguments(files),
+            decisions=decisions,
+            top=top,
+            missing=missing,
+            title=title or ", ".join(path.name for path in files.paths or files.nodes or ()),
+            seed=seed,
+            threads=threads,
+        )
     say(f"Wrote {output}: {page.summary}.")

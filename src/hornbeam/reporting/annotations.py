@@ -15,10 +15,10 @@ from hornbeam.reporting.names import given_names
 from hornbeam.rules.syntax import format_name
 
 _MOST_ROWS = 3
-_NAME = r'"(?:[^"\\]|\\.)*"|\w+'
+NAME = r'"(?:[^"\\]|\\.)*"|\w+'
 # A name is a node where it is an argument, or has an attribute. Other quoted text is matched to be skipped.
 _NODE = re.compile(
-    rf'(?P<node>(?<=\()(?:{_NAME})(?=[,)])|(?<![\w?])(?:{_NAME})(?=\)|\.(?:[^\W\d]|")))|{_NAME}'
+    rf'(?P<node>(?<=\()(?:{NAME})(?=[,)])|(?<![\w?])(?:{NAME})(?=\)|\.(?:[^\W\d]|")))|{NAME}'
 )
 
 
@@ -37,7 +37,7 @@ def annotate(findings: pl.DataFrame, graph: Graph) -> pl.DataFrame:
     if variables:
         joined = pl.select(pl.concat_str(variables, separator=", ", ignore_nulls=True)).to_series()
         columns.append(joined.replace("", None).alias(NODE_NAMES))
-    columns.append(_source_rows(findings, graph, True))
+    columns.append(source_rows(findings, graph, True))
     return findings.with_columns(column for column in columns if column.count())
 
 
@@ -52,7 +52,7 @@ def for_screen(findings: pl.DataFrame, graph: Graph, rows: int) -> pl.DataFrame:
         for name in _node_names(first, graph)
     ]
     named += [_with_names(first[name], graph) for name in ("reason", "tied_with") if name in first.columns]
-    places = _source_rows(first, graph, False).str.replace_all(r"(^|; )[^;]*/([^/,;]+(?:,|;|$))", "$1$2")
+    places = source_rows(first, graph, False).str.replace_all(r"(^|; )[^;]*/([^/,;]+(?:,|;|$))", "$1$2")
     return pl.concat(
         [first.with_columns(*named, *([places] if places.count() else [])), findings[rows:]], how="diagonal"
     )
@@ -88,7 +88,7 @@ def _with_names(reasons: pl.Series, graph: Graph) -> pl.Series:
     return pl.Series(reasons.name, [text and _NODE.sub(renamed, text) for text in reasons], pl.String)
 
 
-def _source_rows(findings: pl.DataFrame, graph: Graph, or_of_subject: bool) -> pl.Series:
+def source_rows(findings: pl.DataFrame, graph: Graph, or_of_subject: bool) -> pl.Series:
     """The rows that state each fact. A merge gets its two nodes' rows, and a missing fact its subject's."""
     if not graph.notation.origins or not set(TRIPLE) <= set(findings.columns):
         return pl.repeat(None, len(findings), dtype=pl.String, eager=True).rename(SOURCE_ROW)

@@ -19,14 +19,17 @@ from hornbeam.runtime.workers import Workers
 from hornbeam.storage.fact_base import FactBase
 
 _SHOWN = 3
+SINGLE_VALUED = 0.9
+"""The share of its nodes at which a relation must have just one edge."""
 
 
 class RuleExamples(NamedTuple):
     """Each is the head of a match, and then its body."""
 
     right: list[list[Statement]]
-    wrong: list[list[Statement]]
-    """The head is absent, and the last statement is what the graph has instead. PCA counts these as false."""
+    wrong: list[list[Statement]] | None
+    """The head is absent, and the last statement is what the graph has instead. It is `None` for a relation
+    with many values at both ends, where one value does not rule out another."""
 
 
 def find_examples(graph: Graph, rules: Sequence[Rule], workers: Workers) -> list[RuleExamples]:
@@ -55,6 +58,9 @@ class _Finder:
 
     def examples(self) -> RuleExamples:
         right = [self._statements(row, "known") for row in self._some_matches(self.confirming)]
+        sources = self.base.graph.adjacency.pairs(self.head.arc ^ self.head.inverse)[0]
+        if (np.unique(sources, return_counts=True)[1] == 1).mean() < SINGLE_VALUED:
+            return RuleExamples(right, None)
         wrong = [
             [*self._statements(row, "absent"), *self._instead(row)]
             for row in self._some_matches(self.refuting)

@@ -2,22 +2,35 @@
 
 import base64
 import hashlib
-import math
+import json
+import os
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from hornbeam.reporting.contents import Contents, PageRow
-from hornbeam.reporting.names import short_name
-from hornbeam.rules.drawing import LONGEST_WORD, draw_shape
-from hornbeam.runtime.arrays import Floats
+from hornbeam.graph.graph import Graph
+from hornbeam.io.findings.columns import FINDINGS
+from hornbeam.reporting import finding_rows as rows
+from hornbeam.reporting.graph_info import describe
+from hornbeam.reporting.names import short_name, shown_names
+from hornbeam.reporting.node_cards import node_cards
+from hornbeam.reporting.rule_rows import rule_row
+from hornbeam.reporting.survey import Survey
+from hornbeam.reporting.words import PageRow, Words
+from hornbeam.rules.drawing import NARROW, WIDE, draw_shape
 from hornbeam.runtime.messages import counted
+from hornbeam.checking.scope import MIN_SCORE
 
-_PLOT_POINTS, _MOST_TICKS = 300, 5
+_STYLES = "page lists details"
+_SCRIPTS = (
+    "elements words findings decisions contradictions download navigation search "
+    "decision_controls nodes details layouts cut list status keys start"
+)
+"""In order. They are joined into one script, and share its scope."""
 
 
 @cache
@@ -34,22 +47,28 @@ def templates() -> Environment:
     return environment
 
 
-def render_page(
-    contents: Contents, lists: dict[str, list[PageRow]], has_chances: bool, **context: Any
-) -> str:
-    style, script = (
-        files("hornbeam.reporting").joinpath("templates", name).read_text("utf-8")
-        for name in ("page.css", "page.js")
-    )
-    scores = np.array([row["score"] for row in lists["suggestions"]], np.float64)
+def render_page(graph: Graph, survey: Survey, title: str, notes: Sequence[str], **context: Any) -> str:
+    """`graph` is as it was read."""
+    words = Words(survey.review.graph, survey.review.original)
+    folder, info, decided = _shared_folder(graph), describe(graph), survey.review.rows
+    data = _data(survey, words, folder)
+    identity = [title, *([row["id"], row.get("earlier")] for own in data["findings"].values() for row in own)]
+    listings = (note.replace(folder, "").split("\n  ") for note in dict.fromkeys(notes))
+    style, script = _joined(_STYLES, "css"), _joined(_SCRIPTS, "js")
     return (
         templates()
         .get_template("page.html")
         .render(
-            data=lists | contents.words() | {"longestWord": LONGEST_WORD, "hasChances": has_chances},
-            has_chances=has_chances,
-            drawings=[Markup(draw_shape(shape)) for shape in contents.shapes],
-            plot=_plot(scores) if len(scores) else None,
+            data=data | {"fingerprint": _digest(json.dumps(identity))},
+            title=title,
+            survey=survey,
+            info=info,
+            label_names=shown_names(graph, info.labels["label"].to_list()),
+            decided=decided.select("decision", "action").to_dicts(),
+            constraints=sum(not rule.is_local for rule in survey.constraints),
+            notes=[(heading, lines) for heading, *lines in listings],
+            min_score=MIN_SCORE,
+            drawings=[[Markup(draw_shape(shape, size=k)) for k in (WIDE, NARROW)] for shape in words.shapes],
             style=Markup(style),
             script=Markup(script),
             policy=f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
@@ -59,24 +78,38 @@ def render_page(
     )
 
 
+def _data(survey: Survey, words: Words, folder: str) -> PageRow:
+    findings = {
+        "suggestions": rows.suggestion_rows(words, survey.suggestions),
+        "doubts": rows.doubt_rows(words, survey.doubts),
+        "conflicts": rows.conflict_rows(words, survey.conflicts, survey.involved, survey.constraints),
+        "duplicates": rows.duplicate_rows(words, survey.duplicates),
+        "earlier": rows.earlier_rows(words, survey.review.rows),
+    }
+    cards = node_cards(words)  # Before the rules, whose examples need none.
+    broken = survey.conflicts["position"].unique().sort()
+    return {
+        "findings": findings,
+        "nodes": cards,
+        "constraints": {k: rows.constraint_row(words, survey.constraints[k]) for k in broken},
+        "rules": [rule_row(words, shown) for shown in survey.rules],
+        "columns": FINDINGS,
+        "cells": rows.CELLS,
+        "hasChances": survey.missing is not None,
+        **words.listed(folder),
+    }
+
+
+def _shared_folder(graph: Graph) -> str:
+    """What the paths of all the sources start with. It tells a reader nothing, and is left out."""
+    start = os.path.commonprefix([origin.source for origin in graph.notation.origins])
+    return start[: start.rfind(os.sep) + 1] if os.path.isabs(start) and start.count(os.sep) > 1 else ""
+
+
+def _joined(names: str, ending: str) -> str:
+    folder = files("hornbeam.reporting").joinpath("templates", ending)
+    return "\n".join(folder.joinpath(f"{name}.{ending}").read_text("utf-8") for name in names.split())
+
+
 def _digest(source: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
-
-
-def _plot(scores: Floats) -> dict[str, Any]:
-    """Lines and ticks, in percent of the plot. The expected precision of the best N is their mean score."""
-    total = len(scores)
-    counts = np.unique(np.linspace(1, total, _PLOT_POINTS).round().astype(np.int64))
-
-    def line(shares: Floats) -> str:
-        points = zip([0, *(counts / total)], [shares[0], *shares], strict=True)
-        return " ".join(f"{100 * x:.2f},{100 - 100 * y:.2f}" for x, y in points)
-
-    magnitude = 10 ** int(math.log10(max(total / _MOST_TICKS, 1)))
-    step = next(step for step in (magnitude * n for n in (1, 2, 5, 10)) if total <= step * _MOST_TICKS)
-    return {
-        "precision": line(scores.cumsum()[counts - 1] / counts),
-        "score": line(scores[counts - 1]),
-        "ticks": [(count, round(100 * count / total, 2)) for count in range(0, total + 1, step)],
-        "expected": round(scores.sum()),
-    }

@@ -27,11 +27,22 @@ from hornbeam.rules.syntax import (
 Role = OneOf["known", "new", "wrong", "absent"]
 _Kind = OneOf["node", "label", "value"]
 
-LONGEST_WORD = 20
 _MOST_POINTS, _MOST_ARROWS = 10, 14
-_WIDTH, _ROW, _PILL = 440, 110, 148 + 30j
+_ROW = 110
 _BEND, _MARGIN, _SAMPLES = 58, 18, 60
 _COLOURS = {"known": "#5b6660", "new": "#1a7a4c", "wrong": "#b83227", "absent": "#8a6400"}
+
+
+class Size(NamedTuple):
+    width: int
+    pill: complex
+    letters: int
+    """Longer words lose their middle."""
+    lift: complex
+    """How far a caption stands off a level arrow."""
+
+
+WIDE, NARROW = Size(440, 148 + 30j, 20, 11j), Size(320, 122 + 30j, 16, 25j)
 
 
 class Statement(NamedTuple):
@@ -104,18 +115,18 @@ def draw(statements: Sequence[Statement]) -> str:
     return draw_shape(shape_of(statements), [word for statement in statements for word in statement[:3]])
 
 
-def draw_shape(shape: DrawingShape, words: Sequence[str] = ()) -> str:
+def draw_shape(shape: DrawingShape, words: Sequence[str] = (), size: Size = WIDE) -> str:
     """Without `words`, each text is empty, and its `data-word` is the index of the word to fill in."""
     if not shape:
         return ""
-    places = _places(shape)
+    places = _places(shape, size)
     heights = [place.imag for place in places.values()]
     pairs = defaultdict(list)
     for number, arrow in enumerate(shape):
         pairs[min(arrow[:2]), max(arrow[:2])].append(number)
 
     def text(word: int, at: complex, attributes: str) -> str:
-        content = escape(_clipped(words[word])) if words else ""
+        content = escape(_clipped(words[word], size.letters)) if words else ""
         x, y = at.real, at.imag + 4
         return f'<text data-word="{word}" x="{x:.0f}" y="{y:.0f}" {attributes}>{content}</text>'
 
@@ -124,7 +135,7 @@ def draw_shape(shape: DrawingShape, words: Sequence[str] = ()) -> str:
     for number, arrow in enumerate(shape):
         parallel = pairs[min(arrow[:2]), max(arrow[:2])]
         lane = (len(parallel) - 1) / 2 - parallel.index(number)
-        line, caption = _line(arrow, places, lane)
+        line, caption = _line(arrow, places, lane, size)
         heights.append(caption.imag)
         colour, halo = _COLOURS[arrow.role], 'stroke="#fff" stroke-width="5" paint-order="stroke"'
         lines.append(f'<g class="{arrow.role}" color="{colour}">{line}</g>')
@@ -132,27 +143,27 @@ def draw_shape(shape: DrawingShape, words: Sequence[str] = ()) -> str:
         pills.setdefault(arrow.source, (3 * number, True))
         pills.setdefault(arrow.target, (3 * number + 2, arrow.ends_at_node))
     for point, (word, is_node) in pills.items():
-        corner = places[point] - _PILL / 2
+        corner = places[point] - size.pill / 2
         lines.append(
-            f'<rect class="pill" x="{corner.real:.0f}" y="{corner.imag:.0f}" width="{_PILL.real:.0f}" '
-            f'height="{_PILL.imag:.0f}" rx="{15 if is_node else 3}" fill="#eef2ee" stroke="#b9c3bc"/>'
+            f'<rect class="pill" x="{corner.real:.0f}" y="{corner.imag:.0f}" width="{size.pill.real:.0f}" '
+            f'height="{size.pill.imag:.0f}" rx="{15 if is_node else 3}" fill="#eef2ee" stroke="#b9c3bc"/>'
             + text(word, places[point], 'class="name" fill="#1c2420"')
         )
     top, height = round(min(heights) - _MARGIN), round(max(heights) - min(heights) + 2 * _MARGIN)
-    box = f'y="{top}" width="{_WIDTH}" height="{height}"'
+    box = f'y="{top}" width="{size.width}" height="{height}"'
     return (
-        f'<svg viewBox="0 {top} {_WIDTH} {height}" width="{_WIDTH}" role="img" '
+        f'<svg viewBox="0 {top} {size.width} {height}" width="{size.width}" data-letters="{size.letters}" role="img" '
         'aria-label="The facts as a graph" font-family="system-ui, sans-serif" font-size="12.5" '
         f'text-anchor="middle"><rect class="paper" {box} fill="#fff"/>{"".join(lines + captions)}</svg>'
     )
 
 
-def _clipped(word: str) -> str:
-    half = LONGEST_WORD // 2
-    return word if len(word) <= LONGEST_WORD else f"{word[: half - 1]}…{word[-half:]}"
+def _clipped(word: str, letters: int) -> str:
+    half = letters // 2
+    return word if len(word) <= letters else f"{word[: half - 1]}…{word[-half:]}"
 
 
-def _places(shape: DrawingShape) -> dict[int, complex]:
+def _places(shape: DrawingShape, size: Size) -> dict[int, complex]:
     """Points go up the left side and down the right, in depth-first order from point 0, with point 1 last."""
     count = 1 + max(max(arrow[:2]) for arrow in shape)
     ring, pending = [], [*range(count - 1, -1, -1)]
@@ -160,15 +171,15 @@ def _places(shape: DrawingShape) -> dict[int, complex]:
         if (point := pending.pop()) not in ring and point != 1:
             ring.append(point)
             pending += [sum(arrow[:2]) - point for arrow in reversed(shape) if point in arrow[:2]]
-    left, right, rows = _PILL.real / 2 + 2, _WIDTH - _PILL.real / 2 - 2, range(count // 2)
+    left, right, rows = size.pill.real / 2 + 2, size.width - size.pill.real / 2 - 2, range(count // 2)
     spots = [complex(left, -_ROW * row) for row in rows]
     if count % 2:
-        spots.append(complex(_WIDTH / 2, -_ROW * len(rows)))
+        spots.append(complex(size.width / 2, -_ROW * len(rows)))
     spots += [complex(right, -_ROW * row) for row in reversed(rows)]
     return dict(zip([*ring, 1], spots, strict=False))
 
 
-def _line(arrow: Arrow, places: dict[int, complex], lane: float) -> tuple[str, complex]:
+def _line(arrow: Arrow, places: dict[int, complex], lane: float, size: Size) -> tuple[str, complex]:
     """A curve from pill to pill, and the place of its caption. Parallel arrows take different lanes."""
     first, second = places[min(arrow[:2])], places[max(arrow[:2])]
     way, caption_at = second - first, 0.5
@@ -177,9 +188,9 @@ def _line(arrow: Arrow, places: dict[int, complex], lane: float) -> tuple[str, c
     else:
         control = (first + second) / 2 + 1j * way / abs(way) * _BEND * lane
         if abs(way.imag) > _ROW:  # Towards the middle, around the pills in between.
-            control += 1.4 * (_WIDTH / 2 - (first + second).real / 2)
+            control += 1.4 * (size.width / 2 - (first + second).real / 2)
         if way.imag:  # Diagonals would meet in the middle.
-            caption_at += 0.24 * lane - 0.13 * (abs(way.real) > _WIDTH / 2)
+            caption_at += 0.24 * lane - 0.13 * (abs(way.real) > size.width / 2)
 
     def blossom(u: float, v: float) -> complex:
         """The Bézier curve's polar form: a point if u = v, else the control point of the part between."""
@@ -187,7 +198,7 @@ def _line(arrow: Arrow, places: dict[int, complex], lane: float) -> tuple[str, c
 
     def is_clear(point: complex) -> bool:
         gaps = (point - places[end] for end in arrow[:2])
-        return all(abs(gap.real) > _PILL.real / 2 + 2 or abs(gap.imag) > _PILL.imag / 2 + 2 for gap in gaps)
+        return all(abs(gap.real) > size.pill.real / 2 + 2 or abs(gap.imag) > size.pill.imag / 2 + 2 for gap in gaps)
 
     samples = (step / _SAMPLES for step in range(_SAMPLES + 1))
     clear = [t for t in samples if is_clear(blossom(t, t))] or [0, 1]
@@ -203,5 +214,5 @@ def _line(arrow: Arrow, places: dict[int, complex], lane: float) -> tuple[str, c
         f'<path d="M{path[0]} Q{path[1]} {path[2]}" fill="none" stroke="currentColor" '
         f'stroke-width="1.6"{dashes}/>'
         f'<polygon points="{" ".join(head)}" fill="currentColor"/>',
-        blossom(caption_at, caption_at) + (0 if way.imag else 11j if lane > 0 and way else -11j),
+        blossom(caption_at, caption_at) + (0 if way.imag else size.lift if lane > 0 and way else -size.lift),
     )

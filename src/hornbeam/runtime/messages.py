@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import islice
 from time import monotonic
 from typing import TYPE_CHECKING
+from contextvars import ContextVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -16,11 +17,25 @@ log = logging.getLogger("hornbeam")
 
 _SECONDS_BEFORE_BAR = 0.7
 _screen = threading.Lock()
+_kept = ContextVar[list[str] | None]("kept notices", default=None)
 
 
 def notice(message: str) -> None:
     """Tell the user something about their input or result, through the `hornbeam` logger."""
     log.warning("%s", message)
+    if (kept := _kept.get()) is not None:
+        kept.append(message)
+
+
+@contextmanager
+def notices_kept() -> Iterator[list[str]]:
+    """Also gather this thread's notices in a list, which is that of an enclosing block if there is one."""
+    outer = _kept.get()
+    token = _kept.set(kept := [] if outer is None else outer)
+    try:
+        yield kept
+    finally:
+        _kept.reset(token)
 
 
 @contextmanager
@@ -32,9 +47,11 @@ def notices_muted() -> Iterator[None]:
         return record.thread != thread
 
     log.addFilter(is_from_elsewhere)
+    token = _kept.set(None)
     try:
         yield
     finally:
+        _kept.reset(token)
         log.removeFilter(is_from_elsewhere)
 
 

@@ -21,14 +21,14 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from hornbeam.runtime.cache_folder import cache_folder
-from hornbeam.runtime.messages import notice
+from hornbeam.runtime.messages import log
 
 _CHECKSUM_BYTES = 32
 
 
 @cache
 def _announce_compiling() -> None:
-    notice("Compiling kernels. This happens once; later runs start at once.")
+    log.warning("Compiling kernels. This happens once; later runs start at once.")
 
 
 class KernelCache:

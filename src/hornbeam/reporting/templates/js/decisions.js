@@ -1,0 +1,64 @@
+// The decisions, and where the browser keeps them.
+//
+// All local files share one storage, so the key has both the report's findings and its place.
+// Only ids are stored, and they hold no names.
+
+const STORE = `hornbeam ${data.fingerprint} ${location.pathname}`;
+
+const decisions = {
+  own: new Map(), // By id. An empty text withdraws an earlier decision.
+  offered: [], // The other stores whose decisions were taken or declined.
+  history: [],
+  isKept: true,
+  isDownloaded: true,
+};
+
+const decisionOf = (row) => decisions.own.get(row.id) ?? row.earlier ?? "";
+const decidedRows = () => [...findings.values()].filter(decisionOf);
+const stored = (key) => JSON.parse(localStorage.getItem(key)) ?? { own: [], offered: [] };
+
+// A sandbox or a privacy setting forbids storage, and it may be full.
+function usingStorage(use) {
+  try {
+    return decisions.isKept ? use() : undefined;
+  } catch {
+    decisions.isKept = false;
+  }
+}
+
+function loadDecisions() {
+  usingStorage(() => {
+    const { own, offered } = stored(STORE);
+    Object.assign(decisions, { own: new Map(own), offered });
+  });
+}
+
+function saveDecisions() {
+  const { own, offered } = decisions;
+  usingStorage(() => localStorage.setItem(STORE, JSON.stringify({ own: [...own], offered })));
+}
+
+// Takes pairs of a row and its decision, and returns the pairs that undo them.
+function setDecisions(changes) {
+  loadDecisions(); // The report may also be open in another window.
+  const before = changes.map(([row]) => [row, decisionOf(row)]);
+  for (const [row, decision] of changes) {
+    if (decision === (row.earlier ?? "")) decisions.own.delete(row.id);
+    else decisions.own.set(row.id, decision);
+  }
+  decisions.isDownloaded = false;
+  saveDecisions();
+  return before;
+}
+
+// What was decided on an earlier report at this place, or on this one before it moved, and is open here.
+function strayDecisions() {
+  const isRelated = (key) => {
+    const [, fingerprint, path] = /^hornbeam (\S+) (.*)$/.exec(key) ?? [];
+    return (fingerprint === data.fingerprint) !== (path === location.pathname) && !decisions.offered.includes(key);
+  };
+  const keys = usingStorage(() => Object.keys(localStorage).filter(isRelated)) ?? [];
+  const isOpen = ([id, decision]) => decision && findings.has(id) && !decisionOf(findings.get(id));
+  const strays = new Map(keys.flatMap((key) => stored(key).own).filter(isOpen));
+  return { keys, changes: [...strays].map(([id, decision]) => [findings.get(id), decision]) };
+}
