@@ -8,8 +8,8 @@ from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import as_rule_set, chosen_rules
 from hornbeam.io.sources import is_path
 from hornbeam.ontologies.compiling import Profile, ontology_rules
-from hornbeam.reporting.report import PAGE_ENDINGS, Report
 from hornbeam.reporting.page import render_page
+from hornbeam.reporting.report import PAGE_ENDINGS, Report
 from hornbeam.reporting.survey import survey_graph
 from hornbeam.runtime.messages import notices_kept
 from hornbeam.shapes.compiling import with_shapes

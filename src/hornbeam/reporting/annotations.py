@@ -17,9 +17,7 @@ from hornbeam.rules.syntax import format_name
 _MOST_ROWS = 3
 NAME = r'"(?:[^"\\]|\\.)*"|\w+'
 # A name is a node where it is an argument, or has an attribute. Other quoted text is matched to be skipped.
-_NODE = re.compile(
-    rf'(?P<node>(?<=\()(?:{NAME})(?=[,)])|(?<![\w?])(?:{NAME})(?=\)|\.(?:[^\W\d]|")))|{NAME}'
-)
+_NODE = re.compile(rf'(?P<node>(?<=\()(?:{NAME})(?=[,)])|(?<![\w?])(?:{NAME})(?=\)|\.(?:[^\W\d]|")))|{NAME}')
 
 
 def annotate(findings: pl.DataFrame, graph: Graph) -> pl.DataFrame:

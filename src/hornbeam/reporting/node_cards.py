@@ -35,7 +35,9 @@ def node_cards(words: Words) -> dict[int, PageRow]:
             texts, name, kind = graph.labels.decode(targets), LABEL_RELATION, "label"
         else:
             texts = graph.values.decode(targets)["text"]
-            texts = (texts.str.head(_LONGEST_VALUE) + "…").zip_with(texts.str.len_chars() > _LONGEST_VALUE, texts)
+            texts = (texts.str.head(_LONGEST_VALUE) + "…").zip_with(
+                texts.str.len_chars() > _LONGEST_VALUE, texts
+            )
         predicate = words.number(name, "relation")
         for owner, count, text in zip(owners.tolist(), counts[owners].tolist(), texts.to_list(), strict=True):
             entries = cards[owner].setdefault(part, [])

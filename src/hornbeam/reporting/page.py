@@ -7,14 +7,19 @@ import os
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
+import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from hornbeam.checking.scope import MIN_SCORE
+from hornbeam.graph.columns import TRIPLE
 from hornbeam.graph.graph import Graph
 from hornbeam.io.findings.columns import FINDINGS
 from hornbeam.reporting import finding_rows as rows
+from hornbeam.reporting.conflict_rows import conflict_rows, constraint_row, edge_properties
 from hornbeam.reporting.graph_info import describe
 from hornbeam.reporting.names import short_name, shown_names
 from hornbeam.reporting.node_cards import node_cards
@@ -23,7 +28,6 @@ from hornbeam.reporting.survey import Survey
 from hornbeam.reporting.words import PageRow, Words
 from hornbeam.rules.drawing import NARROW, WIDE, draw_shape
 from hornbeam.runtime.messages import counted
-from hornbeam.checking.scope import MIN_SCORE
 
 _STYLES = "page lists details"
 _SCRIPTS = (
@@ -82,17 +86,18 @@ def _data(survey: Survey, words: Words, folder: str) -> PageRow:
     findings = {
         "suggestions": rows.suggestion_rows(words, survey.suggestions),
         "doubts": rows.doubt_rows(words, survey.doubts),
-        "conflicts": rows.conflict_rows(words, survey.conflicts, survey.involved, survey.constraints),
+        "conflicts": conflict_rows(words, survey.conflicts, survey.involved, survey.constraints),
         "duplicates": rows.duplicate_rows(words, survey.duplicates),
-        "earlier": rows.earlier_rows(words, survey.review.rows),
+        "earlier": rows.earlier_rows(words, survey.review),
     }
     cards = node_cards(words)  # Before the rules, whose examples need none.
     broken = survey.conflicts["position"].unique().sort()
     return {
         "findings": findings,
         "nodes": cards,
-        "constraints": {k: rows.constraint_row(words, survey.constraints[k]) for k in broken},
+        "constraints": {k: constraint_row(words, survey.constraints[k]) for k in broken},
         "rules": [rule_row(words, shown) for shown in survey.rules],
+        "properties": edge_properties(words, pl.concat([survey.doubts[TRIPLE], survey.involved[TRIPLE]])),
         "columns": FINDINGS,
         "cells": rows.CELLS,
         "hasChances": survey.missing is not None,
@@ -101,9 +106,10 @@ def _data(survey: Survey, words: Words, folder: str) -> PageRow:
 
 
 def _shared_folder(graph: Graph) -> str:
-    """What the paths of all the sources start with. It tells a reader nothing, and is left out."""
-    start = os.path.commonprefix([origin.source for origin in graph.notation.origins])
-    return start[: start.rfind(os.sep) + 1] if os.path.isabs(start) and start.count(os.sep) > 1 else ""
+    """The folder of all the sources that have a whole path. It tells a reader nothing, and is left out."""
+    folders = [path.parent for k in graph.notation.origins if (path := Path(k.source)).is_absolute()]
+    shared = Path(os.path.commonpath(folders)) if len({k.anchor for k in folders}) == 1 else Path()
+    return f"{shared}{os.sep}" if shared.name else ""
 
 
 def _joined(names: str, ending: str) -> str:

@@ -1,9 +1,6 @@
 """The finished page."""
 
 from html import escape
-from typing import Any
-
-import polars as pl
 
 from hornbeam.io.files import PathLike, check_output
 from hornbeam.io.streams import output_stream
@@ -33,8 +30,6 @@ class Report:
 
     def _repr_html_(self) -> str:
         return (
-            '<iframe title="Hornbeam report" sandbox="allow-scripts allow-downloads" width="100%" height="720" '
-            f'style="border:0" srcdoc="{escape(self.html)}"></iframe>'
+            '<iframe title="Hornbeam report" sandbox="allow-scripts allow-downloads" width="100%" '
+            f'height="720" style="border:0" srcdoc="{escape(self.html)}"></iframe>'
         )
-
-

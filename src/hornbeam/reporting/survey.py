@@ -84,7 +84,15 @@ def survey_graph(
         suggestions = completer.suggestions()
         doubts = audit_facts(completer.judge, review, replace(scope, constraints=()))
         outcome = run_check(
-            data, checked, {}, None, seed, threads, judge=completer.judge, helpers=scope.helpers, review=review
+            data,
+            checked,
+            {},
+            None,
+            seed,
+            threads,
+            judge=completer.judge,
+            helpers=scope.helpers,
+            review=review,
         )
         duplicates = find_duplicates(unmerged, replace(given, top=sys.maxsize), False, workers)
         shown, used, rule_count = shown_rules(data, rules, suggestions["rule"], workers)

@@ -4,12 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import polars as pl
+
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.joins import targets_of
+from hornbeam.graph.values import Value
 from hornbeam.reporting.names import short_name, shown_names
 from hornbeam.rules.drawing import DrawingShape, Role, Statement, shape_of, statements_of
 from hornbeam.rules.prefixes import Prefixes
-from hornbeam.rules.syntax import Attribute, Comparison, Literal, Value
+from hornbeam.rules.syntax import Attribute, Comparison, Literal
 
 _NAMES = ("node", "label", "relation")
 
@@ -70,7 +74,7 @@ class Words:
         return {name: number for (kind, name), number in self._numbers.items() if kind == "node"}
 
     def listed(self, folder: str) -> PageRow:
-        """The `words`, the `ids` of those that are shown under another name, and the nodes' `namesakes`."""
+        """The `words`, the `ids` of those that are shown under another name, and notes for `namesakes`."""
         nodes = self.nodes()
         names = [name for kind, name in self._numbers if kind in ("node", "label")]
         named = dict(zip(names, shown_names(self.graph, names), strict=True))
@@ -83,5 +87,19 @@ class Words:
         }
         words = [shown.get(kind, str)(name) for kind, name in self._numbers]
         ids = {n: name for (kind, name), n in self._numbers.items() if name != words[n] and kind in _NAMES}
-        uses = Counter(words[number] for number in nodes.values())
-        return {"words": words, "ids": ids, "namesakes": [n for n in nodes.values() if uses[words[n]] > 1]}
+        uses = Counter(named[name] for name in nodes)
+        namesakes = _qualifiers(self.graph, {name: named[name] for name in nodes if uses[named[name]] > 1})
+        return {"words": words, "ids": ids, "namesakes": {nodes[name]: k for name, k in namesakes.items()}}
+
+
+def _qualifiers(graph: Graph, shown: dict[str, str]) -> dict[str, str]:
+    """What tells apart nodes that are shown under one name: a label if that does, or else the id."""
+    names = pl.Series(list(shown), dtype=pl.String)
+    owners, labels = targets_of(graph, graph.type_arc, graph.nodes.encode(names))
+    label_of = dict(zip(names[owners], map(short_name, graph.labels.decode(labels)), strict=True))
+    uses = Counter((text, label_of.get(name)) for name, text in shown.items())
+    found = {}
+    for name, text in shown.items():
+        is_told = name in label_of and uses[text, label_of[name]] == 1
+        found[name] = label_of[name] if is_told else name if short_name(name) == text else short_name(name)
+    return {name: qualifier for name, qualifier in found.items() if qualifier != shown[name]}

@@ -152,7 +152,8 @@ def draw_shape(shape: DrawingShape, words: Sequence[str] = (), size: Size = WIDE
     top, height = round(min(heights) - _MARGIN), round(max(heights) - min(heights) + 2 * _MARGIN)
     box = f'y="{top}" width="{size.width}" height="{height}"'
     return (
-        f'<svg viewBox="0 {top} {size.width} {height}" width="{size.width}" data-letters="{size.letters}" role="img" '
+        f'<svg viewBox="0 {top} {size.width} {height}" width="{size.width}" role="img" '
+        f'data-letters="{size.letters}" '
         'aria-label="The facts as a graph" font-family="system-ui, sans-serif" font-size="12.5" '
         f'text-anchor="middle"><rect class="paper" {box} fill="#fff"/>{"".join(lines + captions)}</svg>'
     )
@@ -198,7 +199,9 @@ def _line(arrow: Arrow, places: dict[int, complex], lane: float, size: Size) -> 
 
     def is_clear(point: complex) -> bool:
         gaps = (point - places[end] for end in arrow[:2])
-        return all(abs(gap.real) > size.pill.real / 2 + 2 or abs(gap.imag) > size.pill.imag / 2 + 2 for gap in gaps)
+        return all(
+            abs(gap.real) > size.pill.real / 2 + 2 or abs(gap.imag) > size.pill.imag / 2 + 2 for gap in gaps
+        )
 
     samples = (step / _SAMPLES for step in range(_SAMPLES + 1))
     clear = [t for t in samples if is_clear(blossom(t, t))] or [0, 1]

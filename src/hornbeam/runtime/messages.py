@@ -5,10 +5,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from time import monotonic
 from typing import TYPE_CHECKING
-from contextvars import ContextVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress

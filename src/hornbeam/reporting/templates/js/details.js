@@ -19,7 +19,7 @@ function otherWays(row, heading) {
 
 function sameFactElsewhere(row) {
   const keys = new Set(ownFacts(row).map(keyOf));
-  const subjects = new Set(ownFacts(row).map((parts) => parts[0]));
+  const subjects = new Set(ownFacts(row).map((parts) => parts[0])); // A quick test, before the keys.
   const shares = (other) => other.facts.some((parts) => subjects.has(parts[0])) && ownFacts(other).some((parts) => keys.has(keyOf(parts)));
   const others = [...findings.values()].filter((other) => other.tab && other !== row && shares(other));
   const links = separated(others.slice(0, 8).map(placeLink), ", ");
@@ -73,7 +73,8 @@ function conflictDetails(row) {
   const holds = confidence && confidence < 1 && hint(`It holds in ${(Math.floor(1000 * confidence) / 10)}% of cases, so this may be a true exception.`);
   return [
     drawing(row),
-    block("It breaks", [word(name), row.why && prose(row.why), rule !== undefined && code(rule), holds]),
+    block("It breaks", [words[name], row.why && prose(row.why), rule !== undefined && code(rule), holds]),
+    row.repeats && hint(`It does so in ${grouped(row.repeats.length + 1)} places, which are decided together. This is the first.`),
     tieOf(row),
     ...premises(row, "The graph also has"),
     block("The graph lacks", facts(row, "absent")),

@@ -2,15 +2,16 @@
 
 const FILE_NAME = "decisions.csv";
 
-function csvLine(row) {
-  const own = { score: String(row.score ?? ""), decision: decisionOf(row), id: row.id };
+function csvLine(row, id) {
+  const own = { score: String(row.score ?? ""), decision: decisionOf(row), id };
   const cells = data.columns.map((column) => own[column] ?? cellOf(row, column));
   return cells.map((cell) => (/[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell)).join();
 }
 
 function download() {
   const rows = decidedRows();
-  const lines = [data.columns.join(), ...rows.map(csvLine)].map((line) => `${line}\n`);
+  const linesOf = (row) => [row.id, ...(row.repeats ?? [])].map((id) => csvLine(row, id));
+  const lines = [data.columns.join(), ...rows.flatMap(linesOf)].map((line) => `${line}\n`);
   const link = make("a");
   link.href = URL.createObjectURL(new Blob(lines, { type: "text/csv" }));
   link.download = FILE_NAME;

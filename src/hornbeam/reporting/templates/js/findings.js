@@ -20,7 +20,7 @@ for (const row of [...findings.values()]) {
 
 const cellOf = (row, column) => words[row.cells[data.cells.indexOf(column)]];
 const actionOf = (row) => cellOf(row, "action");
-const isViolation = (row) => row.tab === "conflicts" || Boolean(row.isWaiver);
+const isViolation = (row) => row.tab === "conflicts" || Boolean(row.isViolation);
 const ownFacts = (row) => row.facts.slice(0, actionOf(row) === "replace" ? 2 : 1);
 const placeOf = (row) => (row.tab ? `${TAB_NAMES[row.tab]} #${row.rank}` : row.parent ? placeOf(row.parent) : "an earlier decision");
 
@@ -33,8 +33,8 @@ function headline(row, isLinked = true) {
     return [verb("Merge"), " ", name(first[0]), muted(into), name(first[2])];
   }
   if (action === "replace") {
-    const end = first[0] === second[0] ? 2 : 0;
-    return [verb("Replace"), " ", fact(first, isLinked), muted(end ? " with " : ": the first by "), name(second[end])];
+    const likelier = first[0] === second[0] ? name(second[2]) : fact(second, isLinked);
+    return [verb("Replace"), " ", fact(first, isLinked), muted(" with "), likelier];
   }
   if (action) return [verb(action === "add" ? "Add" : "Remove"), " ", fact(first, isLinked)];
   return first ? [muted("At "), name(first[0])] : [muted("The whole graph")];
@@ -49,6 +49,6 @@ function effectOf(row) {
     "": "No single change mends this, so there is nothing to accept.",
   };
   const rejecting = { add: "says that it is false", merge: "keeps the two apart" };
-  const refusal = isViolation(row) ? "allows this exception" : (rejecting[actionOf(row)] ?? "says that it is true");
-  return `${accepting[actionOf(row)]} Reject ${refusal}, and it is not raised again.`;
+  const refusal = isViolation(row) ? `allows ${row.repeats ? "these exceptions" : "this exception"}` : (rejecting[actionOf(row)] ?? "says that it is true");
+  return `${accepting[actionOf(row)]} Reject ${refusal}, for good.`;
 }

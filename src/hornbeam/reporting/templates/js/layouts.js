@@ -4,7 +4,10 @@ const collator = new Intl.Collator("en", { numeric: true });
 
 function reasonLine(row) {
   if (row.parent) return ["Another way to mend ", placeOf(row)];
-  if (row.tab === "conflicts") return [row.why ? prose(row.why, false) : `Breaks: ${words[data.constraints[row.constraint].name]}`];
+  if (row.tab === "conflicts") {
+    const broken = row.why ? prose(row.why, false) : words[data.constraints[row.constraint].name];
+    return [row.repeats ? `Breaks ${grouped(row.repeats.length + 1)} times: ` : "Breaks: ", broken];
+  }
   if (row.why) return [prose(row.why, false)];
   return row.facts.length > 1 ? ["because ", ...factList(row.facts.slice(1), false)] : ["as the usual answer"];
 }
@@ -54,7 +57,6 @@ const LAYOUTS = {
   suggestions: findingLayout("suggestions", { claim: data.hasChances && "should be true" }),
   doubts: findingLayout("doubts", { claim: "should be wrong" }),
   conflicts: findingLayout("conflicts", {
-    claim: "should name the right change",
     groups: "All constraints",
     groupOf: (row) => data.constraints[row.constraint].name,
   }),

@@ -22,6 +22,7 @@ function changeView(changes, isPassing = false) {
 }
 
 function goTo(changes, view) {
+  byId("contradictions").close();
   rememberScreen();
   state = { ...structuredClone(state), node: null, ...changes };
   if (view) state.views[state.tab] = view;

@@ -15,8 +15,7 @@ byId("clashes").addEventListener("click", () => goTo({ tab: "decided" }, { show:
 
 for (const dialog of document.querySelectorAll("dialog")) {
   dialog.addEventListener("click", ({ target }) => {
-    const isDone = target === dialog || target.matches("[data-close]") || (dialog !== nodeDialog && target.closest(".link"));
-    if (isDone) dialog.close();
+    if (target === dialog || target.closest("[data-close]")) dialog.close();
   });
 }
 nodeDialog.addEventListener("close", () => state.node === null || nodeDialog.open || history.back());
@@ -28,7 +27,11 @@ function resume() {
   showScreen();
 }
 
-addEventListener("popstate", resume);
+addEventListener("popstate", () => {
+  resume();
+  const isFocusLost = document.activeElement.closest("[hidden]") || document.activeElement === document.body;
+  if (isFocusLost) byId(state.tab).querySelector("[aria-expanded=true]")?.focus({ preventScroll: true });
+});
 addEventListener("pageshow", (event) => event.persisted && resume());
 addEventListener("storage", (event) => event.key === STORE && (loadDecisions(), showDecisions()));
 addEventListener("beforeunload", (event) => decisions.isKept || decisions.isDownloaded || event.preventDefault());

@@ -1,7 +1,7 @@
 // The progress of the review: on the tabs, and in the bar at the bottom.
 
 function announce(message) {
-  byId("message").textContent = message;
+  byId("message").textContent = byId("message").title = message;
 }
 
 function showDecisions() {
