@@ -1,7 +1,9 @@
 """Headless Chromium, for the report's tests and its benchmark."""
 
+import json
 import os
 import shutil
+from collections.abc import Container
 
 from selenium import webdriver
 
@@ -37,3 +39,11 @@ def set_screen(browser: webdriver.Chrome, width: int, height: int, scheme: str =
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
     features = [{"name": "prefers-color-scheme", "value": scheme}]
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+
+
+def complaints(browser: webdriver.Chrome, addresses: Container[str]) -> list[str]:
+    """What the console has logged since the last call, and each request for another address."""
+    events = (json.loads(entry["message"])["message"] for entry in browser.get_log("performance"))
+    asked = [e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"]
+    outside = [url for url in asked if url not in addresses and not url.startswith(("data:", "blob:"))]
+    return [*(entry["message"] for entry in browser.get_log("browser")), *outside]

@@ -65,6 +65,10 @@ def case(cases, tmp_path, monkeypatch):
 @pytest.fixture
 def hasty(monkeypatch):
     """Train with little effort, for tests that look at no score."""
+    train_hastily(monkeypatch)
+
+
+def train_hastily(monkeypatch):
     from hornbeam.judging import judge
 
     effort = judge.QUICK_EFFORT._replace(

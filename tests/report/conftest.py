@@ -1,8 +1,12 @@
-import json
-
 import pytest
 
+import hornbeam as hb
 from benchmarks import browser as chromium
+from hornbeam.api.example import copy_example
+from hornbeam.checking import audit
+from hornbeam.completion import completer
+from tests.conftest import train_hastily
+from tests.report.pages import Page
 
 
 @pytest.fixture(scope="session")
@@ -16,19 +20,37 @@ def browser():
 @pytest.fixture
 def visit(browser, tmp_path):
     """Opens a page. By the end of the test it must have logged nothing, and asked for nothing else."""
-    path = tmp_path / "report.html"
+    addresses = set()
 
-    def open_page(html, width=1200, scheme="light"):
-        path.write_text(html, encoding="utf-8")
+    def open_page(html, width=1200, scheme="light", name="report.html"):
+        (path := tmp_path / name).write_text(html, encoding="utf-8")
+        addresses.add(path.as_uri())
         chromium.set_screen(browser, width, 900, scheme)
+        browser.get("about:blank")
         browser.get(path.as_uri())
-        return browser
+        return Page(browser, tmp_path)
 
-    browser.get("about:blank")
-    for log in ("browser", "performance"):
-        browser.get_log(log)
     yield open_page
-    events = (json.loads(entry["message"])["message"] for entry in browser.get_log("performance"))
-    asked = {e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"}
-    assert asked - {"data:,"} == {path.as_uri()}
-    assert browser.get_log("browser") == []
+    browser.switch_to.default_content()
+    browser.execute_script("localStorage.clear()")
+    assert chromium.complaints(browser, addresses) == []
+
+
+@pytest.fixture(scope="session")
+def company(tmp_path_factory):
+    edges, nodes, more = copy_example(tmp_path_factory.mktemp("company"))
+    return hb.read(edges, more, nodes=nodes)
+
+
+@pytest.fixture(scope="session")
+def example(company):
+    with pytest.MonkeyPatch.context() as patch:
+        train_hastily(patch)
+        return hb.report(company)
+
+
+@pytest.fixture
+def untrained(monkeypatch, hasty):
+    """Suggestions by rules alone, and no doubts but of numbers."""
+    monkeypatch.setattr(completer, "measure_chances", lambda *_: None)
+    monkeypatch.setattr(audit, "_edges", lambda *_: audit._NOTHING)

@@ -1,118 +1,158 @@
+"""Reading a report in the browser."""
+
 import pytest
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 
 import hornbeam as hb
 from tests import naive
+from tests.report.pages import data_of, spelled
 
 MARKUP = ["<script>window.ran=1</script>", "</script><img src=x>", '"><b>&amp;', "{{ 7*7 }}<!--"]
 
 
-@pytest.fixture(scope="module")
-def rules():
-    return hb.mine(hb.example_graph(), relation=["worksIn", "livesIn", "memberOf", "speaks"])
-
-
-@pytest.fixture(scope="module")
-def example(rules):
-    return hb.report(hb.example_graph(), rules=rules, top=100)
-
-
-def one(page, selector):
-    return page.find_element("css selector", selector)
-
-
-def texts(page, selector):
-    script = "return [...document.querySelectorAll(arguments[0])].map((found) => found.textContent.trim())"
-    return page.execute_script(script, selector)
-
-
-def test_the_first_suggestion_is_open_with_its_proof_drawn(visit, example, rules):
-    best = hb.complete(hb.example_graph(), rules=rules, top=100)
-    subject, relation, target, reason = best["subject", "relation", "object", "reason"].row(0)
-    [proof] = hb.parse_rules(reason)
+def test_the_first_suggestion_is_open_with_its_proof_drawn(visit, example):
+    data = data_of(example.html)
+    proofs = [spelled(data, row["facts"]) for row in data["findings"]["suggestions"][:25]]
 
     page = visit(example.html)
 
-    assert texts(page, "#suggestions .opener") == [" ".join(row[:3]) for row in best.head(10).rows()]
-    assert set(texts(page, "#suggestions .name")) == {subject, target}.union(
-        *((edge.subject, edge.object) for edge in proof.body)
-    )
-    assert texts(page, "#suggestions .caption") == [relation, *(edge.relation for edge in proof.body)]
-    one(page, "#plot input").send_keys(Keys.END)
-    assert f"best 100, about {round(best['score'].sum())} should" in one(page, "#plot output").text
+    assert page.rows() == [f"Add {' '.join(proof[0][:3])}" for proof in proofs]
+    assert set(page.texts(" svg .name")) == {name for fact in proofs[0] for name in fact[:3:2]}
+    assert page.texts(" svg:first-child .caption") == [fact[1] for fact in proofs[0]]
+    assert "of the true facts are missing at random" in page.one(" .intro").text
 
 
-def test_lists_sort_search_and_turn_pages(visit, example, rules):
-    rules = rules.to_frame()
+def test_the_slider_gives_the_score_at_the_cut_and_cuts_the_list(visit, example):
+    scores = [row["score"] for row in data_of(example.html)["findings"]["suggestions"]]
     page = visit(example.html)
 
-    support = one(page, "#rules th:nth-child(3) button")
-    for expected in (rules["support"].sort(descending=True), rules["support"].sort()):
-        support.click()
-        assert texts(page, "#rules .row td:nth-child(3)") == list(map(str, expected[:10]))
-    one(page, "#rules .next").click()
-    assert texts(page, "#rules .row td:nth-child(3)") == list(map(str, expected[10:20]))
+    page.one(" .cut input").send_keys(Keys.HOME, *[Keys.RIGHT] * 9)
 
-    one(page, "#rules input").send_keys("WORKSIN partof")
-    wanted = {rule for rule in rules["rule"] if "worksIn" in rule and "partOf" in rule}
-    assert wanted and set(texts(page, "#rules .opener")) == wanted
-    one(page, "#rules input").send_keys(" zzz")
-    assert texts(page, "#rules [role=status]") == ["Nothing matches."]
+    said = f"Cut at score {scores[9]:.2f}: the best 10. About {round(sum(scores[:10]))} should be true"
+    assert page.one(" .cut output").text.startswith(said)
+    assert len(page.rows()) == 10
 
 
-def test_the_keyboard_leads_from_a_suggestion_to_its_rule(visit, example):
+def test_a_search_matches_whole_names_first_and_reads_reasons(visit, untrained):
+    pairs = [("Cleo_Oak", "a"), ("Leo_Oakley", "b"), ("Léo_Oak", "c"), ("d", "e")]
+    edges = [(x, "p", y) for x, y in pairs] + [(y, "q", "Léo_Oak" if x == "d" else "z") for x, y in pairs]
+    page = visit(hb.report(edges, rules="@confidence(0.5) r(?x, ?y) :- p(?x, ?y), q(?y, ?z).").html)
+
+    def found(query):
+        page.one(" [type=search]").send_keys(Keys.CONTROL, "a", Keys.NULL, query)
+        return [row.split()[1] for row in page.rows()]
+
+    assert found("Leo_Oak") == found("leo oak") == ["Léo_Oak", "d", "Leo_Oakley"]
+    assert found("akle") == ["Leo_Oakley"]
+    assert found("zzz") == [] and page.one(" .board .empty").text == "Nothing matches."
+    assert "not a probability" in page.one(" .cut").text and "should be true" not in page.one("main").text
+
+
+def test_the_pager_stays_put_keeps_the_focus_and_goes_to_any_row(visit, example):
     page = visit(example.html)
+    total = len(data_of(example.html)["findings"]["suggestions"])
+    place = "return arguments[0].getBoundingClientRect().toJSON()"
 
-    for position in (1, 3):  # Closes the first row, and opens the second.
-        one(page, f"#suggestions .row:nth-child({position}) .opener").send_keys(Keys.ENTER)
-    link = one(page, "#suggestions .details:not([hidden]) a")
-    link.send_keys(Keys.ENTER)
+    page.one(" .pager input").send_keys(Keys.CONTROL, "a", Keys.NULL, "251", Keys.ENTER)
+    assert page.texts(" .opener")[0] == "251"
+    page.one(" .pager input").send_keys(Keys.CONTROL, "a", Keys.NULL, str(total - 26), Keys.ENTER)
+    page.browser.execute_script("scrollTo(0, 1000)")
+    before = page.browser.execute_script(place, following := page.one(" .next"))
+    ActionChains(page.browser, duration=0).click(following).click().perform()
 
-    assert page.switch_to.active_element.get_attribute("textContent") == link.get_attribute("textContent")
-    assert "Counter-examples" in texts(page, "#rules .details:not([hidden]) h3")
+    assert page.texts(" .opener") == [str(total - 1), str(total)]
+    assert page.browser.execute_script(place, following) == pytest.approx(before, abs=1)
+    assert page.browser.switch_to.active_element == following
 
 
-def test_back_and_forward_leave_the_controls_and_the_lists_in_step(visit, example):
+def test_a_suggestion_and_its_rule_lead_to_each_other_and_back(visit, example):
     page = visit(example.html)
-    one(page, "#plot input").send_keys(Keys.HOME)
-    one(page, "#rules input").send_keys("speaks")
+    page.one(" [type=search]").send_keys("knows")
+    page.one(" .cut input").send_keys(Keys.LEFT)
+    state = [" .row > .line", " .cut output", " .details h2"]
+    before = list(map(page.texts, state))
+    [rule] = page.texts(" .details code")
+
+    page.one(" .details code").send_keys(Keys.ENTER)
+    assert page.texts(" .details h2") == [rule]
+    assert "no counter-example" in page.one(" .details").text
+    uses = int(page.one(" .details .plain").text.split()[2])
+    page.click(" .details .plain")
+    assert page.one(" .pager [role=status]").text.endswith(f"of {uses}")
+    assert page.one(" [type=search]").get_attribute("value") == ""
+
+    page.browser.back()
+    page.until(lambda: page.one("#rules").is_displayed())
+    page.browser.back()
+    page.until(lambda: list(map(page.texts, state)) == before)
     # A page with this handler is loaded again on Back, as it is once the browser has evicted it.
-    page.execute_script("addEventListener('unload', () => {})")
-
-    page.get("about:blank")
-    page.back()
-
-    assert f"best {one(page, '#plot input').get_attribute('value')}," in one(page, "#plot output").text
-    is_searched = one(page, "#rules input").get_attribute("value") == "speaks"
-    assert all("speaks" in rule for rule in texts(page, "#rules .opener")) == is_searched
+    page.browser.execute_script("addEventListener('unload', () => {})")
+    page.browser.get("about:blank")
+    page.browser.back()
+    assert list(map(page.texts, state)) == before
+    assert page.one(" [type=search]").get_attribute("value") == "knows"
 
 
-def test_a_tie_is_shown_as_one(visit):
-    homes = [("ana", "livesIn", "Bern"), ("ana", "livesIn", "Oslo")]
-
-    page = visit(hb.report(homes, constraints="?a = ?b :- livesIn(?p, ?a), livesIn(?p, ?b).").html)
-
-    assert texts(page, "#conflicts .opener") == ["ana livesIn Bern (a tie)"]
-
-
-def test_conflicts_name_the_fact_to_blame(visit, example):
+def test_a_score_far_from_its_rules_confidence_is_explained(visit, example):
+    data = data_of(example.html)
+    rows, rules = data["findings"]["suggestions"], {k["rule"]: k.get("rc", 0) for k in data["rules"]}
+    rank = next(n for n, row in enumerate(rows, 1) if rules.get(row.get("rule"), 0) > row["score"] + 0.4)
     page = visit(example.html)
 
-    assert {"Mina_Birch worksOn Lisbon", "Jon_Birch reportsTo Xia_Pine"} < set(
-        texts(page, "#conflicts .opener")
+    page.one(" .pager input").send_keys(Keys.CONTROL, "a", Keys.NULL, str(rank), Keys.ENTER)
+
+    assert "though the rule is right for about" in page.one(" .details").text
+
+
+def test_a_wrong_fact_shows_its_rival_and_its_row_and_a_node_its_findings(visit, example):
+    page = visit(example.html)
+    page.tab("doubts")
+    page.one(" [type=search]").send_keys("Mina_Birch Lisbon")
+
+    details = page.one(" .details").text
+    assert "Its rival\nMina_Birch worksOn Project_Ember" in details
+    assert "Source row\ncompany.tsv, line " in details
+
+    page.click(" .headline .link")
+    assert "mina.birch@example.com" in page.one("#node").text
+    assert {"Remove Mina_Birch worksOn Lisbon", "Merge Birch, Mina into Mina_Birch"} < set(
+        page.texts("#node .headline")
     )
+    page.press(Keys.ESCAPE)
+    page.until(lambda: page.browser.execute_script("return history.state.node") is None)
+    page.browser.forward()
+    page.until(page.one("#node").is_displayed)
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(320, "light"), (390, "dark"), (1200, "dark")])
+@pytest.mark.parametrize(("width", "scheme"), [(320, "light"), (1200, "dark")])
 def test_the_page_fits_the_screen_and_follows_its_colours(visit, example, width, scheme):
     page = visit(example.html, width, scheme)
+    smallest_text = """
+        const svg = [...document.querySelectorAll(".drawing svg")].find((k) => k.checkVisibility());
+        return 12.5 * svg.getBoundingClientRect().width / svg.viewBox.baseVal.width"""
 
-    assert page.execute_script("return document.documentElement.scrollWidth") <= width
-    red = int(one(page, "body").value_of_css_property("background-color").partition("(")[2].split(",")[0])
+    for tab in ("suggestions", "doubts", "conflicts", "duplicates", "rules", "about"):
+        page.tab(tab)
+        if tab != "about":
+            page.click(" .opener")
+        assert page.browser.execute_script("return document.documentElement.scrollWidth") <= width
+        assert tab != "doubts" or page.browser.execute_script(smallest_text) >= 10
+
+    red = int(page.one("body").value_of_css_property("background-color").partition("(")[2].split(",")[0])
     assert (red < 128) == (scheme == "dark")
 
 
-def test_names_stay_text(visit):
+def test_selecting_text_does_not_open_its_row(visit, example):
+    page = visit(example.html, 600)
+    why, drag = page.one(" .row .why"), ActionChains(page.browser, duration=0)
+    page.browser.execute_script("scrollTo(0, 300)")
+
+    drag.move_to_element_with_offset(why, -100, 0).click_and_hold().move_by_offset(80, 0).release().perform()
+
+    assert page.browser.execute_script("return String(getSelection())") and not page.texts(" .details")
+
+
+def test_names_stay_text(visit, untrained):
     forward, backward, label, name = MARKUP
     people = [f"{MARKUP[number % 4]}{number}" for number in range(60)]
     pairs = list(zip(people[:30], people[30:], strict=True))
@@ -124,41 +164,24 @@ def test_names_stay_text(visit):
         (people[1], name, name, "text"),
     }
 
-    page = visit(hb.report(naive.graph_of(facts), title=forward).html, 390)
+    page = visit(hb.report(naive.graph_of(facts), title=forward).html)
 
-    assert texts(page, "h1") == [forward]
-    assert f"{people[31]} {backward} {name}" in texts(page, "#suggestions .opener")
-    assert f"{forward} never leads from one node to two" in texts(page, "#conflicts .minor")
-    assert set(MARKUP) <= set(texts(page, ".census td"))
-    assert page.execute_script("return [window.ran, document.querySelectorAll('script, img, b').length]") == [
-        None,
-        2,
-    ]
-
-
-def test_scores_from_too_little_data_are_not_shown_as_probabilities(visit):
-    edges = [(f"a{n}", relation, f"b{n}") for n in range(9) for relation in "pq"][1:]
-
-    shown = one(visit(hb.report(edges).html), "main").text
-
-    assert "a0 p b0" in shown and "not a probability" in shown
-    assert "should be true" not in shown and "Expected precision" not in shown
+    assert page.texts("h1") == [forward]
+    assert f"Add {people[31]} {backward} {name}" in page.rows()
+    page.tab("conflicts")
+    assert f"Breaks: {forward} never leads from one node to two" in page.texts(" .why")
+    page.click(" .headline .link")
+    assert set(MARKUP) <= set(page.texts(".census td"))
+    script = "return [window.ran, document.querySelectorAll('script, img, b').length]"
+    assert page.browser.execute_script(script) == [None, 2]
 
 
 def test_a_graph_with_nothing_to_report(visit):
     page = visit(hb.report([("a", "p", "b")]).html)
 
-    assert texts(page, "section .empty") == [
-        f"There are no {n}." for n in ("suggestions", "doubts", "conflicts", "rules")
-    ]
+    page.press("ja")
+    page.one("[role=tab]").send_keys(*[Keys.RIGHT] * 4)
 
-
-def test_the_page_works_in_a_notebooks_frame(visit, example):
-    page = visit(f'<!doctype html><link rel="icon" href="data:,">{example._repr_html_()}')
-
-    page.switch_to.frame(0)
-    one(page, "nav a[href='#rules']").click()
-
-    assert len(texts(page, "#rules .row")) == 10
-    assert page.execute_script("return scrollY") > 0
-    page.switch_to.default_content()
+    nouns = "suggestions", "doubtful facts", "conflicts", "duplicates", "rules"
+    assert page.texts(".card.empty") == [f"There are no {noun}." for noun in nouns]
+    assert page.one(" .empty").text == "No decisions to show."

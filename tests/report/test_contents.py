@@ -1,5 +1,4 @@
-import json
-import re
+from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
@@ -7,27 +6,21 @@ from hypothesis import given
 
 import hornbeam as hb
 from hornbeam.api.example import copy_example
-from hornbeam.checking import audit
-from hornbeam.completion import completer
-from hornbeam.reporting import contents
+from hornbeam.reporting import rule_rows, survey
 from hornbeam.reporting.examples import find_examples
 from hornbeam.reporting.names import shown_names
+from hornbeam.reporting.plain_words import plain_words
+from hornbeam.reporting.prose import Node, pieces_of
 from hornbeam.rules.drawing import draw, statements_of
 from hornbeam.rules.substitution import filled_rule
 from hornbeam.runtime.workers import Workers
 from tests import naive, strategies
+from tests.io.shop import sqlite_file
 from tests.judging.worlds import firm
 from tests.profiles import scaled
+from tests.report.pages import data_of, spelled
 
 LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
-
-
-def data_of(html):
-    return json.loads(re.search(r'id="data">(.*?)</script>', html, re.DOTALL)[1])
-
-
-def spelled(data, facts):
-    return [(*(data["words"][number] for number in fact[:3]), fact[3]) for fact in facts]
 
 
 @scaled(80)
@@ -41,13 +34,17 @@ def test_examples_are_what_support_and_pca_count(facts, rule):
 
     counts = naive.measures(world, rule)
     assert len({example[0] for example in right}) == min(3, counts["support"])
-    assert len({example[0] for example in wrong}) == min(3, counts["pca_body_size"] - counts["support"])
+    ends = [Counter(edge[end] for edge in world.edges if edge[1] == relation) for end in (0, 2)]
+    degrees = list(max(ends, key=len).values())
+    assert (wrong is None) == (degrees.count(1) < 0.9 * len(degrees))
+    if wrong is not None:
+        assert len({example[0] for example in wrong}) == min(3, counts["pca_body_size"] - counts["support"])
     matches = [filled_rule(rule, binding) for binding in world.matches(rule.body)]
     possible = [[s[:3] for s in statements_of(match.head + match.body, "known")] for match in matches]
     for example in right:
         assert example[0][:3] in world.edges
         assert [statement[:3] for statement in example] in possible
-    for head, *body, instead in wrong:
+    for head, *body, instead in wrong or ():
         assert head[:3] not in world.edges and instead[:3] in world.edges
         assert head.subject == instead.subject or head.object == instead.object
         assert [statement[:3] for statement in (head, *body)] in possible
@@ -73,30 +70,26 @@ def test_nodes_show_their_name_or_label():
     assert shown == ["Vienna", "Ana", "c", "Oslo", "/m/01"]
 
 
-def test_the_page_is_the_same_on_any_thread_count():
+def test_the_page_has_what_the_commands_give_on_any_thread_count(hasty):
     graph = naive.graph_of([*sorted(firm(48))[5:], ("p40", "livesIn", "000", "edge")])
-    rules = hb.mine(graph, relation="livesIn")
 
-    assert len({hb.report(graph, rules=rules, top=50, threads=threads).html for threads in (1, 3)}) == 1
+    [html] = {hb.report(graph, top=50, threads=threads).html for threads in (1, 3)}
 
-
-@pytest.fixture
-def untrained(monkeypatch):
-    """Suggestions by rules alone, and no doubts but of numbers."""
-    monkeypatch.setattr(completer, "measure_chances", lambda *_: None)
-    monkeypatch.setattr(audit, "_edges", lambda *_: audit._NOTHING)
+    found = data_of(html)["findings"]
+    for tab, table in (("suggestions", hb.complete(graph, top=50)), ("doubts", hb.audit(graph, top=50))):
+        assert len(table) and [row["id"] for row in found[tab]] == table["id"].to_list()
 
 
 def test_a_long_list_is_cut_and_says_so(monkeypatch, untrained):
-    monkeypatch.setattr(contents, "MOST_RULES", 3)
-    monkeypatch.setattr(contents, "MOST_CONFLICTS", 2)
+    monkeypatch.setattr(rule_rows, "MOST_RULES", 3)
+    monkeypatch.setattr(survey, "MOST_ROWS", 2)
     graph = hb.example_graph()
 
     html = hb.report(graph, rules=hb.mine(graph, relation="worksIn")[::-1], top=3).html
 
     data = data_of(html)
-    assert {row["rule"] for row in data["suggestions"]} <= {row["rule"] for row in data["rules"]}
-    assert "holds 3 of" in html and "holds 2 of 6" in html
+    assert {row["rule"] for row in data["findings"]["suggestions"]} <= {row["rule"] for row in data["rules"]}
+    assert "holds 3 of" in html and "holds 3 of 6" in html
 
 
 def test_the_command_takes_rules_constraints_and_decisions(hornbeam, tmp_path, monkeypatch, untrained):
@@ -117,7 +110,7 @@ def test_the_command_takes_rules_constraints_and_decisions(hornbeam, tmp_path, m
         )
         assert outcome.status == 0, outcome.err
         data = data_of((tmp_path / "r.html").read_text("utf-8"))
-        return data, {spelled(data, row["facts"])[0][0] for row in data["suggestions"]}
+        return data, {spelled(data, row["facts"])[0][0] for row in data["findings"]["suggestions"]}
 
     (tmp_path / "later.csv").write_text("subject,relation,object,decision\n")
     reviews = "--decisions", "seen.csv", "--decisions", "later.csv"
@@ -125,12 +118,49 @@ def test_the_command_takes_rules_constraints_and_decisions(hornbeam, tmp_path, m
 
     assert page()[1] - subjects == {"Dev_Oak", "Yara_Rowan"}
     assert len(data["rules"]) == 3
-    assert [spelled(data, row["facts"]) for row in data["conflicts"]] == [
+    assert [spelled(data, row["facts"]) for row in data["findings"]["conflicts"]] == [
         [
             ("Mina_Birch", "worksOn", "Lisbon", "wrong"),
             ("Lisbon", "type", "City", "known"),
             ("Lisbon", "type", "Project", "absent"),
         ]
+    ]
+
+
+def test_the_command_takes_a_database_or_nodes_alone(hornbeam, tmp_path, untrained):
+    (tmp_path / "people.csv").write_text("id,name\n1,Ana Oak\n2,Ana Oak\n3,Bo,Elm\n4,Cy Fir\n")
+    page = tmp_path / "r.html"
+
+    assert hornbeam("report", sqlite_file(tmp_path / "shop.db"), "-o", page).status == 0
+    assert "<h1>shop.db</h1>" in page.read_text("utf-8")
+    assert hornbeam("report", "--nodes", tmp_path / "people.csv", "--skip-bad-rows", "-o", page).status == 0
+    html = page.read_text("utf-8")
+    assert "<h1>people.csv</h1>" in html and "people.csv: skipped 1 bad row" in html
+    assert str(tmp_path) not in html
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ("?a = ?b :- airport(?a), airport(?b), ?a.code = ?b.code.", "no two airport nodes share their code"),
+        ("?a = ?b :- owns(?a, ?c), owns(?b, ?c).", "no two nodes share their owns"),
+        ("City(?y) :- livesIn(?x, ?y).", "if ?x livesIn ?y, then ?y is a City"),
+        ("false :- Team(?t), not leads(?, ?t).", "it never happens that ?t is a Team and not (?1 leads ?t)"),
+    ],
+)
+def test_a_constraint_without_a_name_is_put_in_words(rule, words):
+    assert plain_words(hb.parse_rules(rule)[0]) == words
+
+
+def test_a_reason_is_cut_into_its_facts_and_nodes():
+    graph = naive.graph_of(
+        {("a, b", "p", "1", "edge"), ("1", "age", "5", "number"), ("1", "type", "T", "label")}
+    )
+    reason = 'For p("a, b", ?), "1" is likelier :- T("1"), "1".age = 5.5, q(a, b). The age of 1, by p(it, 1).'
+
+    assert [k[:3] if isinstance(k, tuple) else k for k in pieces_of(reason, graph)] == [
+        *("For ", ("a, b", "p", "?"), ", ", Node("1"), " is likelier, because ", ("1", "type", "T"), ", "),
+        *(("1", "age", "5.5"), ", q(a, b). The age of ", Node("1"), ", by ", "p ", Node("1"), "."),
     ]
 
 
