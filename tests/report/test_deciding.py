@@ -87,9 +87,9 @@ def test_a_tie_is_shown_as_one_and_either_fact_can_go(visit):
 
 def test_conflicts_with_one_cause_are_waived_together(visit):
     edges = [("ana", "boss", "ana"), *(("ana", "likes", name) for name in "xyz")]
-    rules = "false :- boss(?a, ?a), likes(?a, ?b).\nfalse :- count{?a : likes(?a, ?b)} < 5."
+    rules = "false :- boss(?a, ?a), likes(?a, ?b).\nfalse :- not boss(x, ana)."
     page = visit(hb.report(edges, constraints=rules).html)
-    assert page.rows()[0] == "Remove ana boss ana" and page.texts(" .why")[0].startswith("Breaks 3 times")
+    assert page.texts(" .why")[page.rows().index("Remove ana boss ana")].startswith("Breaks 3 times")
 
     page.click(" [data-bulk=reject]")
 

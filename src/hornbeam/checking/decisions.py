@@ -56,7 +56,7 @@ class Review(NamedTuple):
         word = pl.when("accepted").then(pl.lit("accept")).otherwise(pl.lit("reject")).alias(DECISION)
         rows = none
         for file in self.files:
-            rows = rows.join(file.rows, IDENTITY, "anti", maintain_order="left")
+            rows = rows.join(file.rows, IDENTITY.meta.undo_aliases(), "anti", maintain_order="left")
             rows = pl.concat([rows, file.rows.with_columns(word)], how="diagonal")[none.columns]
         return with_ids(rows).with_columns(SCORE)[FINDINGS]
 
