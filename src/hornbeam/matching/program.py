@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.matching.pattern import NEGATED, POSITIVE, SAME
-from hornbeam.runtime.arrays import Ints, offsets_of, rows_of
+from hornbeam.runtime.arrays import Bytes, Ints, offsets_of, rows_of
 
 # Registers: the two rank limits, then the seed, then what the steps bind.
 EARLIER_REGISTER, SO_FAR_REGISTER, SEED_REGISTER = range(3)
@@ -83,6 +83,8 @@ class Program(NamedTuple):
     """The group whose seeds get their plans by their second term, or -1."""
     splits: Ints
     """For each id of that term, where its plans start. The last range serves all higher ids."""
+    owners: Bytes
+    """By node, the member of a cluster that owns it. Only plans that test this need it."""
 
 
 def assemble(groups: Sequence[Sequence[Plan]]) -> Program:
@@ -120,6 +122,7 @@ def assemble(groups: Sequence[Sequence[Plan]]) -> Program:
         max((sum(len(step.links) for plan in group for step in plan.steps) for group in groups), default=0),
         -1,
         np.zeros(0, np.int32),
+        np.zeros(0, np.uint8),
     )
 
 

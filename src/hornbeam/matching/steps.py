@@ -36,7 +36,9 @@ from hornbeam.matching.pattern import (
     IS_SOURCE,
     LESS,
     NEGATED,
+    NOT_OWNED_BY,
     OR_UNDECIDED,
+    OWNED_BY,
     POSITIVE,
     SAME,
     UNEQUAL,
@@ -57,7 +59,7 @@ from hornbeam.matching.program import (
     OPERAND,
     Program,
 )
-from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.arrays import Bytes, Ints, Longs
 from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, lowest_bit, prefetch
 from hornbeam.runtime.kernels import inline
 from hornbeam.storage.facts import FactArrays, appended_rank, in_base, is_removed, stored_lanes, table_of
@@ -158,11 +160,13 @@ def _gather_sources(facts: FactArrays, run: Longs, walk: Longs) -> int:
 
 
 @inline
-def _passes(ordering: Ints, operator: int, left: int, right: int) -> bool:
+def _passes(ordering: Ints, owners: Bytes, operator: int, left: int, right: int) -> bool:
     if operator in (SAME, DIFFERENT):
         return (left == right) == (operator == SAME)
     if operator == BELOW:
         return left < right
+    if operator in (OWNED_BY, NOT_OWNED_BY):
+        return (left < len(owners) and owners[left] == right) == (operator == OWNED_BY)
     if max(left, right) >= len(ordering):
         return False
     passes_undecided, operator = operator >= OR_UNDECIDED, operator % OR_UNDECIDED
@@ -182,7 +186,7 @@ def _passes(ordering: Ints, operator: int, left: int, right: int) -> bool:
 
 @inline
 def _sift_by_test(
-    facts: FactArrays, registers: Longs, test: Ints, operand: int, walk: Longs, alive: int
+    facts: FactArrays, program: Program, registers: Longs, test: Ints, operand: int, walk: Longs, alive: int
 ) -> int:
     operator, left, right, kept = test[0], value_of(registers, test[1]), value_of(registers, test[2]), 0
     is_left, is_right = test[1] == operand, test[2] == operand
@@ -190,7 +194,7 @@ def _sift_by_test(
         place, alive = lowest_bit(alive), alive & (alive - 1)
         candidate = walk[FOUND + place]
         ours, theirs = candidate if is_left else left, candidate if is_right else right
-        kept |= _passes(facts.ordering, operator, ours, theirs) << place
+        kept |= _passes(facts.ordering, program.owners, operator, ours, theirs) << place
     return kept
 
 
@@ -244,7 +248,9 @@ def refill(facts: FactArrays, program: Program, cursor: Cursor, step: Ints, walk
         else:
             alive = _gather_targets(facts, cursor.runs[driver], walk)
         for test in range(step[FIRST_TEST], step[END_TEST]):
-            alive = _sift_by_test(facts, cursor.registers, program.tests[test], step[OPERAND], walk, alive)
+            alive = _sift_by_test(
+                facts, program, cursor.registers, program.tests[test], step[OPERAND], walk, alive
+            )
         for link in range(step[FIRST_LINK], step[END_LINK]):
             if link != driver and alive:
                 alive = _sift_by_link(facts, cursor.runs[link], program.links[link, LINK_SENSE], walk, alive)

@@ -148,7 +148,7 @@ class Flow:
                     return
                 self._seed_opening()
                 continue
-            program = self.stages.programs[depth]
+            program = self.stages.programs[depth]._replace(owners=self.placement.owners.of_nodes)
             if depth not in self._searches:
                 seeds = self._next_seeds(depth)
                 if not depth and self.shortcut and len(seeds) <= SMALL_ROUND:

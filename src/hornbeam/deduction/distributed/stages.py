@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.deduction.distributed.legs import Legs, Route, Stage
 from hornbeam.deduction.distributed.placement import Placement
 from hornbeam.deduction.distributed.routing import EVERYWHERE, HERE
 from hornbeam.deduction.distributed.statistics import Statistics
 from hornbeam.deduction.program.clauses import Clause
-from hornbeam.matching.pattern import NEGATED, NO_LIMIT, Link, Pattern, Test, variables_in
+from hornbeam.matching.pattern import NEGATED, NO_LIMIT, Link, Pattern
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import Plan, Program
 from hornbeam.matching.search import prepare_by_arc
@@ -20,14 +20,6 @@ from hornbeam.runtime.arrays import Ints
 
 _SURVIVAL = 0.2
 """The share of partial matches that is expected to pass a link that binds nothing."""
-
-
-@dataclass
-class _Stage:
-    place: int
-    term: int
-    """The node or value whose owner runs the stage."""
-    links: list[Link] = field(default_factory=list)
 
 
 class Stages(NamedTuple):
@@ -46,25 +38,15 @@ class Stages(NamedTuple):
     opening_limit: int
 
 
-class _Route(NamedTuple):
-    """What is left to match once a seed has bound its terms, and the rows to write."""
-
-    body: Pattern
-    seed: list[int]
-    outputs: list[Sequence[int]]
-
-
-def _seeded(clause: Clause, body: Pattern, link: Link | None) -> tuple[_Route, Link | None]:
-    """A clause's route from a link, and its head if it has just one."""
+def _seeded(clause: Clause, body: Pattern, link: Link | None) -> Route:
     rest = body._replace(links=tuple(other for other in body.links if other != link))
-    route = _Route(
-        rest, list(link.ends) if link else [], [(*output, clause.rule) for output in clause.outputs]
-    )
-    return route, Link(*clause.outputs[0], sense=NEGATED) if len(clause.outputs) == 1 else None
+    outputs: list[Sequence[int]] = [(*output, clause.rule) for output in clause.outputs]
+    head = Link(*clause.outputs[0], sense=NEGATED) if len(outputs) == 1 else None
+    return Route(rest, list(link.ends) if link else [], outputs, head)
 
 
 class StagePlanner:
-    """All members make the same plans, since they use the statistics of the whole graph."""
+    """All members make the same stages, since they use the statistics of the whole graph."""
 
     def __init__(self, placement: Placement, statistics: Statistics) -> None:
         self.placement, self.statistics = placement, statistics
@@ -82,13 +64,13 @@ class StagePlanner:
         for clause in clauses:
             for seed in clause.body.links:
                 if seed.arc in growing:
-                    self._lay_out(*_seeded(clause, clause.body, seed), seed.arc, groups, places)
+                    self._lay_out(_seeded(clause, clause.body, seed), seed.arc, groups, places)
             if opening_limit is not None:
                 body = clause.body.below(opening_limit)
                 link = self._opening_link(clause, body)
                 opening.add(link.arc if link else first_stage)
                 self._lay_out(
-                    *_seeded(clause, body, link), link.arc | 1 if link else first_stage, groups, places
+                    _seeded(clause, body, link), link.arc | 1 if link else first_stage, groups, places
                 )
         programs = [prepare_by_arc(base, plans) for plans in groups]
         return Stages(programs, np.array(places, np.int32), first_stage, sorted(opening), opening_limit or 0)
@@ -98,7 +80,11 @@ class StagePlanner:
         first_stage, places = self._places()
         groups: list[dict[int, list[Plan]]] = [defaultdict(list)]
         places.append(place)
-        self._lay_out(_Route(body, list(seed), [(len(places) - 1, *row)]), None, first_stage, groups, places)
+        found = len(places) - 1
+        self._lay_out(Route(body, list(seed), [(found, *row)]), first_stage, groups, places)
+        columns = [~column for column in range(len(row))]
+        for plans in groups[1:]:  # A match that took few legs is passed on to the last depth.
+            plans[found].append(plan(Pattern(()), columns, [(found, *columns)]))
         programs = [prepare_by_arc(self.placement.base, plans) for plans in groups]
         return Stages(programs, np.array(places, np.int32), first_stage, [], 0)
 
@@ -111,7 +97,7 @@ class StagePlanner:
 
         def cost(seed: Link | None) -> float:
             total = matches = 1.0 if seed is None else self.statistics.size(seed.arc)
-            for _, growth in self._route(_seeded(clause, body, seed)[0]):
+            for _, growth in self._route(_seeded(clause, body, seed)):
                 matches *= growth
                 total += matches
             return total
@@ -121,7 +107,7 @@ class StagePlanner:
             starts.append(None)
         return min(starts, key=cost)
 
-    def _route(self, route: _Route) -> Iterator[tuple[_Stage, float]]:
+    def _route(self, route: Route) -> Iterator[tuple[Stage, float]]:
         """Stages in greedy order of least growth, each with the factor by which it multiplies matches."""
         pending, bound = list(route.body.links), set(route.seed)
         wanted = {term for row in (*route.outputs, *route.body.tests) for term in row[1:]}
@@ -132,24 +118,24 @@ class StagePlanner:
             pending = [link for link in pending if link not in stage.links]
             bound.update(end for link in stage.links for end in link[1:3])
 
-    def _options(self, pending: list[Link], bound: set[int]) -> Iterator[_Stage]:
+    def _options(self, pending: list[Link], bound: set[int]) -> Iterator[Stage]:
         placement = self.placement
         for link in pending:
             arc, source, target = link[:3]
             if arc in placement.replicated:
-                yield _Stage(HERE, 0, [link])
+                yield Stage(HERE, 0, [link])
                 continue
             beside = [k for k in pending if k.source == source and k.arc not in placement.replicated]
             if source >= 0 or source in bound:
-                yield _Stage(placement.place(arc), source, beside)
+                yield Stage(placement.place(arc), source, beside)
                 continue
             has_owner = target in bound and target < 0 and placement.place(arc ^ 1) != EVERYWHERE
             if has_owner and (self.may_copy or arc in placement.copied):
-                yield _Stage(placement.place(arc ^ 1), target, [link])
+                yield Stage(placement.place(arc ^ 1), target, [link])
             else:
-                yield _Stage(EVERYWHERE, 0, [link])
+                yield Stage(EVERYWHERE, 0, [link])
 
-    def _growth(self, stage: _Stage, pending: list[Link], bound: set[int], wanted: set[int]) -> float:
+    def _growth(self, stage: Stage, pending: list[Link], bound: set[int], wanted: set[int]) -> float:
         factors, known = [], set(bound)
         for link in stage.links:
             free = [end for end in link[1:3] if end < 0 and end not in known]
@@ -163,8 +149,8 @@ class StagePlanner:
             known.update(free)
         return prod(factors)
 
-    def _stages(self, route: _Route) -> list[_Stage]:
-        stages = [_Stage(HERE, 0)]
+    def _stages(self, route: Route) -> list[Stage]:
+        stages = [Stage(HERE, 0)]
         for stage, _ in self._route(route):
             if stage.place not in (HERE, EVERYWHERE):
                 self.placement.copied.update(k.arc for k in stage.links if k.source != stage.term)
@@ -176,33 +162,14 @@ class StagePlanner:
         return stages
 
     def _lay_out(
-        self,
-        route: _Route,
-        head: Link | None,
-        group: int,
-        groups: list[dict[int, list[Plan]]],
-        places: list[int],
+        self, route: Route, group: int, groups: list[dict[int, list[Plan]]], places: list[int]
     ) -> None:
-        stages, (body, seed, _) = self._stages(route), route
-        tests: list[Test] = list(body.tests)
-        for depth, stage in enumerate(stages):
-            bound = variables_in([*seed, *(end for k in stage.links for end in k[1:3])])
-            ready = [test for test in tests if all(term >= 0 or term in bound for term in test[1:])]
-            tests = [test for test in tests if test not in ready]
-            outputs = route.outputs
-            following, carried = len(places), []
-            if later := stages[depth + 1 :]:
-                rows = [*route.outputs, *tests, *(k[:3] for other in later for k in other.links)]
-                used = {term for row in rows for term in row[1:]} - {later[0].term}
-                carried = [later[0].term, *(variable for variable in bound if variable in used)]
-                outputs = [(following, *carried)]
-                places.append(later[0].place)
-            if depth == len(groups):
-                groups.append(defaultdict(list))
-            pattern = Pattern(tuple(stage.links), tuple(ready))
-            if later and head and all(end >= 0 or end in bound for end in head[1:3]):
-                # A member that happens to have the head already can drop the match before it travels on.
-                pattern = pattern.with_links(head)
-            one_way = {head.arc} - {k.arc for k in body.links} if head else set()
-            groups[depth][group].append(plan(pattern, seed, outputs, self.statistics.fanout, one_way=one_way))
-            group, seed = following, carried
+        stages = self._stages(route)
+        numbers = [group, *range(len(places), len(places) + len(stages) - 1)]
+        places += [stage.place for stage in stages[1:]]
+        groups += [defaultdict(list) for _ in stages[len(groups) :]]
+        legs = Legs(route, stages, numbers, self.placement.owners.seat, self.statistics.fanout)
+        for first, number in enumerate(numbers):
+            plans = list(legs.starting_at(first))
+            for depth in range(min(first, 1), first + 1):  # A match's depth is the number of its legs so far.
+                groups[depth][number] += plans

@@ -26,6 +26,11 @@ def inputs_of(clause: Clause) -> list[int]:
     return clause.body.inputs(term for output in clause.outputs for term in output)
 
 
+def gains_by_head(plain: Plan) -> bool:
+    """Looking the head up costs as much as adding it, so it pays only if it can save further lookups."""
+    return sum(len(step.links) for step in plain.steps[max(plain.needed - 1, 0) :]) > min(plain.needed, 1)
+
+
 class ForwardPlans:
     """Plans for clauses, made on demand. A seed is a fact: (arc, source, target, `SETTLED`).
 
@@ -57,9 +62,7 @@ class ForwardPlans:
         outputs = [(*output, clause.rule) for output in clause.outputs]
         plain = plan(body, seed, outputs, self.base.fanout)
         arc, source, target = clause.outputs[0]
-        # Looking the head up costs as much as adding it, so it pays only if it can save further lookups.
-        later_lookups = sum(len(step.links) for step in plain.steps[max(plain.needed - 1, 0) :])
-        if len(outputs) > 1 or arc >= FIRST_EFFECT or later_lookups <= min(plain.needed, 1):
+        if len(outputs) > 1 or arc >= FIRST_EFFECT or not gains_by_head(plain):
             return plain
         one_way = () if any(link.arc == arc for link in body.links) else (arc,)
         unsettled = Link(arc, source, target, SETTLED, NEGATED)

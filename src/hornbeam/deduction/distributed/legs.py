@@ -1,0 +1,110 @@
+"""The plans of a route. A match runs on through the stages of one member, and is written out only to leave.
+
+A *leg* starts at a stage, and ends before the first stage that is another member's, or at the route's end.
+Where neighbours share a member, nearly all matches take one leg, which is the plan of a single machine.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hornbeam.cluster.team import Seat
+from hornbeam.deduction.distributed.routing import AT_NODE
+from hornbeam.deduction.program.forward import gains_by_head
+from hornbeam.matching.pattern import (
+    NOT_OWNED_BY,
+    OWNED_BY,
+    POSITIVE,
+    Link,
+    Pattern,
+    Test,
+    fresh_variable,
+    variables_in,
+)
+from hornbeam.matching.planner import Fanout, plan
+from hornbeam.matching.program import Plan
+
+_FOREIGN = fresh_variable()
+
+
+@dataclass
+class Stage:
+    place: int
+    term: int
+    """The node or value whose owner runs the stage."""
+    links: list[Link] = field(default_factory=list)
+
+
+class Route(NamedTuple):
+    """What is left to match once a seed has bound its terms, and the rows to write."""
+
+    body: Pattern
+    seed: list[int]
+    outputs: list[Sequence[int]]
+    head: Link | None = None
+    """The negated head, if there is just one."""
+
+
+class Legs:
+    def __init__(
+        self, route: Route, stages: list[Stage], groups: list[int], seat: Seat, fanout: Fanout
+    ) -> None:
+        """`groups` is the first column of each stage's seeds."""
+        self.route, self.stages, self.groups, self.seat, self.fanout = route, stages, groups, seat, fanout
+        self._seeds, self._tests = [route.seed], list[list[Test]]()
+        pending = list(route.body.tests)
+        for number, stage in enumerate(stages):
+            bound = variables_in([*self._seeds[-1], *(end for link in stage.links for end in link.ends)])
+            self._tests.append([test for test in pending if _are_bound(test.ends, bound)])
+            pending = [test for test in pending if test not in self._tests[-1]]
+            if later := stages[number + 1 :]:
+                rows = [*route.outputs, *pending, *(k[:3] for other in later for k in other.links)]
+                used = {term for row in rows for term in row[1:]} - {later[0].term}
+                self._seeds.append([later[0].term, *(variable for variable in bound if variable in used)])
+
+    def starting_at(self, first: int) -> Iterator[Plan]:
+        """A plan for each stage at which a match may have to leave, and one for the rest."""
+        start, member = self.stages[first], self.seat.number
+        owned, tests = [start.term] if start.place == AT_NODE else [], list[Test]()
+        for end, stage in enumerate(self.stages[first + 1 :], first + 1):
+            if stage.place != AT_NODE:
+                yield self._leg(first, end, tests)
+                return
+            if stage.term not in owned and self.seat.size > 1:
+                yield self._leg(first, end, [*tests, Test(NOT_OWNED_BY, stage.term, member)])
+                owned.append(stage.term)
+                tests.append(Test(OWNED_BY, stage.term, member))
+        yield self._leg(first, len(self.stages), tests)
+
+    def _leg(self, first: int, end: int, tests: list[Test]) -> Plan:
+        seed, head, is_last = self._seeds[first], self.route.head, end == len(self.stages)
+        links = tuple(link for stage in self.stages[first:end] for link in stage.links)
+        pattern = Pattern(links, (*tests, *(test for ready in self._tests[first:end] for test in ready)))
+        outputs = self.route.outputs if is_last else [(self.groups[end], *self._seeds[end])]
+        pattern = _guarded(pattern, seed)
+        plain = plan(pattern, seed, outputs, self.fanout, _FOREIGN)
+        if not (head and _are_bound(head.ends, [*seed, *pattern.variables])):
+            return plain
+        if is_last and not gains_by_head(plain):
+            return plain
+        # A member that happens to have the head already can drop the match early.
+        one_way = {head.arc} - {link.arc for link in self.route.body.links}
+        return plan(pattern.with_links(head), seed, outputs, self.fanout, _FOREIGN, one_way)
+
+
+def _guarded(pattern: Pattern, seed: list[int]) -> Pattern:
+    """A leg that leaves for a seed's neighbour first asks whether the seed has any on another member."""
+    for test in (test for test in pattern.tests if test.operator == NOT_OWNED_BY and len(pattern.links) > 1):
+        for link in pattern.links:
+            if link.sense == POSITIVE and [k for k in variables_in(link.ends) if k not in seed] == [
+                test.left
+            ]:
+                source, target = (_FOREIGN if end == test.left else end for end in link.ends)
+                if source != target:
+                    guard = link._replace(source=source, target=target)
+                    return Pattern((*pattern.links, guard), (*pattern.tests, test._replace(left=_FOREIGN)))
+    return pattern
+
+
+def _are_bound(terms: Sequence[int], bound: Sequence[int]) -> bool:
+    return all(term >= 0 or term in bound for term in terms)
