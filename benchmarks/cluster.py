@@ -1,87 +1,92 @@
-"""Deduction on local workers against one process, from a folder of Parquet files to Parquet.
+"""The CPU of deduction on local workers against one process, as whole commands with all their processes.
 
-python -m benchmarks.cluster [--people 1000000] [--workers 1 2 4]
+python -m benchmarks.cluster [--people 1000000] [--seed 0] [--workers 1 2 4] [--inputs folder file]
 
-It needs Linux, for the workers' peak memory.
+Start-up is the same command on 100 people. It needs Linux, for the traffic.
 """
 
 import argparse
-import re
 import resource
 import shutil
-import time
 from pathlib import Path
 
 import polars as pl
 import psutil
 
-import hornbeam as hb
-from benchmarks.harness import HORNBEAM, OUT, print_table, run
+from benchmarks.harness import HORNBEAM, OUT, median_run, print_table, run
 from benchmarks.workloads import WORKLOADS
 
 FILES = 32
 FRIENDS = WORKLOADS["friends"]
+RULES = OUT / "friends.rules"
 
 
-def graph_folder(people: int) -> Path:
-    """The rows are shuffled, so that no file favours a worker."""
-    folder = OUT / f"friends-{people}-parts"
-    if not folder.exists():
-        facts = FRIENDS.facts(people).sample(fraction=1, shuffle=True, seed=0)
-        folder.mkdir(parents=True)
-        for number in range(FILES):
-            facts.gather_every(FILES, number).write_parquet(folder / f"{number:02}.parquet")
-    return folder
+def graph_of(people: int, seed: int, kind: str) -> Path:
+    """A TSV file, or a folder of Parquet files whose rows are shuffled, so that no file favours a worker."""
+    path = OUT / f"friends-{people}-{seed}{'.tsv' if kind == 'file' else '-parts'}"
+    if not path.exists() and kind == "file":
+        FRIENDS.facts(people, seed).write_csv(path, separator="\t")
+    elif not path.exists():
+        facts = FRIENDS.facts(people, seed).sample(fraction=1, shuffle=True, seed=0)
+        path.mkdir()
+        for number in range(files := min(FILES, people // 50)):
+            facts.gather_every(files, number).write_parquet(path / f"{number:02}.parquet")
+    return path
 
 
-def alone(folder: Path, output: Path) -> list[object]:
-    rules = OUT / "friends.rules"
-    rules.write_text(FRIENDS.rules)
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = run(*HORNBEAM, "deduce", *sorted(folder.iterdir()), "--rules", rules, "--threads", 1, "-o", output)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return ["one process, one thread", done.seconds, cpu, cpu, done.peak_mb, None]
+def used() -> tuple[float, float]:
+    """The CPU seconds of all processes that have ended, and the MB sent on loopback."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime, psutil.net_io_counters(pernic=True)["lo"].bytes_sent / 2**20
 
 
-def peak_mb(process: psutil.Process) -> float:
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 2**10
+def deduced(graph: Path, workers: int) -> tuple[float, float, float, float, pl.DataFrame]:
+    """Seconds, CPU seconds, the peak MB of a process, MB sent, and the result. 0 workers is one thread."""
+    shutil.rmtree(folder := OUT / "friends-deduced", ignore_errors=True)
+    file = OUT / f"friends-deduced.{'parquet' if graph.is_dir() else 'tsv'}"
+    output = ["--output-folder", folder] if workers and graph.is_dir() else ["-o", file, "--force"]
+    before = used()
+    done = run(
+        *HORNBEAM,
+        "deduce",
+        graph,
+        "--rules",
+        RULES,
+        "--workers" if workers else "--threads",
+        workers or 1,
+        *output,
+    )
+    cpu, sent = (now - then for now, then in zip(used(), before, strict=True))
+    result = pl.read_parquet(output[1]) if graph.is_dir() else pl.read_csv(file, separator="\t")
+    return done.seconds, cpu, done.peak_mb, sent, result
 
 
-def loopback_mb() -> float:
-    return psutil.net_io_counters(pernic=True)["lo"].bytes_sent / 2**20
-
-
-def spread(folder: Path, workers: int, expected: Path) -> list[object]:
-    """The time includes starting the workers."""
-    output = OUT / "friends-deduced"
-    shutil.rmtree(output, ignore_errors=True)
-    started, sent = time.perf_counter(), loopback_mb()
-    with hb.deduce(folder, FRIENDS.rules, workers=workers) as result:
-        assert not result.has_conflicts
-        result.write_parts(output)
-        seconds, sent = time.perf_counter() - started, loopback_mb() - sent
-        children = psutil.Process().children()
-        cpu, peak = [sum(child.cpu_times()[:2]) for child in children], max(map(peak_mb, children))
-    assert pl.read_parquet(output).equals(pl.read_parquet(expected))
-    return [f"--workers {workers}", seconds, sum(cpu), max(cpu), peak, sent]
+def rows(people: int, seed: int, kind: str, counts: list[int]):
+    graph, small = graph_of(people, seed, kind), graph_of(100, seed, kind)
+    for workers in [0, *counts]:
+        deduced(small, workers)  # Compiles the kernels.
+        start, (seconds, cpu, peak, sent, result) = deduced(small, workers)[1], deduced(graph, workers)
+        if not workers:
+            expected, alone, alone_work = result, cpu, cpu - start
+        assert result.equals(expected), "The results differ."
+        name = f"`--workers {workers}`" if workers else "One process, one thread"
+        yield name, seconds, cpu, cpu / alone, start, cpu - start, (cpu - start) / alone_work, peak, sent
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--people", type=int, default=1_000_000)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int, nargs="+", default=[1, 2, 4])
-    arguments = parser.parse_args()
-    folder, expected = graph_folder(arguments.people), OUT / "friends-deduced.parquet"
-
-    def rows():
-        yield alone(folder, expected)
-        for workers in arguments.workers:
-            yield spread(folder, workers, expected)
-
-    print_table(["Run", "Seconds", "CPU seconds", "Most on one", "Peak MB of one", "MB sent"], rows())
-    stored, deduced = (pl.scan_parquet(path).select(pl.len()).collect().item() for path in (folder, expected))
-    print(f"{stored:,} stored facts, {deduced:,} deduced")
+    parser.add_argument("--inputs", nargs="+", choices=["folder", "file"], default=["folder", "file"])
+    options = parser.parse_args()
+    OUT.mkdir(exist_ok=True)
+    RULES.write_text(FRIENDS.rules)
+    median_run(*HORNBEAM, "--version", repeats=1)  # Compiles the bytecode.
+    for kind in options.inputs:
+        header = [f"From a {kind}", "Seconds", "CPU seconds", "Times one process", "Start-up", "Work"]
+        header += ["Times one process", "Peak MB of a process", "MB sent"]
+        print_table(header, rows(options.people, options.seed, kind, options.workers))
 
 
 if __name__ == "__main__":

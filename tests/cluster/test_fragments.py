@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import hornbeam as hb
 from benchmarks.workloads import WORKLOADS
-from hornbeam.deduction.distributed import flow, fragment, results
+from hornbeam.deduction.distributed import copies, flow, fragment, results
 from hornbeam.deduction.distributed.worker import WorkerState
 from hornbeam.graph.columns import FACT_COLUMNS
 from hornbeam.runtime.components import components
@@ -30,6 +30,7 @@ def strain(patch, replicated_share):
     for name, value in {"_BATCH_ROWS": 8, "_MOST_WAITING": 2, "SMALL_ROUND": 0}.items():
         patch.setattr(flow, name, value)
     patch.setattr(results, "_FACTS_PER_PART", 5)
+    patch.setattr(copies, "_GHOST_SHARE", 4 if replicated_share == 0 else 0.25)
     patch.setattr(fragment, "_REPLICATED_SHARE", replicated_share)
 
 
@@ -152,6 +153,28 @@ def test_an_update_in_place_keeps_the_fragments():
     assert set(changes["change"]) == {"added", "removed"}
     assert team.run(WorkerState.on_fragment, id) == fragments
     assert result.facts.equals(hb.deduce(pl.concat([facts[:20], facts[40:]]), rules).facts)
+
+
+def holdings(fragment):
+    return np.bincount(fragment.placement.holdings, minlength=4)
+
+
+@pytest.mark.parametrize("share", [0.02, 1])
+def test_ghosts_and_interior_nodes_follow_updates(share, monkeypatch):
+    monkeypatch.setattr(copies, "_GHOST_SHARE", share)
+    facts, rules, team = WORKLOADS["friends"].facts(600), WORKLOADS["friends"].rules, LocalTeam(3)
+    alone, spread = hb.deduce(facts, rules), deduce_on(team, facts, rules)
+    assert np.sum(team.run(WorkerState.on_fragment, holdings), axis=0).all()
+    random = np.random.default_rng(0)
+
+    for _ in range(2):
+        people = [f"p{number}" for number in random.integers(0, 620, 90)]
+        add = [(a, "friend", b, "edge") for a, b in pairwise(people)]
+        add += [(a, f"new{number}", a, "edge") for number, a in enumerate(people[:12])]
+        add += [row for a in people for row in [(a, "interest", "i0", "text"), (a, "visits", "c0", "edge")]]
+        batch = table(add), facts.sample(60, seed=int(random.integers(99)))
+        assert spread.update(*batch).rows() == alone.update(*batch).rows()
+    assert spread.facts.equals(alone.facts)
 
 
 def test_a_partition_keeps_a_chain_within_fragments():

@@ -1,5 +1,6 @@
 """Starting a local cluster, or joining the user's."""
 
+import gc
 import logging
 import os
 import signal
@@ -60,7 +61,7 @@ class Cluster:
                 with _polars_settings(self.workers):
                     cluster = stack.enter_context(_local_cluster(self.workers))
                 client = stack.enter_context(Client(cluster, set_as_default=False, direct_to_workers=True))
-                client.run(_leave_ctrl_c_to_the_client)
+                client.run(_prepare_local_worker)
             elif isinstance(self.scheduler, Client):
                 client = self.scheduler
             else:
@@ -90,10 +91,17 @@ def _local_cluster(workers: int) -> Iterator[Any]:
 
     # Dask's status pages ask for no credentials.
     no_pages = {f"distributed.{server}.http.routes": () for server in ("scheduler", "worker")}
+    # Nobody reads these measurements, and taking them would cost a tenth of a worker's time.
+    unwatched = {
+        "distributed.worker.profile.enabled": False,
+        "distributed.admin.tick.interval": "500ms",
+        "distributed.admin.system-monitor.interval": "5s",
+        "distributed.admin.system-monitor.gil.enabled": False,
+    }
     with ExitStack() as stack:
         # Workers import from their scratch folder, so it is private.
         scratch = stack.enter_context(TemporaryDirectory(prefix="hornbeam-", ignore_cleanup_errors=True))
-        with dask.config.set(no_pages):
+        with dask.config.set(no_pages | unwatched):
             cluster = LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,
@@ -112,9 +120,9 @@ def _local_cluster(workers: int) -> Iterator[Any]:
         yield stack.enter_context(cluster)
 
 
-def _leave_ctrl_c_to_the_client() -> None:
-    """A terminal signals the workers too, and each would print a traceback."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _prepare_local_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # A terminal signals the workers too, and each would print.
+    gc.set_threshold(500_000)  # Imports make many objects, and hardly any cycles to collect.
 
 
 def _joined(address: Any) -> "Client":

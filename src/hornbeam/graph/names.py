@@ -27,6 +27,14 @@ def distinct(column: pl.Series) -> pl.Series:
     return pl.Series(column.name, np.flatnonzero(present), pl.UInt32).cat.to(column.dtype)
 
 
+def in_order(column: pl.Series) -> tuple[pl.Series, Ints]:
+    """Each entry once, sorted, and the position of each row's entry among those."""
+    ranks = column.rank("dense").to_numpy().astype(np.int32) - 1
+    rows = np.empty(ranks.max(initial=-1) + 1, np.int64)
+    rows[ranks] = np.arange(len(ranks))
+    return column.gather(rows), ranks
+
+
 def _slots(names: pl.Series, size: int) -> Longs:
     return names.hash().to_numpy().view(np.int64) & size - 1
 
@@ -152,11 +160,9 @@ class Names:
         """The id of each name, after appending the new ones."""
         ids = self.encode(names)
         if len(missed := np.flatnonzero(ids == ABSENT)):
-            sought, first = names.cast(pl.String).gather(missed), len(self)
-            ranks = sought.rank("dense").to_numpy() - 1
-            rows = np.empty(ranks.max() + 1, np.int64)
-            rows[ranks], ids[missed] = np.arange(len(ranks)), first + ranks
-            self.extend(sought.gather(rows))
+            new, ranks = in_order(names.cast(pl.String).gather(missed))
+            ids[missed] = len(self) + ranks
+            self.extend(new)
         return ids
 
     def extend(self, new: pl.Series) -> None:

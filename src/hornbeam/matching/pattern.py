@@ -15,8 +15,8 @@ POSITIVE, NEGATED, IS_SOURCE = range(3)
 
 # What a test asks for. The first three compare ids, and the others compare known values of one kind.
 SAME, DIFFERENT, BELOW, UNEQUAL, LESS, AT_MOST = range(6)
-OWNED_BY, NOT_OWNED_BY = 6, 7
-"""Tests of a node and the number of a cluster's member."""
+HELD, NOT_HELD = 6, 7
+"""On a cluster, whether a node's entry in `Program.holdings` reaches a number."""
 OR_UNDECIDED = 8
 """Added to a test of values, which then also passes two that cannot be compared."""
 

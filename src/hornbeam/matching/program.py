@@ -83,8 +83,8 @@ class Program(NamedTuple):
     """The group whose seeds get their plans by their second term, or -1."""
     splits: Ints
     """For each id of that term, where its plans start. The last range serves all higher ids."""
-    owners: Bytes
-    """By node, the member of a cluster that owns it. Only plans that test this need it."""
+    holdings: Bytes
+    """By node, how much of its facts a cluster's member holds. Only plans that test this need it."""
 
 
 def assemble(groups: Sequence[Sequence[Plan]]) -> Program:

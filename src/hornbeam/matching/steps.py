@@ -33,12 +33,12 @@ from hornbeam.matching.cursor import (
 from hornbeam.matching.pattern import (
     BELOW,
     DIFFERENT,
+    HELD,
     IS_SOURCE,
     LESS,
     NEGATED,
-    NOT_OWNED_BY,
+    NOT_HELD,
     OR_UNDECIDED,
-    OWNED_BY,
     POSITIVE,
     SAME,
     UNEQUAL,
@@ -160,13 +160,13 @@ def _gather_sources(facts: FactArrays, run: Longs, walk: Longs) -> int:
 
 
 @inline
-def _passes(ordering: Ints, owners: Bytes, operator: int, left: int, right: int) -> bool:
+def _passes(ordering: Ints, holdings: Bytes, operator: int, left: int, right: int) -> bool:
     if operator in (SAME, DIFFERENT):
         return (left == right) == (operator == SAME)
     if operator == BELOW:
         return left < right
-    if operator in (OWNED_BY, NOT_OWNED_BY):
-        return (left < len(owners) and owners[left] == right) == (operator == OWNED_BY)
+    if operator in (HELD, NOT_HELD):
+        return (left < len(holdings) and holdings[left] >= right) == (operator == HELD)
     if max(left, right) >= len(ordering):
         return False
     passes_undecided, operator = operator >= OR_UNDECIDED, operator % OR_UNDECIDED
@@ -194,7 +194,7 @@ def _sift_by_test(
         place, alive = lowest_bit(alive), alive & (alive - 1)
         candidate = walk[FOUND + place]
         ours, theirs = candidate if is_left else left, candidate if is_right else right
-        kept |= _passes(facts.ordering, program.owners, operator, ours, theirs) << place
+        kept |= _passes(facts.ordering, program.holdings, operator, ours, theirs) << place
     return kept
 
 

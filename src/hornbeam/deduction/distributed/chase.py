@@ -88,9 +88,9 @@ class TeamChase:
         stored: StoredGraph,
         rules: Sequence[Rule],
         predictors: Mapping[str, Predictor],
-        max_facts: int | None = None,
-        partition: str | None = None,
-        notation: Notation | None = None,
+        max_facts: int | None,
+        partition: str | None,
+        notation: Notation,
     ) -> None:
         require(max_facts is None or max_facts >= 1, "`max_facts=` must be at least 1.")
         refuse_on_cluster(rules)
@@ -100,7 +100,8 @@ class TeamChase:
         task = Task(self.rules, self._asker.lazy, max_facts, partition)
         shares = replace(share, predicted=self._asker.said()).divided(team.size)
         team.start(WorkerState.loaded, [(own, task) for own in shares])
-        self.notation = replace(notation or Notation(), spellings=pl.concat(team.run(WorkerState.spellings)))
+        spellings = [notation.of_attributes(copied_attributes(self.rules)), *team.run(WorkerState.spellings)]
+        self.notation = replace(notation, spellings=pl.concat(spellings))
         self.resources = ExitStack()
         """What `close` lets go of, such as the workers that were started for this chase."""
         self._release = weakref.finalize(self, self.resources.close)

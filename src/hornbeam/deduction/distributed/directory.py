@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
-from hornbeam.graph.names import ABSENT, Names
+from hornbeam.graph.names import ABSENT, Names, in_order
 from hornbeam.runtime.arrays import Ints, offsets_of
 from hornbeam.runtime.errors import require
 from hornbeam.storage.auxiliary import FIRST_TOKEN
@@ -38,11 +38,14 @@ class Directory:
 
     def decode(self, ids: Ints) -> Exchanges[pl.Series]:
         """The names of ids, fetched from the members that hold them."""
-        distinct, positions = np.unique(ids, return_inverse=True)
+        positions = ids - self.first
+        others = np.flatnonzero((positions < 0) | (positions >= len(self.own)))
+        distinct, numbers = np.unique(ids[others], return_inverse=True)
+        positions[others] = len(self.own) + numbers
         asked = yield [distinct[part] for part in self.cut(distinct)]
         names = yield [self.own.gather(wanted - self.first) for wanted in asked]
         added = self.added.decode(distinct[distinct >= self.in_ranges] - self.in_ranges)
-        return pl.concat([*names, added]).gather(positions)
+        return pl.concat([self.own, pl.concat([*names, added], rechunk=True)])[positions]
 
     def encode(self, names: pl.Series, add: bool = False) -> Exchanges[Ints]:
         """The ids of names that every member is given. A new one is added, or else gives `ABSENT`."""
@@ -66,7 +69,7 @@ def numbered(
 
     The ranges get equal shares of the members' samples, which are by default drawn evenly from the names.
     """
-    distinct = names.unique().sort().rename("name")
+    distinct, positions = in_order(names.rename("name"))
     if sample is None:
         sample = distinct.gather_every(len(distinct) // SAMPLES_PER_MEMBER + 1)
     samples = pl.concat((yield from seat.gather(sample))).sort()
@@ -75,12 +78,15 @@ def numbered(
         splitters = samples.gather(np.arange(1, seat.size) * len(samples) // seat.size)
         cuts = _positions(distinct, splitters).tolist()
     received = yield [distinct[begin:end] for begin, end in pairwise([0, *cuts, len(distinct)])]
-    own = pl.concat(received).unique().sort()
-    replies = yield [(len(own), _positions(own, part)) for part in received]
+    own, places = in_order(pl.concat(received))
+    replies = yield [
+        (len(own), places[begin:end])
+        for begin, end in pairwise(offsets_of(np.array(list(map(len, received)))))
+    ]
     bounds = offsets_of(np.array([size for size, _ in replies]))
     require(bounds[-1] < FIRST_TOKEN, f"A cluster takes fewer than {FIRST_TOKEN:,} nodes, or values.")
     ids = np.concatenate([places + int(first) for (_, places), first in zip(replies, bounds, strict=False)])
-    return Directory(seat, own, bounds.astype(np.int32)), ids[_positions(distinct, names)]
+    return Directory(seat, own, bounds.astype(np.int32)), ids[positions]
 
 
 def _positions(ordered: pl.Series, names: pl.Series) -> Ints:

@@ -10,7 +10,7 @@ import numpy as np
 from hornbeam.cluster.team import Exchanges
 from hornbeam.deduction.chase.engine import Engine
 from hornbeam.deduction.chase.rounds import SMALL_ROUND
-from hornbeam.deduction.distributed.placement import Placement
+from hornbeam.deduction.distributed.placement import INTERIOR, Placement
 from hornbeam.deduction.distributed.routing import HERE
 from hornbeam.deduction.distributed.stages import Stages
 from hornbeam.deduction.program.predicates import RULE
@@ -78,7 +78,8 @@ class Flow:
         self._copy_places = np.full(stages.first_stage, HERE, np.int32)
         for arc in placement.copied:
             self._copy_places[arc] = placement.place(arc ^ 1)
-        self._wakes = np.append(np.diff(stages.programs[0].groups[:, FIRST_PLAN]) > 0, False)
+        plans = np.diff(stages.programs[0].groups[:, FIRST_PLAN])[: stages.first_stage]
+        self._wakes = np.append(plans > 0, False)
         engine.wanted = np.ones(len(self.base.facts.mirrored), np.bool_)
 
     def open(self) -> None:
@@ -132,7 +133,7 @@ class Flow:
             copies = np.concatenate(parcel.copies)
             copies[:, RANK] = DEDUCED
             self._guard_tables()
-            self.base.add(copies)
+            self.placement.add(copies)
             self.wake(copies)
         if parcel.facts:
             self._add(np.concatenate(parcel.facts))
@@ -148,11 +149,12 @@ class Flow:
                     return
                 self._seed_opening()
                 continue
-            program = self.stages.programs[depth]._replace(owners=self.placement.owners.of_nodes)
+            program = self.stages.programs[depth]._replace(holdings=self.placement.holdings)
             if depth not in self._searches:
                 seeds = self._next_seeds(depth)
                 if not depth and self.shortcut and len(seeds) <= SMALL_ROUND:
                     work += self._take_shortcut(self.shortcut(), seeds)
+                seeds = seeds if depth else self._with_interior_groups(seeds)
                 self._searches[depth] = _Search(seeds, new_cursor(program))
                 work += len(seeds)
             search, out = self._searches[depth], self._outs[depth]
@@ -179,6 +181,17 @@ class Flow:
             parts.append(waiting.popleft())
             size += len(parts[-1])
         return np.concatenate(parts) if len(parts) > 1 else np.ascontiguousarray(parts[0])
+
+    def _with_interior_groups(self, seeds: Ints) -> Ints:
+        """A copy, in which the facts between two interior nodes start the plans that allow for it."""
+        if not len(self.stages.interior_groups):
+            return seeds
+        seeds, groups = seeds.copy(), self.stages.interior_groups.take(seeds[:, ARC])
+        least = np.minimum(
+            *(self.placement.holdings.take(seeds[:, k], mode="clip") for k in (SOURCE, TARGET))
+        )
+        np.copyto(seeds[:, ARC], groups, where=least == INTERIOR)
+        return seeds
 
     def _take_shortcut(self, program: Program, seeds: Ints) -> int:
         """The shortcut misses matches that span fragments, so the stages run on its seeds as well."""
@@ -221,6 +234,7 @@ class Flow:
             self._place(delta)
 
     def _place(self, delta: Ints) -> None:
+        self.placement.note_facts(delta)
         parts = self.placement.sort(delta, self._copy_places, TARGET, self.stages.first_stage).facts
         for member, parcel in enumerate(self._outbox):
             if member == self.seat.number:

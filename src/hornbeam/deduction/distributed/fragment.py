@@ -13,10 +13,12 @@ from hornbeam.cluster.team import Exchanges, Seat
 from hornbeam.deduction.chase.chase import COMPUTING_ROUNDS, endless_error, runaway_error
 from hornbeam.deduction.chase.engine import Engine
 from hornbeam.deduction.chase.runner import output_rows
+from hornbeam.deduction.distributed.copies import fetch_copies, fetch_ghosts, find_interior
 from hornbeam.deduction.distributed.flow import DEDUCED, Flow
 from hornbeam.deduction.distributed.loading import Loaded, load
 from hornbeam.deduction.distributed.merges import Merges
 from hornbeam.deduction.distributed.placement import Pairs, Placement, joined_pairs, unary_pairs
+from hornbeam.deduction.distributed.routing import AT_NODE
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.source import TeamSource
 from hornbeam.deduction.distributed.stages import StagePlanner, Stages
@@ -131,11 +133,18 @@ class Fragment:
         arcs = 2 * len(base.vocabulary.predicates)
         statistics = yield from shared_statistics(self.seat, facts, read, arcs)
         placement.replicated = _smallest(read - self.growing, statistics)
-        self.planner = StagePlanner(placement, statistics)
+        placement.joining = {
+            arc
+            for arc in read - placement.replicated
+            if placement.place(arc) == placement.place(arc ^ 1) == AT_NODE
+        }
+        self.planner = StagePlanner(placement, statistics, read - self.growing)
         self._strata = list(map(self._plan_stratum, range(self.logic.stratum_count)))
         self.denying = self.planner.plan(self.marking.denials)
         self.planner.may_copy = False
-        yield from self._fetch_copies(facts)
+        yield from fetch_copies(placement, facts)
+        yield from fetch_ghosts(placement, facts)
+        find_interior(placement, facts)
         base.rebase(build_adjacency([facts.pop(arc, joined_pairs([])) for arc in range(0, arcs, 2)]))
         memory = dict((yield from self.seat.gather((platform.node(), memory_limit()))))
         self._max_facts = self.task.max_facts or sum(memory.values()) // _BYTES_PER_FACT
@@ -177,19 +186,6 @@ class Fragment:
         yield from self.flow.settle()
         return any((yield from self.seat.gather(self.engine.added.sum() > before)))
 
-    def _fetch_copies(self, facts: dict[int, Pairs]) -> Exchanges[None]:
-        placement, owners = self.placement, self.loaded.owners
-        for arc in sorted(placement.copied | placement.replicated):
-            own = facts.get(arc, joined_pairs([]))
-            if arc in placement.replicated:
-                parcels = [own] * self.seat.size
-            else:
-                members = owners.of(placement.place(arc ^ 1), own[1])
-                abroad = members != self.seat.number
-                parcels = owners.divided((own[0][abroad], own[1][abroad]), members[abroad])
-                parcels[self.seat.number] = own
-            facts[arc] = joined_pairs((yield parcels))
-
     def decode(self, rows: Ints) -> Exchanges[pl.DataFrame]:
         """`Vocabulary.decode`, with the names that the other members hold."""
         vocabulary = self.base.vocabulary
@@ -202,7 +198,7 @@ class Fragment:
         """Encode a table that every member is given. Without `add`, rows with new names are dropped."""
         names, values = names_in(facts)
         nodes = yield from self.loaded.nodes.encode(names, add)
-        self.loaded.owners.adopt(len(self.loaded.nodes))
+        self.placement.adopt(len(self.loaded.nodes))
         value_ids = yield from self.loaded.values.encode(keys_of(values.rename({"object": "text"})), add)
         rows = self.base.vocabulary.rows_with(facts, nodes, value_ids, add)
         return where(rows, rows.min(axis=1) >= 0)

@@ -8,23 +8,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hornbeam.cluster.team import Seat
+from hornbeam.deduction.distributed.placement import GHOST, INTERIOR, OWN, Placement
 from hornbeam.deduction.distributed.routing import AT_NODE
 from hornbeam.deduction.program.forward import gains_by_head
 from hornbeam.matching.pattern import (
-    NOT_OWNED_BY,
-    OWNED_BY,
-    POSITIVE,
+    HELD,
+    NOT_HELD,
     Link,
     Pattern,
     Test,
-    fresh_variable,
     variables_in,
 )
 from hornbeam.matching.planner import Fanout, plan
 from hornbeam.matching.program import Plan
-
-_FOREIGN = fresh_variable()
 
 
 @dataclass
@@ -33,6 +29,8 @@ class Stage:
     term: int
     """The node or value whose owner runs the stage."""
     links: list[Link] = field(default_factory=list)
+    holding: int = OWN
+    """What any other member must hold of that node to run it."""
 
 
 class Route(NamedTuple):
@@ -47,10 +45,11 @@ class Route(NamedTuple):
 
 class Legs:
     def __init__(
-        self, route: Route, stages: list[Stage], groups: list[int], seat: Seat, fanout: Fanout
+        self, route: Route, stages: list[Stage], groups: list[int], placement: Placement, fanout: Fanout
     ) -> None:
         """`groups` is the first column of each stage's seeds."""
-        self.route, self.stages, self.groups, self.seat, self.fanout = route, stages, groups, seat, fanout
+        self.route, self.stages, self.groups = route, stages, groups
+        self.placement, self.fanout = placement, fanout
         self._seeds, self._tests = [route.seed], list[list[Test]]()
         pending = list(route.body.tests)
         for number, stage in enumerate(stages):
@@ -64,16 +63,26 @@ class Legs:
 
     def starting_at(self, first: int) -> Iterator[Plan]:
         """A plan for each stage at which a match may have to leave, and one for the rest."""
-        start, member = self.stages[first], self.seat.number
-        owned, tests = [start.term] if start.place == AT_NODE else [], list[Test]()
+        start = self.stages[first]
+        return self._legs(first, {start.term: OWN} if start.place == AT_NODE else {})
+
+    def from_interior(self) -> Iterator[Plan]:
+        """`starting_at(0)` for a seed whose ends are interior, so that their neighbours need no test."""
+        return self._legs(0, dict.fromkeys(self.route.seed, INTERIOR))
+
+    def _legs(self, first: int, held: dict[int, int]) -> Iterator[Plan]:
+        tests: list[Test] = []
         for end, stage in enumerate(self.stages[first + 1 :], first + 1):
             if stage.place != AT_NODE:
                 yield self._leg(first, end, tests)
                 return
-            if stage.term not in owned and self.seat.size > 1:
-                yield self._leg(first, end, [*tests, Test(NOT_OWNED_BY, stage.term, member)])
-                owned.append(stage.term)
-                tests.append(Test(OWNED_BY, stage.term, member))
+            for link in self.stages[end - 1].links:
+                if link.arc in self.placement.joining and INTERIOR in map(held.get, link.ends):
+                    held = dict.fromkeys(link.ends, GHOST) | held
+            if held.get(stage.term, 0) < stage.holding and self.placement.owners.seat.size > 1:
+                yield self._leg(first, end, [*tests, Test(NOT_HELD, stage.term, stage.holding)])
+                held[stage.term] = stage.holding
+                tests.append(Test(HELD, stage.term, stage.holding))
         yield self._leg(first, len(self.stages), tests)
 
     def _leg(self, first: int, end: int, tests: list[Test]) -> Plan:
@@ -81,29 +90,14 @@ class Legs:
         links = tuple(link for stage in self.stages[first:end] for link in stage.links)
         pattern = Pattern(links, (*tests, *(test for ready in self._tests[first:end] for test in ready)))
         outputs = self.route.outputs if is_last else [(self.groups[end], *self._seeds[end])]
-        pattern = _guarded(pattern, seed)
-        plain = plan(pattern, seed, outputs, self.fanout, _FOREIGN)
+        plain = plan(pattern, seed, outputs, self.fanout)
         if not (head and _are_bound(head.ends, [*seed, *pattern.variables])):
             return plain
         if is_last and not gains_by_head(plain):
             return plain
         # A member that happens to have the head already can drop the match early.
         one_way = {head.arc} - {link.arc for link in self.route.body.links}
-        return plan(pattern.with_links(head), seed, outputs, self.fanout, _FOREIGN, one_way)
-
-
-def _guarded(pattern: Pattern, seed: list[int]) -> Pattern:
-    """A leg that leaves for a seed's neighbour first asks whether the seed has any on another member."""
-    for test in (test for test in pattern.tests if test.operator == NOT_OWNED_BY and len(pattern.links) > 1):
-        for link in pattern.links:
-            if link.sense == POSITIVE and [k for k in variables_in(link.ends) if k not in seed] == [
-                test.left
-            ]:
-                source, target = (_FOREIGN if end == test.left else end for end in link.ends)
-                if source != target:
-                    guard = link._replace(source=source, target=target)
-                    return Pattern((*pattern.links, guard), (*pattern.tests, test._replace(left=_FOREIGN)))
-    return pattern
+        return plan(pattern.with_links(head), seed, outputs, self.fanout, one_way=one_way)
 
 
 def _are_bound(terms: Sequence[int], bound: Sequence[int]) -> bool:

@@ -17,7 +17,7 @@ from hornbeam.graph.adjacency import build_adjacency
 from hornbeam.graph.columns import EDGE, LABEL
 from hornbeam.graph.datatypes import canonical, value_frame
 from hornbeam.graph.names import Names
-from hornbeam.graph.notation import Notation, split_spellings
+from hornbeam.graph.notation import Notation
 from hornbeam.graph.numbering import NumberedFacts, number_facts
 from hornbeam.graph.values import Value
 from hornbeam.graph.vocabulary import ANY_NODE, ATTRIBUTE, LISTED, PREDICTED, Predicate, predicates_of
@@ -47,9 +47,8 @@ def load(
     seat: Seat, share: Share, rules: Sequence[Rule], partition: str | None
 ) -> Exchanges[tuple[Loaded, dict[Predicate, Pairs]]]:
     """What all members agree on, and the facts whose sources this member owns."""
-    table, spellings = split_spellings((yield from share.read(seat)))
-    graph, notation = number_facts(table), Notation(spellings)
-    del table
+    graph, spellings = yield from share.read(seat)
+    notation = Notation(spellings)
     pieces: dict[str | None, NumberedFacts] = {None: graph}
     pieces.update((name, number_facts(edges)) for name, edges in share.predicted.items())
     size = sum(len(sources) for sources, _ in graph.pairs)

@@ -13,12 +13,16 @@ from hornbeam.deduction.distributed.routing import AT_NODE, AT_VALUE, EVERYWHERE
 from hornbeam.deduction.program.predicates import Sort, source_sort
 from hornbeam.graph.rows import ARC, SOURCE, TARGET, where
 from hornbeam.graph.vocabulary import Predicate
-from hornbeam.runtime.arrays import Flags, Ints, offsets_of
+from hornbeam.runtime.arrays import Bytes, Flags, Ints, offsets_of
 from hornbeam.storage.fact_base import FactBase
 from hornbeam.storage.facts import ABSENT_RANK
 
 Pairs = tuple[Ints, Ints]
 _PLACES = {Sort.NODE: AT_NODE, Sort.VALUE: AT_VALUE, Sort.OTHER: EVERYWHERE}
+
+GHOST, OWN, INTERIOR = 1, 2, 3
+"""What a member holds of a node, if anything: its facts under the `ghosted` arcs; all its facts; or those,
+and at least a ghost of each of its neighbours along the `joining` arcs."""
 
 
 def joined_pairs(parts: Sequence[Pairs]) -> Pairs:
@@ -43,11 +47,6 @@ class Owners:
     def are_own(self, nodes: Ints) -> Flags:
         return np.equal(self.of_nodes[nodes], self.seat.number)
 
-    def adopt(self, nodes: int) -> None:
-        """Assign owners round-robin to the new ids below `nodes`."""
-        new = np.arange(len(self.of_nodes), nodes) % self.seat.size
-        self.of_nodes = np.concatenate([self.of_nodes, new.astype(np.uint8)]) if len(new) else self.of_nodes
-
     def divided(self, pairs: Pairs, members: NDArray[Any]) -> list[Pairs]:
         order = np.argsort(members.astype(np.uint8), kind="stable")
         bounds = offsets_of(np.bincount(members, minlength=self.seat.size))
@@ -71,6 +70,35 @@ class Placement:
     """Arcs that plans follow backwards, whose facts also lie with the owners of their targets."""
     replicated: set[int] = field(default_factory=set)
     """Small arcs that no rule adds to, whose facts every member has."""
+    ghosted: set[int] = field(default_factory=set)
+    """Other arcs that no rule adds to, whose facts also lie with the ghosts of their sources."""
+    joining: set[int] = field(default_factory=set)
+    """The arcs from node to node that rules read, less the replicated ones."""
+
+    def __post_init__(self) -> None:
+        self.holdings: Bytes = (self.owners.of_nodes == self.owners.seat.number) * np.uint8(OWN)
+
+    def adopt(self, nodes: int) -> None:
+        """Assign owners round-robin to the new ids below `nodes`."""
+        owners = self.owners
+        if len(new := (np.arange(len(owners.of_nodes), nodes) % owners.seat.size).astype(np.uint8)):
+            owners.of_nodes = np.concatenate([owners.of_nodes, new])
+            self.holdings = np.concatenate([self.holdings, (new == owners.seat.number) * np.uint8(OWN)])
+
+    def note_borders(self, sources: Ints, targets: Ints) -> None:
+        """Take account of facts under a `joining` arc that this member now holds."""
+        for near, far in ((sources, targets), (targets, sources)):
+            nodes = near[self.holdings.take(far) == 0]
+            self.holdings[nodes] = np.minimum(self.holdings[nodes], OWN)
+
+    def note_facts(self, rows: Ints) -> None:
+        if self.owners.seat.size > 1:
+            rows = where(rows, np.isin(rows[:, ARC], list(self.joining)))
+            self.note_borders(rows[:, SOURCE], rows[:, TARGET])
+
+    def add(self, rows: Ints) -> None:
+        self.base.add(rows)
+        self.note_facts(rows)
 
     def place(self, arc: int) -> int:
         """Who owns the sources of an arc: `AT_NODE`, `AT_VALUE`, or `EVERYWHERE` if they have no owner."""
@@ -90,6 +118,8 @@ class Placement:
         for arc in set(rows[:, ARC].tolist()) - self.replicated:
             chosen = rows[:, ARC] == arc
             held[chosen] = self.owns(arc, rows[chosen, SOURCE])
+            if arc in self.ghosted:
+                held[chosen] |= self.holdings[rows[chosen, SOURCE]] == GHOST
             if arc in self.copied:
                 held[chosen] |= self.owns(arc ^ 1, rows[chosen, TARGET])
         return held

@@ -16,7 +16,7 @@ from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, where
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ATTRIBUTE
 from hornbeam.matching.search import find_targets
-from hornbeam.runtime.arrays import Ints, Longs, rows_of
+from hornbeam.runtime.arrays import Ints, Longs, distinct_rows, rows_of
 from hornbeam.storage.auxiliary import FIRST_TOKEN
 
 _FACTS_PER_PART = 1 << 17
@@ -39,11 +39,11 @@ class Assembly:
         unknown, rows = rows[rows[:, _IS_UNKNOWN] == 1], where(rows, rows[:, _IS_UNKNOWN] == 0)
         relations = fragment.base.vocabulary.relation_names()
         # Ids are in the order of their names, and sorting them is far quicker.
-        keys = pl.DataFrame(
-            [rows[:, SOURCE], relations.rank().to_numpy()[rows[:, ARC] >> 1], rows[:, TARGET]]
+        by_name = relations.arg_sort().to_numpy()
+        keys = distinct_rows(
+            rows_of(rows[:, SOURCE], np.argsort(by_name)[rows[:, ARC] >> 1], rows[:, TARGET])
         )
-        order = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
-        facts = yield from fragment.decode(rows.take(order, axis=0))
+        facts = yield from fragment.decode(rows_of(2 * by_name[keys[:, 1]], keys[:, 0], keys[:, 2]))
         subjects = yield from fragment.loaded.nodes.decode(unknown[:, SOURCE])
         if not len(unknown) and not len(fragment.loaded.nodes.added) and (facts["kind"] == EDGE).all():
             return facts

@@ -97,7 +97,7 @@ class Reviser:
         self._lost.append(own[(ranks > 0) & (ranks < ABSENT_RANK)])
         base.rerank(gone, ABSENT_RANK)
         is_new = base.ranks(own) == ABSENT_RANK
-        base.add(held := added[placement.holds(added)])
+        placement.add(held := added[placement.holds(added)])
         base.rerank(held, 0)
         yield from fragment.seat.gather(None)  # A barrier: every member needs its copies before any searches.
         self._rederive.wake(np.concatenate([NO_ROWS, *map(placement.own_rows, self._doomed.values())]))

@@ -10,6 +10,11 @@ import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
 from hornbeam.graph.columns import FACT_COLUMNS
+from hornbeam.graph.graph import Graph
+from hornbeam.graph.names import Names
+from hornbeam.graph.notation import NO_SPELLINGS, split_spellings
+from hornbeam.graph.numbering import NumberedFacts, number_facts
+from hornbeam.graph.value_table import ValueTable
 from hornbeam.graph.values import TEXT, UNKNOWN
 from hornbeam.io.graphs.cleaning import FACTS_SCHEMA
 from hornbeam.io.graphs.column_kinds import as_text
@@ -17,6 +22,7 @@ from hornbeam.io.graphs.options import ReadOptions
 from hornbeam.io.graphs.reader import Reader
 from hornbeam.io.graphs.triples import table_facts
 from hornbeam.io.sources import grid_of
+from hornbeam.runtime.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,14 @@ class Share:
     options: ReadOptions = field(default_factory=ReadOptions)
     predicted: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     """By predictor, the edges that it has listed or said yes to."""
+    numbered: NumberedFacts | None = None
+    """In place of all the tables, a graph that the client has read. Its pairs are sorted."""
+
+    @classmethod
+    def of(cls, graph: Graph) -> Self:
+        pairs = list(map(graph.adjacency.pairs, range(0, len(graph.adjacency.spans), 2)))
+        names = graph.nodes, graph.relations, graph.labels, graph.attributes, graph.values
+        return cls(numbered=NumberedFacts(*names, pairs, graph.listed_nodes))
 
     def divided(self, members: int) -> list[Self]:
         def rows(frame: pl.DataFrame, member: int) -> pl.DataFrame:
@@ -42,11 +56,19 @@ class Share:
                 files=files[member],
                 node_files=node_files[member],
                 predicted={name: rows(edges, member) for name, edges in self.predicted.items()},
+                numbered=self.numbered and _slice_of(self.numbered, member, members),
             )
             for member in range(members)
         ]
 
-    def read(self, seat: Seat) -> Exchanges[pl.DataFrame]:
+    def read(self, seat: Seat) -> Exchanges[tuple[NumberedFacts, pl.DataFrame]]:
+        """The facts, and the spellings that this member has read."""
+        if self.numbered:
+            return self.numbered, NO_SPELLINGS
+        table, spellings = split_spellings((yield from self._table(seat)))
+        return number_facts(table), spellings
+
+    def _table(self, seat: Seat) -> Exchanges[pl.DataFrame]:
         parts = [self.facts[FACT_COLUMNS].cast(pl.Categorical)]
         for file in self.files:
             grid = grid_of(file, "utf-8", triples=True)
@@ -57,6 +79,36 @@ class Share:
         told = yield from seat.gather(set(described.filter(kind=TEXT)["relation"].unique()))
         facts = as_text(pl.concat(parts), texts) if (texts := set().union(*told)) else pl.concat(parts)
         return (yield from _with_numbered_unknowns(seat, facts))
+
+
+def _slice_of(graph: NumberedFacts, member: int, members: int) -> NumberedFacts:
+    """The facts of one range of the nodes, with only the names and values that they need."""
+    bounds = (len(graph.nodes) * np.array([member, member + 1]) // members).astype(np.int32)
+    pairs = [tuple(ends[slice(*np.searchsorted(pair[0], bounds))] for ends in pair) for pair in graph.pairs]
+    sources, targets = map(list, zip(*pairs, strict=True))
+    listed, edges = (
+        graph.listed_nodes[slice(*np.searchsorted(graph.listed_nodes, bounds))],
+        len(graph.relations),
+    )
+    nodes, (listed, *ends) = _renumbered(
+        graph.nodes, [listed, np.arange(*bounds), *sources, *targets[:edges]]
+    )
+    values, value_ids = _renumbered(graph.values.keys, targets[edges + 1 :])
+    sources, targets = ends[1 : len(pairs) + 1], [*ends[len(pairs) + 1 :], targets[edges], *value_ids]
+    return graph._replace(
+        nodes=nodes,
+        values=ValueTable(values),
+        pairs=list(zip(sources, targets, strict=True)),
+        listed_nodes=listed,
+    )
+
+
+def _renumbered(names: Names, columns: Sequence[Ints]) -> tuple[Names, list[Ints]]:
+    is_used = np.zeros(len(names), np.bool_)
+    for ids in columns:
+        is_used[ids] = True
+    new_ids = np.cumsum(is_used, dtype=np.int32) - 1
+    return Names(names.decode(np.flatnonzero(is_used))), [new_ids.take(ids) for ids in columns]
 
 
 def _dealt(files: Sequence[Path], members: int) -> list[list[Path]]:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.deduction.distributed.legs import Legs, Route, Stage
-from hornbeam.deduction.distributed.placement import Placement
-from hornbeam.deduction.distributed.routing import EVERYWHERE, HERE
+from hornbeam.deduction.distributed.placement import GHOST, Placement
+from hornbeam.deduction.distributed.routing import AT_NODE, EVERYWHERE, HERE
 from hornbeam.deduction.distributed.statistics import Statistics
 from hornbeam.deduction.program.clauses import Clause
+from hornbeam.graph.rows import NO_ROWS
 from hornbeam.matching.pattern import NEGATED, NO_LIMIT, Link, Pattern
 from hornbeam.matching.planner import plan
 from hornbeam.matching.program import Plan, Program
@@ -36,6 +37,8 @@ class Stages(NamedTuple):
     opening: list[int]
     """The arcs whose facts seed the first round. `first_stage` stands for a single empty seed."""
     opening_limit: int
+    interior_groups: Ints
+    """By a group at depth 0, the one for facts between two interior nodes. It is empty if none differs."""
 
 
 def _seeded(clause: Clause, body: Pattern, link: Link | None) -> Route:
@@ -48,8 +51,9 @@ def _seeded(clause: Clause, body: Pattern, link: Link | None) -> Route:
 class StagePlanner:
     """All members make the same stages, since they use the statistics of the whole graph."""
 
-    def __init__(self, placement: Placement, statistics: Statistics) -> None:
-        self.placement, self.statistics = placement, statistics
+    def __init__(self, placement: Placement, statistics: Statistics, fixed: set[int]) -> None:
+        """`fixed` is the arcs that no rule adds to."""
+        self.placement, self.statistics, self._fixed = placement, statistics, fixed
         self.may_copy = True
         """Plans may ask for copies until the facts are placed. Later plans broadcast instead."""
 
@@ -72,8 +76,15 @@ class StagePlanner:
                 self._lay_out(
                     _seeded(clause, body, link), link.arc | 1 if link else first_stage, groups, places
                 )
+        interior = np.arange(first_stage + 1, dtype=np.int32)
+        for group in [group for group in groups[0] if group < 0]:
+            interior[~group] += first_stage + 1
+            groups[0][int(interior[~group])] = groups[0].pop(group)
         programs = [prepare_by_arc(base, plans) for plans in groups]
-        return Stages(programs, np.array(places, np.int32), first_stage, sorted(opening), opening_limit or 0)
+        interior = interior if interior.max() > first_stage else interior[:0]
+        return Stages(
+            programs, np.array(places, np.int32), first_stage, sorted(opening), opening_limit or 0, interior
+        )
 
     def plan_search(self, body: Pattern, seed: Sequence[int], row: Sequence[int], place: int) -> Stages:
         """Stages from seeds (`first_stage`, *seed) to rows (any, *row), which go to `place` by `row[0]`."""
@@ -86,7 +97,7 @@ class StagePlanner:
         for plans in groups[1:]:  # A match that took few legs is passed on to the last depth.
             plans[found].append(plan(Pattern(()), columns, [(found, *columns)]))
         programs = [prepare_by_arc(self.placement.base, plans) for plans in groups]
-        return Stages(programs, np.array(places, np.int32), first_stage, [], 0)
+        return Stages(programs, np.array(places, np.int32), first_stage, [], 0, NO_ROWS[:, 0])
 
     def _places(self) -> tuple[int, list[int]]:
         first_stage = 2 * len(self.placement.base.vocabulary.predicates)
@@ -159,7 +170,17 @@ class StagePlanner:
                 last.links += stage.links
             else:
                 stages.append(stage)
+        for stage in (stage for stage in stages if stage.place == AT_NODE):
+            self._allow_ghosts(stage)
         return stages
+
+    def _allow_ghosts(self, stage: Stage) -> None:
+        """A node's ghost will do for a stage that only follows fixed arcs from it."""
+        links = [link for link in stage.links if link.arc not in self.placement.replicated]
+        allowed = self._fixed if self.may_copy else self.placement.ghosted
+        if all(link.source == stage.term and link.arc in allowed for link in links):
+            stage.holding = GHOST
+            self.placement.ghosted.update(link.arc for link in links)
 
     def _lay_out(
         self, route: Route, group: int, groups: list[dict[int, list[Plan]]], places: list[int]
@@ -168,8 +189,10 @@ class StagePlanner:
         numbers = [group, *range(len(places), len(places) + len(stages) - 1)]
         places += [stage.place for stage in stages[1:]]
         groups += [defaultdict(list) for _ in stages[len(groups) :]]
-        legs = Legs(route, stages, numbers, self.placement.owners.seat, self.statistics.fanout)
+        legs = Legs(route, stages, numbers, self.placement, self.statistics.fanout)
         for first, number in enumerate(numbers):
             plans = list(legs.starting_at(first))
             for depth in range(min(first, 1), first + 1):  # A match's depth is the number of its legs so far.
                 groups[depth][number] += plans
+        if group & ~1 in self.placement.joining and self.placement.owners.seat.size > 1:
+            groups[0][~group] += legs.from_interior()  # `plan` numbers these groups.

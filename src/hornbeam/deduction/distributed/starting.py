@@ -13,7 +13,7 @@ from hornbeam.deduction.attaching import attached
 from hornbeam.deduction.backend import ChaseInputs
 from hornbeam.deduction.distributed.chase import TeamChase
 from hornbeam.deduction.distributed.shares import Share
-from hornbeam.deduction.distributed.stored_graph import StoredGraph, updated, written_facts
+from hornbeam.deduction.distributed.stored_graph import StoredGraph, updated
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.notation import Notation
 from hornbeam.io.files import PathLike, check_input
@@ -63,7 +63,7 @@ def chase_on_cluster(
 
         stored = StoredGraph(read_again)
     else:
-        share, stored, notation = Share(written_facts(graph)), StoredGraph(lambda: graph), graph.notation
+        share, stored, notation = Share.of(graph), StoredGraph(lambda: graph), graph.notation
     bound = attached(predictors, stored.current, threads)
     with ExitStack() as resources:
         team = resources.enter_context(cluster.team())

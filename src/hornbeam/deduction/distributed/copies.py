@@ -1,0 +1,60 @@
+"""Fetching the stored facts that a member reads and does not own."""
+
+import numpy as np
+
+from hornbeam.cluster.team import Exchanges
+from hornbeam.deduction.distributed.placement import GHOST, INTERIOR, OWN, Pairs, Placement, joined_pairs
+from hornbeam.runtime.sorted_keys import counts_in, occurrences, pair_keys
+
+_GHOST_SHARE = 1 / 4
+"""Ghosts may add this share to a member's stored facts."""
+_NO_PAIRS = joined_pairs([])
+
+
+def fetch_copies(placement: Placement, facts: dict[int, Pairs]) -> Exchanges[None]:
+    """Add the facts of the replicated arcs, and those of the copied ones whose targets this member owns."""
+    owners, seat = placement.owners, placement.owners.seat
+    for arc in sorted(placement.copied | placement.replicated):
+        own = facts.get(arc, _NO_PAIRS)
+        if arc in placement.replicated:
+            parcels = [own] * seat.size
+        else:
+            members = owners.of(placement.place(arc ^ 1), own[1])
+            abroad = members != seat.number
+            parcels = owners.divided((own[0][abroad], own[1][abroad]), members[abroad])
+            parcels[seat.number] = own
+        facts[arc] = joined_pairs((yield parcels))
+
+
+def fetch_ghosts(placement: Placement, facts: dict[int, Pairs]) -> Exchanges[None]:
+    """Make ghosts of the neighbours that others own, so that a match need not travel to check one.
+
+    Those with the fewest facts come first, since all may not fit.
+    """
+    owners, arcs = placement.owners, sorted(placement.ghosted)
+    if not arcs or owners.seat.size == 1:
+        return
+    is_neighbour = np.zeros(len(placement.holdings), np.bool_)
+    for ends in (ends for arc in placement.joining for ends in facts.get(arc, ())):
+        is_neighbour[ends] = True
+    nodes = np.flatnonzero(is_neighbour & (placement.holdings == 0)).astype(np.int32)
+    wanted = [part for part, _ in owners.divided((nodes, nodes), owners.of_nodes[nodes])]
+
+    keys = (np.sort(pair_keys(*facts.get(arc, _NO_PAIRS))) for arc in arcs)
+    ordered = [((part >> 32).astype(np.int32), part.astype(np.int32)) for part in keys]
+    asked = yield wanted
+    sizes = np.concatenate((yield [sum(counts_in(sources, ids) for sources, _ in ordered) for ids in asked]))
+    order, room = np.argsort(sizes, kind="stable"), _GHOST_SHARE * sum(len(k) for k, _ in facts.values())
+    placement.holdings[np.concatenate(wanted)[order[np.cumsum(sizes[order]) <= room]]] = GHOST
+
+    asked = yield [part[placement.holdings[part] == GHOST] for part in wanted]
+    for arc, (sources, targets) in zip(arcs, ordered, strict=True):
+        places = (occurrences(sources, ids)[1] for ids in asked)
+        received = yield [(sources[at], targets[at]) for at in places]
+        facts[arc] = joined_pairs([facts.get(arc, _NO_PAIRS), *received])
+
+
+def find_interior(placement: Placement, facts: dict[int, Pairs]) -> None:
+    placement.holdings[placement.holdings == OWN] = INTERIOR
+    for arc in placement.joining & facts.keys():
+        placement.note_borders(*facts[arc])
