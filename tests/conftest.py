@@ -7,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from hornbeam import cli
+from hornbeam.runtime import kernels
+from hornbeam.runtime.signatures import declared_signature
 from tests.postgres import running_server
 
 settings.register_profile(
@@ -75,3 +77,18 @@ def train_hastily(monkeypatch):
         fewest=30, most=100, searched=20, chains=30, steps=500, families=2, evaluations=8
     )
     monkeypatch.setattr(judge, "QUICK_EFFORT", effort)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def declared_signatures():
+    """No test may give a kernel other types than it declares, or `hornbeam compile` would leave work over."""
+    find_entry = kernels._entry
+
+    def checked(function, signature):
+        if function.__module__.startswith("hornbeam.") and signature != declared_signature(function):
+            pytest.fail(f"{function.__name__} declares\n{declared_signature(function)}\nbut got\n{signature}")
+        return find_entry(function, signature)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(kernels, "_entry", checked)
+        yield

@@ -1,4 +1,4 @@
-"""What only shows in a real process: start-up, signals, pipes and the kernel cache."""
+"""What only shows in a real process: start-up, signals and pipes."""
 
 import os
 import signal
@@ -11,19 +11,7 @@ import pytest
 from hornbeam.api.example import copy_example
 from hornbeam.graph.graph import Graph
 from hornbeam.runtime import machine
-
-HORNBEAM = [sys.executable, "-m", "hornbeam"]
-# The smallest use of a kernel.
-ONE_KERNEL = """
-import hornbeam as hb
-from hornbeam.mining.neighbourhoods import build_neighbourhoods
-print(build_neighbourhoods(hb.read([("a", "p", "b"), ("a", "q", "c")]), False).nodes.tolist())
-"""
-
-
-def start(*command, **environment):
-    pipe = subprocess.PIPE
-    return subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True, env={**os.environ, **environment})
+from tests.processes import HORNBEAM, start
 
 
 def test_help_imports_no_heavy_library():
@@ -36,25 +24,6 @@ def test_help_imports_no_heavy_library():
         "polars",
         "lark",
     }
-
-
-def test_two_first_runs_share_one_compilation_and_a_later_run_needs_none(tmp_path):
-    first_runs = [start(sys.executable, "-c", ONE_KERNEL, HORNBEAM_CACHE=str(tmp_path)) for _ in range(2)]
-    outcomes = [process.communicate() for process in first_runs]
-    outcomes.append(start(sys.executable, "-c", ONE_KERNEL, HORNBEAM_CACHE=str(tmp_path)).communicate())
-
-    assert [out for out, _ in outcomes] == ["[1, 2, 0, 0]\n"] * 3
-    assert sum("Compiling" in err for _, err in outcomes) == 1
-
-
-def test_kernels_run_where_no_cache_can_be_written(tmp_path):
-    (tmp_path / "file").touch()
-
-    out, _ = start(
-        sys.executable, "-c", ONE_KERNEL, HORNBEAM_CACHE=str(tmp_path / "file/cache")
-    ).communicate()
-
-    assert out == "[1, 2, 0, 0]\n"
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -78,41 +47,6 @@ def test_a_closed_pipe_is_no_error(tmp_path):
 
     assert "Traceback" not in process.stderr.read()
     assert process.wait() == 0
-
-
-def test_a_damaged_cache_is_rebuilt_and_a_read_only_one_is_used(tmp_path):
-    def compiles(preamble=""):
-        out, err = start(
-            sys.executable, "-c", preamble + ONE_KERNEL, HORNBEAM_CACHE=str(tmp_path)
-        ).communicate()
-        assert out == "[1, 2, 0, 0]\n", err
-        return "Compiling" in err
-
-    assert compiles()
-    for file in tmp_path.rglob("*.kernel"):
-        data = bytearray(file.read_bytes())
-        data[len(data) // 2] ^= 1
-        file.write_bytes(data)
-    assert compiles()
-    assert not compiles(READ_ONLY)
-    assert not compiles(NO_FLOCK)
-
-
-# Permissions do not stop root, so the calls themselves refuse.
-READ_ONLY = """
-import os, sys
-def refuse(event, arguments):
-    writes = event == "os.mkdir" or event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-    if writes and os.environ["HORNBEAM_CACHE"] in str(arguments[0]):
-        raise OSError(30, "Read-only file system")
-sys.addaudithook(refuse)
-"""
-NO_FLOCK = """
-import errno, fcntl
-def flock(*_):
-    raise OSError(errno.ENOSYS, "Function not implemented")
-fcntl.flock = flock
-"""
 
 
 @pytest.mark.parametrize("error", [RuntimeError("one\ntwo"), SystemExit(1), BaseException("a panic")])

@@ -5,6 +5,7 @@ from .api.apply import apply as apply
 from .api.audit import audit as audit
 from .api.checking import UncheckedError as UncheckedError
 from .api.checking import check as check
+from .api.compiling import compile as compile
 from .api.completion import complete as complete
 from .api.constraints import constraints as constraints
 from .api.deduction import deduce as deduce

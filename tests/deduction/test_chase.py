@@ -170,6 +170,6 @@ def test_thousands_of_rules_compile_no_kernel():
 
     assert len(rules) == 5000
     assert len(result.facts) > 0
-    assert [len(kernel.signatures) for kernel in (matcher.match, rounds.absorb, rounds.run_small_rounds)] == [
+    assert [len(kernel.entries) for kernel in (matcher.match, rounds.absorb, rounds.run_small_rounds)] == [
         1
     ] * 3

@@ -10,6 +10,7 @@ from hornbeam.cli import (
     analysis,
     apply,
     checking,
+    compiling,
     completion,
     deduction,
     demo,
@@ -48,7 +49,13 @@ def _options(
 
 
 _COMMANDS_BY_JOB: dict[str, list[Callable[..., None]]] = {
-    "Get started": [demo.demo_command, graphs.map_command, graphs.info_command, graphs.convert_command],
+    "Get started": [
+        demo.demo_command,
+        graphs.map_command,
+        graphs.info_command,
+        graphs.convert_command,
+        compiling.compile_command,
+    ],
     "Find missing and wrong facts": [
         completion.complete_command,
         completion.audit_command,

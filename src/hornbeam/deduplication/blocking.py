@@ -9,7 +9,7 @@ import polars as pl
 from hornbeam.deduplication.fields import Field, Role
 from hornbeam.deduplication.lists import Lists, lists_of, place_in
 from hornbeam.deduplication.words import CONNECTIVE, OPTIONAL
-from hornbeam.runtime.arrays import Ints, Longs, Singles, run_starts
+from hornbeam.runtime.arrays import Ints, Ints2D, Longs, Singles, run_starts
 from hornbeam.runtime.kernels import kernel
 from hornbeam.runtime.sorted_keys import Ids, pair_keys
 from hornbeam.runtime.workers import Workers
@@ -163,7 +163,7 @@ def _usual_spellings(words: pl.Series) -> Ints:
 
 @kernel
 def best_partners(
-    keys: _Keys, groups: Ints, nodes: Ints, sums: Singles, seen: Ints, best: Singles, found: Ints
+    keys: _Keys, groups: Ints, nodes: Ints, sums: Singles, seen: Ints, best: Singles, found: Ints2D
 ) -> None:
     """Fill each node's row of `found` with the nodes of other groups whose shared keys weigh the most."""
     by_node, by_key, weights = keys

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from hornbeam.deduplication.lists import Bags, Lists, bags_of, lists_of
 from hornbeam.deduplication.set_levels import NONE, OVERLAPS, compare_sets
@@ -14,7 +15,7 @@ from hornbeam.deduplication.shape_levels import CLASHING, FITTING, ArcFit, compa
 from hornbeam.deduplication.text_levels import DIFFERENT, GARBLED, RESPELLED, TYPO, compare_texts
 from hornbeam.deduplication.words import Texts
 from hornbeam.graph.graph import Graph
-from hornbeam.runtime.arrays import Ints, Singles
+from hornbeam.runtime.arrays import Ints, Singles2D
 from hornbeam.runtime.sorted_keys import Ids
 from hornbeam.runtime.workers import Workers
 
@@ -72,12 +73,12 @@ class Field:
 class Comparisons(NamedTuple):
     """Each array is (fields, pairs)."""
 
-    levels: np.ndarray
-    others: Singles
-    support: Singles
+    levels: Annotated[NDArray[np.int8], 2]
+    others: Singles2D
+    support: Singles2D
 
     def take(self, pairs: np.ndarray) -> "Comparisons":
-        return Comparisons(*(np.take(table, pairs, axis=1) for table in self))
+        return Comparisons._make(np.take(table, pairs, axis=1) for table in self)
 
 
 def compare(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.runtime.arrays import Ints, Longs, offsets_of, run_starts
+from hornbeam.runtime.arrays import Ints, Longs, Singles, offsets_of, run_starts
 from hornbeam.runtime.kernels import inline, subroutine
 from hornbeam.runtime.sorted_keys import Ids, pair_keys, spread
 
@@ -44,7 +44,7 @@ class Bags(NamedTuple):
 
     by_node: Lists
     by_item: Lists
-    weights: np.ndarray
+    weights: Singles
     """The inverse document frequency of each item."""
 
 

@@ -4,12 +4,12 @@ A field's weight is log(m / u): the share of duplicates with its level, over the
 are as alike. If `k` other nodes of `n` have what a pair shares, that chance is about `k / n`.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from hornbeam.deduplication.fields import Comparisons
-from hornbeam.runtime.arrays import Flags, Floats, Longs
+from hornbeam.runtime.arrays import Flags, Floats, Floats2D, Longs, Longs2D
 from hornbeam.runtime.kernels import inline, kernel
 
 TOLD_APART = 0.6
@@ -20,16 +20,16 @@ _DOUBT_OF_EDGES = 4.0
 class LatentClasses(NamedTuple):
     """Latent classes of pairs, by their levels of sets. Those are too dependent to be multiplied."""
 
-    levels: Floats
+    levels: Annotated[Floats, 3]
     """(classes, fields, levels): the share of each level."""
-    shares: Floats
+    shares: Floats2D
     """(levels of the first field, classes)."""
 
 
 class Disagreement(NamedTuple):
     information: Floats
     """For each field of texts, minus the log of the chance that two nodes agree."""
-    degrees: Floats
+    degrees: Floats2D
     """(fields of texts, levels): how far a level is a disagreement, from 0 to 1."""
 
     def of(self, compared: Comparisons) -> Floats:
@@ -48,12 +48,12 @@ class PairModel(NamedTuple):
 
     prior: float
     """The log-odds that two nodes at random are one."""
-    m: Floats
-    coincidences: Floats
+    m: Floats2D
+    coincidences: Floats2D
     """How many different nodes a node is this like, by something that no third node has."""
-    at_random: Floats
+    at_random: Floats2D
     """The share of all pairs, among those of the stratum."""
-    implied: Floats
+    implied: Annotated[Floats, 4]
     """(fields, grades, fields, levels): how agreeing in one field shifts the share of each level of another,
     among different nodes. Nodes of one city share its country."""
     copies: LatentClasses
@@ -63,8 +63,8 @@ class PairModel(NamedTuple):
     holders: Floats
     """For each field, the nodes that have it."""
     disagreement: Disagreement
-    grades: Longs
-    is_apart: Flags
+    grades: Longs2D
+    is_apart: Annotated[Flags, 2]
 
     def log_odds(self, compared: Comparisons) -> Floats:
         fields, pairs = compared.levels.shape

@@ -1,6 +1,7 @@
 """How much two sets overlap, as one of a few levels, and how many other nodes have what they share."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hornbeam.deduplication.lists import NO_ITEM, Bags, Lists, holds, other_holders, with_item
 from hornbeam.deduplication.text_levels import MISSING
@@ -21,7 +22,7 @@ def compare_sets(
     groups: Ints,
     firsts: Ints,
     seconds: Ints,
-    levels: np.ndarray,
+    levels: NDArray[np.int8],
     others: Singles,
     support: Singles,
 ) -> None:

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hornbeam.deduplication.lists import Lists
 from hornbeam.deduplication.text_levels import MISSING
-from hornbeam.runtime.arrays import Ints, Singles
+from hornbeam.runtime.arrays import Ints, Singles, Singles2D
 from hornbeam.runtime.kernels import kernel
 
 FITTING, LIKELY, UNUSUAL, CLASHING = range(4)
@@ -17,7 +18,7 @@ class ArcFit(NamedTuple):
     """Items have classes, and `fit` says how well two classes go together in one node, from 0 to 1."""
 
     classes: Ints
-    fit: Singles
+    fit: Singles2D
     is_strict: bool
     """Whether the worst pair of different items decides, and not the mean of all pairs."""
 
@@ -29,7 +30,7 @@ def compare_shapes(
     groups: Ints,
     firsts: Ints,
     seconds: Ints,
-    levels: np.ndarray,
+    levels: NDArray[np.int8],
     others: Singles,
     support: Singles,
 ) -> None:

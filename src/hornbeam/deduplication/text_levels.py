@@ -1,6 +1,7 @@
 """How alike two texts are, as one of a few levels, and how many other nodes are as like them."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hornbeam.deduplication.lists import NO_ITEM, Lists, other_holders, with_item
 from hornbeam.deduplication.spelling import FAR, is_plural, is_short_for, typos
@@ -168,7 +169,7 @@ def compare_texts(
     groups: Ints,
     firsts: Ints,
     seconds: Ints,
-    levels: np.ndarray,
+    levels: NDArray[np.int8],
     others: Singles,
     support: Singles,
 ) -> None:

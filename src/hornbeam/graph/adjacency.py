@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from hornbeam.runtime.arrays import Ints, Longs, frozen, offsets_of, run_starts
+from hornbeam.runtime.arrays import Ints, Longs, Longs2D, frozen, offsets_of, run_starts
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.workers import Workers
 
@@ -27,7 +27,7 @@ class Adjacency(NamedTuple):
     and a rare one has wide buckets, so the size follows the facts and never nodes x relations.
     """
 
-    spans: Longs
+    spans: Longs2D
     directory: Ints
     sources: Ints
     targets: Ints

@@ -2,7 +2,7 @@
 
 from hornbeam.graph.adjacency import BUCKETS, DIRECTORY, LOWEST, SHIFT, Adjacency
 from hornbeam.graph.rows import ARC, SOURCE, TARGET
-from hornbeam.runtime.arrays import Flags, Ints
+from hornbeam.runtime.arrays import Flags, Ints, Ints2D
 from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, lowest_bit
 from hornbeam.runtime.kernels import inline, kernel
 
@@ -80,7 +80,7 @@ def has_fact(adjacency: Adjacency, arc: int, source: int, target: int) -> bool:
 
 
 @kernel
-def find_facts(adjacency: Adjacency, rows: Ints, found: Flags) -> None:
+def find_facts(adjacency: Adjacency, rows: Ints2D, found: Flags) -> None:
     for row in range(len(rows)):
         arc, source, target = rows[row, ARC], rows[row, SOURCE], rows[row, TARGET]
         found[row] = arc >= 0 and has_fact(adjacency, arc, source, target)

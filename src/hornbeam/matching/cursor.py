@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.matching.program import NOWHERE, Program
-from hornbeam.runtime.arrays import Longs
+from hornbeam.runtime.arrays import Longs, Longs2D
 from hornbeam.runtime.kernels import inline
 
 # Cells of `Cursor.place`, and columns of `Cursor.walks` and `Cursor.runs`.
@@ -20,10 +20,10 @@ _CACHE_LINE = 16
 class Cursor(NamedTuple):
     place: Longs
     registers: Longs
-    walks: Longs
+    walks: Longs2D
     """For each of a plan's steps: the link that supplies its candidates, how far that has got, and from
     `FOUND` on a batch of the candidates that passed."""
-    runs: Longs
+    runs: Longs2D
     """For each link, where its source's targets lie, and in which call that was looked up."""
     claims: Longs
     """The next unclaimed seed, and how many to claim at once. Threads share it to divide the seeds."""

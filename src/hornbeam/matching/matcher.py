@@ -29,7 +29,7 @@ from hornbeam.matching.program import (
     Program,
 )
 from hornbeam.matching.steps import open_step, refill
-from hornbeam.runtime.arrays import Ints
+from hornbeam.runtime.arrays import Ints, Ints2D
 from hornbeam.runtime.intrinsics import fetch_add
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 from hornbeam.storage.facts import FactArrays, prefetch_source
@@ -114,5 +114,5 @@ def find_matches(facts: FactArrays, program: Program, seeds: Ints, cursor: Curso
 
 
 @kernel
-def match(facts: FactArrays, program: Program, seeds: Ints, cursor: Cursor, out: Ints) -> int:
+def match(facts: FactArrays, program: Program, seeds: Ints2D, cursor: Cursor, out: Ints2D) -> int:
     return find_matches(facts, program, seeds, cursor, out)

@@ -12,6 +12,7 @@ import numpy as np
 
 from hornbeam.matching.pattern import NEGATED, POSITIVE, SAME
 from hornbeam.runtime.arrays import Bytes, Ints, offsets_of, rows_of
+from hornbeam.runtime.arrays import Ints, Ints2D, offsets_of, rows_of
 
 # Registers: the two rank limits, then the seed, then what the steps bind.
 EARLIER_REGISTER, SO_FAR_REGISTER, SEED_REGISTER = range(3)
@@ -65,14 +66,14 @@ class Plan(NamedTuple):
 
 
 class Program(NamedTuple):
-    groups: Ints
+    groups: Ints2D
     """For each group, and once more at the end, where its plans and its entries start."""
-    plans: Ints
-    steps: Ints
-    links: Ints
-    tests: Ints
-    outputs: Ints
-    entries: Ints
+    plans: Ints2D
+    steps: Ints2D
+    links: Ints2D
+    tests: Ints2D
+    outputs: Ints2D
+    entries: Ints2D
     """Rows (arc, column of the seed) that a group's plans look up, to be prefetched a few seeds ahead."""
     registers: int
     depth: int

@@ -5,15 +5,14 @@ would make that quadratic. So ends with heavy (high-degree) middles are set asid
 middles, and consecutive ends reuse the union over the middles that they share.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hornbeam.graph.adjacency import BEGIN, END, Adjacency
 from hornbeam.graph.lookup import has_neighbours, neighbours
 from hornbeam.measures.pair_counts import FIRSTS, OLD_FIRSTS, OLD_SECONDS, PAIRS, SECONDS, CountingJob
-from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.arrays import Bytes, Ints, Ints2D, Longs, Longs2D
 from hornbeam.runtime.intrinsics import stopped
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 
@@ -28,17 +27,17 @@ class Union(NamedTuple):
 
     arcs: Longs
     """The whole path. Row `hop` of the arrays below holds the nodes at the end of that hop."""
-    marks: NDArray[np.uint8]
-    reached: Ints
-    sizes: Longs
+    marks: Annotated[Bytes, 2]
+    reached: Ints2D
+    sizes: Longs2D
     """Row 0 is how much of `reached` is in use. Row `n + 1` is what it was before the nth shared middle."""
     seconds: Ints
     """Every second end so far; `sizes[0, 0]` says how many."""
     alone: Longs
     """For each middle, `rule number << 32 | size` of the union of it alone."""
-    waiting: Longs
+    waiting: Longs2D
     """Two rows for sorting the first ends that were set aside."""
-    heavy: Longs
+    heavy: Longs2D
     """The heavy middles of this first end and of the last, heaviest first; then a radix sort's counts."""
 
 
@@ -233,7 +232,7 @@ def _count_chain(
 
 
 @kernel
-def count_chains(adjacency: Adjacency, hops: Ints, job: CountingJob, union: Union, only_old: bool) -> None:
+def count_chains(adjacency: Adjacency, hops: Ints2D, job: CountingJob, union: Union, only_old: bool) -> None:
     """Count for paths of two hops or more. With `only_old`, count just the pairs whose first end is old."""
     for rule in range(len(job.seeds)):
         head = job.seeds[rule, 1] ^ job.backwards

@@ -6,7 +6,7 @@ from hornbeam.graph.lookup import has_neighbours
 from hornbeam.matching.cursor import FINISHED, Cursor, rewind
 from hornbeam.matching.matcher import find_matches
 from hornbeam.matching.program import Program
-from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.arrays import Ints2D, Longs, Longs2D
 from hornbeam.runtime.intrinsics import stopped
 from hornbeam.runtime.kernels import kernel
 from hornbeam.storage.facts import FactArrays
@@ -17,19 +17,19 @@ PAIRS, FIRSTS, OLD_FIRSTS, SECONDS, OLD_SECONDS = range(5)
 
 
 class CountingJob(NamedTuple):
-    seeds: Ints
+    seeds: Ints2D
     """A row (0, the head's forward arc, the other parameters...) for each rule."""
     backwards: int
     """1 if the first end of a pair is the head's object."""
     limits: Longs
     """Counting stops once a rule has more pairs than this."""
-    counts: Longs
+    counts: Longs2D
     stop: Longs
 
 
 @kernel
 def count_matches(
-    facts: FactArrays, program: Program, cursor: Cursor, job: CountingJob, seen: Longs, out: Ints
+    facts: FactArrays, program: Program, cursor: Cursor, job: CountingJob, seen: Longs, out: Ints2D
 ) -> None:
     """Count the outputs (first, second) of a plan that groups them by the first.
 

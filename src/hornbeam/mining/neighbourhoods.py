@@ -6,7 +6,7 @@ import numpy as np
 
 from hornbeam.graph.adjacency import BEGIN, END, Adjacency
 from hornbeam.graph.graph import Graph
-from hornbeam.runtime.arrays import Ints, Longs, offsets_of
+from hornbeam.runtime.arrays import Ints, Ints2D, Longs, offsets_of
 from hornbeam.runtime.kernels import kernel
 
 
@@ -31,7 +31,7 @@ def build_neighbourhoods(graph: Graph, constants: bool) -> Neighbourhoods:
 
 
 @kernel
-def _fill(adjacency: Adjacency, arcs: int, around: Neighbourhoods, by_source: Ints, ends: Longs) -> None:
+def _fill(adjacency: Adjacency, arcs: int, around: Neighbourhoods, by_source: Ints2D, ends: Longs) -> None:
     """Two counting sorts: by source, and then by target, which leaves each target's sources in order."""
     for arc in range(arcs):
         for position in range(adjacency.spans[arc, BEGIN], adjacency.spans[arc, END]):

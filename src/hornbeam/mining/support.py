@@ -5,7 +5,7 @@ relations. Each atom then has a list of *items*, the arcs or features that it co
 choice of one item for every atom is a body that proves the fact.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from hornbeam.graph.lookup import lower_bound, position_of
 from hornbeam.mining.neighbourhoods import Neighbourhoods
 from hornbeam.mining.shapes import CONSTANT, RuleShape
 from hornbeam.mining.tally import MOST_ITEMS, SupportTable, count_fact, drain_frequent
-from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.arrays import Ints, Ints2D, Longs, Longs2D
 from hornbeam.runtime.intrinsics import stopped
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 
@@ -30,7 +30,7 @@ _LOW, _HIGH, _CHOSEN = range(3)
 class Route(NamedTuple):
     """A shape with its variables numbered in an order in which each is adjacent to an earlier one."""
 
-    atoms: Longs
+    atoms: Annotated[Longs, 3]
     """Two routes: one sets out from the fact's subject, and the other from its object."""
     variables: int
 
@@ -45,13 +45,13 @@ class Head(NamedTuple):
 class Walk(NamedTuple):
     """One thread's working memory."""
 
-    variables: Longs
-    items: Longs
-    marks: Ints
+    variables: Longs2D
+    items: Longs2D
+    marks: Ints2D
     """For each variable, where each neighbour of its `_MARKED` node begins in that node's neighbourhood."""
-    features: Ints
+    features: Ints2D
     """For each variable, the features of its `_LISTED` node that are frequent enough."""
-    weights: Ints
+    weights: Ints2D
     """For the subject and the object, how many of the head's facts have each feature there."""
 
 

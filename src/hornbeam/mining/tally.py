@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.arrays import Ints, Ints2D, Longs2D
 from hornbeam.runtime.hashing import mix
 from hornbeam.runtime.kernels import inline
 
@@ -15,10 +15,10 @@ _KEY, _MORE_KEY, _SUPPORT, _LAST_FACT = range(4)
 
 
 class SupportTable(NamedTuple):
-    slots: Longs
+    slots: Longs2D
     used: Ints
     """The slots in use, and in the last cell their number."""
-    frequent: Ints
+    frequent: Ints2D
     """Where `drain_frequent` leaves a row (item, item, item, item, support) for each frequent body."""
 
 

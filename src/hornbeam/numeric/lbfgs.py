@@ -5,6 +5,7 @@ gives the same bits on any number of threads.
 """
 
 from collections.abc import Callable
+from typing import Annotated
 
 import numpy as np
 
@@ -26,7 +27,9 @@ def _dot(left: Floats, right: Floats) -> float:
 
 
 @kernel
-def _descend(gradient: Floats, curvature: Floats, history: Floats, steps: int, direction: Floats) -> float:
+def _descend(
+    gradient: Floats, curvature: Floats, history: Annotated[Floats, 3], steps: int, direction: Floats
+) -> float:
     """Fill in the direction by the two-loop recursion, and return the slope along it.
 
     `history` is a ring of (move, change of gradient). Their last cells hold a share, and the product of the

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.runtime.arrays import Floats, Ints, Longs
+from hornbeam.runtime.arrays import Floats2D, Ints, Ints2D, Longs
 from hornbeam.runtime.kernels import inline, kernel
 
 # Columns of `Answers.rows`.
@@ -14,8 +14,8 @@ _OPEN_QUESTION, _REACHED = range(2)
 
 
 class Answers(NamedTuple):
-    rows: Ints
-    sums: Floats
+    rows: Ints2D
+    sums: Floats2D
     """For each row, the sum of each column of the rules' weights."""
 
 
@@ -24,9 +24,9 @@ class Ledger(NamedTuple):
 
     state: Longs
     reached: Ints
-    rules: Ints
+    rules: Ints2D
     """The first rule that predicted the node, the latest, and their number."""
-    sums: Floats
+    sums: Floats2D
 
 
 def new_ledger(nodes: int, weights: int) -> Ledger:
@@ -55,7 +55,7 @@ def _close_question(ledger: Ledger, floor: float, answers: Answers, filled: int)
 
 
 @kernel
-def add_evidence(matches: Ints, weights: Floats, ledger: Ledger, floor: float, answers: Answers) -> int:
+def add_evidence(matches: Ints2D, weights: Floats2D, ledger: Ledger, floor: float, answers: Answers) -> int:
     """Take rows (question, rule, answer), in order of question and then rule; a question of -1 ends them.
 
     Write the answers of each finished question whose first sum reaches `floor`, and return their number.

@@ -1,6 +1,6 @@
 """Array types, and the few array operations that several layers share."""
 
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,12 @@ Longs = NDArray[np.int64]
 Singles = NDArray[np.float32]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+
+# A kernel's signature needs the number of dimensions, which is 1 unless it is annotated so.
+Ints2D = Annotated[Ints, 2]
+Longs2D = Annotated[Longs, 2]
+Singles2D = Annotated[Singles, 2]
+Floats2D = Annotated[Floats, 2]
 
 ArrayT = TypeVar("ArrayT", bound=NDArray[Any])
 

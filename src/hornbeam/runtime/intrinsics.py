@@ -1,11 +1,9 @@
-"""The processor operations that kernels need and Numba does not offer."""
+"""The processor operations that kernels need and Numba does not offer. `instructions.py` has their code."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, cast
 
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from hornbeam.runtime.arrays import Bytes, Ints, Longs
@@ -13,85 +11,27 @@ from hornbeam.runtime.arrays import Bytes, Ints, Longs
 VECTOR_BITS = 512
 
 
-def _first_cell(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return context.make_array(signature.args[0])(context, builder, arguments[0]).data
+@dataclass(frozen=True)
+class Intrinsic:
+    name: str
 
 
-def _stopped(_: Any, flag: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value = builder.load_atomic(_first_cell(context, builder, signature, arguments), "monotonic", 8)
-        return builder.icmp_unsigned("!=", value, value.type(0))
-
-    return types.boolean(flag), generate
-
-
-def _fetch_add(_: Any, counter: Any, amount: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        cell = _first_cell(context, builder, signature, arguments)
-        return builder.atomic_rmw("add", cell, arguments[1], "monotonic")
-
-    return types.int64(counter, types.int64), generate
-
-
-def _equal_lanes(_: Any, array: Any, start: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes, int32 = VECTOR_BITS // array.dtype.bitwidth, ir.IntType(32)
-        first = builder.gep(_first_cell(context, builder, signature, arguments), [arguments[1]])
-        vector = ir.VectorType(ir.IntType(array.dtype.bitwidth), lanes)
-        loaded = builder.load(builder.bitcast(first, vector.as_pointer()), align=1)
-        compared = ir.IntType(min(array.dtype.bitwidth, 32))
-        narrow = ir.VectorType(compared, lanes)
-        one = builder.insert_element(narrow(ir.Undefined), builder.trunc(arguments[2], compared), int32(0))
-        every = builder.shuffle_vector(one, one, ir.VectorType(int32, lanes)(None))
-        equal = builder.icmp_unsigned("==", builder.trunc(loaded, narrow), every)
-        return builder.zext(builder.bitcast(equal, ir.IntType(lanes)), ir.IntType(64))
-
-    return types.int64(array, types.int64, types.int64), generate
-
-
-def _word_at(_: Any, text: Any, start: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.gep(_first_cell(context, builder, signature, arguments), [arguments[1]])
-        return builder.load(builder.bitcast(first, ir.IntType(64).as_pointer()), align=1)
-
-    return types.int64(text, types.int64), generate
-
-
-def _prefetch(_: Any, array: Any, position: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        cell = builder.gep(_first_cell(context, builder, signature, arguments), [arguments[1]])
-        pointer, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, int32, int32, int32])
-        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
-        builder.call(hint, [builder.bitcast(cell, pointer), int32(0), int32(3), int32(1)])
-        return context.get_dummy_value()
-
-    return types.none(array, types.int64), generate
-
-
-def _lowest_bit(_: Any, bits: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(0))
-
-    return types.int64(types.int64), generate
-
-
-equal_lanes = cast(Callable[[Bytes | Ints | Longs, int, int], int], intrinsic(_equal_lanes))
+equal_lanes = cast(Callable[[Bytes | Ints | Longs, int, int], int], Intrinsic("equal_lanes"))
 """A bit for each cell, among the `VECTOR_BITS` from a position on, whose low 32 bits equal a value.
 
 It replaces a search whose branches the processor could not predict. All of those cells must exist."""
 
-word_at = cast(Callable[[Bytes, int], int], intrinsic(_word_at))
+word_at = cast(Callable[[Bytes, int], int], Intrinsic("word_at"))
 """The eight bytes from a position on, with the first as the lowest. All of them must exist."""
 
-prefetch = cast(Callable[[NDArray[Any], int], None], intrinsic(_prefetch))
+prefetch = cast(Callable[[NDArray[Any], int], None], Intrinsic("prefetch"))
 """Start fetching a cell from memory, without waiting for it. The cell need not exist."""
 
-lowest_bit = cast(Callable[[int], int], intrinsic(_lowest_bit))
+lowest_bit = cast(Callable[[int], int], Intrinsic("lowest_bit"))
 """The position of the lowest bit that is set."""
 
-stopped = cast(Callable[[Longs], bool], intrinsic(_stopped))
+stopped = cast(Callable[[Longs], bool], Intrinsic("stopped"))
 """Whether another thread has raised `Workers.stop`. A plain read would be hoisted out of the loop."""
 
-fetch_add = cast(Callable[[Longs, int], int], intrinsic(_fetch_add))
+fetch_add = cast(Callable[[Longs, int], int], Intrinsic("fetch_add"))
 """Add to an array's first cell atomically, and return what it held before."""

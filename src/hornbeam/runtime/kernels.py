@@ -1,46 +1,72 @@
 """The kernel decorators.
 
 A kernel does not allocate: its caller passes scratch arrays. Only a constant index may count from the end.
-`NUMBA_BOUNDSCHECK=1` checks every index, and `HORNBEAM_PLAIN_NUMBA=1` leaves `speedups` out.
+`HORNBEAM_PLAIN_NUMBA=1` leaves `speedups` out, and so does `NUMBA_BOUNDSCHECK=1`, which checks every index.
 """
 
 import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
-
-from hornbeam.runtime.cache_folder import cache_folder
+from hornbeam.runtime.helpers import Helper
+from hornbeam.runtime.signatures import Kind, given_signature
 
 F = TypeVar("F", bound=Callable[..., Any])
+Entry = Callable[[tuple[Any, ...]], Any]
+"""Runs a kernel on a tuple of arguments. It returns `NotImplemented` if they are not of its signature."""
 
-_USES_SPEEDUPS = numba.__version__.startswith("0.68.") and not os.environ.get("HORNBEAM_PLAIN_NUMBA")
+USES_SPEEDUPS = all(
+    os.environ.get(name, "") in ("", "0") for name in ("HORNBEAM_PLAIN_NUMBA", "NUMBA_BOUNDSCHECK")
+)
+
+
+class Kernel:
+    """A function that is loaded or compiled when it is first called."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.entries: dict[Kind, Entry] = {}
+        self._latest: Entry = lambda _: NotImplemented
+
+    def __call__(self, *arguments: Any) -> Any:
+        result = self._latest(arguments)
+        if result is NotImplemented:
+            signature = given_signature(self.function, arguments)
+            if signature not in self.entries:
+                self.entries[signature] = _entry(self.function, signature)
+            self._latest = entry = self.entries[signature]
+            if (result := entry(arguments)) is NotImplemented:
+                raise TypeError(f"{self.function.__name__} was given a number that is not as it declares.")
+        return result
+
+
+def _entry(function: Callable[..., Any], signature: Kind) -> Entry:
+    if USES_SPEEDUPS:
+        from hornbeam.runtime.speedups.cache import read_code
+        from hornbeam.runtime.speedups.loading import load
+
+        if code := read_code(function, signature):
+            return load(code)
+        from hornbeam.runtime.speedups.ahead import code_on_miss, fits_numba
+
+        if fits_numba():
+            return load(code_on_miss(function, signature))
+    from hornbeam.runtime.plain import dispatcher
+
+    compiled = dispatcher(function)
+    return lambda arguments: compiled(*arguments)
 
 
 def kernel(function: F) -> F:
     """Compile a function that only Python calls. It releases the GIL, and is cached on disk."""
-    return _compiled(function, is_kernel=True, nogil=True)
+    return cast(F, Kernel(function))
 
 
 def inline(function: F) -> F:
     """Compile a helper that only kernels call. LLVM folds it into each caller."""
-    return _compiled(function, is_kernel=False, forceinline=True)
+    return cast(F, Helper(function, is_inline=True))
 
 
 def subroutine(function: F) -> F:
     """Compile a helper that only kernels call, and that is too large or too rare to fold into them."""
-    return _compiled(function, is_kernel=False)
-
-
-def _compiled(function: F, is_kernel: bool, **options: Any) -> F:
-    options |= {"error_model": "numpy", "boundscheck": bool(numba.config.BOUNDSCHECK)}
-    if _USES_SPEEDUPS:
-        from hornbeam.runtime.speedups.dispatchers import dispatcher
-
-        return cast(F, dispatcher(function, is_kernel, options))
-    # Numba's cache misses edits in other files, so it gets a folder that is named by them all.
-    users, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder(function.__module__))
-    try:
-        return cast(F, numba.njit(function, cache=is_kernel, **options))
-    finally:
-        numba.config.CACHE_DIR = users
+    return cast(F, Helper(function, is_inline=False))

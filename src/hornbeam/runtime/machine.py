@@ -1,4 +1,4 @@
-"""The memory and the cores that a job may plan to use."""
+"""The memory, the cores and the cache folder that a job may plan to use."""
 
 import math
 import os
@@ -55,3 +55,10 @@ def available_threads() -> int:
             quota, period = setting
             limits.append(math.ceil(quota / period))
     return min(limits)
+
+
+def cache_folder() -> Path:
+    """Where compiled kernels are kept."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("HORNBEAM_CACHE") or user_cache_path("hornbeam"))

@@ -1,11 +1,13 @@
 """The thread pool that runs kernels, with the time limit and Ctrl-C."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from types import TracebackType
 from typing import Self, TypeVar
+from weakref import WeakSet
 
 import numpy as np
 
@@ -18,6 +20,7 @@ R = TypeVar("R")
 MAX_THREADS = 1024
 _SECONDS_PER_WAIT = 0.1
 _MOST_AHEAD = 8
+_pools: "WeakSet[Workers]" = WeakSet()
 
 
 class Workers:
@@ -38,6 +41,7 @@ class Workers:
         self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="hornbeam")
         self._local = threading.local()
         self._timer = None
+        _pools.add(self)
         if time_limit is not None:
             self._timer = threading.Timer(min(time_limit, threading.TIMEOUT_MAX), self.stop.fill, [1])
             self._timer.daemon = True
@@ -91,3 +95,10 @@ class Workers:
         if not hasattr(self._local, key):
             setattr(self._local, key, make())
         return getattr(self._local, key)  # type: ignore[no-any-return]
+
+
+def allowed_threads() -> int:
+    """The cores for work on the side: no more than any running job was given, or Polars by `--threads`."""
+    asked = os.environ.get("POLARS_MAX_THREADS", "")
+    limits = [pool.threads for pool in _pools.copy() if not pool.cut_short]
+    return min([available_threads(), *limits, *([int(asked)] if asked.isdigit() else [])])

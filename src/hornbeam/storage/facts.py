@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hornbeam.graph.adjacency import Adjacency
 from hornbeam.graph.lookup import neighbours, position_of
 from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
-from hornbeam.runtime.arrays import Bytes, Flags, Ints, Longs
+from hornbeam.runtime.arrays import Bytes, Flags, Ints, Ints2D, Longs, Longs2D
 from hornbeam.runtime.intrinsics import equal_lanes, lowest_bit, prefetch
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 from hornbeam.storage.hash_tables import (
@@ -54,11 +54,11 @@ class FactArrays(NamedTuple):
     removed: Bytes
     """A mark for each position of `adjacency`, and a vector of padding; empty until something is removed."""
     arena: Arena
-    directories: Longs
+    directories: Longs2D
     """By arc and shard."""
     mirrored: Flags
     """Whether the appended facts of a forward arc are also kept under its inverse."""
-    ordering: Ints
+    ordering: Ints2D
     """`ValueTable.ordering`, once some rule compares values."""
 
 
@@ -234,7 +234,7 @@ def add_fact(facts: FactArrays, shard: int, arc: int, source: int, target: int, 
 
 
 @kernel
-def add_facts(facts: FactArrays, rows: Ints, first: int, is_new: Flags) -> int:
+def add_facts(facts: FactArrays, rows: Ints2D, first: int, is_new: Flags) -> int:
     """Add the rows from `first` on. Return the one that found no room, or `len(rows)`."""
     for row in range(first, len(rows)):
         arc, source, target = rows[row, ARC], rows[row, SOURCE], rows[row, TARGET]
@@ -259,14 +259,14 @@ def _rerank(facts: FactArrays, arc: int, source: int, target: int, rank: int) ->
 
 
 @kernel
-def rerank(facts: FactArrays, rows: Ints, rank: int) -> None:
+def rerank(facts: FactArrays, rows: Ints2D, rank: int) -> None:
     for row in range(len(rows)):
         _rerank(facts, rows[row, ARC], rows[row, SOURCE], rows[row, TARGET], rank)
         _rerank(facts, rows[row, ARC] ^ 1, rows[row, TARGET], rows[row, SOURCE], rank)
 
 
 @kernel
-def ranks_of(facts: FactArrays, rows: Ints, ranks: Ints) -> None:
+def ranks_of(facts: FactArrays, rows: Ints2D, ranks: Ints) -> None:
     for row in range(len(rows)):
         if row + _AHEAD < len(rows):
             prefetch_source(facts, rows[row + _AHEAD, ARC], rows[row + _AHEAD, SOURCE])
@@ -274,7 +274,7 @@ def ranks_of(facts: FactArrays, rows: Ints, ranks: Ints) -> None:
 
 
 @kernel
-def list_tables(facts: FactArrays, arc: int, tables: Longs) -> None:
+def list_tables(facts: FactArrays, arc: int, tables: Longs2D) -> None:
     """Fill a row (arc, source, table, number of entries) for each source with appended facts."""
     words, filled = facts.arena.words, 0
     for directory in facts.directories[arc]:
@@ -287,7 +287,7 @@ def list_tables(facts: FactArrays, arc: int, tables: Longs) -> None:
 
 
 @kernel
-def list_lacking(words: Longs, tables: Longs, other: FactArrays, rows: Ints) -> int:
+def list_lacking(words: Longs, tables: Longs2D, other: FactArrays, rows: Ints2D) -> int:
     """As `list_facts`, for the facts of a rank above 0 that have no such rank in `other`."""
     filled = 0
     for listed in range(len(tables)):
@@ -307,7 +307,7 @@ def list_lacking(words: Longs, tables: Longs, other: FactArrays, rows: Ints) -> 
 
 
 @kernel
-def list_facts(words: Longs, tables: Longs, limit: int, rows: Ints) -> int:
+def list_facts(words: Longs, tables: Longs2D, limit: int, rows: Ints2D) -> int:
     """Fill a row for each fact below a rank, and return their number."""
     filled = 0
     for listed in range(len(tables)):

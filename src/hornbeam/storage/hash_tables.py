@@ -7,7 +7,7 @@ Each other word is 0, or `value << 32 | key + 1`. Position 0 is "no table".
 
 from typing import NamedTuple
 
-from hornbeam.runtime.arrays import Longs
+from hornbeam.runtime.arrays import Longs, Longs2D
 from hornbeam.runtime.hashing import mix
 from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, fetch_add, lowest_bit
 from hornbeam.runtime.kernels import inline, subroutine
@@ -28,7 +28,7 @@ _LOW = 0xFFFFFFFF
 class Arena(NamedTuple):
     words: Longs
     """The tables. Word 0 is the number of words handed out."""
-    spare: Longs
+    spare: Longs2D
     """For each shard and size, a linked list of unused tables."""
     recycling: Longs
     """0 while a suspended match may still be reading an outgrown table."""

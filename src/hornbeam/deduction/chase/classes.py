@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hornbeam.deduction.program.predicates import FIRST_EFFECT, RULE
 from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
-from hornbeam.runtime.arrays import Flags, Ints, Longs
+from hornbeam.runtime.arrays import Flags, Ints, Ints2D, Longs
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 from hornbeam.storage.auxiliary import FIRST_TOKEN
 from hornbeam.storage.facts import (
@@ -30,9 +30,9 @@ FIRST, SECOND, ENFORCES = range(3)
 
 
 class Classes(NamedTuple):
-    cells: Ints
+    cells: Ints2D
     filled: Longs
-    effects: Ints
+    effects: Ints2D
     """A row for each `Effect`."""
     cell_arc: int
     """The arc of `CELLS`."""
@@ -41,7 +41,7 @@ class Classes(NamedTuple):
 class Delta(NamedTuple):
     """Where a thread lists the facts that it adds, as seeds for the next round."""
 
-    rows: Ints
+    rows: Ints2D
     filled: Longs
     wanted: Flags
     """By arc, whether to list its facts."""
@@ -135,13 +135,13 @@ def apply_effect(facts: FactArrays, classes: Classes, delta: Delta, row: Ints, r
 
 
 @kernel
-def find_roots(cells: Ints, chosen: Ints, roots: Ints) -> None:
+def find_roots(cells: Ints2D, chosen: Ints, roots: Ints) -> None:
     for position in range(len(chosen)):
         roots[position] = root_of(cells, chosen[position])
 
 
 @kernel
-def list_members(cells: Ints, roots: Ints, members: Ints) -> None:
+def list_members(cells: Ints2D, roots: Ints, members: Ints) -> None:
     filled = 0
     for root in roots:
         member = root

@@ -8,7 +8,7 @@ from hornbeam.graph.rows import ARC, SOURCE, TARGET
 from hornbeam.matching.cursor import FINISHED, Cursor, rewind
 from hornbeam.matching.matcher import find_matches
 from hornbeam.matching.program import EARLIER_REGISTER, SO_FAR_REGISTER, Program
-from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.arrays import Ints, Ints2D, Longs
 from hornbeam.runtime.intrinsics import lowest_bit
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 from hornbeam.storage.facts import EVERY_SHARD, FactArrays, prefetch_fact, shard_of
@@ -24,7 +24,7 @@ class Lane(NamedTuple):
     """What one thread needs to run whole rounds."""
 
     cursor: Cursor
-    out: Ints
+    out: Ints2D
     delta: Delta
     window: Longs
     """The round to run next, and the range of `delta.rows` that seeds it."""
@@ -73,7 +73,7 @@ def _absorb(facts: FactArrays, classes: Classes, delta: Delta, rows: Ints, shard
 
 
 @kernel
-def absorb(facts: FactArrays, classes: Classes, delta: Delta, rows: Ints, shard: int, rank: int) -> int:
+def absorb(facts: FactArrays, classes: Classes, delta: Delta, rows: Ints2D, shard: int, rank: int) -> int:
     """Add a shard's part of the output rows. Return how many were done before room ran out."""
     return _absorb(facts, classes, delta, rows, shard, rank)
 

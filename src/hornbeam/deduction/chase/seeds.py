@@ -1,14 +1,14 @@
 """Turning a delta into the next round's seeds: filtered, and ordered for the cache."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from hornbeam.graph.rows import ARC, RANK, SOURCE, TARGET
 from hornbeam.matching.pattern import POSITIVE
 from hornbeam.matching.program import Plan
-from hornbeam.runtime.arrays import Bytes, Ints, Longs
+from hornbeam.runtime.arrays import Bytes, Ints, Ints2D, Longs
 from hornbeam.runtime.kernels import kernel
 from hornbeam.storage.fact_base import FactBase
 
@@ -21,7 +21,7 @@ class SeedFilter(NamedTuple):
 
     numbers: Ints
     """By arc, its position in `passes`, or -1."""
-    passes: Bytes
+    passes: Annotated[Bytes, 3]
     """By filtered arc, end of the fact and id: a bit for each plan that the id could satisfy."""
 
 
@@ -59,7 +59,7 @@ def as_seeds(seed_filter: SeedFilter, rows: Ints) -> Ints:
 
 
 @kernel
-def _keep_passing(seed_filter: SeedFilter, rows: Ints) -> int:
+def _keep_passing(seed_filter: SeedFilter, rows: Ints2D) -> int:
     numbers, passes = seed_filter
     kept = 0
     for row in range(len(rows)):
@@ -73,7 +73,7 @@ def _keep_passing(seed_filter: SeedFilter, rows: Ints) -> int:
 
 
 @kernel
-def _group_by_source(rows: Ints, starts: Longs, grouped: Ints) -> None:
+def _group_by_source(rows: Ints2D, starts: Longs, grouped: Ints2D) -> None:
     """A counting sort by the source's high bits, since nearby sources read nearby tables.
 
     `starts` has a zero for each bucket.

@@ -2,10 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from hornbeam.runtime.arrays import Ints, Longs
+from hornbeam.runtime.arrays import Bytes, Ints, Ints2D, Longs
 from hornbeam.runtime.kernels import kernel
 
 # Where a row goes: to the owner of a node or of a value, to every member, or nowhere else.
@@ -19,13 +16,13 @@ class Addresses(NamedTuple):
     """The column of the node or value whose owner gets the row."""
     first_stage: int
     """A row is a fact if its first column is below this, and a partial match if not."""
-    owners: NDArray[np.uint8]
+    owners: Bytes
     member: int
     members: int
 
 
 @kernel
-def sort_by_member(rows: Ints, addresses: Addresses, buckets: Ints, ends: Longs, ordered: Ints) -> None:
+def sort_by_member(rows: Ints2D, addresses: Addresses, buckets: Ints, ends: Longs, ordered: Ints2D) -> None:
     """A counting sort into buckets `2 * member + is_fact`. The member `members` stands for every member.
 
     `ends` is zeros, and becomes the end of each bucket.

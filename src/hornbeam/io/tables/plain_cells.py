@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hornbeam.runtime.arrays import Bytes, Ints, Longs
+from hornbeam.runtime.arrays import Bytes, Ints2D, Longs, Longs2D
 from hornbeam.runtime.hashing import mix
 from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, lowest_bit, prefetch, word_at
 from hornbeam.runtime.kernels import inline, kernel
@@ -33,7 +33,7 @@ _NAMES, _POOLED = range(2)
 
 
 class _Names(NamedTuple):
-    slots: Longs
+    slots: Longs2D
     """A hash table of rows (hash, start in the pool << 31 | number). The empty name is 0, and has no slot."""
     pool: Bytes
     """Each name in turn, and a line feed after it."""
@@ -116,7 +116,9 @@ def _number(names: _Names, text: Bytes, start: int, size: int, code: int) -> int
 
 
 @kernel
-def _number_lines(names: _Names, text: Bytes, separator: int, cells: Longs, numbers: Ints, at: Longs) -> bool:
+def _number_lines(
+    names: _Names, text: Bytes, separator: int, cells: Longs2D, numbers: Ints2D, at: Longs
+) -> bool:
     """Fill rows of `numbers` while the table has room, from `at` = (byte, row). False at an overlong line."""
     slots, width = names.slots, numbers.shape[1]
     while at[1] < len(numbers) and 2 * (names.counters[_NAMES] + _BATCH) <= len(slots):
@@ -134,7 +136,7 @@ def _number_lines(names: _Names, text: Bytes, separator: int, cells: Longs, numb
 
 
 @kernel
-def _rehash(slots: Longs, larger: Longs) -> None:
+def _rehash(slots: Longs2D, larger: Longs2D) -> None:
     for old in range(len(slots)):
         if slots[old, 1]:
             slot = _home(larger, slots[old, 0])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.runtime.arrays import Flags, Ints, Longs, offsets_of
+from hornbeam.runtime.arrays import Flags, Ints, Longs, Longs2D, offsets_of
 from hornbeam.runtime.kernels import kernel
 
 WRONG, RIGHT = range(2)
@@ -43,7 +43,7 @@ def reaching(ladders: Ladders, items: Ints, rung: int) -> Flags:
 
 @kernel
 def _count_rungs(
-    ladders: Ladders, items: Ints, predictions: Ints, is_right: Flags, latest: Longs, counts: Longs
+    ladders: Ladders, items: Ints, predictions: Ints, is_right: Flags, latest: Longs2D, counts: Longs2D
 ) -> None:
     """`latest` has, at each foot, the last prediction seen on that ladder and its highest rung."""
     offsets, reached, feet = ladders

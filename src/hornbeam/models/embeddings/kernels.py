@@ -1,8 +1,9 @@
 """Comparing query vectors with every node's vector. BLAS would sum in an order that depends on threads."""
 
 from math import sqrt
+from typing import Annotated
 
-from hornbeam.runtime.arrays import Singles
+from hornbeam.runtime.arrays import Singles, Singles2D
 from hornbeam.runtime.kernels import inline, kernel
 
 PRODUCT, SQUARES, ABSOLUTES, MODULI = range(4)
@@ -31,7 +32,9 @@ def _compare(query: Singles, block: Singles, form: int, sums: Singles) -> None:
 
 
 @kernel
-def compare_all(queries: Singles, blocks: Singles, form: int, sums: Singles) -> None:
+def compare_all(
+    queries: Singles2D, blocks: Annotated[Singles, 3], form: int, sums: Annotated[Singles, 3]
+) -> None:
     """Add to `sums` (queries, blocks, BLOCK). `blocks` is (blocks, axes, BLOCK), to stay in the cache."""
     for block in range(len(blocks)):
         for query in range(len(queries)):

@@ -13,7 +13,7 @@ from hornbeam.models.walks.layout import (
 )
 from hornbeam.models.walks.pools import pool_measures, pool_slopes, pooled_parts
 from hornbeam.models.walks.steps import unsigned
-from hornbeam.runtime.arrays import Ints, Singles
+from hornbeam.runtime.arrays import Ints, Singles, Singles2D
 from hornbeam.runtime.kernels import inline, kernel
 
 CHANCE = 0
@@ -22,7 +22,7 @@ SCRATCH_COLUMNS = COUNT_POOL + 1
 
 
 class Parameters(NamedTuple):
-    weights: Singles
+    weights: Singles2D
     trust: Singles
     pools: Ints
 
@@ -73,7 +73,7 @@ def _chances(examples: Examples, question: int, model: Parameters, table: Single
 
 
 @kernel
-def softmax_loss(examples: Examples, model: Parameters, table: Singles, gradient: Singles) -> float:
+def softmax_loss(examples: Examples, model: Parameters, table: Singles2D, gradient: Singles2D) -> float:
     """The summed cross-entropy. Its gradient by each term's weights and then trust is added to `gradient`."""
     evidence, weights, loss = examples.evidence, model.weights, 0.0
     for question in range(len(examples.evidence_ends) - 1):
@@ -103,7 +103,7 @@ def softmax_loss(examples: Examples, model: Parameters, table: Singles, gradient
 
 
 @kernel
-def add_curvature(examples: Examples, model: Parameters, table: Singles, curvature: Singles) -> None:
+def add_curvature(examples: Examples, model: Parameters, table: Singles2D, curvature: Singles2D) -> None:
     """Add an estimate of the loss's second derivative by each weight."""
     evidence = examples.evidence
     for question in range(len(examples.evidence_ends) - 1):

@@ -19,7 +19,7 @@ from hornbeam.models.walks.steps import (
     touch,
     unsigned,
 )
-from hornbeam.runtime.arrays import Floats, Ints, Singles
+from hornbeam.runtime.arrays import Floats, Floats2D, Ints, Ints2D, Singles, Singles2D
 from hornbeam.runtime.kernels import inline, kernel
 
 # Wrong answers are drawn from a flattened softmax, so that the sample stays fair as the weights move.
@@ -31,11 +31,11 @@ KNOWN = 2
 def score_all(
     index: WalkIndex,
     plan: WalkPlan,
-    weights: Singles,
+    weights: Singles2D,
     priors: Singles,
     scratch: WalkScratch,
-    batch: Ints,
-    scores: Singles,
+    batch: Ints2D,
+    scores: Singles2D,
 ) -> None:
     """Correct each row of `scores`, which starts as the priors, at the nodes that rules reach."""
     for number in range(len(batch)):
@@ -46,7 +46,9 @@ def score_all(
 
 
 @kernel
-def gather_evidence(index: WalkIndex, plan: WalkPlan, scratch: WalkScratch, batch: Ints, answer: int) -> None:
+def gather_evidence(
+    index: WalkIndex, plan: WalkPlan, scratch: WalkScratch, batch: Ints2D, answer: int
+) -> None:
     """Fill `scratch.evidence` for the batch's first question, with the priors of any one answer."""
     question = question_at(plan.arc, batch, 0)
     gather(index, plan, question, scratch)
@@ -56,7 +58,7 @@ def gather_evidence(index: WalkIndex, plan: WalkPlan, scratch: WalkScratch, batc
 
 @kernel
 def describe_family(
-    index: WalkIndex, family: tuple[int, int, int], scratch: WalkScratch, batch: Ints, answer: int
+    index: WalkIndex, family: tuple[int, int, int], scratch: WalkScratch, batch: Ints2D, answer: int
 ) -> None:
     """Fill `scratch.evidence` with the rules behind an answer. `family` is (head arc, kind, body arc)."""
     scratch.evidence.size[0] = 0
@@ -134,10 +136,10 @@ def _file(
 def collect_examples(
     index: WalkIndex,
     plan: WalkPlan,
-    model: tuple[Singles, Singles],
+    model: tuple[Singles2D, Singles],
     scratch: WalkScratch,
-    batch: Ints,
-    draws: tuple[int, Floats, Ints, Floats],
+    batch: Ints2D,
+    draws: tuple[int, Floats, Ints2D, Floats2D],
     examples: Examples,
     number: int,
 ) -> None:
@@ -164,10 +166,10 @@ def collect_examples(
 def shortlist(
     index: WalkIndex,
     plan: WalkPlan,
-    model: tuple[Singles, Singles, Ints],
+    model: tuple[Singles2D, Singles, Ints],
     scratch: WalkScratch,
-    batch: Ints,
-    best: tuple[Ints, Singles],
+    batch: Ints2D,
+    best: tuple[Ints2D, Singles2D],
 ) -> None:
     """Keep each question's best new answers in order, at a cost that follows the nodes reached.
 

@@ -26,7 +26,7 @@ from hornbeam.models.walks.layout import (
 from hornbeam.models.walks.pools import pool_measures, pooled_parts
 from hornbeam.models.walks.steps import drain, hidden_target, record, steps, take, touch, unsigned
 from hornbeam.prediction.query_graph import NOBODY
-from hornbeam.runtime.arrays import Floats, Singles
+from hornbeam.runtime.arrays import Floats, Singles, Singles2D
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 
 
@@ -142,7 +142,7 @@ def prior_of(
 
 @kernel
 def add_priors(
-    index: WalkIndex, plan: WalkPlan, weights: Singles, scratch: WalkScratch, priors: Floats
+    index: WalkIndex, plan: WalkPlan, weights: Singles2D, scratch: WalkScratch, priors: Floats
 ) -> None:
     """Add `prior_of` for every node. Going arc by arc spares a search for each node and arc."""
     question, evidence = Question(plan.arc, NOBODY, NOBODY), scratch.evidence

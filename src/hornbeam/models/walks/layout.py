@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.runtime.arrays import Floats, Ints, Longs, Singles
+from hornbeam.runtime.arrays import Floats, Ints, Ints2D, Longs, Longs2D, Singles, Singles2D
 
 TERM_FEATURES = 3
 MAX_LENGTH = 8
@@ -43,10 +43,10 @@ class WalkPlan(NamedTuple):
     arc: int
     counts_only: bool
     """Whether a chain's one measure is its number of paths, as in an LNN, and there are no other terms."""
-    trie: Ints
+    trie: Ints2D
     """A row for each prefix of a chain, in preorder. TERM is -1 for a bare one; AFTER skips its subtree."""
-    analogies: Ints
-    priors: Ints
+    analogies: Ints2D
+    priors: Ints2D
     pools: Ints
     """For each term, the first pool that it feeds, which for a pool is itself; or -1."""
     trust: Singles
@@ -57,20 +57,20 @@ class Trail(NamedTuple):
     """The paths that follow the current prefix and each shorter one: a row for each length."""
 
     sizes: Longs
-    nodes: Ints
-    parents: Ints
-    marks: Longs
+    nodes: Ints2D
+    parents: Ints2D
+    marks: Longs2D
     """A bit for each node on the path, which rules out most repeats at once."""
-    forward: Singles
+    forward: Singles2D
     """The chance that a random walk along the prefix takes this path."""
-    backward: Singles
+    backward: Singles2D
     """The same for a walk from the far end; or, if only counts matter, the sum of the edges' strengths."""
 
 
 class NodeSums(NamedTuple):
     """Sums for each node, which are all zero between uses, and the nodes whose first sum is not."""
 
-    sums: Singles
+    sums: Singles2D
     touched: Ints
     size: Longs
 
@@ -80,7 +80,7 @@ class Evidence(NamedTuple):
 
     nodes: Ints
     terms: Ints
-    values: Singles
+    values: Singles2D
     size: Longs
 
 

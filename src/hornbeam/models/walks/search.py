@@ -7,7 +7,7 @@ from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.chains import LEAST_CHANCE
 from hornbeam.models.walks.layout import Question
 from hornbeam.models.walks.steps import hidden_target, question_at, steps
-from hornbeam.runtime.arrays import Floats, Ints, Longs
+from hornbeam.runtime.arrays import Floats, Floats2D, Ints, Ints2D, Longs
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 
 # Columns of `SearchTrees.branches`. NEXT_AT_NODE links the answer's branches that end at one node.
@@ -22,7 +22,7 @@ _MEETINGS = 8192
 class SearchTrees(NamedTuple):
     """The paths from a fact's answer, and then those from its source."""
 
-    branches: Ints
+    branches: Ints2D
     chances: Floats
     """The chance that a random walk towards the answer takes the branch."""
     first_at: Ints
@@ -33,8 +33,8 @@ class SearchTrees(NamedTuple):
 class Catalogue(NamedTuple):
     """A hash table of relation paths, padded with -1. Once half full, it takes no new ones."""
 
-    paths: Ints
-    statistics: Floats
+    paths: Ints2D
+    statistics: Floats2D
     size: Longs
 
 
@@ -144,7 +144,7 @@ def _meet(trees: SearchTrees, end: int, catalogue: Catalogue, fact: int, answers
 
 @kernel
 def search_paths(
-    index: WalkIndex, arc: int, facts: Ints, first: int, trees: SearchTrees, catalogue: Catalogue
+    index: WalkIndex, arc: int, facts: Ints2D, first: int, trees: SearchTrees, catalogue: Catalogue
 ) -> None:
     """Add the paths between the ends of each fact to the catalogue. `first` numbers the facts, from 1."""
     branches, length = trees.branches, len(trees.path)

@@ -10,7 +10,7 @@ from hornbeam.models.walks.answers import KNOWN, mark_known
 from hornbeam.models.walks.evidence import prior_of, score_reached
 from hornbeam.models.walks.layout import WalkPlan, WalkScratch
 from hornbeam.models.walks.steps import clear, question_at
-from hornbeam.runtime.arrays import Floats, Ints, Singles
+from hornbeam.runtime.arrays import Floats2D, Ints, Ints2D, Singles, Singles2D
 from hornbeam.runtime.kernels import inline, kernel
 
 
@@ -52,11 +52,11 @@ def _best_other(scratch: WalkScratch, priors: Singles, by_prior: Ints, skipped: 
 def find_standings(
     index: WalkIndex,
     plan: WalkPlan,
-    model: tuple[Singles, Singles, Ints, float],
+    model: tuple[Singles2D, Singles, Ints, float],
     scratch: WalkScratch,
-    asked: Ints,
+    asked: Ints2D,
     most_edges: int,
-    out: Floats,
+    out: Floats2D,
 ) -> None:
     """`asked` has rows (source, hidden answer, answer), and a run of equal questions shares one walk.
 
