@@ -86,11 +86,11 @@ def test_two_first_runs_share_one_compilation_and_a_damaged_file_is_rebuilt(tmp_
 def test_where_no_cache_can_be_written_a_job_compiles_what_it_needs(hornbeam, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("HORNBEAM_CACHE", str(tmp_path / "file/cache"))
+    status, _, err = hornbeam("compile")
     kernel = next(kernel for kernel in ahead.all_kernels() if kernel.__name__ == "_rehash")
     monkeypatch.setattr(ahead, "compile_together", lambda *_: pytest.fail("it compiled every kernel"))
 
     assert ahead.code_on_miss(kernel, declared_signature(kernel))
-    status, _, err = hornbeam("compile")
     assert (status, "Set HORNBEAM_CACHE" in err) == (2, True)
 
 

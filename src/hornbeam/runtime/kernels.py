@@ -43,14 +43,14 @@ class Kernel:
 def _entry(function: Callable[..., Any], signature: Kind) -> Entry:
     if USES_SPEEDUPS:
         from hornbeam.runtime.speedups.cache import read_code
-        from hornbeam.runtime.speedups.loading import load
+        from hornbeam.runtime.speedups.loading import linked
 
         if code := read_code(function, signature):
-            return load(code)
+            return linked(code)
         from hornbeam.runtime.speedups.ahead import code_on_miss, fits_numba
 
         if fits_numba():
-            return load(code_on_miss(function, signature))
+            return linked(code_on_miss(function, signature))
     from hornbeam.runtime.plain import dispatcher
 
     compiled = dispatcher(function)

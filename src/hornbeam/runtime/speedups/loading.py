@@ -33,7 +33,7 @@ def target_machine() -> Any:
     return target.create_target_machine(model, features, reloc=relocation, jit=True)
 
 
-def load(code: MachineCode) -> Callable[[tuple[Any, ...]], Any]:
+def linked(code: MachineCode) -> Callable[[tuple[Any, ...]], Any]:
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
     for object_file in code:
         engine.add_object_file(llvm.ObjectFileRef.from_data(object_file))
