@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 import hornbeam as hb
-from benchmarks.harness import SHARED, data
 from benchmarks.duplicate_data import mistyped
+from benchmarks.harness import SHARED, data
 
 Fact = tuple[str, str, str, str]
 COLUMNS = ["subject", "relation", "object", "kind"]

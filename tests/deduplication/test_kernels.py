@@ -22,8 +22,8 @@ from hornbeam.deduplication.spelling import FAR, edits
 from hornbeam.deduplication.value_fields import value_fields
 from hornbeam.deduplication.words import index_texts, plain
 from hornbeam.runtime.components import lowest_joined
+from hornbeam.runtime.kernels import kernel
 from hornbeam.runtime.workers import Workers
-from tests.test_kernels import compiled  # noqa: F401
 
 SETS = st.lists(st.sets(st.integers(0, 11), max_size=10), min_size=3, max_size=9).filter(any)
 
@@ -55,8 +55,12 @@ def as_sets(lists):
     return [set(part.tolist()) for part in np.split(lists.items, lists.starts[1:-1])]
 
 
-def test_edits_are_the_optimal_string_alignment_distance(compiled):  # noqa: F811
-    distance = compiled(lambda letters, middle: edits(letters, 0, middle, middle, len(letters)))
+@kernel
+def distance(letters: np.ndarray, middle: int) -> int:
+    return edits(letters, 0, middle, middle, len(letters))
+
+
+def test_edits_are_the_optimal_string_alignment_distance():
     words = ["".join(word) for length in range(6) for word in product("abc", repeat=length)]
 
     for a, b in product(words[::3], words):

@@ -18,7 +18,7 @@ from filelock import FileLock
 
 from hornbeam.runtime.helpers import reached
 from hornbeam.runtime.machine import cache_folder
-from hornbeam.runtime.messages import notice, progress
+from hornbeam.runtime.messages import log, progress
 from hornbeam.runtime.signatures import Kind, declared_signature
 from hornbeam.runtime.speedups.cache import compile_code, read_code
 from hornbeam.runtime.speedups.loading import MachineCode
@@ -67,7 +67,7 @@ def code_on_miss(kernel: Function, signature: Kind) -> MachineCode:
 
 @cache
 def _announce() -> None:
-    notice("Compiling kernels. This happens once; later runs start at once.")
+    log.warning("Compiling kernels. This happens once; later runs start at once.")
 
 
 @contextmanager
