@@ -87,7 +87,7 @@ def declared_signatures():
     def checked(function, signature):
         if function.__module__.startswith("hornbeam.") and signature != declared_signature(function):
             pytest.fail(
-                f"{function.__name__}'s annotations say\n{declared_signature(function)}\nbut it got\n{signature}"
+                f"{function.__name__} declares\n{declared_signature(function)}\nbut it got\n{signature}"
             )
         return find_entry(function, signature)
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hornbeam.runtime.arrays import Flags, Floats, Ints2D, Longs, frozen
 from hornbeam.runtime.hashing import mix
 from hornbeam.runtime.helpers import fingerprint
-from hornbeam.runtime.kernels import inline, kernel, subroutine
+from hornbeam.runtime.kernels import USES_SPEEDUPS, inline, kernel, subroutine
 
 
 @kernel
@@ -85,6 +85,7 @@ def test_an_array_of_another_kind_is_never_read_as_the_declared_one():
     assert found == [12, 12, 14, 3.0, 12]
 
 
+@pytest.mark.skipif(not USES_SPEEDUPS, reason="Numba compiles for whatever it is given")
 def test_a_fraction_is_refused_for_an_integer():
     with pytest.raises(TypeError):
         hashed(0.5)

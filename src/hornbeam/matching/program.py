@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.matching.pattern import NEGATED, POSITIVE, SAME
-from hornbeam.runtime.arrays import Bytes, Ints, offsets_of, rows_of
-from hornbeam.runtime.arrays import Ints, Ints2D, offsets_of, rows_of
+from hornbeam.runtime.arrays import Bytes, Ints, Ints2D, offsets_of, rows_of
 
 # Registers: the two rank limits, then the seed, then what the steps bind.
 EARLIER_REGISTER, SO_FAR_REGISTER, SEED_REGISTER = range(3)
