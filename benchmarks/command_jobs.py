@@ -27,7 +27,8 @@ select s, 'above', o from above
 union all select distinct g.s, 'involved', a.o from g join above a on g.r = 'process' and a.s = g.o"""
 _CHECKS = """
 select 'one chromosome', a.s, a.o, b.o from g a join g b using (s, r) where r = 'chromosome' and a.o < b.o
-union all select 'has a band', s, o, null from g where r = 'process' and s not in (select s from g where r = 'band')
+union all select 'has a band', s, o, null from g
+where r = 'process' and s not in (select s from g where r = 'band')
 """
 _FACT, _QUERY = 'above("GO:0009987", "GO:0008150")', 'function(?, "GO:0005515")'
 _RULE = "above(?x, ?z) :- isa(?x, ?y), isa(?y, ?z)."

@@ -3,8 +3,8 @@
 python -m benchmarks.commands --amie 'java -jar amie.jar'
 python -m benchmarks.commands deduce why
 
-The large input is all of `genes`, and the small one a thousandth of its genes. Growth is the time on the large
-one over that on a tenth. A cold run has an empty kernel cache. Some jobs read the outputs of earlier ones.
+The large input is all of `genes`, and the small one a thousandth of its genes. Growth is the time on the
+large one over that on a tenth. A cold run has an empty kernel cache. Some jobs read earlier outputs.
 """
 
 import argparse

@@ -171,3 +171,18 @@ def test_a_rejection_follows_a_merge_that_was_applied():
     )
     assert review.refused[FACT].rows() == [("bob", "sitsAt", "desk")]
     assert len(review.graph) == len(EDGES)
+
+
+def test_typed_kinds_and_values_are_read_as_in_a_graph():
+    graph = hb.read(pl.DataFrame([("a", "age", "30", "number")], [*FACT, "kind"], orient="row"))
+
+    def applied(kind, replacement):
+        row = ("a", "age", "30.0", kind, "Replace", replacement, "yes")
+        table = pl.DataFrame([row], [*FACT, "kind", "action", "replacement", "decision"], orient="row")
+        return hb.apply(graph, table).to_frame().rows()
+
+    assert applied(" Number", "31.50") == [("a", "age", "31.5", "number")]
+    with pytest.raises(hb.HornbeamError, match='the age "old" is not a finite number'):
+        applied("", "old")
+    with pytest.raises(hb.HornbeamError, match='the kind "numeral" is none of'):
+        applied("numeral", "31")

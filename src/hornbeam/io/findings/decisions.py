@@ -26,7 +26,7 @@ from hornbeam.io.findings.columns import (
     VIOLATION,
 )
 from hornbeam.io.findings.ids import restored_names, with_actions
-from hornbeam.io.graphs.cleaning import clean_names
+from hornbeam.io.graphs.cleaning import clean_names, clean_rows
 from hornbeam.io.overwriting import MISPLACED
 from hornbeam.io.sources import grid_of
 from hornbeam.io.streams import EncodingError
@@ -62,7 +62,7 @@ class Decisions(NamedTuple):
     def on_graph(self, graph: Graph) -> "Decisions":
         """The decisions with their original names restored, and each once."""
         bad = BadRows(self.source, self.unit)
-        rows = restored_names(self.rows, graph, bad)
+        rows = _cleaned(restored_names(self.rows, graph, bad), bad)
         rows = bad.remove(rows, _differ("accepted", IDENTITY), "this fact is both accepted and rejected")
         replaced = pl.struct(REPLACES, REPLACEMENT).filter(pl.col(ACTION) == REPLACE, "accepted")
         is_split = pl.col("accepted") & (replaced.n_unique().over(FACT_COLUMNS) > 1)
@@ -79,6 +79,12 @@ class Decisions(NamedTuple):
             for line, subject, relation, target in rows.sort("line").select("line", *TRIPLE).iter_rows()
         )
         return listing(f"{self.source}: {counted(len(rows), 'decision')} {what}", lines, len(rows))
+
+
+def _cleaned(rows: pl.DataFrame, bad: BadRows) -> pl.DataFrame:
+    """A person may have typed a kind or a value, so they are read as a graph's are."""
+    facts = rows.filter(pl.col(ACTION) != MERGE)[["line", *FACT_COLUMNS]]
+    return rows.update(clean_rows(facts, bad).select("line", pl.col("object").cast(pl.String)), on="line")
 
 
 def _differ(column: str, within: pl.Expr | Sequence[str]) -> pl.Expr:
@@ -144,7 +150,7 @@ def other_findings(source: Any) -> pl.DataFrame:
     header = review_header(grid)
     assert header is not None
     rows = with_actions(review_cells(grid, header), grid.bad, LINE)
-    is_edge = pl.col("kind").str.strip_chars().is_in(["", EDGE]) if "kind" in rows.columns else True
+    is_edge = pl.col("kind").fill_null(EDGE) == EDGE
     score = SCORE if "score" in rows.columns else pl.lit(1)
     is_likely = _ACCEPTED.fill_null(score >= GROUPED)
     return rows.remove((ADDS | MERGES & is_likely).fill_null(False) & is_edge).select(

@@ -99,6 +99,9 @@ def with_actions(rows: pl.DataFrame, bad: BadRows, line: str = "line") -> pl.Dat
     end = pl.coalesce(cell(REPLACES).str.to_lowercase(), end, pl.lit("object"))
     filled = {
         ACTION: action,
+        "kind": pl.when(cell("kind").str.contains(":"))
+        .then(cell("kind"))
+        .otherwise(cell("kind").str.to_lowercase()),
         REPLACES: pl.when(is_replacing).then(end),
         REPLACEMENT: pl.when(is_replacing).then(cell(REPLACEMENT)),
     }
@@ -163,7 +166,7 @@ def restored_names(rows: pl.DataFrame, graph: Graph, bad: BadRows, line: str = "
         if row[ACTION] is None:
             return [None] * len(TRIPLE)
         cells = [normal_name(row[column].strip()) for column in TRIPLE]
-        if row.get("kind", "").strip() not in ("", EDGE, LABEL):
+        if row["kind"] not in (None, EDGE, LABEL):
             cells[2] = row["object"]  # A value keeps its spaces.
         if not (found := _ID.fullmatch(row.get(ID, "").strip().lower())):
             return _checked_against_reason(cells, row.get("reason", ""), graph, row[line], bad)
