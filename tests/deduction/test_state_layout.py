@@ -11,7 +11,13 @@ from hornbeam.runtime.workers import Workers
 from tests.deduction.naive_chase import Oracle
 
 # Add a line for a new layout. Never change an existing one.
-DIGESTS = {2: "b635f6393f65dbba", 3: "192de26735beae76", 4: "16a8b49fce76c138", 5: "a9e75eedfb299d4c"}
+DIGESTS = {
+    2: "b635f6393f65dbba",
+    3: "192de26735beae76",
+    4: "16a8b49fce76c138",
+    5: "a9e75eedfb299d4c",
+    6: "13c18e882ceb361e",
+}
 
 RULES = """
 reach(?x, ?y) :- next(?x, ?y).

@@ -83,7 +83,8 @@ def test_there_is_one_writer_at_a_time(hornbeam, store):
         outdated.update(remove="add.tsv")
 
 
-def test_a_small_batch_writes_little_and_a_long_journal_is_folded_in(tmp_path):
+def test_a_small_batch_writes_little_and_a_long_journal_is_folded_in(tmp_path, monkeypatch):
+    monkeypatch.setattr(store_files, "_SMALL_STORE", 0)
     hb.deduce(WORKLOADS["chain"].facts(30_000), WORKLOADS["chain"].rules).save(tmp_path / "store")
     result, before = hb.open_store(tmp_path / "store"), set((tmp_path / "store").iterdir())
 
@@ -91,14 +92,14 @@ def test_a_small_batch_writes_little_and_a_long_journal_is_folded_in(tmp_path):
     assert sum(file.stat().st_size for file in set((tmp_path / "store").iterdir()) - before) < 4096
 
     for number in range(12):
-        result.update(add=[(f"m{number}", "next", f"m{number + 1}")])
+        hb.open_store(tmp_path / "store").update(add=[(f"m{number}", "next", f"m{number + 1}")])
     assert len(StoreFolder(tmp_path / "store").manifest()["journal"]) < 10
     assert hb.open_store(tmp_path / "store").count("reach") == 30_014
 
 
-@pytest.mark.parametrize("short_journal", [0, 10**6])
-def test_a_disk_that_fills_at_any_write_leaves_the_old_store_or_the_new(store, monkeypatch, short_journal):
-    monkeypatch.setattr(store_files, "_SHORT_JOURNAL", short_journal)
+@pytest.mark.parametrize("small_store", [0, 10**6])
+def test_a_disk_that_fills_at_any_write_leaves_the_old_store_or_the_new(store, monkeypatch, small_store):
+    monkeypatch.setattr(store_files, "_SMALL_STORE", small_store)
 
     def update(failing):
         """Update a copy, where the sync of this number fails. Give the copy, the syncs, and any error."""
@@ -139,6 +140,41 @@ def test_a_damaged_store_gets_a_clear_error(hornbeam, store, damage):
     assert (status, "is damaged" in err) == (2, True)
 
 
+def test_an_update_reads_only_touched_files_until_it_folds_its_journal(hornbeam, store, monkeypatch):
+    file = store / StoreFolder(store).manifest()["rules"]["file"]
+    status = file.stat()
+    file.write_bytes(file.read_bytes().replace(b"reach(?x, ?x)", b"reach(?y, ?y)"))
+    assert "is damaged" in hornbeam("update", store, "--add", "add.tsv").err
+
+    os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+    assert hornbeam("update", store, "--add", "add.tsv").status == 0
+    assert "is damaged" in hornbeam("export", store).err
+    monkeypatch.setattr(store_files, "_SMALL_STORE", 0)
+    assert "is damaged" in hornbeam("update", store, "--remove", "add.tsv").err
+
+
+def test_an_update_searches_for_conflicts_only_from_its_own_facts(hornbeam, store, monkeypatch):
+    monkeypatch.setattr("hornbeam.deduction.chase.watch.has_match", None)
+    monkeypatch.setattr("hornbeam.deduction.explain.conflicts.all_matches", None)
+
+    assert hornbeam("update", store, "--add", "add.tsv").status == 0
+    assert hornbeam("update", store, "--remove", "add.tsv").status == 0
+    result = hb.open_store(store)
+    result.keep_going = True
+    result.update(add="loop.tsv")
+    assert result.has_conflicts
+
+
+def test_a_batch_that_needs_a_new_chase_is_not_left_in_the_journal(tmp_path):
+    hb.deduce([("a", "p", "b")], "End(?y) :- p(?x, ?y), not p(?y, ?).").save(tmp_path / "store")
+
+    changes = hb.open_store(tmp_path / "store").update(add=[("b", "p", "c")])
+
+    assert changes["subject", "change"].rows() == [("b", "removed"), ("c", "added")]
+    assert not StoreFolder(tmp_path / "store").manifest()["journal"]
+
+
 def test_a_newer_store_is_refused_and_nothing_else_is_overwritten(hornbeam, store):
     manifest = json.loads((store / "store.json").read_text())
     (store / "store.json").write_text(json.dumps(manifest | {"hornbeam_store": 99}))
@@ -172,7 +208,7 @@ def test_a_model_keeps_walking_the_graph_that_it_was_attached_to(tmp_path, monke
     rules = "likely(?p, ?c) :- Person(?p), City(?c), predicts(m, livesIn(?p, ?c))."
     first = hb.deduce(graph, rules, predictors={"m": hb.train(graph, max_length=2)})
     first.save(tmp_path / "store")
-    monkeypatch.setattr(store_files, "_SHORT_JOURNAL", 0)
+    monkeypatch.setattr(store_files, "_SMALL_STORE", 0)
 
     hb.open_store(tmp_path / "store").update(remove=graph.to_frame().filter(kind="edge"))
 
@@ -192,9 +228,9 @@ def test_a_reopened_store_can_outgrow_its_spare_room(tmp_path, saved):
     assert store.facts.equals(hb.deduce(edges[2:], rules).facts)
 
 
-@pytest.mark.parametrize("short_journal", [0, 10**6])
-def test_saving_does_not_discard_updates(hornbeam, store, monkeypatch, short_journal):
-    monkeypatch.setattr(store_files, "_SHORT_JOURNAL", short_journal)
+@pytest.mark.parametrize("small_store", [0, 10**6])
+def test_saving_does_not_discard_updates(hornbeam, store, monkeypatch, small_store):
+    monkeypatch.setattr(store_files, "_SMALL_STORE", small_store)
     deduce = ["deduce", "g.tsv", "--rules", "r.rules", "--save", store]
     assert hornbeam(*deduce).status == 0
     changed = hornbeam("update", store, "--add", "add.tsv")
@@ -223,7 +259,7 @@ def test_a_file_that_cannot_be_deleted_does_not_fail_an_update(store, monkeypatc
     def in_use(path, missing_ok=False):
         raise PermissionError(errno.EACCES, "The file is mapped")
 
-    monkeypatch.setattr(store_files, "_SHORT_JOURNAL", 0)
+    monkeypatch.setattr(store_files, "_SMALL_STORE", 0)
     before = set(store.glob("part-*"))
     with monkeypatch.context() as patch:
         patch.setattr(Path, "unlink", in_use)

@@ -105,6 +105,28 @@ def test_a_class_splits_and_its_conflict_clears():
     assert result.facts.rows() == [("b", "u", "1", "number"), ("c", "u", "2", "number")]
 
 
+@pytest.mark.parametrize(
+    ("rules", "add", "remove"),
+    [
+        ("?x.u :- p(?x, ?y).  ?x.u = 1 :- q(?x, ?y).", [("a", "q", "b")], []),  # It gains no fact.
+        ("?x.u = ?y.u :- p(?y, ?x), q(?x, ?y).", [("a", "q", "b"), ("b", "p", "a")], []),
+        ("false :- p(?x, ?y), not r(?x, ?y).", [], [("a", "r", "b")]),
+        ("false :- p(?x, ?y), count{?z : p(?x, ?z)} > 1.", [("a", "p", "c")], []),
+        ("false :- q(?x, ?y), ?x.u + 1 > 2.", [("a", "q", "b")], []),
+    ],
+)
+def test_a_conflict_is_found_where_there_was_none_before(rules, add, remove):
+    values = naive.frame_of({("a", "u", "1", "number"), ("a", "u", "2", "number")})
+    result = hb.deduce(hb.read([("a", "p", "b"), ("a", "r", "b")], values), rules)
+    assert result.conflicts.is_empty()
+
+    result.update(add=add, remove=remove)
+    assert result.has_conflicts and len(result.conflicts)
+
+    result.update(add=remove, remove=add)
+    assert not result.has_conflicts and result.conflicts.is_empty()
+
+
 def test_stored_unknown_values_can_come_and_go():
     unknowns = naive.frame_of({("a", "u", "#1", "unknown"), ("b", "u", "#1", "unknown")})
     result = hb.deduce([("a", "p", "c")], "?x.u = 5 :- p(?x, ?y).")

@@ -78,6 +78,7 @@ def open_store(
     path: PathLike,
     *,
     predictors: Mapping[str, Any] | None = None,
+    verify: bool = True,
     threads: int | None = None,
     workers: int | None = None,
     scheduler: Any = None,
@@ -87,6 +88,7 @@ def open_store(
 
     Args:
         predictors: Your own predictor objects again, by name. A store keeps models and triples itself.
+        verify: Compare every file with its checksum, and not just those whose size or time has changed.
         workers: Chase the store's graph on a cluster. This, `scheduler` and `partition` are as for `deduce`.
     """
     elsewhere = None
@@ -94,7 +96,7 @@ def open_store(
         from hornbeam.deduction.distributed.starting import store_on_cluster
 
         elsewhere = partial(store_on_cluster, cluster, partition)
-    store = OpenStore(path, predictors or {}, threads, elsewhere)
+    store = OpenStore(path, predictors or {}, threads, elsewhere, verify)
     return Deduction(store.chase, store)
 
 

@@ -66,7 +66,7 @@ def update_command(
             changes, out.output, for_all=f"`hornbeam export {shlex.quote(str(store))} --changes` gives all."
         )
 
-    with partitioning.deduction(hb.open_store, path=store, threads=threads) as result:
+    with partitioning.deduction(hb.open_store, path=store, verify=False, threads=threads) as result:
         result.keep_going |= keep_going
         try:
             changes = result.update(add, remove, to=files.paths or None, before_saving=write, **files.options)

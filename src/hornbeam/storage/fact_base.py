@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -49,6 +50,13 @@ def _inverted(rows: Ints) -> Ints:
     order.sort()
     arcs, sources, targets, ranks = rows.take(order & 0xFFFFFFFF, axis=0).T
     return rows_of(arcs ^ 1, targets, sources, ranks)
+
+
+class Statistics(NamedTuple):
+    """What plans and comparisons need, and takes a pass over the whole graph to find."""
+
+    fanouts: dict[int, float]
+    ordering: Ints
 
 
 class FactBase:
@@ -119,6 +127,14 @@ class FactBase:
             facts = facts._replace(ordering=self.vocabulary.values.ordering())
         self._facts = facts
         return facts
+
+    def statistics(self) -> Statistics:
+        self.order_values(wanted=False)
+        return Statistics(self._fanouts, self.facts.ordering)
+
+    def assume(self, statistics: Statistics) -> None:
+        """Take those of a fact base that gave the same ids as this one will."""
+        self._fanouts, self._facts = statistics.fanouts, self._facts._replace(ordering=statistics.ordering)
 
     def order_values(self, wanted: bool = True) -> None:
         """Have `facts` order all the values so far, if they are `wanted` now or were before."""

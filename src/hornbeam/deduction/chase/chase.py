@@ -12,6 +12,7 @@ from hornbeam.deduction.chase.merging import merge_nodes, number_deduced_edges
 from hornbeam.deduction.chase.rounds import SMALL_ROUND
 from hornbeam.deduction.chase.runner import Runner
 from hornbeam.deduction.chase.seeds import NO_FILTER, make_seed_filter
+from hornbeam.deduction.chase.watch import ConflictWatch
 from hornbeam.deduction.program.clauses import WRITING_OUT, Clause
 from hornbeam.deduction.program.forward import ForwardPlans
 from hornbeam.deduction.program.logic import LogicProgram
@@ -19,7 +20,6 @@ from hornbeam.deduction.program.predictions import Predictions
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.rows import ARC, NO_ROWS, RANK
 from hornbeam.graph.vocabulary import ANY_NODE
-from hornbeam.matching.matches import has_match
 from hornbeam.matching.pattern import NO_LIMIT
 from hornbeam.matching.program import Program
 from hornbeam.matching.triples import list_deduced_triples
@@ -32,7 +32,7 @@ from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.machine import memory_limit
 from hornbeam.runtime.messages import progress
 from hornbeam.runtime.workers import Workers
-from hornbeam.storage.fact_base import FactBase
+from hornbeam.storage.fact_base import FactBase, Statistics
 from hornbeam.storage.facts import ABSENT_RANK
 
 _BYTES_PER_FACT = 160
@@ -63,11 +63,14 @@ class Chase:
         predictors: Mapping[str, Predictor],
         max_facts: int | None = None,
         threads: int = 1,
+        statistics: Statistics | None = None,
     ) -> None:
         require(max_facts is None or max_facts >= 1, "`max_facts=` must be at least 1.")
         self.max_facts = max_facts or memory_limit() // _BYTES_PER_FACT
         self.given_max_facts = max_facts
         self.base = base = FactBase(graph, threads)
+        if statistics:
+            base.assume(statistics)
         self.selection = rules if isinstance(rules, RuleSelection) else RuleSelection(rules, rules)
         self.predictions = Predictions(self.selection.active, predictors)
         self.logic = LogicProgram(base, self.selection.active, self.predictions.lazy)
@@ -76,6 +79,7 @@ class Chase:
         if ANY_NODE in base.vocabulary:
             base.add(rows_of(base.arc(ANY_NODE), self.logic.fact_nodes(), 0, 0))
         self._engine = Engine(base, self.logic.effects, self.logic.no_rule + 1, self.max_facts)
+        self.watch = ConflictWatch(self.logic, self._engine.cells)
         self._round = 1
         """The next round. Every rank is below it."""
         self._first = self._deriving, self._asking = self._runners([0])
@@ -87,11 +91,11 @@ class Chase:
 
     def needs_merging(self) -> bool:
         """Whether a `@merge` rule that was only watched for has a match, so that this chase will not do."""
-        watching = (clause for clause, *_ in self.logic.denials if clause.rule in self.selection.watching)
-        return any(has_match(self.base, clause.body) for clause in watching)
+        rules = (clause.rule for clause, *_ in self.logic.denials)
+        return any(self.watch.matches(k) for k, rule in enumerate(rules) if rule in self.selection.watching)
 
     def cells(self) -> Cells:
-        return Cells(self.base, self._engine.classes)
+        return self._engine.cells()
 
     @property
     def state(self) -> ChaseState:
@@ -120,6 +124,7 @@ class Chase:
         self._is_at_start = False
 
     def run(self, workers: Workers) -> None:
+        self.watch.forget()
         with self._working():
             self._round = 1
             self._run_stratum(workers)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from hornbeam.deduction.chase.cells import Cells
 from hornbeam.deduction.chase.classes import Classes, Delta
 from hornbeam.deduction.chase.rounds import EFFECTS_ONLY, SMALL_ROUND, Lane, absorb, run_small_rounds
 from hornbeam.deduction.chase.seeds import NO_FILTER, as_seeds
@@ -52,6 +53,9 @@ class Engine:
     def added(self) -> Longs:
         """By rule, the number of facts that it was the first to add."""
         return np.maximum(self.facts_by_rule, 0).sum(axis=0)  # type: ignore[no-any-return]
+
+    def cells(self) -> Cells:
+        return Cells(self.base, self.classes)
 
     def run(
         self, program: Program, batches: Iterable[Ints], limits: tuple[int, int], rank: int, workers: Workers

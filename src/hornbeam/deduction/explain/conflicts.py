@@ -20,7 +20,7 @@ from hornbeam.deduction.program.predicates import ENFORCED_AS_ERROR, ENFORCED_AS
 from hornbeam.deduction.program.symmetry import without_mirror_images
 from hornbeam.graph.values import Value
 from hornbeam.matching.groups import differing_pairs
-from hornbeam.matching.matches import all_matches, distinct_matches, has_match
+from hornbeam.matching.matches import all_matches, distinct_matches
 from hornbeam.rules.scopes import shown_variables
 from hornbeam.rules.syntax import (
     MESSAGE_SLOT,
@@ -69,27 +69,28 @@ def _conflict(
 def clashing_cells(chase: Chase, ways: int = ENFORCED_AS_ERROR | ENFORCED_AS_WARNING) -> Ints:
     """The cells that a head enforced `=` on and that have several known values."""
     cells = chase.cells()
-    every = cells.every()
-    enforced = every[cells.table[every, ENFORCED] & ways > 0]
+    enforced = chase.watch.doubtful_cells()
     enforced = enforced[~are_aliases(chase.base, cells.table[enforced, CELL_NODE])]
     positions, values = cells.contents(enforced)
     counts = np.bincount(positions[is_known(chase.base, values)], minlength=len(enforced))
-    return np.extract(counts > 1, enforced)
+    chase.watch.note_clashes(clashing := np.extract(counts > 1, enforced))
+    return np.extract(cells.table[clashing, ENFORCED] & ways, clashing)
 
 
 def has_conflict(chase: Chase) -> bool:
     """Whether there is one that is more than a warning."""
-    bodies = (
-        clause.body for clause, *_ in chase.logic.denials if chase.rules[clause.rule].severity == "error"
-    )
-    clashes = clashing_cells(chase, ENFORCED_AS_ERROR)
-    return len(clashes) > 0 or any(has_match(chase.base, body) for body in bodies)
+    rules = (chase.rules[clause.rule] for clause, *_ in chase.logic.denials)
+    errors = (number for number, rule in enumerate(rules) if rule.severity == "error")
+    return len(clashing_cells(chase, ENFORCED_AS_ERROR)) > 0 or any(map(chase.watch.matches, errors))
 
 
 def find_conflicts(chase: Chase) -> tuple[pl.DataFrame, list[Proof]]:
     """The table of conflicts, sorted, and the proof of each row."""
-    prover = Prover(chase, MOST_TUPLES)
-    conflicts = [conflict for denial in chase.logic.denials for conflict in _denied(prover, denial)]
+    prover, conflicts = Prover(chase, MOST_TUPLES), []
+    for number, denial in enumerate(chase.logic.denials):
+        if chase.watch.may_match(number):
+            conflicts += (found := list(_denied(prover, denial)))
+            chase.watch.note_denial(number, bool(found))
     by_row = dict(reversed([*conflicts, *_clashes(prover)]))
     rows = sorted(by_row)
     table = pl.DataFrame(rows, no_conflicts(None).schema, orient="row")

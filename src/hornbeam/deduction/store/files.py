@@ -9,16 +9,17 @@ import polars as pl
 
 from hornbeam.deduction.attaching import BoundModel, attach
 from hornbeam.deduction.backend import Backend, ChaseInputs
-from hornbeam.deduction.chase.chase import Chase
+from hornbeam.deduction.chase.chase import chased
 from hornbeam.deduction.program.predictions import TriplePredictor
 from hornbeam.deduction.store.folder import Entry, StoreFolder, check_destination
 from hornbeam.deduction.store.snapshot import (
     StoredPart,
+    absent_conflicts,
+    assume_absent,
     graph_from,
     graph_parts,
-    restore_state,
+    restored,
     state_parts,
-    state_shards,
 )
 from hornbeam.deduction.updates.batches import Batch, folded_journal, journal_rows
 from hornbeam.deduction.updates.maintained import MaintainedChase
@@ -32,14 +33,15 @@ from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.parser import parse_rule
 from hornbeam.rules.selection import select_rules
 from hornbeam.runtime.errors import HornbeamError, require
-from hornbeam.runtime.workers import Workers
 
 Manifest = dict[str, Any]
 
-_FACTS_PER_BATCH = 2000
+_FACTS_PER_BATCH = 200
 """Opening a batch of the journal costs as much as replaying this many facts."""
-_JOURNAL_SHARE = 0.1
-_SHORT_JOURNAL = 20_000
+_JOURNAL_SHARE, _REPLAYED_SHARE = 0.1, 0.2
+"""A new snapshot is due when the journal, or all its replays together, come to these shares of the facts.
+The second is about what a snapshot costs, so the replays never cost much more than the snapshots do."""
+_SMALL_STORE = 200_000
 
 
 class OpenStore:
@@ -53,11 +55,14 @@ class OpenStore:
         predictors: Mapping[str, Any],
         threads: int | None,
         elsewhere: Callable[[ChaseInputs, pl.DataFrame, pl.DataFrame], Backend] | None = None,
+        verify: bool = True,
     ) -> None:
         """`elsewhere` chases on a cluster, given what the journal adds and removes. It needs no state."""
         self.folder, self._elsewhere = StoreFolder(path), elsewhere
         while True:
             self.manifest = self.folder.manifest()
+            if not verify:
+                self.folder.trust(self.manifest)
             try:
                 self._load(predictors, threads)
                 return
@@ -82,17 +87,18 @@ class OpenStore:
         if self._elsewhere:
             self.chase = self._elsewhere(ChaseInputs(graph, rules, given, manifest["max_facts"]), *batch)
             return
-        with Workers(threads) as workers:
-            selection = select_rules(graph, rules, manifest.get("merging", True))
-            chase = Chase(
-                graph, selection, given, manifest["max_facts"], state_shards(state) or workers.threads
-            )
-            self._has_current_state = restore_state(chase, state)
-            if not self._has_current_state:
-                chase.run(workers)
-        self.chase = maintained = MaintainedChase(chase, threads)
+        selection = select_rules(graph, rules, manifest.get("merging", True))
+        chase = restored(graph, selection, given, manifest["max_facts"], state)
+        self._has_current_state = chase is not None
+        self.chase = maintained = MaintainedChase(
+            chase or chased(graph, rules, given, manifest["max_facts"], threads), threads
+        )
         if journal:
-            maintained.update(*batch, quiet=True)
+            maintained.update(*batch, is_repeated=True)
+        if maintained.chase is chase:
+            assume_absent(chase, manifest["absent_conflicts"])
+        maintained.is_stored = True
+        self._replayed = manifest.get("replayed", 0) + manifest["journal_cost"]
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -105,14 +111,24 @@ class OpenStore:
         """Commit a batch that the chase has taken: to the journal, or if that is long, in a new snapshot."""
         folder, manifest = self.folder, self.manifest
         cost = manifest["journal_cost"] + _FACTS_PER_BATCH + len(batch.add) + len(batch.remove) + len(changes)
-        # A graph that the batch rebuilt is ready to be saved. Batches with properties do not fold.
-        has_properties = PROPERTIES in [*batch.add.columns, *batch.remove.columns]
-        is_mended = isinstance(self.chase, MaintainedChase) and not self.chase.is_as_read
-        is_replayable = is_mended and self._has_current_state and not has_properties
-        if not is_replayable or cost > max(_JOURNAL_SHARE * manifest["facts"], _SHORT_JOURNAL):
-            files = _snapshot(self.chase, folder, manifest["predictors"])
+        chase, size = self.chase, max(manifest["facts"], _SMALL_STORE)
+        if (
+            isinstance(chase, MaintainedChase)
+            and chase.was_mended
+            and self._has_current_state
+            and PROPERTIES not in [*batch.add.columns, *batch.remove.columns]  # Such batches do not fold.
+            and cost <= _JOURNAL_SHARE * size
+            and self._replayed <= _REPLAYED_SHARE * size
+        ):
+            files = {
+                "journal": [*manifest["journal"], folder.put(journal_rows(batch))],
+                "journal_cost": cost,
+                "replayed": self._replayed,
+                "absent_conflicts": absent_conflicts(chase.chase),
+            }
         else:
-            files = {"journal": [*manifest["journal"], folder.put(journal_rows(batch))], "journal_cost": cost}
+            folder.verify_trusted()  # New checksums would hide any damage.
+            files, self._replayed = _snapshot(chase, folder, manifest["predictors"]), 0
         settings = {"keep_going": keep_going, "updated": True, "changes": folder.put(changes)}
         folder.commit(manifest | files | _notation_keys(self.chase) | settings)
         self.manifest, self._has_current_state = folder.manifest(), True
@@ -184,13 +200,16 @@ def _snapshot(backend: Backend, folder: StoreFolder, kept: Mapping[str, Any]) ->
         },
         "journal": [],
         "journal_cost": 0,
+        "replayed": 0,
     }
     if not isinstance(backend, MaintainedChase):
         # A cluster's facts have no ranks, so whoever opens its store chases again.
         return files | {"facts": len(graph), "merging": False, "state": {}}
     backend.updater.prepare()  # So that opening never has to build an index.
     chase = backend.chase
+    chase.watch.build_indexes()
     return files | {
+        "absent_conflicts": absent_conflicts(chase),
         "facts": len(graph) + chase.state.deduced_count,
         "merging": chase.logic.is_merging,
         "state": _put(folder, state_parts(chase), growing=("words", "cells")),

@@ -64,6 +64,27 @@ class StoreFolder:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path).expanduser()
         self._is_writing = False
+        self._stamps: dict[str, list[int]] = {}
+        """By the stem of its name, a file's `_stamp` when it was last known to be sound."""
+        self._trusted: list[Entry] = []
+
+    def trust(self, manifest: Mapping[str, Any]) -> None:
+        """Spare the checksum of each file that has not been touched since a writer found it sound."""
+        self._stamps = dict(manifest.get("stamps", {}))
+
+    def verify_trusted(self) -> None:
+        with self.reading():
+            while self._trusted:
+                self._verify(self._trusted[-1])
+                self._trusted.pop()
+
+    def _verify(self, entry: Entry) -> None:
+        file = self.path / Path(entry["file"]).name
+        stamp = _stamp(file)
+        with file.open("rb") as stream:
+            if _checksum(stream, entry["bytes"]) != entry["crc32"]:
+                raise ValueError(f"{file.name} is not as it was written")
+        self._stamps[file.stem] = stamp
 
     def manifest(self) -> dict[str, Any]:
         require(
@@ -92,13 +113,15 @@ class StoreFolder:
     def load(self, entry: Entry) -> Any:
         """A table, a model's path, or an array that is memory-mapped copy-on-write."""
         file = self.path / Path(entry["file"]).name
-        with file.open("rb") as stream:
-            if _checksum(stream, entry["bytes"]) != entry["crc32"]:
-                raise ValueError(f"{file.name} is not as it was written")
+        if self._stamps.get(file.stem) == _stamp(file):
+            self._trusted.append(entry)
+        else:
+            self._verify(entry)
         if file.suffix == ".model":
             return file
         if file.suffix == ".arrow":
-            return pl.read_ipc(file.read_bytes())
+            with file.open("rb") as stream:
+                return pl.read_ipc(stream)
         return np.asarray(np.load(file, mmap_mode="c", allow_pickle=False))
 
     def last_changes(self) -> pl.DataFrame:
@@ -158,16 +181,18 @@ class StoreFolder:
                 stream.write(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
                 size = stream.tell()
                 stream.truncate(start + int(np.prod(shape)) * part.itemsize)
-        return _sealed(file, size)
+        return self._sealed(file, size)
 
     def put_model(self, save: Callable[[Path], None]) -> Entry:
         save(file := self._new_file(".model"))
-        return _sealed(file, file.stat().st_size)
+        return self._sealed(file, file.stat().st_size)
 
     def commit(self, manifest: Mapping[str, Any]) -> None:
-        draft = self._new_file(".json")
+        draft, manifest = self._new_file(".json"), {**manifest, "hornbeam_store": STORE_FORMAT, "stamps": {}}
+        named = json.dumps(manifest)
+        manifest["stamps"].update((stem, stamp) for stem, stamp in self._stamps.items() if stem in named)
         with draft.open("w") as stream:
-            json.dump({**manifest, "hornbeam_store": STORE_FORMAT}, stream, indent=1)
+            json.dump(manifest, stream, indent=1)
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(self.path / _MANIFEST)
@@ -179,11 +204,17 @@ class StoreFolder:
     def _new_file(self, ending: str) -> Path:
         return self.path / f"{_PREFIX}{os.urandom(8).hex()}{ending}"
 
+    def _sealed(self, file: Path, size: int) -> Entry:
+        with file.open("r+b") as stream:
+            os.fsync(stream.fileno())
+            entry = {"file": file.name, "bytes": size, "crc32": _checksum(stream, size)}
+        self._stamps[file.stem] = _stamp(file)
+        return entry
 
-def _sealed(file: Path, size: int) -> Entry:
-    with file.open("r+b") as stream:
-        os.fsync(stream.fileno())
-        return {"file": file.name, "bytes": size, "crc32": _checksum(stream, size)}
+
+def _stamp(file: Path) -> list[int]:
+    status = file.stat()
+    return [status.st_size, status.st_mtime_ns]
 
 
 def _checksum(stream: IO[bytes], size: int) -> int:

@@ -8,14 +8,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hornbeam.deduction.chase.chase import Chase, ChaseState
+from hornbeam.deduction.explain.conflicts import clashing_cells
 from hornbeam.graph.adjacency import Adjacency
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.names import Names
 from hornbeam.graph.value_table import ValueTable
+from hornbeam.prediction.predictor import Predictor
+from hornbeam.rules.selection import RuleSelection
 from hornbeam.runtime.arrays import frozen
 from hornbeam.storage.auxiliary import TRIPLES
+from hornbeam.storage.fact_base import Statistics
 
-STATE_LAYOUT = 5
+STATE_LAYOUT = 6
 """Raise this whenever the tables, the cells or the compilation of rules change. A state with another layout
 is not read, and the store's graph is chased again instead. A test fails if this is forgotten."""
 
@@ -56,8 +60,10 @@ def graph_from(parts: Mapping[str, Any]) -> Graph:
 
 
 def state_parts(chase: Chase) -> dict[str, StoredPart]:
-    facts, state = chase.base.facts, chase.state
+    (fanouts, ordering), facts, state = chase.base.statistics(), chase.base.facts, chase.state
     return {
+        "fanouts": np.array(sorted(fanouts.items())).reshape(-1, 2),
+        "ordering": ordering,
         "words": facts.arena.words[: min(facts.arena.words[0], len(facts.arena.words))],
         "spare": facts.arena.spare,
         "directories": facts.directories[: 2 * chase.names_at_start[0]],
@@ -69,19 +75,38 @@ def state_parts(chase: Chase) -> dict[str, StoredPart]:
     }
 
 
-def state_shards(parts: Mapping[str, Any]) -> int | None:
-    """How many shards a saved state has; `None` if this version cannot use it."""
-    return len(parts["spare"]) if "counters" in parts and parts["counters"][0] == STATE_LAYOUT else None
-
-
-def restore_state(chase: Chase, parts: Mapping[str, Any]) -> bool:
-    """Put a saved state into a new chase of the same graph, rules and predictors, if it fits."""
-    if state_shards(parts) != chase.base.shards or parts["names"].tolist() != chase.names_at_start:
-        return False
-    if chase.base.vocabulary.arcs_of(TRIPLES):  # The nodes that stand for deduced literals are not saved.
-        return False
+def restored(
+    graph: Graph,
+    rules: RuleSelection,
+    predictors: Mapping[str, Predictor],
+    max_facts: int | None,
+    parts: Mapping[str, Any],
+) -> Chase | None:
+    """The chase whose state was saved, or `None` if this version cannot use that."""
+    if "counters" not in parts or parts["counters"][0] != STATE_LAYOUT:
+        return None
+    statistics = Statistics(
+        {int(arc): fanout for arc, fanout in parts["fanouts"].tolist()}, parts["ordering"]
+    )
+    chase = Chase(graph, rules, predictors, max_facts, len(parts["spare"]), statistics)
+    # The nodes that stand for deduced literals are not saved.
+    if parts["names"].tolist() != chase.names_at_start or chase.base.vocabulary.arcs_of(TRIPLES):
+        return None
     _, next_round, cell_count, deduced_count = parts["counters"].tolist()
     chase.base.vocabulary.values.keys.extend(parts["computed"])
     chase.base.adopt(parts["words"], parts["spare"], parts["directories"], parts["mirrored"])
     chase.restore(ChaseState(next_round, parts["cells"], cell_count, deduced_count))
-    return True
+    return chase
+
+
+def absent_conflicts(chase: Chase) -> dict[str, Any]:
+    """Which denials have no match, and whether no cell clashes."""
+    denials = [number for number in range(len(chase.logic.denials)) if not chase.watch.matches(number)]
+    return {"denials": denials, "clashes": not len(clashing_cells(chase))}
+
+
+def assume_absent(chase: Chase, absent: Mapping[str, Any]) -> None:
+    for number in absent["denials"]:
+        chase.watch.note_denial(number, has_one=False)
+    if absent["clashes"]:
+        chase.watch.note_clashes(np.empty(0, np.int32))

@@ -75,6 +75,8 @@ class MaintainedChase:
         self.edge_properties = chase.base.graph.edge_properties
         self.is_as_read = True
         """Whether the chase's graph still holds exactly the stored facts."""
+        self.is_stored = False
+        """Whether a store follows it. A store saves each new chase, and that takes a new graph anyway."""
 
     @property
     def rules(self) -> Sequence[Rule]:
@@ -126,8 +128,8 @@ class MaintainedChase:
     def warn_of_undecided(self, has_new_values: bool) -> None:
         logic = self.chase.logic
         if has_new_values or logic.has_operations:
-            for clause, *_ in logic.denials:  # No round has worked out their formulas.
-                if clause.body.operations:
+            for number, (clause, *_) in enumerate(logic.denials):  # No round has worked out their formulas.
+                if clause.body.operations and self.chase.watch.may_match(number):
                     deque(all_matches(logic.base, clause.body, []), maxlen=0)
             warn_of_undecided(logic.translations)
 
@@ -180,12 +182,20 @@ class MaintainedChase:
         stored = self.updater.stored
         return stored.table(stored.batch(NO_FACTS, facts).removed, [])
 
-    def _needs_rebuilding(self, add: pl.DataFrame, remove: pl.DataFrame) -> bool:
+    def _needs_rebuilding(self, add: pl.DataFrame, remove: pl.DataFrame, batch: EncodedBatch) -> bool:
         """Whether the rules must be compiled again, as for unknown values, merges or `as`."""
-        is_merging, selection = self._chase.logic.is_merging, self._chase.selection
         return (
-            self._reads_notation or is_merging or _has_unknowns(add, remove) or selection.is_outdated_by(add)
+            self._reads_notation
+            or self._chase.logic.is_merging
+            or _has_unknowns(add, remove)
+            or self._chase.selection.is_outdated_by(add)
+            or (self.is_stored and self.updater.needs_rerun(batch.added, batch.removed))
         )
+
+    @property
+    def was_mended(self) -> bool:
+        """Whether every batch since the graph was indexed was applied without a new chase."""
+        return not self.is_as_read and not self.updater.has_rerun
 
     @cached_property
     def _reads_notation(self) -> bool:
@@ -203,31 +213,34 @@ class MaintainedChase:
         before = self._chase, self._updater, self.is_as_read
         notation, properties = self.notation, self.edge_properties
         add, remove, _ = batch_of_edges(properties, split_spellings(add)[0], split_spellings(remove)[0])
-        tables = None
-        if not self._needs_rebuilding(add, remove):
-            table, batch = self.updater.stored.table, self.updater.stored.batch(add, remove)
+        tables, table, batch = None, self.updater.stored.table, self.updater.stored.batch(add, remove)
+        if not self._needs_rebuilding(add, remove, batch):
             tables = table(batch.removed, batch.unlisted), table(batch.added, batch.listed)
 
         def undo() -> None:
             if tables:
-                self.update(*tables, quiet=True)
+                self.update(*tables, is_repeated=True)
             else:
                 self._chase, self._updater, self.is_as_read = before
             self.notation, self.edge_properties = notation, properties
 
         return undo
 
-    def update(self, add: pl.DataFrame, remove: pl.DataFrame, quiet: bool = False) -> pl.DataFrame:
+    def update(self, add: pl.DataFrame, remove: pl.DataFrame, is_repeated: bool = False) -> pl.DataFrame:
+        """A batch `is_repeated` if it leads to facts that were checked before, as a store's journal does."""
         notation = self.notation
         add, remove, properties = batch_of_edges(self.edge_properties, add, remove)
         if not all((table["kind"] == EDGE).all() for table in (add, remove)):
             remove = split_spellings(remove)[0]
             notation, add = notation.updated(add, remove, self._stored_among), split_spellings(add)[0]
         batch = self.updater.stored.batch(add, remove)
-        if not quiet and len(remove) > len(batch.removed):
+        if not is_repeated and len(remove) > len(batch.removed):
             notice_absent(len(without(remove.remove(kind=NODE).unique(), add)) - len(batch.removed))
         rebuild = partial(self._rebuild, notation.spellings, properties)
-        changes = rebuild(batch) if self._needs_rebuilding(add, remove) else self._mend(batch, rebuild)
+        if self._needs_rebuilding(add, remove, batch):
+            changes = rebuild(batch)
+        else:
+            changes = self._mend(batch, None if is_repeated else rebuild)
         self.notation, self.edge_properties = notation, properties
         return self._without_trivia(changes)
 
@@ -244,12 +257,14 @@ class MaintainedChase:
         self._chase, self._updater, self.is_as_read = new, None, True
         return changes
 
-    def _mend(self, batch: EncodedBatch, rebuild: Callable[[EncodedBatch], pl.DataFrame]) -> pl.DataFrame:
+    def _mend(
+        self, batch: EncodedBatch, rebuild: Callable[[EncodedBatch], pl.DataFrame] | None
+    ) -> pl.DataFrame:
         """`rebuild` is for a batch that turns out to bring the first merge."""
         updater, self.is_as_read = self.updater, False
         with Workers(self.threads) as workers:
             changes = updater.apply(batch, workers)
-            if not self._chase.needs_merging():
+            if rebuild is None or not self._chase.needs_merging():
                 return changes
             try:
                 changes = pl.concat([changes, rebuild(NO_BATCH)])

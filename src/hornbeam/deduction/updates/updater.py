@@ -68,6 +68,7 @@ class Updater:
         self.chase, self.base = chase, chase.base
         self.stored = BaseFacts(chase)
         self._retraction: Retraction | None = None
+        self.has_rerun = False
         self.is_stale = False
         """Whether a batch failed midway. The stored facts are then as before it, and `rerun` is due."""
         self._stored_count, self._deduced_count = len(self.base.graph), chase.state.deduced_count
@@ -95,6 +96,7 @@ class Updater:
             raise
         self._stored_count += len(added) - len(removed)
         self._deduced_count += sum(map(len, after)) - sum(map(len, before))
+        self.chase.watch.note_update([*after, added], [*before, removed])
         was_unknown, is_unknown = unknown_values(self.chase, [*before, removed], [*after, added])
         before, after = [*shown_among(base, before), was_unknown], [*shown_among(base, after), is_unknown]
         return change_table(base.vocabulary, before, after, workers)
@@ -104,13 +106,9 @@ class Updater:
         chase, size = self.chase, self._stored_count + self._deduced_count
         ranks = self.base.ranks(added)
         before, lost = [where(added, ranks < ABSENT_RANK)], [NO_ROWS]
-        share = (len(added) + len(removed)) / max(self._stored_count, 1)
-        is_large = share * size * self._searches * _SEARCH > max(size, _ALWAYS_MEND)
-        is_large = is_large or self._needs_strata(added, removed)
-        budget = max(_WASTE * size, _ALWAYS_MEND)
+        is_large, budget = self.needs_rerun(added, removed), max(_WASTE * size, _ALWAYS_MEND)
         for wave in () if is_large else self.prepare().waves(removed, workers):
             budget -= _SEARCH * (len(wave.facts) + wave.checked) + _WAVE
-            # Going on costs at least the rederiving of what is lost, and giving up saves that too.
             if is_large := budget < 0:
                 break
             lost.append(wave.facts)
@@ -123,6 +121,13 @@ class Updater:
             rows[:, RANK] = ABSENT_RANK
         after = self.prepare().rederive(np.concatenate(lost), workers) if len(removed) else []
         return before, after + chase.resume(delta + after, workers)
+
+    def needs_rerun(self, added: Ints, removed: Ints) -> bool:
+        """Whether it is clear from the start that these facts call for a new chase."""
+        size = self._stored_count + self._deduced_count
+        share = (len(added) + len(removed)) / max(self._stored_count, 1)
+        is_large = share * size * self._searches * _SEARCH > max(size, _ALWAYS_MEND)
+        return is_large or self._needs_strata(added, removed)
 
     def _needs_strata(self, *parts: Ints) -> bool:
         """Whether these facts can change what a negation or an operation reads or gives."""
@@ -148,7 +153,7 @@ class Updater:
         # After a failure, an `ASKED` fact may lack its answer.
         arcs = set(self._arcs_in_use()) - set(base.vocabulary.arcs_of(ASKED) if self.is_stale else ())
         kept = np.concatenate([NO_ROWS, *(base.appended(arc, limit=1) for arc in arcs)])
-        self._retraction = None
+        self._retraction, self.has_rerun = None, True
         self.chase.forget()
         base.add(kept)
         base.rerank(removed, ABSENT_RANK)
