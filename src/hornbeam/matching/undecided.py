@@ -1,7 +1,7 @@
 """Warnings of comparisons between incomparable values, which are false and usually a mistake in the data."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -25,12 +25,16 @@ _FIGURES = r"^[+-]?[0-9]+(?: days?,)?[0-9 .,:/-]*$"
 _YEAR_LAST = r"^[0-9]{1,2}[./-][0-9]{1,2}[./-][0-9]{2,4}\b"
 
 
-def warn_of_undecided(translations: Sequence[Translation]) -> int:
-    """Warn of each undecided comparison in these rules' bodies, and return their number."""
+def warn_of_undecided(translations: Sequence[Translation], arcs: Container[int] | None = None) -> int:
+    """Warn of each undecided comparison in these rules' bodies, and return their number.
+
+    With `arcs`, only the comparisons of those attributes are looked at.
+    """
     finder, found = cache(_Finder), 0
     for translation in translations:
         for literal, part in translation.comparisons.items():
-            if pair := finder(translation.base).undecided(translation.body, literal, part):
+            is_wanted = arcs is None or any(link.arc in arcs for link in part.links)
+            if is_wanted and (pair := finder(translation.base).undecided(translation.body, literal, part)):
                 notice(f"Warning: {place_of(translation.rule)}\n  {_explained(literal, *pair)}")
                 found += 1
     faults = taken_faults(translations)

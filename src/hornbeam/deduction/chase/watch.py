@@ -22,6 +22,10 @@ _MOST_WAITING = 1000
 """After so many updates that nobody checked, their facts are no longer kept."""
 
 
+def arcs_in(parts: list[Ints]) -> set[int]:
+    return set(np.flatnonzero(np.bincount(np.concatenate([rows[:, ARC] for rows in parts]))).tolist())
+
+
 def _other_arcs(pattern: Pattern, is_nested: bool = False) -> Iterator[int]:
     """The arcs that a pattern reads other than by its own positive links."""
     yield from (link.arc for link in pattern.links if is_nested or link.sense != POSITIVE)
@@ -55,9 +59,8 @@ class ConflictWatch:
         self._matched = {number: False for number, has_one in self._matched.items() if not has_one}
         if not self._matched and self._enforced is None:
             return
-        self._gained.append(rows := np.concatenate([NO_ROWS, *gained]))
-        arcs = np.concatenate([part[:, ARC] for part in (rows, *lost)])
-        self._touched.update(np.flatnonzero(np.bincount(arcs)).tolist())
+        self._gained.append(np.concatenate(gained))
+        self._touched |= arcs_in([*gained, *lost])
         if len(self._gained) > _MOST_WAITING:
             self.forget()
 

@@ -131,7 +131,7 @@ class MaintainedChase:
             for number, (clause, *_) in enumerate(logic.denials):  # No round has worked out their formulas.
                 if clause.body.operations and self.chase.watch.may_match(number):
                     deque(all_matches(logic.base, clause.body, []), maxlen=0)
-            warn_of_undecided(logic.translations)
+            warn_of_undecided(logic.translations, self._updater.grown if self._updater else None)
 
     def behind_conflicts(self) -> Chase:
         return self.chase

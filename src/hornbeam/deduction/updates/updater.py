@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.deduction.chase.chase import Chase
+from hornbeam.deduction.chase.watch import arcs_in
 from hornbeam.deduction.program.logic import LogicProgram
 from hornbeam.deduction.program.predicates import ASKED, CELLS
 from hornbeam.deduction.updates.base_facts import BaseFacts, EncodedBatch, make_stored
@@ -13,7 +14,7 @@ from hornbeam.deduction.updates.change_table import change_table
 from hornbeam.deduction.updates.retraction import Retraction
 from hornbeam.deduction.updates.shown_facts import shown_among, unknown_values
 from hornbeam.graph.columns import EDGE, LABEL
-from hornbeam.graph.rows import ARC, NO_ROWS, RANK, TARGET, where
+from hornbeam.graph.rows import NO_ROWS, RANK, TARGET, where
 from hornbeam.graph.vocabulary import ANY_EDGE_KIND, ANY_NODE_KIND, TYPES, Predicate
 from hornbeam.rules.strata import Key, feeding, uses_of
 from hornbeam.runtime.arrays import Ints
@@ -69,6 +70,8 @@ class Updater:
         self.stored = BaseFacts(chase)
         self._retraction: Retraction | None = None
         self.has_rerun = False
+        self.grown: set[int] | None = None
+        """The arcs to which the last batch gave facts."""
         self.is_stale = False
         """Whether a batch failed midway. The stored facts are then as before it, and `rerun` is due."""
         self._stored_count, self._deduced_count = len(self.base.graph), chase.state.deduced_count
@@ -96,6 +99,7 @@ class Updater:
             raise
         self._stored_count += len(added) - len(removed)
         self._deduced_count += sum(map(len, after)) - sum(map(len, before))
+        self.grown = arcs_in([*after, added])
         self.chase.watch.note_update([*after, added], [*before, removed])
         was_unknown, is_unknown = unknown_values(self.chase, [*before, removed], [*after, added])
         before, after = [*shown_among(base, before), was_unknown], [*shown_among(base, after), is_unknown]
@@ -134,7 +138,7 @@ class Updater:
         if not self._delicate:
             return False
         vocabulary, rows = self.base.vocabulary, np.concatenate(parts)
-        arcs = map(vocabulary.predicate, np.unique(rows[:, ARC]).tolist())
+        arcs = map(vocabulary.predicate, arcs_in([rows]))
         labels = vocabulary.labels.decode(np.unique(rows[vocabulary.are_of(rows, LABEL), TARGET]))
         keys = [*map(_key_of, arcs), *(("label", name) for name in labels)]
         return not self._delicate.isdisjoint(keys)
