@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from hornbeam.cluster.team import MAX_MEMBERS
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.machine import available_threads
+import atexit
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -75,7 +76,7 @@ def _polars_settings(workers: int) -> Iterator[None]:
     before = dict(os.environ)
     os.environ["POLARS_MAX_THREADS"] = str(max(available_threads() // workers, 1))
     # An idle Polars never returns freed memory, so it would hold some throughout the chase.
-    os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:0,muzzy_decay_ms:0"
+    os.environ["_RJEM_MALLOC_CONF"] = "background_thread:true,dirty_decay_ms:500,muzzy_decay_ms:0"
     try:
         yield
     finally:
@@ -98,10 +99,12 @@ def _local_cluster(workers: int) -> Iterator[Any]:
         "distributed.admin.system-monitor.interval": "5s",
         "distributed.admin.system-monitor.gil.enabled": False,
     }
+    # With Dask's threshold, every large array would get fresh pages, and a fault for each.
+    reuse_memory = {"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}
     with ExitStack() as stack:
         # Workers import from their scratch folder, so it is private.
         scratch = stack.enter_context(TemporaryDirectory(prefix="hornbeam-", ignore_cleanup_errors=True))
-        with dask.config.set(no_pages | unwatched):
+        with dask.config.set(no_pages | unwatched | reuse_memory):
             cluster = LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,
@@ -123,6 +126,7 @@ def _local_cluster(workers: int) -> Iterator[Any]:
 def _prepare_local_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # A terminal signals the workers too, and each would print.
     gc.set_threshold(500_000)  # Imports make many objects, and hardly any cycles to collect.
+    atexit.register(gc.freeze)  # Nor at the end.
 
 
 def _joined(address: Any) -> "Client":

@@ -192,7 +192,7 @@ class TeamChase:
             yield NO_FACTS
         for member, parts in enumerate(sizes):
             for part in range(len(parts)):
-                yield self.team.run(WorkerState.part, member, part)[member]
+                yield pl.read_ipc(self.team.run(WorkerState.part, member, part)[member])
 
     def write_parts(self, folder: Path, spellings: pl.DataFrame) -> int:
         sizes = [size for parts in self.team.run(WorkerState.part_sizes) for size in parts]

@@ -49,9 +49,11 @@ class WorkerState:
         self.assembly = self.assembly or (yield from assemble_result(self.fragment))
         return [len(part) for part in self.assembly.parts]
 
-    def part(self, member: int, part: int) -> Exchanges[pl.DataFrame]:
+    def part(self, member: int, part: int) -> Exchanges[bytes]:
+        """The table as Arrow. Compressing it costs less than sending it whole."""
         assert self.assembly is not None
-        return self.assembly.table(part if member == self.fragment.seat.number else None)
+        table = yield from self.assembly.table(part if member == self.fragment.seat.number else None)
+        return table.write_ipc(None, compression="lz4").getvalue()
 
     def write_parts(self, folder: Path, spellings: pl.DataFrame) -> Exchanges[None]:
         counts = yield from self.fragment.seat.gather(len((yield from self.part_sizes())))
