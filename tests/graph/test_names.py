@@ -1,10 +1,11 @@
 import numpy as np
 import polars as pl
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import hornbeam as hb
-from hornbeam.graph.names import ABSENT, Names
+from hornbeam.graph.names import ABSENT, Names, name_order
 
 texts = st.text("abé 1", min_size=1, max_size=3)
 
@@ -30,3 +31,12 @@ def test_names_keep_their_ids_however_they_are_looked_up(base, added, asked):
 @given(st.lists(st.tuples(*[texts.filter(str.strip)] * 3), min_size=1, max_size=4))
 def test_plain_triples_are_read_as_any_others_are(triples):
     assert hb.read_facts(triples).equals(hb.read_facts(iter(triples)))
+
+
+@given(st.text(max_size=3), st.lists(st.text("a\0é😀", max_size=10), min_size=1, unique=True))
+def test_names_are_ordered_by_their_bytes(prefix, endings):
+    column = pl.Series([prefix + ending for ending in endings])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("hornbeam.graph.names._FEW_TO_SORT", 0)
+        assert column[name_order(column)].to_list() == sorted(column, key=str.encode)

@@ -1,5 +1,6 @@
 """Starting a local cluster, or joining the user's."""
 
+import atexit
 import gc
 import logging
 import os
@@ -14,7 +15,6 @@ from typing import TYPE_CHECKING, Any
 from hornbeam.cluster.team import MAX_MEMBERS
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.machine import available_threads
-import atexit
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count
+from os.path import commonprefix
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from hornbeam.runtime.arrays import Ints, Longs
 ABSENT = -1
 
 _FEW_NAMES, _FEW_FOR_A_JOIN = 8, 1000
+_FEW_TO_SORT, _CACHED_ROWS = 4096, 1 << 15
 _SEARCH_COST = 20
 """Searching for a name costs about as much as hashing this many."""
 
@@ -23,8 +25,19 @@ def distinct(column: pl.Series) -> pl.Series:
         return column.unique()
     codes = column.to_physical().to_numpy()
     present = np.zeros(int(codes.max()) + 1, np.bool_)
-    present[codes] = True
+    for start in range(0, len(codes), _CACHED_ROWS):  # NumPy is slow to index by any other type.
+        present[codes[start : start + _CACHED_ROWS].astype(np.intp)] = True
     return pl.Series(column.name, np.flatnonzero(present), pl.UInt32).cat.to(column.dtype)
+
+
+def name_order(names: pl.Series) -> NDArray[Any]:
+    """`arg_sort`, which is several times quicker once the names are ordered by their first distinct bytes."""
+    if len(names) < _FEW_TO_SORT:
+        return names.arg_sort().to_numpy()
+    shared = len(commonprefix([str(names.min()).encode(), str(names.max()).encode()]))  # noqa: RUF071 (not paths)
+    starts = (names.cast(pl.Binary).bin.slice(shared, 8) + pl.Series([bytes(8)])).bin.head(8)
+    order = np.argsort(starts.bin.reinterpret(dtype=pl.UInt64, endianness="big").to_numpy())
+    return order.take(names[order].arg_sort().to_numpy())
 
 
 def in_order(column: pl.Series) -> tuple[pl.Series, Ints]:
@@ -69,10 +82,10 @@ class Names:
         columns = tuple(column.cast(pl.Categorical) for column in columns)
         present = distinct(pl.concat([distinct(column) for column in columns]))
         names, codes = present.cast(pl.String), present.to_physical().to_numpy()
-        order = names.arg_sort()
+        order = name_order(names)
         by_code = np.empty(int(codes.max(initial=0)) + 1, np.int32)
-        by_code[codes[order.to_numpy()]] = np.arange(len(codes), dtype=np.int32)
-        return cls(names.gather(order)), [by_code.take(column.to_physical().to_numpy()) for column in columns]
+        by_code[codes[order]] = np.arange(len(codes), dtype=np.int32)
+        return cls(names[order]), [by_code.take(column.to_physical().to_numpy()) for column in columns]
 
     def __len__(self) -> int:
         return len(self._all) + len(self._latest)

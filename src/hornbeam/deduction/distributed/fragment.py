@@ -107,7 +107,9 @@ class Fragment:
             p for p, (_, ids) in facts.items() if p.kind == ATTRIBUTE and (ids < loaded.first_known).any()
         }
         named = loaded.outline.nodes.ids
-        told = yield from seat.gather((unknown, np.isin(np.fromiter(named.values(), np.int32), facts[ANY_NODE][0])))
+        told = yield from seat.gather(
+            (unknown, np.isin(np.fromiter(named.values(), np.int32), facts[ANY_NODE][0]))
+        )
         fragment = cls(loaded, task, set().union(*(unknown for unknown, _ in told)))
         fragment.existing = [name for at, name in enumerate(named) if any(has[at] for _, has in told)]
         yield from fragment._index(fragment._by_arc(facts))

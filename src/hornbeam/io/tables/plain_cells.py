@@ -4,14 +4,13 @@ This is over twice as fast as `pl.read_csv` into categories.
 """
 
 import threading
-from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from hornbeam.runtime.arrays import Bytes, Ints2D, Longs, Longs2D
 from hornbeam.runtime.hashing import mix
@@ -46,8 +45,8 @@ class _Share(NamedTuple):
     listed: str
     """Its names, one on each line."""
     categories: pl.Series
-    parts: dict[int, NDArray[np.uint32]]
-    """By block, the columns as the categories' codes."""
+    parts: dict[int, Ints]
+    """By block, the cells as positions in `categories`."""
 
 
 @inline
@@ -172,9 +171,7 @@ def _take_blocks(blocks: Iterator[tuple[int, bytes]], separator: str, width: int
         listed = str(names.pool[: counters[_POOLED] - 1].data, "utf-8")
     except UnicodeDecodeError:
         return None
-    categories = pl.Series([listed]).str.split("\n")[0].cast(pl.Categorical)
-    codes = categories.to_physical().to_numpy()
-    return _Share(listed, categories, {number: codes.take(parts.pop(number).T) for number in list(parts)})
+    return _Share(listed, pl.Series([listed]).str.split("\n")[0].cast(pl.Categorical), parts)
 
 
 def plain_cells(blocks: Iterable[bytes], separator: str, width: int) -> tuple[str, list[pl.Series]] | None:
@@ -195,10 +192,16 @@ def plain_cells(blocks: Iterable[bytes], separator: str, width: int) -> tuple[st
         shares = list(filter(None, found))
         if len(shares) < len(found):
             return None
-        parts = ChainMap(*(share.parts for share in shares))
+        categories = pl.concat([share.categories for share in shares], rechunk=True)
+        firsts = accumulate((len(share.categories) for share in shares), initial=0)
+        parts = sorted(
+            (k, first, part)
+            for share, first in zip(shares, firsts, strict=False)
+            for k, part in share.parts.items()
+        )
 
         def column(position: int) -> pl.Series:
-            codes = np.concatenate([parts[number][position] for number in range(len(parts))])
-            return pl.Series(codes).cat.to(shares[0].categories.dtype)
+            cells = (categories[(part[:, position] + first).view(np.uint32)] for _, first, part in parts)
+            return pl.concat(cells, rechunk=True)
 
         return "\n".join(share.listed for share in shares), workers.map(column, range(width))
