@@ -45,7 +45,7 @@ class _Share(NamedTuple):
     listed: str
     """Its names, one on each line."""
     categories: pl.Series
-    parts: dict[int, Ints]
+    parts: dict[int, Ints2D]
     """By block, the cells as positions in `categories`."""
 
 
@@ -201,7 +201,7 @@ def plain_cells(blocks: Iterable[bytes], separator: str, width: int) -> tuple[st
         )
 
         def column(position: int) -> pl.Series:
-            cells = (categories[(part[:, position] + first).view(np.uint32)] for _, first, part in parts)
-            return pl.concat(cells, rechunk=True)
+            cells = np.concatenate([part[:, position] + first for _, first, part in parts])
+            return categories[cells.view(np.uint32)]
 
         return "\n".join(share.listed for share in shares), workers.map(column, range(width))
