@@ -10,7 +10,7 @@ from typer.main import get_command
 
 import hornbeam
 from hornbeam import cli
-from hornbeam.cli.app import app
+from hornbeam.cli.app import app_for
 
 ROOT = Path(hornbeam.__file__).parent
 FLAG = re.compile(r"(?<![\w-])--[a-z][-a-z]*")
@@ -59,7 +59,7 @@ def test_a_public_name_is_defined_in_one_module():
 
 
 def test_a_parameter_in_a_message_becomes_a_flag_that_exists():
-    flags = set().union(*dict(commands(get_command(app))).values())
+    flags = set().union(*dict(commands(get_command(app_for()))).values())
     shown = {
         (module, cli._PARAMETER.sub(cli._as_flag, parameter))
         for module, text in messages()
@@ -72,7 +72,7 @@ def test_a_parameter_in_a_message_becomes_a_flag_that_exists():
 
 
 def test_the_library_names_a_flag_only_within_a_command_that_has_it():
-    stray, known = set(), dict(commands(get_command(app)))
+    stray, known = set(), dict(commands(get_command(app_for())))
     spelled = re.compile(rf"(?:`|hornbeam )({'|'.join(known)}) [^`\n]*")
 
     def without_its_flags(command):

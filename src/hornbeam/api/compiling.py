@@ -2,6 +2,7 @@
 
 import os
 
+from hornbeam.rules.parser import cache_parsers
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.kernels import USES_SPEEDUPS
 from hornbeam.runtime.machine import cache_folder
@@ -24,4 +25,5 @@ def compile(*, threads: int | None = None) -> int:
         require(not kernels or os.access(cache_folder(), os.W_OK), unwritable)
         compile_together(kernels, workers.threads)
     require(not lacking(kernels), unwritable)
+    cache_parsers()
     return len(kernels)

@@ -17,7 +17,6 @@ from hornbeam.io.rules.rule_set import RuleSet, chosen_rules
 from hornbeam.ontologies.compiling import Profile, ontology_rules
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.errors import require
-from hornbeam.shapes.converting import shape_rules
 
 
 def deduce(
@@ -59,9 +58,11 @@ def deduce(
     graph = graph_for_cluster(graph) if cluster else read(graph)
     own = [] if rules is None else chosen_rules(rules, min_confidence)
     axioms = ontology_rules(ontology, profile, graph if isinstance(graph, Graph) else None)
-    inferring = (
-        RuleSet([]) if shapes is None else shape_rules(shapes, constraints=False, beside=[*own, *axioms])
-    )
+    inferring = RuleSet([])
+    if shapes is not None:
+        from hornbeam.shapes.converting import shape_rules
+
+        inferring = shape_rules(shapes, constraints=False, beside=[*own, *axioms])
     chosen = [*own, *axioms, *inferring]
     if isinstance(graph, Graph):
         graph = graph.with_prefixes(inferring.prefixes | axioms.prefixes)

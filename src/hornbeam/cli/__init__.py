@@ -29,6 +29,7 @@ _PARAMETER = re.compile(r'`([a-z_]+)=(|True|False|[-+.e0-9]+|"[^`]*")`')
 
 def main() -> NoReturn:
     gc.set_threshold(500_000)  # Imports and rules make many objects, and hardly any cycles to collect.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # Else its idle threads spin for 0.1 s on import.
     _spare_address_space()
     _end_even_in_native_code()
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115 (it is None after `>&-`)
@@ -79,10 +80,10 @@ def run(arguments: list[str]) -> int:
     handler = _StandardError()
     log.addHandler(handler)
     try:
-        from hornbeam.cli.app import app
+        from hornbeam.cli.app import app_for
 
         try:
-            app(arguments, prog_name="hornbeam")
+            app_for(*arguments[:1])(arguments, prog_name="hornbeam")
         finally:
             with suppress(BrokenPipeError):  # A reader such as `head` closed the pipe.
                 sys.stdout.flush()

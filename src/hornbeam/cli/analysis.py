@@ -6,7 +6,7 @@ from typing import Annotated
 import hornbeam as hb
 from hornbeam.cli.options import Destination, argument, option_groups
 from hornbeam.cli.output import ANSWER_IS_NO, ANSWER_UNKNOWN, Answer, say, write_text
-from hornbeam.cli.rules import RulesArgument
+from hornbeam.cli.rules import RulesArgument, rules_app
 from hornbeam.io.files import RULE_ENDINGS
 from hornbeam.runtime.messages import counted
 
@@ -23,6 +23,7 @@ def _listed(rules: Iterable["hb.Rule"]) -> str:
     return "".join(f"\n  {rule.origin}: {rule}" for rule in rules)
 
 
+@rules_app.command("check")
 def rules_check_command(path: RulesArgument) -> None:
     """Say whether the rules are satisfiable, or which of them clash."""
 
@@ -34,6 +35,7 @@ def rules_check_command(path: RulesArgument) -> None:
     _answer(result.satisfiable, "Satisfiable.", f"Unsatisfiable. These rules clash:{_listed(result.clash)}")
 
 
+@rules_app.command("implies")
 def rules_implies_command(
     path: RulesArgument, rule: Annotated[str, argument("RULE", "One rule, in quotes.")]
 ) -> None:
@@ -43,6 +45,7 @@ def rules_implies_command(
     _answer(hb.implies(path, parse_rule(rule)), "Implied.", "Not implied.")
 
 
+@rules_app.command("minimize")
 @option_groups
 def rules_minimize_command(path: RulesArgument, out: Destination) -> None:
     """Drop the rules that the others imply."""

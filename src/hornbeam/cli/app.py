@@ -1,36 +1,36 @@
 """The list of commands."""
 
-from collections.abc import Callable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from hornbeam import __version__
-from hornbeam.cli import (
-    analysis,
-    apply,
-    checking,
-    compiling,
-    completion,
-    deduction,
-    demo,
-    duplicates,
-    graphs,
-    learning,
-    mining,
-    reporting,
-    rules,
-    updates,
-)
 from hornbeam.cli.options import option
+from hornbeam.cli.plain_values import QuickCommand, QuickGroup
 
-app = typer.Typer(
-    help="Find what is missing from a knowledge graph, and what is wrong in it, with readable rules.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+_COMMANDS_BY_JOB = {
+    "Get started": {
+        "demo": "demo",
+        "map": "graphs",
+        "info": "graphs",
+        "convert": "graphs",
+        "compile": "compiling",
+    },
+    "Find missing and wrong facts": {
+        "complete": "completion",
+        "audit": "completion",
+        "duplicates": "duplicates",
+        "constraints": "checking",
+        "check": "checking",
+        "report": "reporting",
+        "apply": "apply",
+    },
+    "Deduce": {"deduce": "deduction", "why": "deduction", "update": "updates", "export": "updates"},
+    "Work with rules": {"mine": "mining", "score": "mining"},
+    "Predict links": {"train": "learning", "predict": "learning", "evaluate": "learning"},
+}
+"""Each command, and the module of `cli` that has its function, `NAME_command`."""
 
 
 def _print_version(asked: bool) -> None:
@@ -39,7 +39,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, option("", "Print the version.", "--version", callback=_print_version, is_eager=True)
@@ -48,37 +47,27 @@ def _options(
     pass
 
 
-_COMMANDS_BY_JOB: dict[str, list[Callable[..., None]]] = {
-    "Get started": [
-        demo.demo_command,
-        graphs.map_command,
-        graphs.info_command,
-        graphs.convert_command,
-        compiling.compile_command,
-    ],
-    "Find missing and wrong facts": [
-        completion.complete_command,
-        completion.audit_command,
-        duplicates.duplicates_command,
-        checking.constraints_command,
-        checking.check_command,
-        reporting.report_command,
-        apply.apply_command,
-    ],
-    "Deduce": [
-        deduction.deduce_command,
-        deduction.why_command,
-        updates.update_command,
-        updates.export_command,
-    ],
-    "Work with rules": [mining.mine_command, mining.score_command],
-    "Predict links": [learning.train_command, learning.predict_command, learning.evaluate_command],
-}
-for job, commands in _COMMANDS_BY_JOB.items():
-    for command in commands:
-        app.command(command.__name__.removesuffix("_command"), rich_help_panel=job)(command)
-rules.rules_app.command("check")(analysis.rules_check_command)
-rules.rules_app.command("implies")(analysis.rules_implies_command)
-rules.rules_app.command("minimize")(analysis.rules_minimize_command)
-app.add_typer(rules.rules_app, name="rules", rich_help_panel="Work with rules")
-app.add_typer(learning.model_app, name="model", rich_help_panel="Predict links")
+def app_for(wanted: str = "") -> typer.Typer:
+    """The program with the wanted command alone, which starts sooner, or with all if there is no such one."""
+    app = typer.Typer(
+        cls=QuickGroup,
+        callback=_options,
+        help="Find what is missing from a knowledge graph, and what is wrong in it, with readable rules.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    # `demo` runs other commands.
+    needs_all = wanted == "demo" or not any(wanted in commands for commands in _COMMANDS_BY_JOB.values())
+    for job, commands in _COMMANDS_BY_JOB.items():
+        for name, module in commands.items():
+            if needs_all or name == wanted:
+                function = getattr(import_module(f"hornbeam.cli.{module}"), f"{name}_command")
+                app.command(name, cls=QuickCommand, rich_help_panel=job)(function)
+    if needs_all:
+        from hornbeam.cli import analysis, learning, rules  # noqa: F401 (`analysis` adds to `rules`)
+
+        app.add_typer(rules.rules_app, name="rules", rich_help_panel="Work with rules")
+        app.add_typer(learning.model_app, name="model", rich_help_panel="Predict links")
+    return app

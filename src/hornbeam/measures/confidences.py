@@ -84,7 +84,7 @@ def measure_rules(graph: Graph, rules: Sequence[Rule], beta: Beta, workers: Work
 
 def with_confidence(rules: Iterable[Rule], measures: pl.DataFrame) -> list[Rule]:
     return [
-        rule if confidence is None else replace(rule, confidence=confidence)
+        rule if confidence in (None, rule.confidence) else replace(rule, confidence=confidence)
         for rule, confidence in zip(rules, measures["rc_confidence"].to_list(), strict=True)
     ]
 

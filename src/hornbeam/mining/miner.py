@@ -11,10 +11,9 @@ from hornbeam.graph.graph import Graph
 from hornbeam.io.rules.rule_set import RuleSet
 from hornbeam.measures.confidences import Beta, with_confidence
 from hornbeam.measures.counter import UNLIMITED
-from hornbeam.mining.associations.mirrors import without_mirrors
-from hornbeam.mining.associations.search import mine_associations
 from hornbeam.mining.search import Hurdle, mine_rules
 from hornbeam.mining.settings import MiningSettings, head_names
+from hornbeam.rules.syntax import format_rule
 from hornbeam.runtime.messages import notice
 from hornbeam.runtime.workers import Workers
 
@@ -54,10 +53,17 @@ def mine_rule_set(
     measures = pl.concat(part.measures for part, _ in parts)
     if cut_short := any(part.cut_short for part, _ in parts):
         notice(f"The search was cut short by the time limit of {time_limit:g} s. Shorter rules came first.")
-    keys = measures.select("rc_confidence", "support", rule=pl.Series(list(map(str, rules)), dtype=pl.String))
+    keys = measures.select("rc_confidence", "support")
+    texts = [
+        format_rule(rule, annotations=False) if is_tied else ""
+        for rule, is_tied in zip(rules, keys.is_duplicated(), strict=True)
+    ]
+    keys = keys.with_columns(rule=pl.Series(texts, dtype=pl.String))
     order = keys.select(pl.arg_sort_by(keys.columns, descending=[True, True, False])).to_series()
     mined = RuleSet(with_confidence(rules, measures), measures, cut_short=cut_short).take(order)
     if settings.attributes and not settings.exhaustive:
+        from hornbeam.mining.associations.mirrors import without_mirrors
+
         mined = without_mirrors(mined)
     if settings.min_new:
         new_facts = mined.measures["body_size"] - mined.measures["support"]
@@ -72,8 +78,12 @@ def mine_rule_set(
 def _mine_here(
     graph: Graph, settings: MiningSettings, beta: Beta, workers: Workers
 ) -> list[tuple[RuleSet, Hurdle]]:
-    searches = [mine_rules, mine_associations] if settings.attributes else [mine_rules]
-    return [search(graph, settings, beta, workers) for search in searches]
+    parts = [mine_rules(graph, settings, beta, workers)]
+    if settings.attributes:
+        from hornbeam.mining.associations.search import mine_associations
+
+        parts.append(mine_associations(graph, settings, beta, workers))
+    return parts
 
 
 def _mine_share(

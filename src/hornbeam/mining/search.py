@@ -63,8 +63,8 @@ def mine_rules(
                 frame = pl.concat(part.measures for part in parts)
                 search.remember(shape, rows, frame["pca_confidence"].to_numpy())
                 confident = frame["rc_confidence"] >= settings.min_rc
-                rules += spell_rules(graph, shape, rows[confident.to_numpy()])
                 frames.append(frame.filter(confident))
+                rules += spell_rules(graph, shape, rows[confident.to_numpy()], frames[-1]["rc_confidence"])
     return RuleSet(rules, pl.concat(frames), cut_short=workers.cut_short), search.last_hurdle()
 
 

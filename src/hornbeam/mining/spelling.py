@@ -1,6 +1,8 @@
 """From rows of ids to rules with names."""
 
+from collections.abc import Iterable
 from functools import cache
+from itertools import zip_longest
 
 from hornbeam.graph.graph import Graph
 from hornbeam.mining.shapes import CONSTANT, CONSTANT_SUBJECT, FREE, RuleShape
@@ -8,7 +10,7 @@ from hornbeam.rules.syntax import Edge, Rule, Term, Variable
 from hornbeam.runtime.arrays import Ints
 
 
-def spell_rules(graph: Graph, shape: RuleShape, rows: Ints) -> list[Rule]:
+def spell_rules(graph: Graph, shape: RuleShape, rows: Ints, confidences: Iterable[float] = ()) -> list[Rule]:
     relations = list(graph.relations)
     variables = [Variable(name) for name in ("yxzwv" if shape.head == CONSTANT_SUBJECT else "xyzwv")]
 
@@ -26,8 +28,8 @@ def spell_rules(graph: Graph, shape: RuleShape, rows: Ints) -> list[Rule]:
     )
     head_end, head_is_inverse = 1 if shape.head == FREE else CONSTANT, shape.head == CONSTANT_SUBJECT
     rules = []
-    for row in rows.tolist():
+    for row, confidence in zip_longest(rows.tolist(), confidences):
         head = edge(row[0] ^ head_is_inverse, 0, head_end, 0 if shape.head == FREE else row[1])
         body = [edge(row[at], near, far, row[at + 1] if far == CONSTANT else 0) for (near, far), at in atoms]
-        rules.append(Rule((head,), tuple(body)))
+        rules.append(Rule((head,), tuple(body), confidence=confidence))
     return rules

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any, cast
@@ -13,6 +14,7 @@ from hornbeam.rules.diagnosis import excerpt, explain_syntax
 from hornbeam.rules.syntax import Literal, Rule
 from hornbeam.rules.tokens import MisplacedError
 from hornbeam.runtime.errors import HornbeamError
+from hornbeam.runtime.machine import cache_folder
 
 # Lark binds its callbacks once, so all parses share one builder and take turns.
 _builder = Builder()
@@ -39,10 +41,19 @@ def parse_query(text: str) -> tuple[str | None, str, str | None]:
     return cast(tuple[str | None, str, str | None], _parse(text, "query", "<query>, line"))
 
 
+def cache_parsers() -> None:
+    """Work out every table of the grammar now, and keep it beside the kernels."""
+    for start in ("program", "one_rule", "one_literal", "query"):
+        _parser.__wrapped__(start)
+
+
 @cache
 def _parser(start: str) -> Lark:
     grammar = files("hornbeam.rules").joinpath("grammar.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", start=start, transformer=_builder)
+    with suppress(OSError):  # Lark does without a cache that is out of date, damaged or cannot be written.
+        cache_folder().mkdir(parents=True, exist_ok=True)
+    tables = str(cache_folder() / f"{start}.lark")
+    return Lark(grammar, parser="lalr", start=start, transformer=_builder, cache=tables)
 
 
 def _parse(

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-import psutil
-
 _CGROUPS, _MEMBERSHIPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
@@ -34,6 +32,8 @@ def _numbers(*files: Path) -> list[int]:
 @cache
 def memory_limit() -> int:
     """The bytes of the machine, or of a control group or the address space if they are fewer."""
+    import psutil
+
     limits = [psutil.virtual_memory().total]
     for group in _control_groups("memory"):
         limits += _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes")
@@ -58,7 +58,9 @@ def available_threads() -> int:
 
 
 def cache_folder() -> Path:
-    """Where compiled kernels are kept."""
+    """Where compiled kernels and parsers are kept."""
+    if chosen := os.environ.get("HORNBEAM_CACHE"):
+        return Path(chosen)
     from platformdirs import user_cache_path
 
-    return Path(os.environ.get("HORNBEAM_CACHE") or user_cache_path("hornbeam"))
+    return user_cache_path("hornbeam")

@@ -9,15 +9,17 @@ import zlib
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
-from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 from numpy.typing import NDArray
 
 from hornbeam.io.files import PathLike
 from hornbeam.runtime.errors import HornbeamError, require
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 STORE_FORMAT = 3
 _MANIFEST, _LOCK, _SOFT_LOCK, _PREFIX = "store.json", "lock", "lock-held", "part-"
@@ -138,7 +140,7 @@ class StoreFolder:
             return
         try:
             lock = self._locked()
-        except Timeout:
+        except TimeoutError:
             raise HornbeamError(
                 f"Another process is writing to {self.path}. Try again when it has finished."
             ) from None
@@ -158,10 +160,12 @@ class StoreFolder:
             self._is_writing = False
             lock.release()
 
-    def _locked(self) -> BaseFileLock:
+    def _locked(self) -> "BaseFileLock":
+        from filelock import FileLock, SoftFileLock
+
         try:
             return FileLock(self.path / _LOCK, fallback_to_soft=False).acquire(timeout=0).lock
-        except Timeout:
+        except TimeoutError:
             raise
         except OSError:  # Some network file systems have no locks, and there a file's existence is the lock.
             return SoftFileLock(self.path / _SOFT_LOCK).acquire(timeout=0).lock
