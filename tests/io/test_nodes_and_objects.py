@@ -182,3 +182,12 @@ def test_a_public_property_graph(shared):
 def test_a_header_typed_again_is_no_node(file):
     path = file("n.csv", "id,age\na,1\nID, Age\nb,2\n")
     assert described(path) == {("a", "age", "1", "number"), ("b", "age", "2", "number")}
+
+
+@pytest.mark.parametrize("text", ["```csv\n{}```\n\n", "{}```", "\n~~~\r\n{}~~~\r\n"])
+def test_a_markdown_fence_around_a_table_is_no_node(file, text):
+    nodes, edges = file("n.csv", text.format("id,age\na,1\n")), file("e.csv", text.format("a,r,b\n"))
+
+    assert list(hb.read(edges, nodes=nodes).nodes) == ["a", "b"]
+    with pytest.raises(hb.HornbeamError, match="Markdown fence"):
+        hb.read(nodes=file("prose.csv", text.format("id,age\na,1\n") + "\nThat is all.\n"))

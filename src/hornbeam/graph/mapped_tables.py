@@ -87,6 +87,11 @@ def keyless_text(values: str | None, references: Iterable[str | None]) -> str:
     return KEYLESS + blake2b(repr((values, *references)).encode(), digest_size=6).hexdigest()
 
 
+def keyless_stem(node: str) -> str:
+    """The name of a row without a key, less the number that tells it from its twins."""
+    return re.sub(r"-[0-9]+$", "", node)
+
+
 def key_texts(cells: list[pl.Series]) -> pl.Series:
     """What follows the prefix in each node's name; null if a part is. Parts are joined by `/`."""
     if len(cells) > 1:

@@ -17,6 +17,7 @@ from hornbeam.io.findings.columns import NO_TEXT, RELATION, SAME_AS
 from hornbeam.io.graphs.scopes import renamed_nodes
 from hornbeam.runtime.messages import counted
 
+SMALL_INTEGER = r"0|-?[1-9][0-9]{0,17}"
 WHOLE = [*FACT_COLUMNS, PROPERTIES]
 """The columns that tell parallel edges apart."""
 

@@ -11,7 +11,7 @@ from hornbeam.graph.columns import EDGE, LABEL
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.mapped_tables import row_of
 from hornbeam.graph.values import BOOLEAN, NUMBER, TEXT, Value, parse_number
-from hornbeam.repair.changes import NodeFacts
+from hornbeam.repair.changes import SMALL_INTEGER, NodeFacts
 from hornbeam.runtime.errors import require
 
 DEFAULT_ID = "id"
@@ -30,7 +30,8 @@ def cypher_value(value: Value) -> str:
     if value.kind != TEXT:
         return value.text
     text = re.sub(r"[\\'\x00-\x1f]", lambda k: _ESCAPES.get(k[0], f"\\u{ord(k[0]):04X}"), value.text)
-    return f"'{text}'"
+    # No parser can then take the backslash of a text for the start of a Unicode escape.
+    return re.sub(r"\\\\(u?)|\\.", lambda k: "\\\\' + 'u" if k[1] else k[0], f"'{text}'")
 
 
 def is_storable(values: Sequence[Value]) -> bool:
@@ -95,5 +96,5 @@ class NodeKeys:
                 None, (row_of(tables, node) for node in nodes.filter(nodes.str.starts_with(prefix)))
             )
             parts = (parts.get(column, "0") for _, parts in rows)
-            self._integers[prefix, column] = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", k) for k in parts)
+            self._integers[prefix, column] = all(re.fullmatch(SMALL_INTEGER, k) for k in parts)
         return self._integers[prefix, column]

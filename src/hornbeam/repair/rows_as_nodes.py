@@ -1,6 +1,5 @@
 """What follows for nodes that are rows: a unique key joins rows, and a row is named by its cells."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -9,7 +8,15 @@ import polars as pl
 from hornbeam.checking.merges import merged
 from hornbeam.graph.columns import EDGE
 from hornbeam.graph.edge_properties import VALUES_SCHEMA, packed
-from hornbeam.graph.mapped_tables import KEYLESS, ForeignKey, MappedTable, key_text, keyless_text, row_of
+from hornbeam.graph.mapped_tables import (
+    KEYLESS,
+    ForeignKey,
+    MappedTable,
+    key_text,
+    keyless_stem,
+    keyless_text,
+    row_of,
+)
 from hornbeam.repair.changes import Changes, NodeFacts, as_merges, facts_by_node
 from hornbeam.runtime.messages import counted, listing, notice
 
@@ -103,25 +110,22 @@ def _named_by_facts(changes: Changes, tables: Sequence[MappedTable]) -> list[str
         fresh = set(filter(may_change, referring)) - found
         found |= fresh
     # A row that was merged away may leave a gap among the numbers of its twins.
-    twins = {_stem(node) for node in changes.heirs if (row := row_of(tables, node)) and not row[1]}
+    twins = {keyless_stem(node) for node in changes.heirs if (row := row_of(tables, node)) and not row[1]}
     return sorted(
-        found.union(node for node in changes.graph.nodes if _stem(node) in twins) if twins else found
+        found.union(node for node in changes.graph.nodes if keyless_stem(node) in twins) if twins else found
     )
-
-
-def _stem(node: str) -> str:
-    """The name of a row without a key, less the number that tells it from its twins."""
-    return re.sub(r"-[0-9]+$", "", node)
 
 
 def _renumbered(changes: Changes, prefix: str, hashes: dict[str, str]) -> dict[str, str]:
     nodes, twins = changes.graph.nodes.series, defaultdict(list)
     for node in nodes.filter(nodes.str.starts_with(prefix + KEYLESS)):
-        twins[prefix + hashes[node] if node in hashes else _stem(node)].append(node)
+        twins[prefix + hashes[node] if node in hashes else keyless_stem(node)].append(node)
     return {
         node: stem if number == 1 else f"{stem}-{number}"
         for stem, rows in twins.items()
-        for number, node in enumerate(sorted(rows, key=lambda row: (_stem(row) != stem, len(row), row)), 1)
+        for number, node in enumerate(
+            sorted(rows, key=lambda row: (keyless_stem(row) != stem, len(row), row)), 1
+        )
     }
 
 

@@ -10,19 +10,25 @@ from hornbeam.graph.edge_properties import unpacked
 from hornbeam.graph.iris import BLANK, RDF_REIFIES, RDF_TYPE
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.io.files import PathLike, ending_of
+from hornbeam.io.graphs.rdf import DEFAULT_BASE
 from hornbeam.io.graphs.rdf_output import checked_base, rdf_literal, rdf_namer
 from hornbeam.io.graphs.scopes import blank_nodes
 from hornbeam.repair.blank_nodes import Fact, blank_ends, descriptions
 from hornbeam.repair.changes import WHOLE, Changes
 from hornbeam.repair.refusals import Refusals
+from hornbeam.runtime.messages import notice
 
 _MARK = "<urn:hornbeam:blank-node>"
 _WITH_NAMED_GRAPHS = (".nq", ".nquads", ".trig", ".jsonld")
 
 
 def sparql_patch(changes: Changes, path: PathLike, base: str | None) -> Iterator[str]:
-    yield "# Written by hornbeam apply. Send it as one request.\n"
-    yield " ;\n".join(_SparqlPatch(changes, path, base).operations()) + "\n"
+    text = " ;\n".join(_SparqlPatch(changes, path, base).operations())
+    if f"<{DEFAULT_BASE}" in text:
+        notice(
+            f"{path}: relative IRIs were resolved against {DEFAULT_BASE}. Give the store's own with `base=`."
+        )
+    yield f"# Written by hornbeam apply. Send it as one request.\n{text}\n"
 
 
 class _SparqlPatch:

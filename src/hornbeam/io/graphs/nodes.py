@@ -12,6 +12,7 @@ from hornbeam.io.graphs.column_kinds import AttributeColumn, attribute_column
 from hornbeam.io.graphs.marked_headers import IGNORED, LABELS, NODE_ID, parse_heading
 from hornbeam.io.graphs.parts import TableFacts
 from hornbeam.io.graphs.totals import without_totals
+from hornbeam.io.tables.delimited import FENCE
 from hornbeam.io.tables.grid import Grid, Row
 from hornbeam.runtime.errors import HornbeamError, require
 from hornbeam.runtime.messages import notice
@@ -49,6 +50,8 @@ def read_node_table(grid: Grid, null_words: Sequence[str]) -> NodeTable:
     }
     rows = grid.below(header, {"id": id_position} | {str(position): position for position in headings})
     rows = without_totals(clean_names(rows, ["id"], grid.bad), grid)
+    is_fence = pl.col("id").cast(pl.String).str.contains(FENCE)
+    rows = grid.bad.remove(rows, is_fence, "this is a Markdown fence, and what follows it may be no table")
     listing = [_facts(rows.select("line", "id", object=pl.lit("")), "", NODE)]
     if ids.label:
         listing.append(_facts(rows.select("line", "id", object=pl.lit(ids.label)), LABEL_RELATION, LABEL))

@@ -26,6 +26,7 @@ from hornbeam.runtime.errors import HornbeamError, require
 _SEPARATORS = "\t,;|"
 _ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"}
 _QUOTED = r'"(?:[^"]|"")*"'
+FENCE = r"^\s*(?:`{3,}|~{3,})\s*[A-Za-z]*[\s,;|]*$"
 MAX_SEPARATORS = 1_000_000
 _ROWS_PER_WRITE = 200_000
 _PLAIN_FROM_BYTES, _PLAIN_BLOCK, _PLAIN_COLUMNS = 1 << 20, 1 << 20, 32
@@ -69,7 +70,7 @@ def read_delimited(path: Path, encoding: str, triples: bool, chosen: str | None 
     is_utf8 = codecs.lookup(checked_encoding(encoding)).name == "utf-8"
     if triples and is_utf8 and chosen is None and (grid := _plain_grid(path)):
         return grid
-    lines = read_lines(path, encoding).to_frame().with_row_index("line", 1)
+    lines = _unfenced(read_lines(path, encoding).to_frame().with_row_index("line", 1))
     if declared := re.fullmatch(
         rf'"?sep=([{_SEPARATORS}])"?[{_SEPARATORS}\s]*', lines["text"][0], re.IGNORECASE
     ):
@@ -103,6 +104,14 @@ def read_delimited(path: Path, encoding: str, triples: bool, chosen: str | None 
     if any(map(has_guarded_formulas, split_top)):
         rows = rows.with_columns(pl.col("cells").list.eval(unguarded(pl.element())))
     return Grid(rows, bad)
+
+
+def _unfenced(lines: pl.DataFrame) -> pl.DataFrame:
+    """A table that was copied from Markdown may have a fence on its first line and on its last."""
+    ends = (part.filter(_TEXT.str.contains(r"\S")) for part in (lines.head(TOP_ROWS), lines.tail(TOP_ROWS)))
+    fences = pl.concat([next(ends).head(1), next(ends).tail(1)]).filter(_TEXT.str.contains(FENCE))["line"]
+    blanked = pl.when(pl.col("line").is_in(fences.implode())).then(pl.lit("")).otherwise(_TEXT)
+    return lines.with_columns(text=blanked) if len(fences) else lines
 
 
 def _checked_separator(given: str) -> str:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from hornbeam.graph.mapped_tables import keyless_stem
 from hornbeam.io.addresses import DatabaseUrl
 from hornbeam.io.graphs.relational.loading import open_database
 from hornbeam.repair.changes import Changes
@@ -65,12 +66,15 @@ class _SqlPatch:
         self._swept: dict[tuple[Reference, KeyValue], KeyValue] = {
             (key, key_value(key.to, key.theirs, old)): key_value(key.to, key.theirs, new)
             for pairs in self._repointings.values()
-            for key, _, old, new in pairs
+            for key, old, new in pairs
             if self._is_plain(key)
         }
 
     def statements(self) -> Iterator[str]:
-        self._check_references()
+        self._notice_unmapped()
+        self._refuse_cascades()
+        if self._dialect.row_id is None:
+            self._refuse_twins()
         yield from self._dialect.opening()
         for row in self._repointings:
             yield from self._write.fills(row)
@@ -82,8 +86,8 @@ class _SqlPatch:
                 for pair in (pair for row in group for pair in self._repointings.get(row, ())):
                     if len(group) == 1 or self._is_plain(pair.key):
                         by_key[pair.key].append(pair)
-            for pairs in by_key.values():
-                yield from self._write.repointed(pairs)
+            for key, pairs in by_key.items():
+                yield from self._write.repointed(self._tables.get(key.table), pairs)
             for group in level:
                 yield from self._dialect.together(list(map(self._write.of, group)))
         yield from self._dialect.closing(len(self._rows))
@@ -94,7 +98,7 @@ class _SqlPatch:
         for key in row.table.references:
             old, new = (key_value(key.to, key.theirs, cells) for cells in (row.old, row.heir[1]))
             if key.to == row.table.name and None not in old.texts + new.texts and old not in self._taken:
-                yield Repointing(key, row.table, row.old, row.heir[1])
+                yield Repointing(key, row.old, row.heir[1])
 
     def _is_plain(self, key: Reference) -> bool:
         """Whether the order in which its rows change cannot matter."""
@@ -116,12 +120,37 @@ class _SqlPatch:
                     return True
         return False
 
-    def _check_references(self) -> None:
-        unmapped = {
-            pair.key.table for pairs in self._repointings.values() for pair in pairs
-        } - self._tables.keys()
-        if unmapped:
-            notice(f"The patch also repoints {', '.join(sorted(unmapped))}, which the graph leaves out.")
+    def _notice_unmapped(self) -> None:
+        names = set[str]()
+        for key in {pair.key for pairs in self._repointings.values() for pair in pairs}:
+            own = self._tables[key.table].mapped.references if key.table in self._tables else ()
+            if not any(set(other.columns) == set(key.columns) for other in own):
+                names.add(f"{key.table}.{', '.join(key.columns)}")
+        if names:
+            notice(
+                f"The patch also repoints foreign keys that the mapping lacks: {'; '.join(sorted(names))}."
+            )
+
+    def _refuse_twins(self) -> None:
+        """Standard SQL cannot change just one of two equal rows."""
+        twins = {
+            name[:-2]
+            for table in self._tables.values()
+            if not table.mapped.ends
+            for name in table.names
+            if name and name.endswith("-2")
+        }
+        for row in self._rows:
+            if (
+                not row.table.mapped.ends
+                and (stem := keyless_stem(row.about[0])) in twins
+                and not row.table.key
+            ):
+                self._refusals.add(
+                    f"{row.table.name} has no key, and several rows are like {stem}", *row.about
+                )
+
+    def _refuse_cascades(self) -> None:
         for row in self._rows:
             for key in row.table.references if row.old else ():
                 table, value = self._tables.get(key.table), key_value(key.to, key.theirs, row.old or {})

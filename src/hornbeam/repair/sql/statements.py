@@ -1,10 +1,9 @@
 """The statements that change rows."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from hornbeam.graph.values import NUMBER
+from hornbeam.graph.values import TEXT
 from hornbeam.io.graphs.relational.database import quoted_name
 from hornbeam.repair.sql.dialects import SqlDialect
 from hornbeam.repair.sql.planning import RowChange
@@ -17,7 +16,6 @@ class Repointing(NamedTuple):
     """Whatever refers to a merged row, by one foreign key, goes to its heir."""
 
     key: Reference
-    table: StoredTable
     old: Cells
     new: Cells
 
@@ -26,12 +24,9 @@ class SqlWriter:
     def __init__(self, dialect: SqlDialect) -> None:
         self._dialect = dialect
 
-    def _literal(self, table: StoredTable, column: str, cell: Any) -> str:
-        """A database reads a text as its column's type. An integer is left bare only to be read easily."""
-        is_number = table.schema.types.get(column) == NUMBER and isinstance(cell, str)
-        return (
-            cell if is_number and re.fullmatch(r"0|-?[1-9][0-9]{0,17}", cell) else self._dialect.literal(cell)
-        )
+    def _literal(self, table: StoredTable | None, column: str, cell: Any) -> str:
+        is_text = table is not None and table.schema.types.get(column) == TEXT and type(cell) is int
+        return self._dialect.literal(str(cell) if is_text else cell)
 
     def _all_equal(
         self, table: StoredTable, cells: Cells, columns: Iterable[str], is_key: bool = True
@@ -77,23 +72,29 @@ class SqlWriter:
                 value = f"(SELECT {column} FROM {name} WHERE {merged})"
                 yield f"UPDATE {name} SET {column} = {value} WHERE {heir} AND {column} IS NULL"
 
-    def repointed(self, pairs: Sequence[Repointing]) -> Iterator[str]:
-        """For one foreign key. Many pairs share a statement, since it may have to scan its table."""
-        key, table = pairs[0][:2]
-        columns = list(zip(map(quoted_name, key.columns), key.theirs, strict=True))
-        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
-            part = pairs[start : start + _PAIRS_AT_ONCE]
-            olds = [[self._literal(table, name, pair.old[name]) for name in key.theirs] for pair in part]
-            tests = [
-                " AND ".join(f"{own} = {cell}" for (own, _), cell in zip(columns, old, strict=True))
-                for old in olds
+    def repointed(self, table: StoredTable | None, pairs: Sequence[Repointing]) -> Iterator[str]:
+        """For one foreign key. Many pairs share a statement, since it may have to scan the table."""
+        key = pairs[0].key
+        names = list(map(quoted_name, key.columns))
+        # MySQL would let the second column's `CASE` see the first one's new value.
+        size = _PAIRS_AT_ONCE if len(names) == 1 or self._dialect.row_id else 1
+
+        def literals(cells: Cells) -> list[str]:
+            return [
+                self._literal(table, own, cells[k]) for own, k in zip(key.columns, key.theirs, strict=True)
             ]
-            sets = []
-            for own, theirs in columns:
-                news = [self._literal(table, theirs, pair.new[theirs]) for pair in part]
-                cases = "".join(f"\n  WHEN {test} THEN {new}" for test, new in zip(tests, news, strict=True))
-                sets.append(f"{own} = {news[0] if len(part) == 1 else f'CASE{cases} ELSE {own} END'}")
-            where = " OR ".join(tests)
-            if len(columns) == 1 < len(part):
-                where = f"{columns[0][0]} IN ({', '.join(old[0] for old in olds)})"
-            yield f"UPDATE {quoted_name(key.table)} SET {', '.join(sets)} WHERE {where}"
+
+        for start in range(0, len(pairs), size):
+            olds, news = zip(
+                *((literals(k.old), literals(k.new)) for k in pairs[start : start + size]), strict=True
+            )
+            tests = [" AND ".join(map("{} = {}".format, names, old)) for old in olds]
+            cells, where = news[0], " OR ".join(tests)
+            if len(tests) > 1:
+                cases = (
+                    "".join(map("\n  WHEN {} THEN {}".format, tests, own)) for own in zip(*news, strict=True)
+                )
+                cells = list(map("CASE{}\n  ELSE {} END".format, cases, names))
+                where = where if names[1:] else f"{names[0]} IN ({', '.join(old[0] for old in olds)})"
+            sets = ", ".join(map("{} = {}".format, names, cells))
+            yield f"UPDATE {quoted_name(key.table)} SET {sets} WHERE {where}"

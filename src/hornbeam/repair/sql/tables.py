@@ -1,5 +1,6 @@
 """The rows behind a graph, loaded again with their cells as the database stores them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from hornbeam.io.graphs.relational.declared import declared_schemas
 from hornbeam.io.graphs.relational.folders import table_files
 from hornbeam.io.graphs.relational.loading import LoadedTable, load_table
 from hornbeam.io.graphs.relational.row_facts import RowFacts
+from hornbeam.repair.changes import SMALL_INTEGER
 
 Cells = dict[str, Any]
 """By column: `None`, text, or a number, boolean, bytes or list where text would not do."""
@@ -75,10 +77,13 @@ class StoredTable:
         )
 
     def cells(self, row: int) -> Cells:
-        cells = self.texts.row(row, named=True)
-        return (
-            {name: self.exact.get((row, name), cell) for name, cell in cells.items()} if self.exact else cells
-        )
+        texts = self.texts.row(row, named=True).items()
+        return {name: self.exact.get((row, name), self._typed(name, text)) for name, text in texts}
+
+    def _typed(self, column: str, text: Any) -> Any:
+        """Any other number stays text, which a database reads exactly as its column's type."""
+        is_number = self.schema.types.get(column) == NUMBER and isinstance(text, str)
+        return int(text) if is_number and re.fullmatch(SMALL_INTEGER, text) else text
 
     def column(self, name: str) -> list[Any]:
         return [self.exact.get((row, name), cell) for row, cell in enumerate(self.texts[name].to_list())]
