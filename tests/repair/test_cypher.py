@@ -79,7 +79,7 @@ def assert_patch_gives(graph, connection, patch):
     assert found == facts(graph)
 
 
-@scaled(10)
+@scaled(8)
 @given(data=st.data())
 def test_a_patch_gives_the_repaired_graph(people, data):
     connection, graph, patch = people

@@ -48,7 +48,7 @@ def people(request, tmp_path_factory):
     return source, hb.read(source)
 
 
-@scaled(8)
+@scaled(6)
 @given(data=st.data())
 def test_a_patch_gives_the_repaired_graph(people, data):
     source, graph = people

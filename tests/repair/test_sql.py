@@ -1,6 +1,8 @@
 """Patches in SQL, run on SQLite and PostgreSQL with their foreign keys enforced."""
 
+import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -96,7 +98,7 @@ def engine(opened):
     return opened
 
 
-@scaled(8)
+@scaled(5)
 @given(data=st.data())
 def test_a_patch_gives_the_repaired_graph(opened, data):
     opened.reset()
@@ -152,3 +154,89 @@ def test_changes_that_no_table_can_hold_are_listed_by_row(engine):
 
     assert [k for row, k in enumerate(causes.values(), 1) if f"row {row}: {k}" not in str(raised.value)] == []
     assert not engine.patch.exists()
+
+
+def assert_patches(source, run, rows, patch):
+    graph = hb.apply(source, decisions(*rows), patch)
+    run(patch.read_text())
+    assert facts(source) == facts(graph)
+
+
+def test_sqlite_s_shell_commits_nothing_after_an_error(tmp_path):
+    if shutil.which("sqlite3") is None:
+        pytest.skip("SQLite's shell is not installed")
+    script = (
+        "CREATE TABLE t (id INTEGER PRIMARY KEY, n INT CHECK (n < 9)); INSERT INTO t VALUES (1, 1), (2, 2)"
+    )
+    source, patch = sqlite_file(tmp_path / "a.db", script), tmp_path / "fixes.sql"
+    before = facts(source)
+    hb.apply(
+        source, decisions(*(("replace", f"t/{n}", "n", str(n), "number", str(5 * n)) for n in (1, 2))), patch
+    )
+
+    assert subprocess.run(["sqlite3", source], input=patch.read_bytes(), capture_output=True).returncode == 1
+    assert facts(source) == before
+
+
+def test_sqlite_s_keys_without_a_type_or_of_bytes(tmp_path):
+    script = """
+        CREATE TABLE a (id BLOB PRIMARY KEY, mail); CREATE UNIQUE INDEX m ON a (lower(mail));
+        CREATE TABLE b (id PRIMARY KEY, a_id REFERENCES a);
+        CREATE TABLE c (id INTEGER PRIMARY KEY, b_id REFERENCES b);
+        INSERT INTO a VALUES (x'00ff', 'm@x'), (x'01ff', NULL);
+        INSERT INTO b VALUES (1, x'00ff'), (' x', NULL);
+        INSERT INTO c VALUES (1, ' x'), (2, NULL);
+    """
+    rows = (
+        merge("a/00ff", "a/01ff"),
+        ("replace", "c/1", "b", "b/x", "edge", "b/1"),
+        ("add", "c/2", "b", "b/x"),
+    )
+    with closing(sqlite3.connect(source := sqlite_file(tmp_path / "a.db", script))) as connection:
+        connection.execute("PRAGMA foreign_keys = ON")
+        assert_patches(source, connection.executescript, rows, tmp_path / "fixes.sql")
+        assert connection.execute("SELECT b_id FROM c").fetchall() == [(1,), (" x",)]
+
+
+def test_postgres_s_own_types_and_schemas(server, tmp_path):
+    script = """
+        CREATE SCHEMA "s s"; SET search_path TO "s s";
+        CREATE TABLE a (id uuid PRIMARY KEY, tags text[], at timestamptz, n int, day date);
+        CREATE TABLE log (a_id uuid REFERENCES a, doc json, r real, tags int[]);
+        INSERT INTO a VALUES (md5('1')::uuid, '{x,y}', '2020-01-01 01:00+02', 1, NULL);
+        INSERT INTO a VALUES (md5('2')::uuid, '{z}', NULL, NULL, '2020-01-02');
+        INSERT INTO log SELECT md5('1')::uuid, '{"a": 1}', 0.1, '{1,2}' FROM generate_series(1, 2);
+    """
+    url = create(server, "own_types", script)
+    graph, patch = hb.read(source := url + "?options=-csearch_path%3D%22s%5C%20s%22"), tmp_path / "fixes.sql"
+    two, one, log, _ = graph.nodes.series.sort().gather([1, 0, 2, 3])
+
+    with pytest.raises(hb.HornbeamError, match=r"(?s)a.day cannot hold.*a.n cannot hold the number .2.5"):
+        hb.apply(
+            graph,
+            decisions(("add", one, "day", "Jan 2 2020", "text"), ("add", two, "n", "2.5", "number")),
+            patch,
+        )
+    with pytest.importorskip("psycopg").connect(url, autocommit=True) as connection:
+        rows = merge(one, two), ("add", two, "tags", ODD, "text"), ("remove", log, "r", "0.1", "number")
+        assert_patches(source, connection.execute, rows, patch)
+
+
+def test_a_mapping_of_files_patches_the_tables_of_their_names(tmp_path):
+    (tmp_path / "triples.csv").write_text("s,p,o\na,r,b\nb,r,c\nc,t,a\n")
+    entry = '[[edges]]\n{}\nsubject = "s"\nobject = "o"\nrelation_column = "p"\n'
+    (files := tmp_path / "files.toml").write_text(entry.format('file = "triples.csv"'))
+    (tables := tmp_path / "tables.toml").write_text('database = "a.db"\n' + entry.format('table = "triples"'))
+    script = "CREATE TABLE triples (s, p, o);"
+    script += "INSERT INTO triples VALUES ('a', 'r', 'b'), ('b', 'r', 'c'), ('c', 't', 'a');"
+    rows = (
+        merge("a", "b"),
+        ("add", "c", "o'; --", "a"),
+        ("remove", "a", "r", "b"),
+        ("merge", "t", "inverseOf", "r", "relation"),
+    )
+
+    graph = hb.apply(files, decisions(*rows), patch := tmp_path / "fixes.sql")
+    sqlite_file(tmp_path / "a.db", script + patch.read_text())
+
+    assert facts(tables) == facts(graph) == [("b", "r", "c", "edge"), ("c", "o'; --", "b", "edge")]

@@ -60,7 +60,7 @@ def _collisions(changes: Changes) -> Iterator[tuple[str, str]]:
 def new_row_names(changes: Changes) -> dict[str, str]:
     """The names that reading the changed tables would give. A row whose new name is taken keeps its own."""
     tables = changes.graph.notation.tables
-    nodes = _named_by_facts(changes, tables)
+    nodes = _named_by_facts(changes, tables) if tables else []
     if not nodes:
         return {}
     edges = (
@@ -80,6 +80,8 @@ def new_row_names(changes: Changes) -> dict[str, str]:
         names |= _renumbered(changes, prefix, dict(zip(rows, new.hashes(rows), strict=True)))
     names = {node: name for node, name in names.items() if name != node}
     while blocked := _blocked(names, changes):
+        lines = (f"{node} would be {names[node]}" for node in sorted(blocked))
+        notice(listing("These rows keep their names, since their new keys are taken:", lines, len(blocked)))
         names = {node: name for node, name in names.items() if node not in blocked}
     if names:
         heading = f"Renamed {counted(len(names), 'row')}, whose name is made of cells that changed:"
@@ -97,13 +99,11 @@ def _named_by_facts(changes: Changes, tables: Sequence[MappedTable]) -> list[str
 
     def may_change(node: str) -> bool:
         table, parts = row_of(tables, node) or (None, {})
-        if table is None or node not in changes.graph.nodes:
+        if table is None:
             return False
         others = {*(table.attributes or ()), *(name for key in table.foreign_keys for name in key.columns)}
         return not others.isdisjoint(parts) if parts else node.startswith(table.node_prefix + KEYLESS)
 
-    if not tables:
-        return []
     found, fresh = set(filter(may_change, changes.touched)), set(changes.touched)
     while fresh:
         referring = changes.after.filter(pl.col("object").is_in(list(fresh)), kind=EDGE)["subject"].unique()
@@ -111,9 +111,9 @@ def _named_by_facts(changes: Changes, tables: Sequence[MappedTable]) -> list[str
         found |= fresh
     # A row that was merged away may leave a gap among the numbers of its twins.
     twins = {keyless_stem(node) for node in changes.heirs if (row := row_of(tables, node)) and not row[1]}
-    return sorted(
-        found.union(node for node in changes.graph.nodes if keyless_stem(node) in twins) if twins else found
-    )
+    nodes = changes.graph.nodes.series
+    found.update(node for node in (nodes if twins else ()) if keyless_stem(node) in twins)
+    return sorted(nodes.filter(nodes.is_in(list(found))))
 
 
 def _renumbered(changes: Changes, prefix: str, hashes: dict[str, str]) -> dict[str, str]:

@@ -27,11 +27,11 @@ class KeyValue(NamedTuple):
 
 def key_value(table: str, columns: tuple[str, ...], cells: Cells, own: Iterable[str] = ()) -> KeyValue:
     """`own` are the columns of a row that refers to it."""
-    return KeyValue(table, columns, tuple(cell_text(cells.get(name)) for name in own or columns))
+    return KeyValue(table, columns, tuple(map(cell_text, map(cells.get, own or columns))))
 
 
 def _held(table: StoredTable, cells: Cells | None) -> set[KeyValue]:
-    values = (key_value(table.name, columns, cells or {}) for columns in table.unique)
+    values = [key_value(table.name, columns, cells) for columns in table.unique] if cells else []
     return {value for value in values if None not in value.texts}
 
 
@@ -66,14 +66,17 @@ def refuse_repeats(changes: list[RowChange], refusals: Refusals) -> None:
     for change, (table, columns, texts) in taken:
         if counts[change.table, columns][texts] > 1:
             cells_text = " and ".join(f"{name} = {text}" for name, text in zip(columns, texts, strict=True))
-            refusals.add(f"two rows of {table} would have {cells_text}, which is unique", *change.about)
+            cause = (
+                f"two rows of {table} would have {cells_text}, which is unique; if they are one, merge them"
+            )
+            refusals.add(cause, *change.about)
 
 
 def with_releases(changes: list[RowChange]) -> Iterator[RowChange]:
     """A merged row first gives up the unique cells that its heir takes, so that it can be deleted last."""
     for change in changes:
         if change.heir and change.old:
-            table, old, (before, after) = change.table, change.old, change.heir
+            table, old, (_, before, after) = change.table, change.old, change.heir
             unique = {name for columns in table.unique for name in columns}
             moved = [
                 name
@@ -137,10 +140,11 @@ def _dependencies(
             leaving += [(at, freers[old])] if old in freers and not is_swept else []
             joining += [(takers[new], at)] if new in takers else []
         if change.heir:
-            unique += [(updates[change.about], at)] if change.about in updates else []
+            if (release := updates.get(change.about)) is not None:
+                unique += [(release, at), (release, updates.get((change.heir.node,), at))]
             joining += [
                 (takers[value], at)
-                for value in sorted(_held(change.table, change.heir[1]))
+                for value in sorted(_held(change.table, change.heir.new))
                 if value in takers
             ]
     return unique, leaving, joining

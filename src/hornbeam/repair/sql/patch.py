@@ -96,9 +96,9 @@ class _SqlPatch:
         """They also reach tables that the graph leaves out, and rows that are added before the run."""
         assert row.old and row.heir
         for key in row.table.references:
-            old, new = (key_value(key.to, key.theirs, cells) for cells in (row.old, row.heir[1]))
+            old, new = (key_value(key.to, key.theirs, cells) for cells in (row.old, row.heir.new))
             if key.to == row.table.name and None not in old.texts + new.texts and old not in self._taken:
-                yield Repointing(key, row.old, row.heir[1])
+                yield Repointing(key, row.old, row.heir.new)
 
     def _is_plain(self, key: Reference) -> bool:
         """Whether the order in which its rows change cannot matter."""

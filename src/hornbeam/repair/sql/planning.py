@@ -3,16 +3,26 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 
-from hornbeam.graph.columns import EDGE
+from hornbeam.checking.edits import FROM_NEW, NEW
+from hornbeam.graph.columns import EDGE, TRIPLE
 from hornbeam.repair.changes import Changes
 from hornbeam.repair.refusals import Refusals
 from hornbeam.repair.sql.node_rows import NodeRows, relation_name
 from hornbeam.repair.sql.tables import Cells, StoredTable, cell_text
 
 Edge = tuple[str, ...]
+
+
+class Heir(NamedTuple):
+    """The row that another is merged into."""
+
+    node: str
+    old: Cells
+    new: Cells
 
 
 @dataclass(eq=False)
@@ -22,8 +32,7 @@ class RowChange:
     new: Cells | None
     about: tuple[str, ...]
     """The row's node or edge, for messages."""
-    heir: tuple[Cells, Cells] | None = None
-    """For a row that is merged away, the old and new cells of the one that stays."""
+    heir: Heir | None = None
 
     @property
     def changed(self) -> list[str]:
@@ -36,13 +45,14 @@ def row_changes(
     found = list(_node_changes(changes, nodes, refusals))
     rekeyed = [change.about[0] for change in found if change.new and _is_rekeyed(change)]
     edges = _EdgeRows(nodes, refusals)
+    arrivals, moves = changes.arrivals.filter(kind=EDGE)[TRIPLE], changes.fates.filter(kind=EDGE)
+    involved = pl.concat([moves[TRIPLE], moves[NEW].rename(FROM_NEW)[TRIPLE].drop_nulls()])
+    is_involved = pl.struct(TRIPLE).is_in(involved.to_struct().implode())
+    is_involved |= pl.any_horizontal(pl.col("subject", "object").is_in(rekeyed))
     for table in (table for table in tables if table.mapped.ends):
-        found += edges.changed(
-            table, [*rekeyed, *changes.fates.filter(kind=EDGE)["subject"], *changes.arrivals["subject"]]
-        )
-    for subject, relation, target, _, properties in changes.arrivals.filter(kind=EDGE).iter_rows():
-        if (subject, relation, target) not in nodes.placed:
-            found += edges.inserted(tables, (subject, relation, target), properties is not None)
+        found += edges.changed(table, table.edges.filter(is_involved))
+    for edge in arrivals.iter_rows():
+        found += () if edge in nodes.placed else edges.inserted(tables, edge)
     for edge in sorted(nodes.images.keys() - nodes.found):  # The graph had another source too.
         refusals.add(f"no row holds {_edge_text(edge)}", *edge)
     for change in found:
@@ -50,6 +60,8 @@ def row_changes(
             refusals.add(f"{change.table.name} is a view, or is mapped twice", *change.about)
         elif change.about[0] in nodes.repeated and not change.table.mapped.ends:
             refusals.add(f"several rows have the key of {change.about[0]}", *change.about)
+        elif change.new and all(cell is None for cell in change.new.values()):
+            refusals.add(f"{change.about[0]} would be a blank row, which is no node", *change.about)
     return found
 
 
@@ -76,7 +88,9 @@ def _node_changes(changes: Changes, nodes: NodeRows, refusals: Refusals) -> Iter
             table = nodes.rows[node][0]
             nodes.found.update(nodes.edges(node))
             if heir in nodes.rows and nodes.rows[heir][0] is table:
-                yield RowChange(table, nodes.old(node), None, (node,), (nodes.old(heir), nodes.new(heir)))
+                yield RowChange(
+                    table, nodes.old(node), None, (node,), Heir(heir, nodes.old(heir), nodes.new(heir))
+                )
             else:
                 refusals.add(f"{node} is a row of {table.name}, and {heir} is not", node)
 
@@ -85,18 +99,17 @@ class _EdgeRows:
     def __init__(self, nodes: NodeRows, refusals: Refusals) -> None:
         self._nodes, self._refusals = nodes, refusals
 
-    def changed(self, table: StoredTable, around: list[str]) -> Iterator[RowChange]:
+    def changed(self, table: StoredTable, edges: pl.DataFrame) -> Iterator[RowChange]:
         """A row follows its edge. It goes if the table cannot hold that, or holds it in another row."""
         images, landed = self._nodes.images, defaultdict[Edge, list[tuple[int, Edge, str | None]]](list)
-        ends = list({*around, *(image[0] for image in images.values() if image[0])})
-        for row, *names, properties in table.edges.filter(
-            pl.any_horizontal(pl.col("subject", "object").is_in(ends))
-        ).iter_rows():
+        for row, *names, properties in edges.iter_rows():
             edge = tuple(names)
             image = images.get(edge, edge)
             self._nodes.found.add(edge)
             if image == edge or (image[0] and self._holds(table, image)):
                 landed[image].append((row, edge, properties))
+            elif image[0] and properties:
+                self._refusals.add(f"no row can hold {_edge_text(image)} with its properties", *image)
             else:
                 yield RowChange(table, table.cells(row), None, edge)
         for image, rows in landed.items():
@@ -127,11 +140,11 @@ class _EdgeRows:
             cells[column] = edge[1]
         return old | cells
 
-    def inserted(self, tables: list[StoredTable], edge: Edge, has_properties: bool) -> Iterator[RowChange]:
+    def inserted(self, tables: list[StoredTable], edge: Edge) -> Iterator[RowChange]:
         """Its properties are null, since a default would be a fact that nobody accepted."""
         fitting = [table for table in tables if table.mapped.ends and self._holds(table, edge)]
         table = min(fitting, key=lambda table: edge[1] != relation_name(table.mapped.name), default=None)
-        if table is None or has_properties:
+        if table is None:
             self._refusals.add(self._why_unheld(edge), *edge)
             return
         cells = self._cells(table, edge, dict.fromkeys(table.mapped.attributes or ()), None)

@@ -67,7 +67,7 @@ class SqlWriter:
         """The binary columns, which were not loaded, are copied to the heir within the database."""
         table, name = change.table, quoted_name(change.table.name)
         if change.heir and change.old and table.key:
-            heir, merged = self.where(table, change.heir[0]), self.where(table, change.old)
+            heir, merged = self.where(table, change.heir.old), self.where(table, change.old)
             for column in (quoted_name(k) for k in table.schema.types if k not in change.old):
                 value = f"(SELECT {column} FROM {name} WHERE {merged})"
                 yield f"UPDATE {name} SET {column} = {value} WHERE {heir} AND {column} IS NULL"
