@@ -133,22 +133,11 @@ class _SqlPatch:
 
     def _refuse_twins(self) -> None:
         """Standard SQL cannot change just one of two equal rows."""
-        twins = {
-            name[:-2]
-            for table in self._tables.values()
-            if not table.mapped.ends
-            for name in table.names
-            if name and name.endswith("-2")
-        }
-        for row in self._rows:
-            if (
-                not row.table.mapped.ends
-                and (stem := keyless_stem(row.about[0])) in twins
-                and not row.table.key
-            ):
-                self._refusals.add(
-                    f"{row.table.name} has no key, and several rows are like {stem}", *row.about
-                )
+        tables = [table for table in self._tables.values() if not table.mapped.ends and not table.key]
+        names = {name for table in tables for name in table.names}
+        for row in (row for row in self._rows if row.table in tables):
+            if f"{(stem := keyless_stem(row.about[0]))}-2" in names:
+                self._refusals.add(f"{row.table.name} has no key, and two rows like {stem}", *row.about)
 
     def _refuse_cascades(self) -> None:
         for row in self._rows:
