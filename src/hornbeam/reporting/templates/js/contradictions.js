@@ -13,7 +13,11 @@ const bearings = {
 function verdicts(row) {
   const [action, isAccepted] = [actionOf(row), decisionOf(row) === "accept"];
   if (!action || action === "merge" || (isViolation(row) && !isAccepted)) return [];
-  if (action === "replace" && isAccepted) return [[row.facts[0], false], [row.facts[1], true]];
+  if (action === "replace" && isAccepted)
+    return [
+      [row.facts[0], false],
+      [row.facts[1], true],
+    ];
   return [[row.facts[0], isAccepted === (action === "add")]];
 }
 
@@ -50,7 +54,9 @@ function weighMerges(rows) {
   };
   const merges = rows.filter((row) => actionOf(row) === "merge" && cellOf(row, "kind") === "edge");
   const accepted = merges.filter((row) => decisionOf(row) === "accept");
-  for (const { facts: [[subject, , object]] } of accepted) {
+  for (const {
+    facts: [[subject, , object]],
+  } of accepted) {
     if (groupOf(subject) !== groupOf(object)) leaders.set(groupOf(subject), groupOf(object));
   }
   Object.assign(bearings, { groupOf, merges: Map.groupBy(accepted, (row) => groupOf(row.facts[0][0])) });

@@ -7,7 +7,9 @@ class Cut {
     Object.assign(this, { figure, claim, scores: rows.map((row) => row.score ?? 0) });
     this.slider = figure.querySelector("input");
     this.slider.max = rows.length;
-    this.slider.addEventListener("input", () => changeView({ cut: this.slider.valueAsNumber, first: 0 }, true));
+    this.slider.addEventListener("input", () =>
+      changeView({ cut: this.slider.valueAsNumber, first: 0 }, true),
+    );
     this.slider.addEventListener("pointerup", rememberScreen);
     const steps = Math.min(rows.length, CHART_POINTS);
     const points = Array.from({ length: steps }, (_, step) => {
@@ -29,6 +31,8 @@ class Cut {
     this.slider.ariaValueText = `${atCut}: the best ${count}`;
     this.figure.querySelector("rect").setAttribute("x", count / this.scores.length);
     const kept = count < this.scores.length ? `the best ${grouped(count)}` : `all ${grouped(count)}`;
-    this.figure.querySelector("output").replaceChildren(make("strong", "", `${atCut}: ${kept}.`), " ", estimate);
+    this.figure
+      .querySelector("output")
+      .replaceChildren(make("strong", "", `${atCut}: ${kept}.`), " ", estimate);
   }
 }

@@ -30,7 +30,12 @@ function decisionButton(row, decision, text) {
 }
 
 function decisionButtons(row) {
-  const group = make("div", "decision", decisionButton(row, "accept", "Accept"), decisionButton(row, "reject", "Reject"));
+  const group = make(
+    "div",
+    "decision",
+    decisionButton(row, "accept", "Accept"),
+    decisionButton(row, "reject", "Reject"),
+  );
   group.role = "group";
   group.ariaLabel = make("span", "", ...headline(row, false)).textContent;
   return group;
@@ -64,7 +69,8 @@ function refreshControls() {
     const other = rival ?? settledBy(row);
     const parts = other ? [rival ? "Contradicts " : "Settled by ", placeLink(other)] : [];
     if (other?.parent === row) parts.splice(1, 1, make("span", "", ...headline(other, false)));
-    if (note.textContent !== parts.map((part) => part.textContent ?? part).join("")) note.replaceChildren(...parts);
+    if (note.textContent !== parts.map((part) => part.textContent ?? part).join(""))
+      note.replaceChildren(...parts);
     note.classList.toggle("wrong", Boolean(rival));
   }
 }

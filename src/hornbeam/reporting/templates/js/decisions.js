@@ -55,7 +55,9 @@ function setDecisions(changes) {
 function strayDecisions() {
   const isRelated = (key) => {
     const [, fingerprint, path] = /^hornbeam (\S+) (.*)$/.exec(key) ?? [];
-    return (fingerprint === data.fingerprint) !== (path === location.pathname) && !decisions.offered.includes(key);
+    return (
+      (fingerprint === data.fingerprint) !== (path === location.pathname) && !decisions.offered.includes(key)
+    );
   };
   const keys = usingStorage(() => Object.keys(localStorage).filter(isRelated)) ?? [];
   const isOpen = ([id, decision]) => decision && findings.has(id) && !decisionOf(findings.get(id));

@@ -1,6 +1,8 @@
 // What an open row shows.
 
-const rulesByText = new Map(data.rules.map((rule, position) => [rule.rule, Object.assign(rule, { id: rule.rule, rank: position + 1 })]));
+const rulesByText = new Map(
+  data.rules.map((rule, position) => [rule.rule, Object.assign(rule, { id: rule.rule, rank: position + 1 })]),
+);
 const NOTICEABLE_GAP = 0.15;
 
 const facts = (row, ...roles) => withRole(row.facts, ...roles).map((parts) => fact(parts));
@@ -18,18 +20,22 @@ function otherWays(row, heading) {
 }
 
 function sameFactElsewhere(row) {
-  const keys = new Set(ownFacts(row).map(keyOf));
-  const subjects = new Set(ownFacts(row).map((parts) => parts[0])); // A quick test, before the keys.
-  const shares = (other) => other.facts.some((parts) => subjects.has(parts[0])) && ownFacts(other).some((parts) => keys.has(keyOf(parts)));
-  const others = [...findings.values()].filter((other) => other.tab && other !== row && shares(other));
+  const own = ownFacts(row);
+  const isOwn = (parts) => own.some((ours) => ours[0] === parts[0] && keyOf(ours) === keyOf(parts));
+  const others = listedFindings.filter(
+    (other) => other !== row && other.facts.some(isOwn) && ownFacts(other).some(isOwn),
+  );
   const links = separated(others.slice(0, 8).map(placeLink), ", ");
-  return block("The same fact is in", [others.length && make("span", "", ...links, others.length > 8 && ` and ${grouped(others.length - 8)} more`)]);
+  return block("The same fact is in", [
+    others.length &&
+      make("span", "", ...links, others.length > 8 && ` and ${grouped(others.length - 8)} more`),
+  ]);
 }
 
 function sourceRow(row) {
   const subject = row.facts[0]?.[0];
   if (row.source !== undefined) return block("Source row", [word(row.source)]);
-  return block(`Source row of ${words[subject]}`, [sourceOf(subject) && word(nodes[subject].source)]);
+  return block(`Source row of ${words[subject]}`, [sourceOf(subject) && word(cardOf(subject).source)]);
 }
 
 function ruleAndScore(row) {
@@ -48,10 +54,15 @@ function ruleAndScore(row) {
 
 function suggestionDetails(row) {
   const [subject, relation] = row.facts[0];
-  const { values = [], out = [] } = nodes[subject] ?? {};
-  const [, count, ...targets] = [...values, ...out].find(([predicate]) => predicate === relation) ?? [];
+  const { values, outgoing } = cardOf(subject);
+  const [, count, ...targets] = [...values, ...outgoing].find(([predicate]) => predicate === relation) ?? [];
   const present = count && make("span", "", word(relation, "relation"), " ", ...targetList(count, targets));
-  return [drawing(row), ...premises(row, "Because the graph has"), block(`${words[subject]} already has`, [present]), ruleAndScore(row)];
+  return [
+    drawing(row),
+    ...premises(row, "Because the graph has"),
+    block(`${words[subject]} already has`, [present]),
+    ruleAndScore(row),
+  ];
 }
 
 function doubtDetails(row) {
@@ -61,7 +72,12 @@ function doubtDetails(row) {
   return [
     drawing(row),
     block("Against it", [prose(row.why)]),
-    row.tie ? tieOf(row) : block("Its rival", rivals.map((parts) => fact(parts))),
+    row.tie
+      ? tieOf(row)
+      : block(
+          "Its rival",
+          rivals.map((parts) => fact(parts)),
+        ),
     otherWays(row, "Or instead"),
   ];
 }
@@ -70,11 +86,17 @@ const tieOf = (row) => block("A tie: just as likely at fault", [row.tie && prose
 
 function conflictDetails(row) {
   const { name, rule, confidence } = data.constraints[row.constraint];
-  const holds = confidence && confidence < 1 && hint(`It holds in ${(Math.floor(1000 * confidence) / 10)}% of cases, so this may be a true exception.`);
+  const holds =
+    confidence &&
+    confidence < 1 &&
+    hint(`It holds in ${Math.floor(1000 * confidence) / 10}% of cases, so this may be a true exception.`);
   return [
     drawing(row),
     block("It breaks", [words[name], row.why && prose(row.why), rule !== undefined && code(rule), holds]),
-    row.repeats && hint(`It does so in ${grouped(row.repeats.length + 1)} places, which are decided together. This is the first.`),
+    row.repeats &&
+      hint(
+        `It does so in ${grouped(row.repeats.length + 1)} places, which are decided together. This is the first.`,
+      ),
     tieOf(row),
     ...premises(row, "The graph also has"),
     block("The graph lacks", facts(row, "absent")),
@@ -84,12 +106,23 @@ function conflictDetails(row) {
 
 function duplicateDetails(row) {
   const [subject, , object] = row.facts[0];
-  return [block("Evidence", [prose(row.why)]), comparison(subject, object), otherWays(row, "Or the other way round")];
+  return [
+    block("Evidence", [prose(row.why)]),
+    comparison(subject, object),
+    otherWays(row, "Or the other way round"),
+  ];
 }
 
 function findingDetails(row) {
-  const own = { suggestions: suggestionDetails, doubts: doubtDetails, conflicts: conflictDetails, duplicates: duplicateDetails };
-  const origin = row.parent ? block("Another way to mend", [placeLink(row)]) : block("Decided before this report", [row.why && prose(row.why)]);
+  const own = {
+    suggestions: suggestionDetails,
+    doubts: doubtDetails,
+    conflicts: conflictDetails,
+    duplicates: duplicateDetails,
+  };
+  const origin = row.parent
+    ? block("Another way to mend", [placeLink(row)])
+    : block("Decided before this report", [row.why && prose(row.why)]);
   return [
     make("h2", "", ...headline(row)),
     ...(row.tab ? own[row.tab](row) : [origin]),
@@ -100,9 +133,12 @@ function findingDetails(row) {
 }
 
 function ruleDetails(rule) {
-  const example = ([head, ...body], ...more) => make("span", "", fact(head), make("span", "hint", "from ", ...factList(body), ...more));
+  const example = ([head, ...body], ...more) =>
+    make("span", "", fact(head), make("span", "hint", "from ", ...factList(body), ...more));
   const counterExample = (match) => example(match.slice(0, -1), "; but the graph has ", fact(match.at(-1)));
-  const unrefuted = rule.wrong ? "None." : "A node may have several edges of this relation, so an absent one may only be missing. It is no counter-example.";
+  const unrefuted = rule.wrong
+    ? "None."
+    : "A node may have several edges of this relation, so an absent one may only be missing. It is no counter-example.";
   const measures =
     rule.support === undefined
       ? "It was not measured alone. The model weighs it together with other evidence."
@@ -116,7 +152,11 @@ function ruleDetails(rule) {
     drawing(rule),
     rule.uses && button("plain", showSuggestions, `Show its ${counted(rule.uses, "suggestion")}`),
     block("Measures", [measures]),
-    block("Examples", (rule.right ?? []).map((match) => example(match))),
-    rule.right && block("Counter-examples", rule.wrong?.length ? rule.wrong.map(counterExample) : [muted(unrefuted)]),
+    block(
+      "Examples",
+      (rule.right ?? []).map((match) => example(match)),
+    ),
+    rule.right &&
+      block("Counter-examples", rule.wrong?.length ? rule.wrong.map(counterExample) : [muted(unrefuted)]),
   ];
 }

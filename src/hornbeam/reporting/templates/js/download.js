@@ -17,13 +17,17 @@ function download() {
   link.download = FILE_NAME;
   link.click();
   decisions.isDownloaded = true;
-  announce(`Downloaded ${counted(rows.length, "decision")}. Next: hornbeam apply GRAPH --decisions ${FILE_NAME} -o FILE`);
+  announce(
+    `Downloaded ${counted(rows.length, "decision")}. Next: hornbeam apply GRAPH --decisions ${FILE_NAME} -o FILE`,
+  );
 }
 
 function downloadIfConsistent() {
   if (!bearings.clashes.size) return download();
   const dialog = byId("contradictions");
-  dialog.querySelector("ol").replaceChildren(...[...bearings.clashes.keys()].slice(0, MOST_IN_DIALOG).map(briefRow));
+  dialog
+    .querySelector("ol")
+    .replaceChildren(...[...bearings.clashes.keys()].slice(0, MOST_IN_DIALOG).map(briefRow));
   refreshControls();
   dialog.showModal();
 }

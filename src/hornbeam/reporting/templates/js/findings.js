@@ -1,6 +1,12 @@
 // Every finding by its id, and what accepting one does.
 
-const TAB_NAMES = { suggestions: "Missing", doubts: "Wrong", conflicts: "Conflicts", duplicates: "Duplicates" };
+const TAB_NAMES = {
+  suggestions: "Missing",
+  doubts: "Wrong",
+  conflicts: "Conflicts",
+  duplicates: "Duplicates",
+};
+const listedFindings = Object.keys(TAB_NAMES).flatMap((tab) => data.findings[tab]);
 const findings = new Map();
 
 for (const [tab, rows] of Object.entries(data.findings)) {
@@ -11,7 +17,7 @@ for (const [tab, rows] of Object.entries(data.findings)) {
   }
 }
 // Another way to mend a fault may be a finding in its own right, and then has one decision in both places.
-for (const row of [...findings.values()]) {
+for (const row of listedFindings) {
   row.others &&= row.others.map((other) => {
     if (!findings.has(other.id)) findings.set(other.id, Object.assign(other, { parent: row }));
     return findings.get(other.id);
@@ -22,7 +28,8 @@ const cellOf = (row, column) => words[row.cells[data.cells.indexOf(column)]];
 const actionOf = (row) => cellOf(row, "action");
 const isViolation = (row) => row.tab === "conflicts" || Boolean(row.isViolation);
 const ownFacts = (row) => row.facts.slice(0, actionOf(row) === "replace" ? 2 : 1);
-const placeOf = (row) => (row.tab ? `${TAB_NAMES[row.tab]} #${row.rank}` : row.parent ? placeOf(row.parent) : "an earlier decision");
+const placeOf = (row) =>
+  row.tab ? `${TAB_NAMES[row.tab]} #${row.rank}` : row.parent ? placeOf(row.parent) : "an earlier decision";
 
 function headline(row, isLinked = true) {
   const [action, [first, second]] = [actionOf(row), row.facts];
@@ -49,6 +56,8 @@ function effectOf(row) {
     "": "No single change mends this, so there is nothing to accept.",
   };
   const rejecting = { add: "says that it is false", merge: "keeps the two apart" };
-  const refusal = isViolation(row) ? `allows ${row.repeats ? "these exceptions" : "this exception"}` : (rejecting[actionOf(row)] ?? "says that it is true");
+  const refusal = isViolation(row)
+    ? `allows ${row.repeats ? "these exceptions" : "this exception"}`
+    : (rejecting[actionOf(row)] ?? "says that it is true");
   return `${accepting[actionOf(row)]} Reject ${refusal}, for good.`;
 }

@@ -9,24 +9,39 @@ function reasonLine(row) {
     return [row.repeats ? `Breaks ${grouped(row.repeats.length + 1)} times: ` : "Breaks: ", broken];
   }
   if (row.why) return [prose(row.why, false)];
-  return row.facts.length > 1 ? ["because ", ...factList(row.facts.slice(1), false)] : ["as the usual answer"];
+  return row.facts.length > 1
+    ? ["because ", ...factList(row.facts.slice(1), false)]
+    : ["as the usual answer"];
 }
 
 function findingLine(row) {
   const badge = (text) => [" ", make("span", "badge", text)];
-  const title = make("p", "headline", ...headline(row), ...(row.tie ? badge("Tie") : []), ...(row.earlier ? badge("Earlier") : []));
+  const title = make(
+    "p",
+    "headline",
+    ...headline(row),
+    ...(row.tie ? badge("Tie") : []),
+    ...(row.earlier ? badge("Earlier") : []),
+  );
   const why = make("p", "why", ...reasonLine(row));
   return [make("div", "what", title, why, bearingNote(row)), meter(row.score), decisionButtons(row)];
 }
 
 function findingWords(row) {
   const constraint = data.constraints[row.constraint];
-  const rules = [row.rule, constraint?.name, constraint?.rule, row.source].filter((number) => number !== undefined);
+  const rules = [row.rule, constraint?.name, constraint?.rule, row.source].filter(
+    (number) => number !== undefined,
+  );
   return [factWords(ownFacts(row)), [...factWords(row.facts), ...factWords(row.why ?? []), ...rules]];
 }
 
 function byName(rows) {
-  const named = rows.map((row) => [factWords(row.facts.slice(0, 1)).map((number) => words[number]).join(" "), row]);
+  const named = rows.map((row) => [
+    factWords(row.facts.slice(0, 1))
+      .map((number) => words[number])
+      .join(" "),
+    row,
+  ]);
   return named.sort(([a], [b]) => collator.compare(a, b)).map(([, row]) => row);
 }
 
@@ -69,13 +84,23 @@ const LAYOUTS = {
   rules: {
     rows: () => data.rules,
     line: (rule) => {
-      const counts = [counted(rule.uses, "suggestion"), rule.support !== undefined && `, support ${grouped(rule.support)}`];
-      return [make("div", "what", make("p", "headline", code(rule.rule)), make("p", "why", ...counts)), meter(rule.rc)];
+      const counts = [
+        counted(rule.uses, "suggestion"),
+        rule.support !== undefined && `, support ${grouped(rule.support)}`,
+      ];
+      return [
+        make("div", "what", make("p", "headline", code(rule.rule)), make("p", "why", ...counts)),
+        meter(rule.rc),
+      ];
     },
     details: ruleDetails,
     wordsOf: (rule) => [factWords(rule.facts), [rule.rule, rule.name]],
     shows: {},
-    sorts: { "By suggestions": (rows) => rows, "By confidence": highest("rc"), "By support": highest("support") },
+    sorts: {
+      "By suggestions": (rows) => rows,
+      "By confidence": highest("rc"),
+      "By support": highest("support"),
+    },
     groups: "All relations",
     groupOf: relationOf,
   },

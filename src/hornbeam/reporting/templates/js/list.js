@@ -11,11 +11,18 @@ class List {
     if (!this.controls.length) return;
     if (this.find(".cut")) this.cut = new Cut(this.find(".cut"), this.layout.rows(), this.layout.claim);
     for (const control of this.controls) {
-      control.addEventListener("input", () => changeView({ [control.dataset.view]: control.value, first: 0, open: null }));
+      control.addEventListener("input", () =>
+        changeView({ [control.dataset.view]: control.value, first: 0, open: null }),
+      );
     }
     this.find(".previous").addEventListener("click", () => this.turnTo(this.first - PAGE_ROWS));
-    this.find(".next").addEventListener("click", () => this.first + PAGE_ROWS < this.matching.length && this.turnTo(this.first + PAGE_ROWS));
-    this.find(".pager input").addEventListener("change", ({ target }) => this.turnTo((Math.floor(target.valueAsNumber) || 1) - 1));
+    this.find(".next").addEventListener(
+      "click",
+      () => this.first + PAGE_ROWS < this.matching.length && this.turnTo(this.first + PAGE_ROWS),
+    );
+    this.find(".pager input").addEventListener("change", ({ target }) =>
+      this.turnTo((Math.floor(target.valueAsNumber) || 1) - 1),
+    );
     this.find(".chip button").addEventListener("click", () => changeView({ rule: null, first: 0 }));
     for (const bulk of this.panel.querySelectorAll("[data-bulk]")) {
       bulk.addEventListener("click", () => this.decideRest(bulk.dataset.bulk));
@@ -40,16 +47,25 @@ class List {
   filter(view) {
     const { shows, sorts, groups, groupOf, wordsOf } = this.layout;
     const rows = this.layout.rows();
-    const sizes = [...Map.groupBy(rows, groupOf)].filter(([group]) => group !== undefined).sort((a, b) => b[1].length - a[1].length);
+    const sizes = [...Map.groupBy(rows, groupOf)]
+      .filter(([group]) => group !== undefined)
+      .sort((a, b) => b[1].length - a[1].length);
     const named = (choices) => Object.keys(choices).map((name, position) => [name, position ? name : ""]);
     const choices = {
-      group: [[groups, ""], ...(sizes.length > 1 ? sizes : []).map(([group, own]) => [`${words[group]} (${grouped(own.length)})`, group])],
+      group: [
+        [groups, ""],
+        ...(sizes.length > 1 ? sizes : []).map(([group, own]) => [
+          `${words[group]} (${grouped(own.length)})`,
+          group,
+        ]),
+      ],
       show: named(shows),
       sort: named(sorts),
     };
     for (const control of this.controls) {
       const own = choices[control.dataset.view];
-      if (own && this.hasChanged(control.dataset.view, own)) control.replaceChildren(...own.map((choice) => new Option(...choice)));
+      if (own && this.hasChanged(control.dataset.view, own))
+        control.replaceChildren(...own.map((choice) => new Option(...choice)));
       if (own) control.hidden = own.length < 2;
       if (control.value !== view[control.dataset.view]) control.value = view[control.dataset.view];
     }
@@ -57,7 +73,9 @@ class List {
     this.find(".chip").hidden = view.rule === null;
     if (view.rule !== null) this.find(".chip span").replaceChildren("By the rule ", code(view.rule));
     const isWanted = (row) =>
-      (!view.group || String(groupOf(row)) === view.group) && (view.rule === null || row.rule === view.rule) && (!view.show || shows[view.show](row));
+      (!view.group || String(groupOf(row)) === view.group) &&
+      (view.rule === null || row.rule === view.rule) &&
+      (!view.show || shows[view.show](row));
     const kept = rows.slice(0, view.cut ?? Infinity).filter(isWanted);
     this.matching = searched(view.sort ? sorts[view.sort](kept) : kept, view.query, wordsOf);
   }
@@ -71,7 +89,8 @@ class List {
     this.find(".rows").replaceChildren(...this.items.values());
     this.find(".empty").hidden = total > 0;
     Object.assign(this.find(".pager input"), { value: total ? this.first + 1 : 0, max: total });
-    this.find(".pager [role=status]").textContent = `– ${grouped(this.first + this.page.length)} of ${grouped(total)}`;
+    this.find(".pager [role=status]").textContent =
+      `– ${grouped(this.first + this.page.length)} of ${grouped(total)}`;
     // A disabled button would drop the keyboard's focus.
     this.find(".previous").ariaDisabled = !this.first;
     this.find(".next").ariaDisabled = this.first + PAGE_ROWS >= total;
@@ -79,7 +98,11 @@ class List {
 
   item(row, position) {
     const rank = this.tab === "decided" ? this.first + position + 1 : row.rank;
-    const opener = button("opener", () => changeView({ open: row === this.openRow && !wideScreen.matches ? null : row.id }), grouped(rank));
+    const opener = button(
+      "opener",
+      () => changeView({ open: row === this.openRow && !wideScreen.matches ? null : row.id }),
+      grouped(rank),
+    );
     Object.assign(opener, { ariaLabel: `Details of #${rank}`, ariaExpanded: false });
     const line = make("div", "line", opener, ...this.layout.line(row));
     line.addEventListener("click", ({ target }) => {
@@ -122,7 +145,10 @@ class List {
     const position = this.focusedRow() ? this.matching.indexOf(this.focusedRow()) + way : this.first;
     if (!this.matching?.[position]) return;
     const pages = Math.floor((position - this.first) / PAGE_ROWS);
-    changeView({ first: Math.max(this.first + pages * PAGE_ROWS, 0), open: this.matching[position].id }, true);
+    changeView(
+      { first: Math.max(this.first + pages * PAGE_ROWS, 0), open: this.matching[position].id },
+      true,
+    );
     this.focusOpenRow();
   }
 
@@ -130,7 +156,13 @@ class List {
   decideRest(decision) {
     const open = this.matching.filter(isOpen);
     const chosen = decision === "accept" ? open.filter((row) => actionOf(row) && !row.tie) : open;
-    const rest = open.length > chosen.length ? ` Left ${grouped(open.length - chosen.length)} with a tie or no single change.` : "";
-    decide(chosen.map((row) => [row, decision]), `${DONE[decision]} ${counted(chosen.length, "finding")}.${rest}`);
+    const rest =
+      open.length > chosen.length
+        ? ` Left ${grouped(open.length - chosen.length)} with a tie or no single change.`
+        : "";
+    decide(
+      chosen.map((row) => [row, decision]),
+      `${DONE[decision]} ${counted(chosen.length, "finding")}.${rest}`,
+    );
   }
 }

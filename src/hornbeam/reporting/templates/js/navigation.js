@@ -8,7 +8,9 @@ let state;
 
 function restoreScreen() {
   const isOurs = history.state?.fingerprint === data.fingerprint;
-  state = isOurs ? history.state : { fingerprint: data.fingerprint, tab: FIRST_TAB, node: null, visit: 0, views: {} };
+  state = isOurs
+    ? history.state
+    : { fingerprint: data.fingerprint, tab: FIRST_TAB, node: null, visit: 0, views: {} };
 }
 
 const currentView = () => ({ ...FRESH_VIEW, ...state.views[state.tab] });

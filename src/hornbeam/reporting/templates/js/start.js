@@ -34,7 +34,10 @@ addEventListener("popstate", () => {
 });
 addEventListener("pageshow", (event) => event.persisted && resume());
 addEventListener("storage", (event) => event.key === STORE && (loadDecisions(), showDecisions()));
-addEventListener("beforeunload", (event) => decisions.isKept || decisions.isDownloaded || event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => decisions.isKept || decisions.isDownloaded || event.preventDefault(),
+);
 wideScreen.addEventListener("change", showScreen);
 resume();
 offerStrayDecisions();

@@ -8,7 +8,9 @@ function showDecisions() {
   const rows = decidedRows();
   weighDecisions(rows);
   const accepted = rows.filter(STATES.Accepted).length;
-  byId("tally").textContent = rows.length ? `${grouped(accepted)} accepted, ${grouped(rows.length - accepted)} rejected` : "Nothing decided yet";
+  byId("tally").textContent = rows.length
+    ? `${grouped(accepted)} accepted, ${grouped(rows.length - accepted)} rejected`
+    : "Nothing decided yet";
   byId("decided-count").textContent = grouped(rows.length);
   byId("undo").hidden = !decisions.history.length;
   byId("unkept").hidden = decisions.isKept;

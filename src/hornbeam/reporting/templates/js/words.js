@@ -30,7 +30,11 @@ function fact([subject, relation, object, role], isLinked = true) {
   return make("span", `fact ${role}`, ...parts);
 }
 
-const factList = (facts, isLinked = true) => separated(facts.map((parts) => fact(parts, isLinked)), ", ");
+const factList = (facts, isLinked = true) =>
+  separated(
+    facts.map((parts) => fact(parts, isLinked)),
+    ", ",
+  );
 const factWords = (facts) => facts.flatMap((parts) => (Array.isArray(parts) ? parts.slice(0, 3) : parts));
 const withRole = (facts, ...roles) => facts.filter((parts) => roles.includes(parts[3]));
 
