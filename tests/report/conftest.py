@@ -5,8 +5,11 @@ from benchmarks import browser as chromium
 from hornbeam.api.example import copy_example
 from hornbeam.checking import audit
 from hornbeam.completion import completer
+from hornbeam.judging import errors
 from tests.conftest import train_hastily
 from tests.report.pages import Page
+
+_PLANTED = 1500
 
 
 @pytest.fixture(scope="session")
@@ -46,7 +49,13 @@ def company(tmp_path_factory):
 def example(company):
     with pytest.MonkeyPatch.context() as patch:
         train_hastily(patch)
+        patch.setattr(errors, "_PLANTED", _PLANTED)
         return hb.report(company)
+
+
+@pytest.fixture
+def hasty(hasty, monkeypatch):
+    monkeypatch.setattr(errors, "_PLANTED", _PLANTED)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 from collections import Counter
 from xml.etree import ElementTree
 
+import polars as pl
 import pytest
 from hypothesis import given
 
@@ -8,9 +9,11 @@ import hornbeam as hb
 from hornbeam.api.example import copy_example
 from hornbeam.reporting import rule_rows, survey
 from hornbeam.reporting.examples import find_examples
+from hornbeam.reporting.finding_rows import doubt_rows
 from hornbeam.reporting.names import shown_names
 from hornbeam.reporting.plain_words import plain_words
 from hornbeam.reporting.prose import Node, pieces_of
+from hornbeam.reporting.words import Words
 from hornbeam.rules.drawing import draw, statements_of
 from hornbeam.rules.substitution import filled_rule
 from hornbeam.runtime.workers import Workers
@@ -150,6 +153,33 @@ def test_the_command_takes_a_database_or_nodes_alone(hornbeam, tmp_path, untrain
 )
 def test_a_constraint_without_a_name_is_put_in_words(rule, words):
     assert plain_words(hb.parse_rules(rule)[0]) == words
+
+
+def test_two_rivals_with_one_score_are_a_tie_and_namesakes_are_told_apart():
+    graph = naive.graph_of(
+        naive.edge_facts(("a", "in", town) for town in "xyz")
+        | {(town, "name", "Ely", "text") for town in "xyz"}
+        | {("x", "type", "Region", "label")}
+    )
+    rows = [("x", 0.5, "in(a, y)"), ("y", 0.48, "in(a, x)"), ("z", 0.2, "in(a, x)")]
+    doubts = pl.DataFrame(rows, ["object", "score", "reason"], orient="row").with_columns(
+        **{name: pl.lit(k) for name, k in {"subject": "a", "relation": "in", "kind": "edge"}.items()},
+        action=pl.lit("remove"),
+        id="object",
+    )
+    words = Words(graph, graph)
+
+    assert ["tie" in row for row in doubt_rows(words, doubts)] == [True, True, False]
+    assert sorted(words.listed("")["namesakes"].values()) == ["Region", "y", "z"]
+
+
+def test_a_message_names_its_nodes_and_values(untrained):
+    graph = naive.graph_of({("1", "name", "Ana", "text"), ("1", "age", "1", "number")})
+    rule = '@message("{?x} is {?v}") false :- ?v = ?x.age, ?v < 18.'
+
+    data = data_of(hb.report(graph, constraints=rule).html)
+
+    assert "".join(data["words"][k] for k in data["findings"]["conflicts"][0]["why"]) == "Ana is 1"
 
 
 def test_a_reason_is_cut_into_its_facts_and_nodes():

@@ -1,20 +1,21 @@
 """The page's rows for violations, and their constraints."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
 from hornbeam.checking.blame import fact_text
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, PROPERTIES, TRIPLE
 from hornbeam.graph.edge_properties import unpacked
+from hornbeam.graph.terms import literal_value
 from hornbeam.io.findings.columns import (
     ACTION,
     ID,
 )
 from hornbeam.reporting.finding_rows import fact_of, prose, removal_rows, sourced_rows
 from hornbeam.reporting.plain_words import plain_words
-from hornbeam.reporting.prose import Node, pieces_of
+from hornbeam.reporting.prose import Node, Piece, pieces_of
 from hornbeam.reporting.words import PageRow, Words, matched_statements, stored_statement
 from hornbeam.rules.drawing import Statement
 from hornbeam.rules.substitution import filled
@@ -27,7 +28,11 @@ def constraint_row(words: Words, rule: Rule) -> PageRow:
     """A compiled shape's text would tell its reader nothing."""
     is_compiled = any(map(local_name, parts_in(rule.head + rule.body)))
     text = {} if is_compiled else {"rule": words.number(format_rule(rule, annotations=False))}
-    return {"name": words.number(plain_words(rule)), "confidence": rule.confidence} | text
+    return {
+        "name": words.number(plain_words(rule)),
+        "confidence": rule.confidence,
+        "severity": rule.severity,
+    } | text
 
 
 def conflict_rows(
@@ -57,8 +62,7 @@ def conflict_rows(
         ][:_MOST_OTHERS]
         facts += [stored_statement(fact, "known") for fact, _ in taking_part]
         if rule.message:
-            parts = enumerate(MESSAGE_SLOT.split(rule.message))
-            row["why"] = prose(words, (Node(finding.get(f"?{k}") or k) if n % 2 else k for n, k in parts))
+            row["why"] = prose(words, _message(rule, finding))
         rows.append(
             row | words.drawn(_with_context(rule, finding, facts)) | {"constraint": finding["position"]}
         )
@@ -74,6 +78,17 @@ def edge_properties(words: Words, facts: pl.DataFrame) -> dict[str, str]:
         ",".join(map(str, words.fact(stored_statement([*triple, EDGE], "known"))[:3])): text
         for *triple, text in texts.agg(pl.format("{} {}", "name", "text").str.join(", ")).iter_rows()
     }
+
+
+def _message(rule: Rule, violation: PageRow) -> Iterator[Piece]:
+    nodes = {variable.name for variable in rule.variables}
+    for position, part in enumerate(MESSAGE_SLOT.split(rule.message or "")):
+        if position % 2 == 0:
+            yield part
+        elif value := literal_value(text := violation.get(f"?{part}") or f"{{?{part}}}"):
+            yield value.text
+        else:
+            yield Node(text) if part in nodes else text
 
 
 def _with_context(rule: Rule, violation: PageRow, facts: list[Statement]) -> list[Statement]:

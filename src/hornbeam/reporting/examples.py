@@ -19,7 +19,7 @@ from hornbeam.runtime.workers import Workers
 from hornbeam.storage.fact_base import FactBase
 
 _SHOWN = 3
-SINGLE_VALUED = 0.9
+_SINGLE_VALUED = 0.9
 """The share of its nodes at which a relation must have just one edge."""
 
 
@@ -59,7 +59,7 @@ class _Finder:
     def examples(self) -> RuleExamples:
         right = [self._statements(row, "known") for row in self._some_matches(self.confirming)]
         sources = self.base.graph.adjacency.pairs(self.head.arc ^ self.head.inverse)[0]
-        if (np.unique(sources, return_counts=True)[1] == 1).mean() < SINGLE_VALUED:
+        if (np.unique(sources, return_counts=True)[1] == 1).mean() < _SINGLE_VALUED:
             return RuleExamples(right, None)
         wrong = [
             [*self._statements(row, "absent"), *self._instead(row)]

@@ -81,7 +81,9 @@ function weighDecisions(rows) {
 function settledBy(row) {
   if (decisionOf(row) === "accept") return undefined;
   if (actionOf(row) === "merge") return joiningMerges(row)?.[0];
-  const atStake = row.tab === "conflicts" ? row.facts : [...row.facts.slice(0, 1), ...(row.tie ?? [])];
+  // A row of several conflicts has only the first one's other facts, and they would not mend the rest.
+  const others = row.tab === "doubts" ? row.tie : row.tab === "conflicts" && !row.repeats && row.facts;
+  const atStake = [...row.facts.slice(0, 1), ...(others || [])];
   return atStake.map((parts) => bearings.changes.get(keyOf(parts))).find((other) => other && !other.earlier);
 }
 

@@ -85,14 +85,19 @@ function doubtDetails(row) {
 const tieOf = (row) => block("A tie: just as likely at fault", [row.tie && prose(row.tie)]);
 
 function conflictDetails(row) {
-  const { name, rule, confidence } = data.constraints[row.constraint];
+  const { name, rule, confidence, severity } = data.constraints[row.constraint];
   const holds =
     confidence &&
     confidence < 1 &&
     hint(`It holds in ${Math.floor(1000 * confidence) / 10}% of cases, so this may be a true exception.`);
   return [
     drawing(row),
-    block("It breaks", [words[name], row.why && prose(row.why), rule !== undefined && code(rule), holds]),
+    block(severity === "error" ? "It breaks" : `It breaks, as a mere ${severity}`, [
+      row.why && prose(row.why),
+      row.why ? hint(words[name]) : words[name],
+      rule !== undefined && code(rule),
+      holds,
+    ]),
     row.repeats &&
       hint(
         `It does so in ${grouped(row.repeats.length + 1)} places, which are decided together. This is the first.`,
@@ -100,7 +105,7 @@ function conflictDetails(row) {
     tieOf(row),
     ...premises(row, "The graph also has"),
     block("The graph lacks", facts(row, "absent")),
-    otherWays(row, "Or instead"),
+    otherWays(row, row.repeats ? "Or instead, for the first place" : "Or instead"),
   ];
 }
 
