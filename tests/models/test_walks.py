@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 import hornbeam as hb
 from hornbeam.models import standing
-from hornbeam.models.paths.softmax import SCRATCH_COLUMNS, Parameters, add_curvature, softmax_loss
+from hornbeam.models.paths.softmax import SoftmaxLoss
 from hornbeam.models.scorer import ModelScorer
 from hornbeam.models.walks import analogies, layout
-from hornbeam.models.walks.answers import gather_evidence
 from hornbeam.models.walks.layout import CHAIN, HAS, LIKE_ANSWER, LIKE_SOURCE
 from hornbeam.models.walks.memory import new_scratch
+from hornbeam.models.walks.pools import POOL_LANES, POOLS, score_lanes
 from hornbeam.models.walks.rule_book import RuleBook
 from hornbeam.models.walks.sampler import ExampleSampler
 from hornbeam.models.walks.scorer import WalkScorer
@@ -74,21 +74,42 @@ def every_term(paths=PATHS):
 
 
 def gathered(query_graph, terms, arc, source, hidden=NOBODY, index=None):
-    scratch = new_scratch(query_graph.index)
-    gather_evidence(index or query_graph.index, terms.plan(arc), scratch, rows_of(source, hidden), NOBODY)
-    nodes, found, values = (column[: scratch.evidence.size[0]].tolist() for column in scratch.evidence[:3])
-    return dict(zip(zip(found, nodes, strict=True), values, strict=True))
+    """The values by term and node, of every term but the priors."""
+    index, question = index or query_graph.index, rows_of(source, hidden)
+    found = evidence_for(index, terms.plan(arc), new_scratch(index), question, range(len(query_graph.nodes)))
+    rows = zip(*(column.tolist() for column in found), strict=True)
+    priors = layout.DEGREE, layout.TAKEN, HAS
+    return {(term, node): values for node, term, values in rows if terms.kinds[term] not in priors}
 
 
 def scorer_of(query_graph, terms):
     return WalkScorer(RuleBook.of("pq", [terms] * ARCS), query_graph)
 
 
-def loss_and_gradient(examples, terms):
-    gradient, table = np.zeros((len(terms), 4), np.float32), np.empty((200, SCRATCH_COLUMNS), np.float32)
-    return softmax_loss(
-        examples, Parameters(terms.weights, terms.trust, terms.pools), table, gradient
-    ), gradient
+def pool_values(total):
+    return np.stack([np.log1p(1000 * total) / 4, np.log1p(30 * total) / 2, np.sqrt(total)], axis=-1)
+
+
+def with_pools(terms, table):
+    """Fill in the pools of a table of values by answer and term."""
+    first, ahead, back = table.T * terms.trust[:, None] ** np.array([1, 0.5, 0.5])[:, None, None]
+    for pool, kind, parts in (
+        (layout.CHAIN_POOL, CHAIN, ahead**2),
+        (layout.BACKWARD_POOL, CHAIN, back**2),
+        (layout.COUNT_POOL, CHAIN, first / 10),
+        (layout.SOURCE_POOL, LIKE_SOURCE, first),
+        (layout.ANSWER_POOL, LIKE_ANSWER, first),
+    ):
+        table[:, pool] = pool_values(parts[terms.kinds == kind].sum(axis=0))
+    return table
+
+
+def loss_of(examples, terms, by_curvature=False):
+    """With its derivatives by each term's weights, and by the log of its trust."""
+    loss, slopes = SoftmaxLoss([examples], factors := terms.factors)(by_curvature)
+    by_weight = slopes.terms[:, :3].copy()
+    by_weight[POOLS] = slopes.pools[:, POOL_LANES].T
+    return loss, by_weight, (slopes.terms * factors.terms)[:, POOL_LANES].sum(axis=1)
 
 
 def assert_close(found, expected):
@@ -260,7 +281,7 @@ def test_examples_hold_the_true_answer_first_and_give_the_full_softmax(triples):
         losses = []
         for _ in range(60):  # Nodes that no rule reaches are sampled, so the sum is right on average.
             examples = sampler.examples(terms, pairs[:1], 100)
-            loss = loss_and_gradient(examples, terms)[0]
+            loss = loss_of(examples, terms)[0]
             losses.append(np.exp(loss))
     scores = scorer.scores(0, pairs[:1])[0].astype(float)
     others = np.setdiff1d(query_graph.answers(0, pairs[0, 0]), pairs[0, 1])
@@ -287,23 +308,17 @@ def test_the_softmax_has_the_gradient_and_curvature_of_its_formula(triples):
             np.zeros((len(offsets), *gradient.shape)),
         )
         table[examples.evidence.nodes[rows], examples.evidence.terms[rows]] = examples.evidence.values[rows]
-        odds = np.exp((table * terms.weights).sum(axis=(1, 2)) + offsets)
+        odds = np.exp((with_pools(terms, table) * terms.weights).sum(axis=(1, 2)) + offsets)
         probabilities = odds / odds.sum()
         loss -= np.log(probabilities[0])
         gradient += np.tensordot(probabilities, table, 1) - table[0]
         curvature += np.tensordot(probabilities * (1 - probabilities), table**2, 1)
-    (value, fast), bent = loss_and_gradient(examples, terms), terms.weights * 0
-    add_curvature(
-        examples,
-        Parameters(terms.weights, terms.trust, terms.pools),
-        np.empty((20, SCRATCH_COLUMNS), np.float32),
-        bent,
-    )
+    (value, fast, by_trust), bent = loss_of(examples, terms), loss_of(examples, terms, by_curvature=True)[1]
     assert value == pytest.approx(loss, abs=1e-3)
-    np.testing.assert_allclose([fast[:, :3], bent], [gradient, curvature], atol=1e-3)
-    turn = terms.trust * np.random.default_rng(1).choice([-0.01, 0.01], len(terms)).astype(np.float32)
-    up, down = (loss_and_gradient(examples, replace(terms, trust=terms.trust + t))[0] for t in (turn, -turn))
-    assert fast[:, 3] @ turn == pytest.approx((up - down) / 2, abs=1e-4)
+    np.testing.assert_allclose([fast, bent], [gradient, curvature], atol=1e-3)
+    turn = np.random.default_rng(1).choice([-0.01, 0.01], len(terms))
+    up, down = (loss_of(examples, replace(terms, trust=terms.trust * np.exp(t)))[0] for t in (turn, -turn))
+    assert by_trust @ turn == pytest.approx((up - down) / 2, abs=1e-4)
 
 
 @pytest.mark.parametrize("spokes", [layout.MAX_BRANCHING, layout.MAX_BRANCHING + 1])
@@ -321,7 +336,7 @@ def test_hiding_equals_removing_where_neighbours_are_sampled():
     for graph, hide in ((hb.read(triples), True), (hb.read(triples - {("a0", "p", "b0")}), False)):
         index, ends = QueryGraph(graph).index, (graph.nodes.find("b0"), graph.nodes.find("a0"))
         question = rows_of(ends[0], ends[1] if hide else NOBODY)
-        found.append(evidence_for(index, terms.plan(1), new_scratch(index), question, ends[1]))
+        found.append(evidence_for(index, terms.plan(1), new_scratch(index), question, [ends[1]])[1:])
     assert len(found[0][0]) > 5
     np.testing.assert_array_equal(found[0][0], found[1][0])
     np.testing.assert_array_equal(found[0][1], found[1][1])
@@ -329,13 +344,19 @@ def test_hiding_equals_removing_where_neighbours_are_sampled():
 
 @few
 @given(facts, st.integers(0, 5))
-def test_each_measure_of_the_chains_has_its_pool(triples, source):
-    terms, sums = every_term(), defaultdict(float)
-    found = gathered(query_graph_of(triples), terms, 0, source)
-    pools = layout.COUNT_POOL, layout.CHAIN_POOL, layout.BACKWARD_POOL
-    for (term, node), (count, ahead, back) in found.items():
-        for pool, part in zip(pools, (count / 10, ahead**2, back**2), strict=True):
-            if terms.kinds[term] == CHAIN:
-                sums[pool, node] += terms.trust[term] * part
-    expected = {key: [log1p(1000 * k) / 4, log1p(30 * k) / 2, sqrt(k)] for key, k in sums.items()}
-    assert_close({key: values for key, values in found.items() if key[0] in pools}, expected)
+def test_a_score_is_the_weighted_sum_of_the_terms_and_their_pools(triples, source):
+    query_graph, terms, question = query_graph_of(triples), every_term(), rows_of(source, NOBODY)
+    index, table = query_graph.index, np.zeros((NODES, *terms.weights.shape))
+    nodes, found, values = evidence_for(index, terms.plan(0), new_scratch(index), question, range(NODES))
+    table[nodes, found] = values
+    expected = (with_pools(terms, table) * terms.weights).sum(axis=(1, 2))
+    np.testing.assert_allclose(
+        scorer_of(query_graph, terms).scores(0, question)[0, :NODES], expected, atol=1e-4
+    )
+
+
+def test_pools_have_their_values_at_every_size():
+    terms, totals = every_term(), np.append(0, np.geomspace(1e-9, 1e9, 500))
+    score_lanes(terms.factors.pools, lanes := np.repeat(totals[:, None], 8, axis=1).astype(np.float32))
+    expected = pool_values(totals) @ terms.weights[POOLS].T
+    np.testing.assert_allclose(lanes[:, POOL_LANES], expected, rtol=1e-5, atol=1e-5)

@@ -4,6 +4,7 @@ The stored facts are a mixture of true ones and of errors of unknown kinds. Erro
 graph are the labelled examples, and the fit finds how many of each kind the stored facts hold.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from hornbeam.graph.rows import ARC
 from hornbeam.judging.features import Hearing, folds_of, hear
 from hornbeam.judging.judge import Draw, Judge
-from hornbeam.judging.planting import plant_errors
+from hornbeam.judging.planting import Planted, plant_errors
 from hornbeam.models.scorer import ModelScorer
 from hornbeam.models.trained import Trained
 from hornbeam.numeric.logistic import sigmoid
@@ -19,7 +20,7 @@ from hornbeam.numeric.mixtures import GROUP_FEATURES, UNLABELLED, Features, Mixt
 from hornbeam.runtime.arrays import Floats, Ints
 from hornbeam.runtime.sorted_keys import groups_of
 
-_FOLDS, _PLANTED, _SAMPLE = 2, 12_000, 10_000
+_FOLDS, _PLANTED, _MOST_COPIES, _SAMPLE = 2, 12_000, 40, 10_000
 _SUSPECTS, _GAPS = 50_000, 0.1
 _FEWEST_FACTS = 10
 """A relation with fewer shows nothing about what is usual."""
@@ -41,7 +42,8 @@ def find_suspects(judge: Judge) -> Suspects:
     models = [_model_without(judge, facts[folds_of(facts, _FOLDS) == fold]) for fold in folds]
     scorers, is_lone = judge.scorers(*models), judge.are_lone(facts)
     is_large = len(facts) > 1.5 * _SUSPECTS
-    kinds, hearings = hear_planted(judge, models, facts, _PLANTED, [False, True] if is_large else [False])
+    damaged = plant_errors(judge, facts, _PLANTED, _MOST_COPIES)
+    kinds, hearings = hear_planted(judge, models, damaged, [False, True] if is_large else [False])
     planted, rough_planted = (stacked(*(part.against for part in hearings[k])) for k in (0, -1))
     weights = np.ones(len(facts))
     if is_large:
@@ -72,11 +74,11 @@ def _model_without(judge: Judge, fold: Ints) -> Trained:
 
 
 def hear_planted(
-    judge: Judge, models: list[Trained], facts: Ints, wanted: int, roughness: list[bool]
+    judge: Judge, models: list[Trained], damaged: Iterable[Planted], roughness: list[bool]
 ) -> tuple[Ints, list[tuple[Hearing, ...]]]:
     """The kinds of some planted errors, and at each roughness a hearing for each damaged copy."""
     kinds, found = [], []
-    for planted in plant_errors(judge, facts, wanted):
+    for planted in damaged:
         scorers = judge.scorers(*models, graph=planted.graph)
         kinds.append(planted.kinds)
         found.append([hear(scorers, planted.errors, judge.workers, planted.is_lone, k) for k in roughness])

@@ -29,7 +29,15 @@ from hornbeam.runtime.arrays import Flags, Ints, Longs
 from hornbeam.runtime.workers import Workers
 
 QUICK_EFFORT = Effort(
-    facts=30_000, fewest=100, most=5000, searched=100, chains=200, steps=4000, families=6, evaluations=25
+    facts=30_000,
+    fewest=100,
+    most=5000,
+    searched=100,
+    chains=200,
+    steps=4000,
+    families=6,
+    evaluations=25,
+    walks_per_node=100,
 )
 _FAMILY_STEPS_BY_FACTS = 2e10
 """In a large graph the hubs are larger, and each step is slower."""

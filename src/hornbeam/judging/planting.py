@@ -11,7 +11,7 @@ from hornbeam.graph.rows import ARC, SOURCE, TARGET, positions_in
 from hornbeam.judging.judge import Draw, Judge
 from hornbeam.runtime.arrays import Flags, Ints, run_starts
 
-_SHARE_AT_ONCE, _MOST_ROUNDS = 0.04, 40
+_SHARE_AT_ONCE = 0.04
 
 
 class Mistake(IntEnum):
@@ -40,10 +40,10 @@ class Planted(NamedTuple):
     is_lone: Flags
 
 
-def plant_errors(judge: Judge, facts: Ints, wanted: int) -> Iterator[Planted]:
+def plant_errors(judge: Judge, facts: Ints, wanted: int, most_copies: int) -> Iterator[Planted]:
     """About so many errors, made of some sorted facts. A small graph gets a few in each of many copies."""
     random, size = judge.random(Draw.PLANTED), int(np.clip(_SHARE_AT_ONCE * len(facts), 20, wanted))
-    for _ in range(min(round(wanted / size), _MOST_ROUNDS)):
+    for _ in range(min(round(wanted / size), most_copies)):
         originals, kinds = (
             facts[random.integers(len(facts), size=size)],
             random.integers(len(Mistake), size=size),

@@ -8,12 +8,13 @@ from hornbeam.graph.rows import ARC, among, where
 from hornbeam.judging.errors import hear_planted
 from hornbeam.judging.features import hear
 from hornbeam.judging.judge import Draw, Judge
+from hornbeam.judging.planting import plant_errors
 from hornbeam.models.scorer import ModelScorer
 from hornbeam.numeric.logistic import logit
 from hornbeam.numeric.mixtures import UNLABELLED, fit_mixture, stacked
 from hornbeam.runtime.arrays import Floats, Ints
 
-_EXAMPLES, _FEWEST = 1200, 10
+_EXAMPLES, _MOST_COPIES, _FEWEST = 1200, 10, 10
 _LEAST_SHARE, _ASKED_AT_FULL_SHARE = 0.1, 3000
 """The quick model's effort follows the number of facts that it is to judge."""
 _LEAST, _SUREST = -100.0, 12.0
@@ -42,7 +43,7 @@ def _edge_odds(judge: Judge, facts: Ints) -> tuple[Floats, ModelScorer]:
     true = judge.random(Draw.TRUE_FACTS).permutation(where(pool, ~is_asked))[:_EXAMPLES]
     if len(true) < _FEWEST:
         return np.zeros(len(facts)), scorer
-    [planted] = hear_planted(judge, [model], pool, _EXAMPLES, [False])[1]
+    [planted] = hear_planted(judge, [model], plant_errors(judge, pool, _EXAMPLES, _MOST_COPIES), [False])[1]
     false = stacked(*(part.in_brief for part in planted))
     if len(false.groups) < _FEWEST:
         return np.zeros(len(facts)), scorer

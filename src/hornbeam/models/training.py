@@ -100,7 +100,8 @@ def learn_paths(
 ) -> Trained:
     """An uncalibrated `paths` model of some relations. The others get no rules."""
     query_graph = run.query_graph
-    length, names = length or affordable_length(query_graph.index), query_graph.graph.relations
+    length = length or affordable_length(query_graph.index, run.effort.walks_per_node)
+    names = query_graph.graph.relations
     leaders = {int(query_graph.leading[2 * k]) >> 1 for k in relations if is_predicted(names[k], attributes)}
     learned, hurried = fit(run, sorted(leaders), length)
     terms = [with_twins(learned, query_graph.leading, arc) for arc in run.arcs]

@@ -60,28 +60,33 @@ def _descend(
 
 
 def minimise(
-    loss: Loss, start: Floats, curvature: Floats, evaluations: int, stop: Callable[[], bool] = lambda: False
+    loss: Loss,
+    start: Floats,
+    curvature: Floats,
+    evaluations: int,
+    stop: Callable[[], bool] = lambda: False,
+    tolerance: float = 0,
 ) -> Floats:
-    """The best point found. `curvature` is a rough second derivative along each axis."""
+    """The best point found. `curvature` is a rough second derivative along each axis.
+
+    The search also ends when the slope along the next step is within the `tolerance`.
+    """
     point, (value, gradient), curvature = start, loss(start), curvature.astype(np.float64).ravel()
     history, steps, direction = np.empty((_MEMORY, 2, start.size + 1)), 0, np.empty(start.shape)
     slope = _descend(gradient.ravel(), curvature, history, steps, direction.ravel())
     length = min(1.0, 0.3 * value / max(-slope, 1e-12))
     for _ in range(evaluations):
-        if -slope < 1e-6 * max(value, 1) or stop():
+        if -slope < max(1e-6 * max(value, 1), tolerance) or stop():
             break
         moved = length * direction
-        new_value, new_gradient = loss(point + moved)
+        new_value, new_gradient = loss(new_point := point + moved)
         if not new_value <= value + 1e-4 * length * slope:
             length /= 4
             continue
         turned = new_gradient - gradient
         if (bend := (moved * turned).sum()) > 0:
-            history[steps % _MEMORY, 0, :-1], history[steps % _MEMORY, 1] = (
-                moved.ravel(),
-                np.append(turned, bend),
-            )
-            steps += 1
-        point, value, gradient, length = point + moved, new_value, new_gradient, 1.0
+            latest, steps = history[steps % _MEMORY], steps + 1
+            latest[0, :-1], latest[1, :-1], latest[1, -1] = moved.ravel(), turned.ravel(), bend
+        point, value, gradient, length = new_point, new_value, new_gradient, 1.0
         slope = _descend(gradient.ravel(), curvature, history, steps, direction.ravel())
     return point

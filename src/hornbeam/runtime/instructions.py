@@ -7,6 +7,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from hornbeam.runtime.intrinsics import VECTOR_BITS
+from hornbeam.runtime.lane_instructions import *  # noqa: F403
 
 
 def _first_cell(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from hornbeam.models.embeddings.vectors import VectorScorer
-from hornbeam.models.paths.softmax import SCRATCH_COLUMNS, Parameters, softmax_loss
+from hornbeam.models.paths.softmax import SoftmaxLoss
 from hornbeam.models.training_run import TrainingRun
 from hornbeam.models.walks.layout import LINKED, TERM_FEATURES, Evidence, Examples
+from hornbeam.models.walks.memory import new_factors
 from hornbeam.models.walks.rule_book import RuleBook
 from hornbeam.models.walks.scorer import WalkScorer
 from hornbeam.numeric.lbfgs import minimise
@@ -86,12 +87,12 @@ def _fit(by_arc: dict[int, list[Singles]], arcs: int, start: Floats) -> Floats:
         Evidence(places, terms, values, ends[-1:]), ends, ends, np.zeros(ends[-1], np.float32)
     )
     penalty = np.vstack([np.tile(_OWN_PENALTY, (arcs, 1)), np.full(TERM_FEATURES, _COMMON_PENALTY)])
-    table = np.empty((sizes.max(), SCRATCH_COLUMNS), np.float32)
-    no_pools = np.zeros(arcs, np.float32), np.full(arcs, -1, np.int32)
+    cross_entropy = SoftmaxLoss([examples], model := new_factors(arcs))
 
     def loss(shifts: Floats) -> tuple[float, Floats]:
-        gradient, weights = np.zeros((arcs, TERM_FEATURES), np.float32), start + shifts[:-1] + shifts[-1]
-        value = softmax_loss(examples, Parameters(weights.astype(np.float32), *no_pools), table, gradient)
+        model.terms[:, :TERM_FEATURES] = start + shifts[:-1] + shifts[-1]
+        value, slopes = cross_entropy()
+        gradient = slopes.terms[:, :TERM_FEATURES]
         pull = penalty * shifts
         return value + (pull * shifts).sum() / 2, np.vstack([gradient, gradient.sum(0)]) + pull
 

@@ -1,32 +1,25 @@
 """What a fitted model shows a reader: one weight for each rule, and its best rules with constants."""
 
-import inspect
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hornbeam.graph.names import Names
-from hornbeam.models.walks.layout import HAS, LIKE_SOURCE, TERM_FEATURES, Examples
-from hornbeam.models.walks.pools import pool_measures
+from hornbeam.models.walks.layout import HAS, LIKE_SOURCE, Examples
 from hornbeam.models.walks.sampler import ExampleSampler
-from hornbeam.models.walks.terms import POOLS, Terms
+from hornbeam.models.walks.terms import Terms
 from hornbeam.models.walks.traces import constants_for
-from hornbeam.runtime.arrays import Floats, Ints, Singles
+from hornbeam.runtime.arrays import Floats, Ints, Longs, Singles
 
 ConstantRule = tuple[int, str, int, str, float, float]
 """A row of `rule_book.CONSTANT_RULES`."""
 
 _QUESTIONS = 100
 _FAMILIES, _FACTS, _RULES = 4, 40, 20
-_pool_measures = inspect.unwrap(pool_measures)
 
 
-def _alone(terms: Terms, values: Floats) -> Floats:
-    """What each rule adds to a score when it has these values, and no other of its kind applies."""
-    parts = terms.pooled_parts(slice(None), values)
-    pooled = np.zeros((*parts.shape, TERM_FEATURES))
-    pooled[parts > 0] = np.reshape(list(map(_pool_measures, parts[parts > 0].tolist())), (-1, TERM_FEATURES))
-    added: Floats = (terms.weights * values).sum(axis=1) + (pooled * terms.weights[POOLS]).sum(axis=(1, 2))
-    return added
+def _alone(terms: Terms, rules: Longs, values: ArrayLike) -> Floats:
+    """What each of some rules adds to a score when it has these values, and no other applies."""
+    return terms.shares(np.arange(len(rules)), rules, np.array(values, np.float32))
 
 
 def strengths(terms: Terms, examples: Examples) -> Singles:
@@ -37,7 +30,7 @@ def strengths(terms: Terms, examples: Examples) -> Singles:
     means = np.column_stack(
         [np.bincount(found, column, len(terms)) / np.maximum(counts, 1) for column in values.T]
     )
-    return (_alone(terms, means) * counts / (counts + 2)).astype(np.float32)
+    return (_alone(terms, np.arange(len(terms)), means) * counts / (counts + 2)).astype(np.float32)
 
 
 def constant_rules(sampler: ExampleSampler, terms: Terms, facts: Ints, names: Names) -> list[ConstantRule]:
@@ -58,5 +51,5 @@ def constant_rules(sampler: ExampleSampler, terms: Terms, facts: Ints, names: Na
 
 
 def _weight(terms: Terms, family: int, confidence: float) -> float:
-    values = np.tile([confidence, confidence**0.25, confidence], (HAS + 1, 1))
-    return float(_alone(terms[[*range(HAS), family]], values)[-1])
+    values = [(confidence, confidence**0.25, confidence)]
+    return float(_alone(terms[[*range(HAS), family]], np.array([HAS]), values)[0])

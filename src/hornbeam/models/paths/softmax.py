@@ -1,116 +1,97 @@
-"""The kernels of the softmax loss over sampled answers."""
+"""The softmax loss over sampled answers."""
 
 from math import exp, log
-from typing import NamedTuple
 
-from hornbeam.models.walks.evidence import contribution
-from hornbeam.models.walks.layout import (
-    BACKWARD_POOL,
-    CHAIN_POOL,
-    COUNT_POOL,
-    TERM_FEATURES,
-    Examples,
-)
-from hornbeam.models.walks.pools import pool_measures, pool_slopes, pooled_parts
+import numpy as np
+
+from hornbeam.models.walks.layout import TERM_FEATURES, Examples, Factors
+from hornbeam.models.walks.memory import new_factors, new_lanes
+from hornbeam.models.walks.pools import lane_scores, lane_slopes, pool_measures, value_lanes
 from hornbeam.models.walks.steps import unsigned
-from hornbeam.runtime.arrays import Ints, Singles, Singles2D
+from hornbeam.runtime.arrays import Singles
 from hornbeam.runtime.kernels import inline, kernel
+from hornbeam.runtime.lanes import LANES, Lanes, add_lanes, as_lanes, lane_sum, load_lanes, store_lanes
+from typing import Annotated
 
-CHANCE = 0
-"""A column of the scratch table, which has a row for each candidate. A pool's sum is in its own column."""
-SCRATCH_COLUMNS = COUNT_POOL + 1
-
-
-class Parameters(NamedTuple):
-    weights: Singles2D
-    trust: Singles
-    pools: Ints
+_SUMS = TERM_FEATURES
+"""A row of the scratch table. Those before it hold the pools' measures."""
 
 
-@inline
-def _rows(examples: Examples, question: int) -> tuple[int, int]:
-    return examples.evidence_ends[question], examples.evidence_ends[question + 1]
+class SoftmaxLoss:
+    """The summed cross-entropy of some examples, for a model whose numbers the caller sets in place."""
 
+    def __init__(self, lists: list[Examples], model: Factors) -> None:
+        self._lists, self._model = [examples for examples in lists if len(examples.offsets)], model
+        most = max((int(np.diff(examples.candidate_ends).max()) for examples in self._lists), default=0)
+        self._scratch = (
+            new_lanes((_SUMS + 1) * most).reshape(_SUMS + 1, most, LANES),
+            np.empty(most, np.float32),
+        )
+        self._slopes = new_factors(len(model.terms))
 
-@inline
-def _score(examples: Examples, question: int, model: Parameters, table: Singles) -> None:
-    """Add up each candidate's score. A pool's row follows its rules' rows, and is brought up to date."""
-    evidence = examples.evidence
-    for number in range(*_rows(examples, question)):
-        row = unsigned(number)
-        term, candidate = unsigned(evidence.terms[row]), unsigned(evidence.nodes[row])
-        pool = model.pools[term]
-        if pool == term:
-            values = pool_measures(table[candidate, term])
-            evidence.values[row, 0], evidence.values[row, 1], evidence.values[row, 2] = values
-        elif pool >= 0:
-            trust, parts = model.trust[term], pooled_parts(evidence, row, pool)
-            table[candidate, unsigned(pool)] += trust * parts[0]
-            table[candidate, BACKWARD_POOL] += trust * parts[1]
-            table[candidate, COUNT_POOL] += trust * parts[2]
-        table[candidate, CHANCE] += contribution(evidence, row, model.weights)
+    def __call__(self, by_curvature: bool = False) -> tuple[float, Factors]:
+        """With its gradient, or an estimate of its second derivatives. The next call overwrites those."""
+        for slopes in self._slopes:
+            slopes.fill(0)
+        arguments = self._model, *self._scratch, by_curvature, self._slopes
+        return sum(_add_slopes(examples, *arguments) for examples in self._lists), self._slopes
 
 
 @inline
-def _chances(examples: Examples, question: int, model: Parameters, table: Singles) -> float:
-    """Fill in the softmax over a question's candidates, and return the loss."""
-    first = examples.candidate_ends[question]
-    candidates = examples.candidate_ends[question + 1] - first
-    for candidate in range(candidates):
-        table[candidate, CHANCE] = examples.offsets[first + candidate]
-        for pool in range(CHAIN_POOL, SCRATCH_COLUMNS):
-            table[candidate, pool] = 0
-    _score(examples, question, model, table)
-    true, best, total = table[0, CHANCE], table[0, CHANCE], 0.0
-    for candidate in range(candidates):
-        best = max(best, table[candidate, CHANCE])
-    for candidate in range(candidates):
-        table[candidate, CHANCE] = exp(table[candidate, CHANCE] - best)
-        total += table[candidate, CHANCE]
-    for candidate in range(candidates):
-        table[candidate, CHANCE] /= total
-    return log(total) + float(best - true)
+def _row_lanes(examples: Examples, row: int) -> tuple[int, int, Lanes]:
+    """A row's term, candidate and values."""
+    evidence, at = examples.evidence, unsigned(row)
+    lanes = value_lanes(evidence.values[at, 0], evidence.values[at, 1], evidence.values[at, 2])
+    return unsigned(evidence.terms[at]), unsigned(evidence.nodes[at]), lanes
+
+
+@inline
+def _softmax(examples: Examples, question: int, model: Factors, table: Annotated[Singles, 3], chances: Singles) -> float:
+    """Fill in the table and the chances for a question's candidates, and return the loss."""
+    first, sums = examples.candidate_ends[question], table[_SUMS]
+    for candidate in range(len(chances)):
+        store_lanes(sums[candidate], as_lanes((0, 0, 0, 0, 0, 0, 0, 0)))
+    for row in range(examples.evidence_ends[question], examples.evidence_ends[question + 1]):
+        term, candidate, lanes = _row_lanes(examples, row)
+        add_lanes(sums[candidate], lanes * load_lanes(model.terms[term]))
+    best, total = np.float32(-np.inf), 0.0
+    for candidate in range(len(chances)):
+        own = load_lanes(sums[candidate])
+        measures = pool_measures(own)
+        for measure in range(TERM_FEATURES):
+            store_lanes(table[measure, candidate], measures[measure])
+        chances[candidate] = examples.offsets[first + candidate] + lane_sum(
+            lane_scores(own, measures, model.pools)
+        )
+        best = max(best, chances[candidate])
+    margin = float(best - chances[0])
+    for candidate in range(len(chances)):
+        chances[candidate] = exp(chances[candidate] - best)
+        total += chances[candidate]
+    for candidate in range(len(chances)):
+        chances[candidate] *= np.float32(1 / total)
+    return log(total) + margin
 
 
 @kernel
-def softmax_loss(examples: Examples, model: Parameters, table: Singles2D, gradient: Singles2D) -> float:
-    """The summed cross-entropy. Its gradient by each term's weights and then trust is added to `gradient`."""
-    evidence, weights, loss = examples.evidence, model.weights, 0.0
+def _add_slopes(
+    examples: Examples, model: Factors, table: Annotated[Singles, 3], scratch: Singles, by_curvature: bool, out: Factors
+) -> float:
+    loss, sums = 0.0, table[_SUMS]
     for question in range(len(examples.evidence_ends) - 1):
-        loss += _chances(examples, question, model, table)
-        table[0, CHANCE] -= 1
-        begin, end = _rows(examples, question)
-        for number in range(end - 1, begin - 1, -1):
-            row = unsigned(number)
-            term, candidate = unsigned(evidence.terms[row]), unsigned(evidence.nodes[row])
-            pool, error = model.pools[term], table[candidate, CHANCE]
-            if pool == term:  # From here on, the pool's column holds the gradient by its sum.
-                slopes = pool_slopes(table[candidate, term])
-                slope = (
-                    weights[term, 0] * slopes[0] + weights[term, 1] * slopes[1] + weights[term, 2] * slopes[2]
-                )
-                table[candidate, term] = error * slope
-            elif pool >= 0:
-                parts = pooled_parts(evidence, row, pool)
-                gradient[term, TERM_FEATURES] += (
-                    table[candidate, unsigned(pool)] * parts[0]
-                    + table[candidate, BACKWARD_POOL] * parts[1]
-                    + table[candidate, COUNT_POOL] * parts[2]
-                )
+        chances = scratch[: examples.candidate_ends[question + 1] - examples.candidate_ends[question]]
+        loss += _softmax(examples, question, model, table, chances)
+        for candidate in range(len(chances)):
+            chance, slopes = chances[candidate], lane_slopes(load_lanes(sums[candidate]), model.pools)
+            rate = chance * (1 - chance) if by_curvature else chance - (candidate == 0)
             for measure in range(TERM_FEATURES):
-                gradient[term, measure] += error * evidence.values[row, measure]
+                lanes = load_lanes(table[measure, candidate])
+                add_lanes(out.pools[measure], rate * (lanes * lanes if by_curvature else lanes))
+            # From here on, the row holds the slope by each sum.
+            store_lanes(sums[candidate], rate * (slopes * slopes if by_curvature else slopes))
+        for row in range(examples.evidence_ends[question], examples.evidence_ends[question + 1]):
+            term, candidate, lanes = _row_lanes(examples, row)
+            add_lanes(
+                out.terms[term], load_lanes(sums[candidate]) * (lanes * lanes if by_curvature else lanes)
+            )
     return loss
-
-
-@kernel
-def add_curvature(examples: Examples, model: Parameters, table: Singles2D, curvature: Singles2D) -> None:
-    """Add an estimate of the loss's second derivative by each weight."""
-    evidence = examples.evidence
-    for question in range(len(examples.evidence_ends) - 1):
-        _chances(examples, question, model, table)
-        for row in range(*_rows(examples, question)):
-            chance = table[evidence.nodes[row], CHANCE]
-            for measure in range(TERM_FEATURES):
-                curvature[evidence.terms[row], measure] += (
-                    chance * (1 - chance) * evidence.values[row, measure] ** 2
-                )

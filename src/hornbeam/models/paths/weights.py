@@ -5,17 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from hornbeam.models.paths.softmax import SCRATCH_COLUMNS, Parameters, add_curvature, softmax_loss
-from hornbeam.models.walks.layout import CHAIN, HAS, TERM_FEATURES, Examples
+from hornbeam.models.paths.softmax import SoftmaxLoss
+from hornbeam.models.walks.layout import CHAIN, HAS, TERM_FEATURES, Examples, Factors
+from hornbeam.models.walks.pools import FEEDS, POOL_LANES, POOLS, set_factors
 from hornbeam.models.walks.terms import Terms
 from hornbeam.numeric.lbfgs import minimise
-from hornbeam.runtime.arrays import Floats, Longs
+from hornbeam.runtime.arrays import Floats, Longs, Singles
 from hornbeam.runtime.sorted_keys import pair_keys
 
 _FIXED_PENALTY, _ARC_PENALTY, _CHAIN_PENALTY = 1.0, 10.0, 3.0
 _CHAIN_MEASURE_PENALTIES = [2, 0.2, 0.2]
 _CHAIN_TRUST_PENALTY, _FAMILY_TRUST_PENALTY, _BIGRAM_PENALTY = 2.0, 1.0, 2.0
-_BIGRAM_CURVATURE = 0.01
+_BIGRAM_CURVATURE = 0.3
+_SETTLED = 0.1
+"""A fit ends when a step promises less log-likelihood than this, which is well within sampling noise."""
 
 
 class WeightFit:
@@ -37,32 +40,41 @@ class WeightFit:
         rows = np.bincount(lists[0].evidence.terms[: lists[0].evidence_ends[-1]], minlength=len(self._first))
         own_penalty = _penalties(self._first, rows / max(lists[0].candidate_ends[-1], 1))
         penalty = np.append(own_penalty, np.full(len(self._point) - self._own_size, _BIGRAM_PENALTY))
-        table = np.empty((np.diff(lists[0].candidate_ends).max(initial=2), SCRATCH_COLUMNS), np.float32)
+        model, feeds = self._first.factors, FEEDS[self._first.kinds]
+        cross_entropy = SoftmaxLoss(lists, model)
 
         def loss(point: Floats) -> tuple[float, Floats]:
-            gradient, model = np.zeros(own_penalty.shape, np.float32), self._parameters(point)
-            value = sum(softmax_loss(examples, model, table, gradient) for examples in lists)
-            gradient[:, TERM_FEATURES] *= model.trust
-            pull = penalty * (point - self._centre)
-            slopes = np.append(gradient, self._by_bigram(gradient[:, TERM_FEATURES]))
-            return value + float((pull * (point - self._centre)).sum()) / 2, slopes + pull
+            set_factors(model, *self._parameters(point), feeds)
+            (value, slopes), shift = cross_entropy(), point - self._centre
+            gradient = penalty * shift
+            value += float((gradient * shift).sum()) / 2
+            by_trust = np.einsum("ij,ij->i", slopes.terms[:, POOL_LANES], model.terms[:, POOL_LANES])
+            self._add_by_parameter(gradient, slopes, by_trust, by_trust)
+            return value, gradient
 
-        curvature = np.zeros(own_penalty.shape, np.float32)
-        add_curvature(lists[0], self._parameters(self._point), table, curvature)
+        set_factors(model, *self._parameters(self._point), feeds)
+        bends, curvature = cross_entropy(by_curvature=True)[1], np.zeros(len(penalty))
+        self._add_by_parameter(curvature, bends, 0, _BIGRAM_CURVATURE * bends.terms[:, 0])
         # Terms overlap, so most directions are far flatter than the axes are.
-        scales = np.append(0.03 * curvature, _BIGRAM_CURVATURE * self._by_bigram(curvature[:, 0])) + penalty
-        self._point = minimise(loss, self._point, scales, evaluations, stop)
-        best = self._parameters(self._point)
-        return replace(self._first, weights=best.weights, trust=best.trust)
+        self._point = minimise(loss, self._point, 0.03 * curvature + penalty, evaluations, stop, _SETTLED)
+        weights, trust = self._parameters(self._point)
+        return replace(self._first, weights=weights.astype(np.float32), trust=trust.astype(np.float32))
 
-    def _by_bigram(self, by_term: np.ndarray) -> np.ndarray:
-        return np.bincount(self._bigrams, by_term[self._owners])
+    def _add_by_parameter(
+        self, sums: Floats, by_factor: Factors, by_trust: Singles | float, by_bigram: Singles
+    ) -> None:
+        """The last two give, for each term, what its own part of the trust gets and what its bigrams do."""
+        own = sums[: self._own_size].reshape(len(self._first), -1)
+        own[:, :TERM_FEATURES] += by_factor.terms[:, :TERM_FEATURES]
+        own[POOLS, :TERM_FEATURES] += by_factor.pools[:, POOL_LANES].T
+        own[:, TERM_FEATURES] += by_trust
+        sums[self._own_size :] += np.bincount(self._bigrams, by_bigram[self._owners])
 
-    def _parameters(self, point: Floats) -> Parameters:
+    def _parameters(self, point: Floats) -> tuple[Floats, Floats]:
+        """The weights and the trust."""
         own, shared = point[: self._own_size].reshape(len(self._first), -1), point[self._own_size :]
         logs = own[:, TERM_FEATURES] + np.bincount(self._owners, shared[self._bigrams], len(own))
-        trust = np.exp(logs.clip(-30, 10)).astype(np.float32)
-        return Parameters(own[:, :TERM_FEATURES].astype(np.float32), trust, self._first.pools)
+        return own[:, :TERM_FEATURES], np.exp(logs.clip(-30, 10))
 
 
 def _bigrams(terms: Terms) -> tuple[Longs, Longs]:

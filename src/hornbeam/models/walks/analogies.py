@@ -27,14 +27,17 @@ from hornbeam.models.walks.layout import (
 )
 from hornbeam.models.walks.steps import (
     clear,
+    credit,
     drain,
     edge_at,
     record,
     sampled_target,
     steps,
+    steps_along,
     take,
     touch,
     unsigned,
+    way_along,
 )
 from hornbeam.runtime.kernels import inline, subroutine
 
@@ -59,12 +62,12 @@ def poll_peers(
     index: WalkIndex, question: Question, arc: int, constant: int, votes: NodeSums
 ) -> tuple[int, int]:
     """Vote for the answers of the source's peers at a constant. Returns the voters, and the work."""
-    peers = steps(index, question, arc ^ 1, constant)
+    peers, way = steps(index, question, arc ^ 1, constant), way_along(index, question, question.arc)
     voters = work = 0
     for number in range(min(peers[1], PEERS)):
         peer = sampled_target(index, peers, number, PEERS)
         if peer != question.source and work < MAX_BRANCHING:
-            cast = vote(votes, index, steps(index, question, question.arc, peer), PEERS)
+            cast = vote(votes, index, steps_along(index, question, way, peer), PEERS)
             voters += cast > 0
             work += 1 + cast
     return voters, work
@@ -73,11 +76,11 @@ def poll_peers(
 @inline
 def poll_answers(index: WalkIndex, question: Question, arc: int, votes: NodeSums) -> tuple[int, int]:
     """Vote for the constants of the known answers. Returns the number of known answers, and the work."""
-    answers = steps(index, question, question.arc, question.source)
+    answers, way = steps(index, question, question.arc, question.source), way_along(index, question, arc)
     work = 0
     for number in range(min(answers[1], PEERS)):
         answer = sampled_target(index, answers, number, PEERS)
-        work += 1 + vote(votes, index, steps(index, question, arc, answer), CONSTANTS)
+        work += 1 + vote(votes, index, steps_along(index, question, way, answer), CONSTANTS)
     return answers[1], work
 
 
@@ -89,7 +92,7 @@ def answer_confidence(support: float, answers: int, members: int) -> float:
 
 
 @inline
-def _credit(tally: NodeSums, node: int, confidence: float, emphasis: float) -> None:
+def _add_rule(tally: NodeSums, node: int, confidence: float, emphasis: float) -> None:
     touch(tally, node)
     sums = tally.sums[unsigned(node)]
     sums[0] += np.float32(confidence)
@@ -108,7 +111,7 @@ def _like_source(index: WalkIndex, question: Question, arc: int, scratch: WalkSc
         for voted in range(drain(scratch.votes)):
             answer, support, _, _ = take(scratch.votes, voted)
             confidence = support / (voters + DOUBT)
-            _credit(scratch.tally, answer, confidence, confidence)
+            _add_rule(scratch.tally, answer, confidence, confidence)
     return work
 
 
@@ -123,7 +126,8 @@ def _like_answer(index: WalkIndex, question: Question, arc: int, scratch: WalkSc
             work += members[1]
             share = support / min(answers, PEERS)
             for number in range(members[1]):
-                _credit(scratch.tally, index.adjacency.targets[edge_at(members, number)], confidence, share)
+                member = index.adjacency.targets[unsigned(edge_at(members, number))]
+                _add_rule(scratch.tally, member, confidence, share)
     return work
 
 
@@ -154,14 +158,17 @@ def list_constants(
 
 
 @subroutine
-def draw_analogies(index: WalkIndex, plan: WalkPlan, question: Question, scratch: WalkScratch) -> None:
-    """Record the evidence of each family of rules with constants."""
+def draw_analogies(
+    index: WalkIndex, plan: WalkPlan, question: Question, scratch: WalkScratch, recording: bool
+) -> None:
+    """Credit the answers of each family of rules with constants."""
     for row in range(len(plan.analogies)):
         term, arc = plan.analogies[row, TERM], plan.analogies[row, TERM_ARC]
         if plan.analogies[row, KIND] == LIKE_SOURCE:
-            scratch.work[term] += _like_source(index, question, arc, scratch)
+            work = _like_source(index, question, arc, scratch)
         else:
-            scratch.work[term] += _like_answer(index, question, arc, scratch)
+            work = _like_answer(index, question, arc, scratch)
+        scratch.work[term] += work
         for number in range(drain(scratch.tally)):
             node, total, best, stressed = take(scratch.tally, number)
-            record(scratch.evidence, node, term, (best, sqrt(sqrt(total)), sqrt(stressed)))
+            credit(plan, scratch, node, term, (best, sqrt(sqrt(total)), sqrt(stressed)), recording)

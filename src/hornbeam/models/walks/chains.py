@@ -16,8 +16,18 @@ from hornbeam.models.walks.layout import (
     WalkPlan,
     WalkScratch,
 )
-from hornbeam.models.walks.steps import drain, edge_at, record, steps, take, touch, unsigned
-from hornbeam.prediction.query_graph import NOBODY
+from hornbeam.models.walks.steps import (
+    Values,
+    Way,
+    credit,
+    drain,
+    steps_along,
+    take,
+    touch,
+    unsigned,
+    way_along,
+)
+from hornbeam.runtime.intrinsics import prefetch
 from hornbeam.runtime.kernels import inline, subroutine
 
 # The slack absorbs rounding, and is too small to admit the next whole number of choices.
@@ -26,8 +36,9 @@ _LOG1P = np.log1p(np.arange(MAX_BRANCHING + 8, dtype=np.float32))
 
 
 @inline
-def _mark(node: int) -> int:
-    return 1 << (node & 63)
+def mark_of(node: int) -> int:
+    """Two bits. A node is on a path only if the path's marks have both."""
+    return 1 << (node & 31) | 1 << (31 + (node >> 5 & 31))
 
 
 @inline
@@ -41,64 +52,81 @@ def _visits(trail: Trail, depth: int, path: int, node: int) -> bool:
 
 
 @inline
-def _extend(index: WalkIndex, question: Question, arc: int, depth: int, trail: Trail, counting: bool) -> int:
-    """Fill the trail's row `depth` from the row before. Their chances sum to at most 1, so the paths fit."""
-    nodes, parents, marks = trail.nodes[depth], trail.parents[depth], trail.marks[depth]
-    forward, backward = trail.forward[depth], trail.backward[depth]
-    hidden = question.hidden if index.leading[arc] == index.leading[question.arc] else NOBODY
-    size = 0
-    for path in range(trail.sizes[depth - 1]):
-        span = steps(index, question, arc, trail.nodes[depth - 1, path])
-        if span[1] == 0 or trail.forward[depth - 1, path] < LEAST_CHANCE * span[1]:
-            continue
-        chance, behind = trail.forward[depth - 1, path] / np.float32(span[1]), trail.backward[depth - 1, path]
-        seen = trail.marks[depth - 1, path]
-        for number in range(span[1]):
-            edge, at = unsigned(edge_at(span, number)), unsigned(size)
-            target = index.adjacency.targets[edge]
-            if seen & _mark(target) and _visits(trail, depth - 1, path, target):
-                continue
-            nodes[at], parents[at], marks[at], forward[at] = target, path, seen | _mark(target), chance
-            if counting:
-                backward[at] = behind + (index.strengths[edge] if len(index.strengths) else np.float32(1))
-            else:
-                backward[at] = behind / max(
-                    index.arrivals[edge] - np.float32(target == hidden), np.float32(1)
-                )
-            size += 1
-    trail.sizes[depth] = size
-    return size
+def _find_onward(index: WalkIndex, question: Question, way: Way, trail: Trail, depth: int) -> int:
+    """List the paths of a length that can take a step, and return their number.
+
+    Without branches, the processor waits for the memory of many paths at once.
+    """
+    count, nodes, forward = 0, trail.nodes[depth], trail.forward[depth]
+    for path in range(trail.sizes[depth]):
+        first, choices, gap = steps_along(index, question, way, nodes[path])
+        found = trail.onward[unsigned(count)]
+        found[0], found[1], found[2], found[3] = path, first, choices, gap
+        goes_on = (choices > 0) & (forward[path] >= LEAST_CHANCE * choices)
+        prefetch(index.adjacency.targets, first * goes_on)
+        prefetch(index.arrivals, first * goes_on)
+        count += goes_on
+    return count
 
 
 @inline
-def _record_ends(scratch: WalkScratch, depth: int, term: int, counting: bool) -> None:
-    trail, tally = scratch.trail, scratch.tally
-    nodes, forward, backward = trail.nodes[depth], trail.forward[depth], trail.backward[depth]
-    for path in range(trail.sizes[depth]):
-        node = unsigned(nodes[path])
-        touch(tally, node)
-        tally.sums[node, 0] += np.float32(1)
-        tally.sums[node, 1] += forward[path]
-        tally.sums[node, 2] += backward[path]
-    for number in range(drain(tally)):
-        node, count, ahead, behind = take(tally, number)
-        if counting:
-            record(scratch.evidence, node, term, (behind / depth, 0.0, 0.0))
-        else:
-            record(scratch.evidence, node, term, (_LOG1P[unsigned(count)], sqrt(ahead), sqrt(behind)))
+def _extend(index: WalkIndex, plan: WalkPlan, question: Question, scratch: WalkScratch, row: int) -> int:
+    """Take the step of a row of the trie, and return the work. Paths that end a chain go to the tally.
+
+    Paths that may go on fill a row of the trail. Their chances sum to at most 1, so they fit.
+    """
+    trail, tally, counting = scratch.trail, scratch.tally, plan.counts_only
+    depth, is_chain = plan.trie[row, DEPTH], plan.trie[row, TERM] >= 0
+    is_prefix = not is_chain or plan.trie[row, AFTER] > row + 1
+    nodes, parents, marks = trail.nodes[depth], trail.parents[depth], trail.marks[depth]
+    forward, backward = trail.forward[depth], trail.backward[depth]
+    way, size, work = way_along(index, question, plan.trie[row, TERM_ARC]), 0, trail.sizes[depth - 1]
+    for number in range(_find_onward(index, question, way, trail, depth - 1)):
+        found = trail.onward[number]
+        path, first, choices, gap = found[0], found[1], found[2], found[3]
+        chance, behind = trail.forward[depth - 1, path] / np.float32(choices), trail.backward[depth - 1, path]
+        seen, work = trail.marks[depth - 1, path], work + choices
+        for position in range(first, first + choices + (gap < first + choices)):
+            edge = unsigned(position)
+            target = index.adjacency.targets[edge]
+            mark = mark_of(target)
+            if position == gap or (seen & mark == mark and _visits(trail, depth - 1, path, target)):
+                continue
+            if counting:
+                back = behind + (index.strengths[edge] if len(index.strengths) else np.float32(1))
+            else:
+                back = behind / max(index.arrivals[edge] - np.float32(target == way[1]), np.float32(1))
+            if is_prefix:
+                at, size = unsigned(size), size + 1
+                nodes[at], parents[at], marks[at] = target, path, seen | mark
+                forward[at], backward[at] = chance, back
+            if is_chain:
+                touch(tally, target)
+                sums = tally.sums[unsigned(target)]
+                sums[0], sums[1], sums[2] = sums[0] + np.float32(1), sums[1] + chance, sums[2] + back
+    trail.sizes[depth] = size
+    return work  # type: ignore[no-any-return]
 
 
 @subroutine
-def follow_chains(index: WalkIndex, plan: WalkPlan, question: Question, scratch: WalkScratch) -> None:
-    """Record each chain's evidence. The trail is left holding the paths of the last prefix."""
+def follow_chains(
+    index: WalkIndex, plan: WalkPlan, question: Question, scratch: WalkScratch, recording: bool
+) -> None:
+    """Credit each chain's answers. The trail is left holding the paths of the last bare prefix."""
     trie, trail, counting = plan.trie, scratch.trail, plan.counts_only
-    trail.sizes[0], trail.nodes[0, 0], trail.marks[0, 0] = 1, question.source, _mark(question.source)
+    trail.sizes[0], trail.nodes[0, 0], trail.marks[0, 0] = 1, question.source, mark_of(question.source)
     trail.forward[0, 0], trail.backward[0, 0] = 1, 0 if counting else 1
     row = 0
     while row < len(trie):
         depth, term = trie[row, DEPTH], trie[row, TERM]
-        size = _extend(index, question, trie[row, TERM_ARC], depth, trail, counting)
+        share = np.float32(1 / depth)
+        work = _extend(index, plan, question, scratch, row)
         if term >= 0:
-            scratch.work[term] += trail.sizes[depth - 1] + size
-            _record_ends(scratch, depth, term, counting)
-        row = row + 1 if size else trie[row, AFTER]
+            scratch.work[term] += work
+        for number in range(drain(scratch.tally)):
+            node, count, ahead, behind = take(scratch.tally, number)
+            values: Values = _LOG1P[unsigned(count)], sqrt(ahead), sqrt(behind)
+            if counting:
+                values = behind * share, np.float32(0), np.float32(0)
+            credit(plan, scratch, node, term, values, recording)
+        row = row + 1 if trail.sizes[depth] else trie[row, AFTER]

@@ -9,12 +9,10 @@ from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.analogies import draw_analogies
 from hornbeam.models.walks.chains import follow_chains
 from hornbeam.models.walks.layout import (
-    BACKWARD_POOL,
-    CHAIN_POOL,
-    COUNT_POOL,
     DEGREE,
     LINKED,
     LOOP,
+    REACHED,
     TAKEN,
     TERM,
     TERM_ARC,
@@ -23,133 +21,145 @@ from hornbeam.models.walks.layout import (
     WalkPlan,
     WalkScratch,
 )
-from hornbeam.models.walks.pools import pool_measures, pooled_parts
-from hornbeam.models.walks.steps import drain, hidden_target, record, steps, take, touch, unsigned
+from hornbeam.models.walks.pools import lane_scores, pool_measures
+from hornbeam.models.walks.steps import (
+    credit,
+    drain,
+    hidden_target,
+    reach,
+    record,
+    steps,
+    take,
+    touch,
+    unsigned,
+    way_along,
+)
 from hornbeam.prediction.query_graph import NOBODY
-from hornbeam.runtime.arrays import Floats, Singles, Singles2D
+from hornbeam.runtime.arrays import Floats, Ints, Singles
 from hornbeam.runtime.kernels import inline, kernel, subroutine
+from hornbeam.runtime.lanes import as_lanes, lane_sum, load_lanes, store_lanes
 
 
 @inline
-def _pool(plan: WalkPlan, scratch: WalkScratch, begin: int, end: int) -> None:
-    """Sum up a run of rows that feed the same pools."""
-    evidence, tally = scratch.evidence, scratch.tally
-    pool = plan.pools[evidence.terms[begin]]
-    for row in range(unsigned(begin), unsigned(end)):
-        trust, parts = plan.trust[unsigned(evidence.terms[row])], pooled_parts(evidence, row, pool)
-        if trust * parts[0] > 0:
-            node = unsigned(evidence.nodes[row])
-            touch(tally, node)
-            tally.sums[node, 0] += trust * parts[0]
-            tally.sums[node, 1] += trust * parts[1]
-            tally.sums[node, 2] += trust * parts[2]
-    for number in range(drain(tally)):
-        node, total, backward, count = take(tally, number)
-        record(evidence, node, pool, pool_measures(total))
-        if pool == CHAIN_POOL:
-            record(evidence, node, BACKWARD_POOL, pool_measures(backward))
-            record(evidence, node, COUNT_POOL, pool_measures(count))
-
-
-@inline
-def _record_links(index: WalkIndex, question: Question, scratch: WalkScratch) -> None:
-    """The nodes that any edge already joins to the source."""
-    for at in range(index.starts[question.source], index.starts[question.source + 1]):
+def _credit_links(
+    index: WalkIndex, plan: WalkPlan, question: Question, scratch: WalkScratch, recording: bool
+) -> None:
+    """The source itself, and the nodes that any edge already joins to it."""
+    source, zero = question.source, np.float32(0)
+    credit(plan, scratch, source, LOOP, (np.float32(3), zero, zero), recording)
+    for at in range(index.starts[source], index.starts[source + 1]):
         node = index.adjacency.targets[index.edges[at]]
-        if node != question.source and node != hidden_target(
-            index, question, index.arcs[at], question.source
+        if node == source or (
+            node == question.hidden
+            and node == hidden_target(question, way_along(index, question, index.arcs[at]), source)
         ):
-            touch(scratch.tally, node)
-            scratch.tally.sums[node, 0] = 1
+            continue
+        touch(scratch.tally, node)
+        scratch.tally.sums[node, 0] = 1
     for number in range(drain(scratch.tally)):
-        record(scratch.evidence, take(scratch.tally, number)[0], LINKED, (1.0, 0.0, 0.0))
-
-
-@subroutine
-def gather(index: WalkIndex, plan: WalkPlan, question: Question, scratch: WalkScratch) -> None:
-    """Fill `scratch.evidence` with every term but the priors."""
-    evidence = scratch.evidence
-    evidence.size[0] = 0
-    if not plan.counts_only:
-        record(evidence, question.source, LOOP, (3.0, 0.0, 0.0))
-        _record_links(index, question, scratch)
-    first = evidence.size[0]
-    draw_analogies(index, plan, question, scratch)
-    follow_chains(index, plan, question, scratch)
-    last = 0 if plan.counts_only else evidence.size[0]
-    for row in range(first + 1, last + 1):
-        if row == last or plan.pools[evidence.terms[row]] != plan.pools[evidence.terms[first]]:
-            _pool(plan, scratch, first, row)
-            first = row
+        credit(plan, scratch, take(scratch.tally, number)[0], LINKED, (np.float32(1), zero, zero), recording)
 
 
 @inline
-def _record_degrees(index: WalkIndex, question: Question, node: int, evidence: Evidence) -> None:
+def _follow_rules(
+    index: WalkIndex, plan: WalkPlan, question: Question, scratch: WalkScratch, recording: bool
+) -> None:
+    """Credit every term but the priors."""
+    scratch.evidence.size[0] = 0
+    if not plan.counts_only:
+        _credit_links(index, plan, question, scratch, recording)
+    draw_analogies(index, plan, question, scratch, recording)
+    follow_chains(index, plan, question, scratch, recording)
+
+
+@inline
+def _record_degrees(index: WalkIndex, question: Question, node: int, place: int, evidence: Evidence) -> None:
     degree = index.starts[node + 1] - index.starts[node]
     if question.hidden != NOBODY:
         degree -= int(node == question.source) + int(node == question.hidden)
     degree = max(degree, 1)
-    record(evidence, node, DEGREE, (log(degree), 1.0 / degree, 0.0))
+    record(evidence, place, DEGREE, (log(degree), 1.0 / degree, 0.0))
     taken = steps(index, question, question.arc ^ 1, node)[1]
     if taken:
-        record(evidence, node, TAKEN, (2.0, 2.0 * log(taken), 2.0 / taken))
+        record(evidence, place, TAKEN, (2.0, 2.0 * log(taken), 2.0 / taken))
 
 
 @inline
-def _record_has(evidence: Evidence, node: int, term: int, edges: int) -> None:
+def _record_has(evidence: Evidence, place: int, term: int, edges: int) -> None:
     if edges:
-        record(evidence, node, term, (0.5, 0.5 * log(edges), 0.0))
+        record(evidence, place, term, (0.5, 0.5 * log(edges) if edges > 1 else 0.0, 0.0))
 
 
 @subroutine
-def record_priors(
-    index: WalkIndex, plan: WalkPlan, question: Question, node: int, evidence: Evidence
+def _record_priors(
+    index: WalkIndex, plan: WalkPlan, question: Question, node: int, place: int, evidence: Evidence
 ) -> None:
     """Append the terms that depend on the answer alone."""
     if plan.counts_only:
         return
-    _record_degrees(index, question, node, evidence)
+    _record_degrees(index, question, node, place, evidence)
     for row in range(len(plan.priors)):
         edges = steps(index, question, plan.priors[row, TERM_ARC], node)[1]
-        _record_has(evidence, node, plan.priors[row, TERM], edges)
+        _record_has(evidence, place, plan.priors[row, TERM], edges)
 
 
 @inline
-def contribution(evidence: Evidence, row: int, weights: Singles) -> float:
-    term, values = unsigned(evidence.terms[row]), evidence.values
-    total = weights[term, 0] * values[row, 0] + weights[term, 1] * values[row, 1]
-    return total + weights[term, 2] * values[row, 2]  # type: ignore[no-any-return]
+def file_evidence(
+    index: WalkIndex,
+    plan: WalkPlan,
+    question: Question,
+    scratch: WalkScratch,
+    candidates: Ints,
+    filed: Evidence,
+) -> None:
+    """Move the recorded evidence of some distinct nodes, with their priors, to the end of `filed`.
+
+    That may be `scratch.evidence` itself.
+    """
+    found, places, rows = scratch.evidence, scratch.places, scratch.evidence.size[0]
+    for place in range(len(candidates)):
+        places[candidates[place]] = place
+    found.size[0] = 0
+    for row in range(rows):
+        place = places[unsigned(found.nodes[row])]
+        if place >= 0:
+            record(
+                filed,
+                place,
+                found.terms[row],
+                (found.values[row, 0], found.values[row, 1], found.values[row, 2]),
+            )
+    for place in range(len(candidates)):
+        _record_priors(index, plan, question, candidates[place], place, filed)
+        places[candidates[place]] = -1
 
 
 @inline
-def _spend(evidence: Evidence, weights: Singles) -> float:
-    """The summed contributions of the evidence, which is emptied."""
+def _spend(evidence: Evidence, first: int, plan: WalkPlan) -> float:
+    """What the rows of evidence from `first` on add to a score. They are removed."""
     total = 0.0
-    for row in range(evidence.size[0]):
-        total += contribution(evidence, row, weights)
-    evidence.size[0] = 0
+    for row in range(first, evidence.size[0]):
+        weights, values = plan.factors.terms[evidence.terms[row]], evidence.values[row]
+        total += weights[0] * values[0] + weights[1] * values[1] + weights[2] * values[2]
+    evidence.size[0] = first
     return total
 
 
 @inline
-def prior_of(
-    index: WalkIndex, plan: WalkPlan, question: Question, node: int, weights: Singles, scratch: WalkScratch
-) -> float:
-    scratch.evidence.size[0] = 0
-    record_priors(index, plan, question, node, scratch.evidence)
-    return _spend(scratch.evidence, weights)
+def prior_of(index: WalkIndex, plan: WalkPlan, question: Question, node: int, scratch: WalkScratch) -> float:
+    first = scratch.evidence.size[0]
+    _record_priors(index, plan, question, node, 0, scratch.evidence)
+    return _spend(scratch.evidence, first, plan)
 
 
 @kernel
-def add_priors(
-    index: WalkIndex, plan: WalkPlan, weights: Singles2D, scratch: WalkScratch, priors: Floats
-) -> None:
+def add_priors(index: WalkIndex, plan: WalkPlan, evidence: Evidence, priors: Floats) -> None:
     """Add `prior_of` for every node. Going arc by arc spares a search for each node and arc."""
-    question, evidence = Question(plan.arc, NOBODY, NOBODY), scratch.evidence
+    question = Question(plan.arc, NOBODY, NOBODY)
     evidence.size[0] = 0
     for node in range(0 if plan.counts_only else len(priors)):
-        _record_degrees(index, question, node, evidence)
-        priors[node] += _spend(evidence, weights)
+        _record_degrees(index, question, node, 0, evidence)
+        priors[node] += _spend(evidence, 0, plan)
     spans, sources = index.adjacency.spans, index.adjacency.sources
     for row in range(len(plan.priors)):
         arc = plan.priors[row, TERM_ARC]
@@ -157,15 +167,15 @@ def add_priors(
             first, end = spans[arc, BEGIN], spans[arc, END]
             for at in range(first + 1, end + 1):
                 if at == end or sources[at] != sources[first]:
-                    _record_has(evidence, sources[first], plan.priors[row, TERM], at - first)
-                    priors[sources[first]] += _spend(evidence, weights)
+                    _record_has(evidence, 0, plan.priors[row, TERM], at - first)
+                    priors[sources[first]] += _spend(evidence, 0, plan)
                     first = at
 
 
-def all_priors(index: WalkIndex, plan: WalkPlan, weights: Singles, scratch: WalkScratch) -> Singles:
+def all_priors(index: WalkIndex, plan: WalkPlan, scratch: WalkScratch) -> Singles:
     """The score of each node when no rule reaches it."""
     priors = np.zeros(len(index.starts) - 1)
-    add_priors(index, plan, weights, scratch, priors)
+    add_priors(index, plan, scratch.evidence, priors)
     return priors.astype(np.float32)
 
 
@@ -174,29 +184,23 @@ def score_reached(
     index: WalkIndex,
     plan: WalkPlan,
     question: Question,
-    weights: Singles,
     priors: Singles,
     scratch: WalkScratch,
+    recording: bool,
 ) -> None:
-    """Gather the evidence, and leave in `scratch.votes` the score of each node that does not have its prior.
+    """Fill `scratch.reached`, which the caller must `forget`. It always has the source and the hidden answer.
 
-    The score is the node's second sum. The source and the hidden answer are always among the nodes.
+    If `recording`, `scratch.evidence` gets a row for each rule and node.
     """
-    scores, evidence = scratch.votes, scratch.evidence
-    hidden = question.source if question.hidden == NOBODY else question.hidden
-    own_priors = (
-        prior_of(index, plan, question, question.source, weights, scratch),
-        prior_of(index, plan, question, hidden, weights, scratch),
-    )
-    gather(index, plan, question, scratch)
-    for end, node in enumerate((question.source, hidden)):
-        touch(scores, node)
-        scores.sums[node, 0], scores.sums[node, 1] = 1, own_priors[end] if priors[node] > -inf else -inf
-    ends = scores.size[0]
-    for row in range(evidence.size[0]):
-        node = unsigned(evidence.nodes[row])
-        touch(scores, node)
-        scores.sums[node, 0] = 1
-        scores.sums[node, 1] += contribution(evidence, row, weights)
-    for node in scores.touched[ends : scores.size[0]]:
-        scores.sums[node, 1] += priors[node]
+    reached = scratch.reached
+    reach(reached, question.source, REACHED)
+    reach(reached, question.source if question.hidden == NOBODY else question.hidden, REACHED)
+    ends = reached.size[0]
+    _follow_rules(index, plan, question, scratch, recording)
+    for number in range(reached.size[0]):
+        node = unsigned(reached.nodes[number])
+        prior, sums = priors[node], load_lanes(reached.sums[node])
+        if number < ends and prior > -inf:  # Hiding the fact changes their degrees.
+            prior = np.float32(prior_of(index, plan, question, reached.nodes[number], scratch))
+        reached.scores[node] = prior + lane_sum(lane_scores(sums, pool_measures(sums), plan.factors.pools))
+        store_lanes(reached.sums[node], as_lanes((0, 0, 0, 0, 0, 0, 0, 0)))

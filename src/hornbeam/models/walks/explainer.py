@@ -45,8 +45,8 @@ class Explainer:
     relations: list[str]
 
     def contributions(self, answer: int) -> list[Contribution]:
-        found, values = evidence_for(self.index, self.plan, self.scratch, self.question, answer)
-        shares = self.terms.shares(np.zeros(len(found), np.int64), found, values)
+        owners, found, values = evidence_for(self.index, self.plan, self.scratch, self.question, [answer])
+        shares = self.terms.shares(owners, found, values)
         parts = []
         for place, row in enumerate(np.argsort(-np.abs(shares), kind="stable")[: np.count_nonzero(shares)]):
             term, value = found[row], float(shares[row])
@@ -75,14 +75,10 @@ class Explainer:
         """For each answer, the best match of the rule that adds most to it, and that rule, if any adds.
 
         `readable` favours short chains. They show real paths, and add less only since many share a weight.
-        The scratch must hold the question's evidence.
         """
-        found = self.scratch.evidence
-        place = np.argsort(answers)
-        rows = np.flatnonzero(np.isin(found.nodes[: found.size[0]], answers, kind="table"))
-        owners, terms = place[answers.searchsorted(found.nodes[rows], sorter=place)], found.terms[rows]
+        owners, terms, values = evidence_for(self.index, self.plan, self.scratch, self.question, answers)
         is_rule = self.terms.kinds[terms] >= LIKE_SOURCE
-        shares = np.where(is_rule, self.terms.shares(owners, terms, found.values[rows]), 0)
+        shares = np.where(is_rule, self.terms.shares(owners, terms, values), 0)
         if readable:
             shares = shares * np.where(self.terms.kinds == CHAIN, _CHAIN_APPEAL[self.terms.lengths], 1)[terms]
         order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares > 0)]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.runtime.arrays import Floats, Ints, Ints2D, Longs, Longs2D, Singles, Singles2D
+from hornbeam.runtime.arrays import Bytes, Floats, Ints, Longs, Singles
+from hornbeam.runtime.arrays import Ints2D, Longs2D, Singles2D, Floats2D
 
 TERM_FEATURES = 3
 MAX_LENGTH = 8
@@ -37,6 +38,15 @@ class Question(NamedTuple):
     hidden: int
 
 
+class Factors(NamedTuple):
+    """A model's numbers as the kernels multiply them, or a gradient by them. `pools.py` names the columns."""
+
+    terms: Singles2D
+    """For each term, its weights and then its share in each pool."""
+    pools: Singles2D
+    """For each of a pool's measures, its weight in each pool."""
+
+
 class WalkPlan(NamedTuple):
     """The terms of one arc, in a graph's own arc numbers."""
 
@@ -47,10 +57,19 @@ class WalkPlan(NamedTuple):
     """A row for each prefix of a chain, in preorder. TERM is -1 for a bare one; AFTER skips its subtree."""
     analogies: Ints2D
     priors: Ints2D
-    pools: Ints
-    """For each term, the first pool that it feeds, which for a pool is itself; or -1."""
-    trust: Singles
-    """For each term, its share in its pools."""
+    factors: Factors
+
+
+class Priors(NamedTuple):
+    """The scores of the nodes where no rule reaches them."""
+
+    scores: Singles
+    order: Ints
+    """The graph's own nodes by falling score."""
+    highest: float
+    odds: Singles
+    """The exponential of each score, less the highest."""
+    total_odds: float
 
 
 class Trail(NamedTuple):
@@ -60,11 +79,13 @@ class Trail(NamedTuple):
     nodes: Ints2D
     parents: Ints2D
     marks: Longs2D
-    """A bit for each node on the path, which rules out most repeats at once."""
+    """Two bits for each node on the path, which rules out most repeats at once."""
     forward: Singles2D
     """The chance that a random walk along the prefix takes this path."""
     backward: Singles2D
     """The same for a walk from the far end; or, if only counts matter, the sum of the edges' strengths."""
+    onward: Ints2D
+    """Room for each path that takes a step: its number, and what `steps` gives."""
 
 
 class NodeSums(NamedTuple):
@@ -75,10 +96,27 @@ class NodeSums(NamedTuple):
     size: Longs
 
 
+UNREACHED, REACHED, KNOWN = range(3)
+
+
+class Reached(NamedTuple):
+    """The nodes that a question's rules reach, and its known answers. The others have their priors."""
+
+    nodes: Ints
+    size: Longs
+    states: Bytes
+    """For each node. All are `UNREACHED` between uses."""
+    sums: Singles2D
+    """For each node, the lanes of `pools.py` while the rules are followed, and otherwise zeros."""
+    scores: Singles
+    """For each node, its score unless it is `UNREACHED`."""
+
+
 class Evidence(NamedTuple):
     """A row for each term and each answer that it applies to. Rows beyond the capacity are dropped."""
 
     nodes: Ints
+    """Once filed, these are positions among the question's candidates."""
     terms: Ints
     values: Singles2D
     size: Longs
@@ -90,6 +128,9 @@ class WalkScratch(NamedTuple):
     trail: Trail
     tally: NodeSums
     votes: NodeSums
+    reached: Reached
+    places: Ints
+    """For each node, its position among the candidates whose evidence is wanted, or -1."""
     evidence: Evidence
     work: Floats
     """The steps that each term has cost so far."""
@@ -101,7 +142,6 @@ class Examples(NamedTuple):
     """Training questions, each with its true answer first and then a sample of the wrong ones."""
 
     evidence: Evidence
-    """Its `nodes` are positions among the question's candidates."""
     evidence_ends: Longs
     candidate_ends: Longs
     offsets: Singles

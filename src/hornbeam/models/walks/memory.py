@@ -8,10 +8,14 @@ from hornbeam.models.walks.layout import (
     MAX_LENGTH,
     TERM_FEATURES,
     Evidence,
+    Factors,
     NodeSums,
+    Reached,
     Trail,
     WalkScratch,
 )
+from hornbeam.runtime.arrays import Singles
+from hornbeam.runtime.lanes import LANES
 
 MAX_TERMS = 2**15
 MAX_EVIDENCE = 2**21
@@ -20,6 +24,17 @@ MAX_EVIDENCE = 2**21
 def new_evidence(capacity: int) -> Evidence:
     ids = np.empty((2, capacity), np.int32)
     return Evidence(ids[0], ids[1], np.empty((capacity, TERM_FEATURES), np.float32), np.zeros(1, np.int64))
+
+
+def new_lanes(rows: int) -> Singles:
+    """Rows of zeros, none of which straddles two cache lines."""
+    cells = np.zeros((rows + 1) * LANES, np.float32)
+    first = -cells.__array_interface__["data"][0] // cells.itemsize % LANES
+    return cells[first : first + rows * LANES].reshape(rows, LANES)
+
+
+def new_factors(terms: int) -> Factors:
+    return Factors(new_lanes(terms), new_lanes(TERM_FEATURES))
 
 
 def new_scratch(index: WalkIndex) -> WalkScratch:
@@ -32,11 +47,15 @@ def new_scratch(index: WalkIndex) -> WalkScratch:
         np.zeros(shape[1:], np.int64),
         chances[0],
         chances[1],
+        np.zeros((shape[2], 4), np.int32),
     )
     tally, votes = (
         NodeSums(np.zeros((nodes, 4), np.float32), np.zeros(nodes + 1, np.int32), np.zeros(1, np.int64))
         for _ in range(2)
     )
-    return WalkScratch(
-        trail, tally, votes, new_evidence(MAX_EVIDENCE), np.zeros(MAX_TERMS), np.empty(nodes, np.float32)
+    states, scores = np.zeros(nodes, np.uint8), np.empty((2, nodes), np.float32)
+    reached = Reached(
+        np.empty(nodes + 1, np.int32), np.zeros(1, np.int64), states, new_lanes(nodes), scores[0]
     )
+    places, evidence = np.full(nodes, -1, np.int32), new_evidence(MAX_EVIDENCE)
+    return WalkScratch(trail, tally, votes, reached, places, evidence, np.zeros(MAX_TERMS), scores[1])

@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations, pairwise
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from hornbeam.models.walks.layout import CHAIN
+from hornbeam.models.walks.layout import CHAIN, WalkPlan
 from hornbeam.models.walks.terms import Terms
 from hornbeam.prediction.spelling import plain_rule
 from hornbeam.rules.syntax import Different, Edge, Rule, Term, Variable
-from hornbeam.runtime.arrays import Longs, Singles, offsets_of
+from hornbeam.runtime.arrays import Ints, Longs, Singles, offsets_of
 
 CONSTANT_RULES = pl.Schema(
     {
@@ -52,6 +53,18 @@ class RuleBook:
 
     def terms_of(self, arc: int) -> Terms:
         return self.terms[self.starts[arc] : self.starts[arc + 1]]
+
+    def planned(self, arc: int, numbers: Ints) -> tuple[Terms, WalkPlan]:
+        """An arc's terms and plan, for a graph that has these numbers for the arcs. Its copies share them."""
+        known = self._plans.get(arc)
+        if known is None or not np.array_equal(known[0], numbers):
+            terms = self.terms_of(arc).renumbered(numbers)
+            known = self._plans[arc] = numbers, terms, terms.plan(numbers[arc])
+        return known[1:]
+
+    @cached_property
+    def _plans(self) -> dict[int, tuple[Ints, Terms, WalkPlan]]:
+        return {}
 
     def rules(self) -> list[Rule]:
         """By falling weight. A rule's weight is its mean over the questions for objects and for subjects."""

@@ -37,13 +37,14 @@ _LONGEST = 6
 _WALKS_IN_REACH = 3e7
 
 
-def affordable_length(index: WalkIndex) -> int:
+def affordable_length(index: WalkIndex, walks_per_node: float = np.inf) -> int:
     """The longest paths worth searching for: short on a dense graph, and long on a sparse one."""
     sources, targets = (ends[index.edges] for ends in (index.adjacency.sources, index.adjacency.targets))
     walks = np.ones(len(index.starts) - 1)
+    most = min(_WALKS_IN_REACH, walks_per_node * len(walks))
     for length in range(1, _LONGEST + 1):
         walks = np.bincount(sources, walks[targets], len(walks)).astype(np.float64)
-        if length > 3 and len(sources) and np.median(walks[sources]) > _WALKS_IN_REACH:
+        if length > 3 and len(sources) and np.median(walks[sources]) > most:
             return length - 1
     return _LONGEST
 
@@ -83,12 +84,12 @@ class ExampleSampler:
         trees = search.SearchTrees(
             np.empty((2 * search.BRANCHES, 5), np.int32),
             np.empty(2 * search.BRANCHES),
+            *np.empty((2, 2 * search.BRANCHES), np.int64),
             self.workers.scratch("first_at", lambda: np.full(self.nodes, -1, np.int32)),
-            np.empty(length, np.int32),
         )
         slots = min(_CATALOGUE_SLOTS, 1 << (len(facts) * 1024).bit_length())
         catalogue = search.Catalogue(
-            np.full((slots, length), -1, np.int32), np.zeros((slots, 4)), np.zeros(1, np.int64)
+            np.zeros(slots, np.int64), np.empty((slots, length), np.int32), np.zeros((slots, 4)), np.zeros(1, np.int64)
         )
         for first, batch in self._batches(facts):
             search.search_paths(self.index, self.arc, batch, first + 1, trees, catalogue)
@@ -126,7 +127,7 @@ class ExampleSampler:
     def examples(self, terms: Terms, facts: Ints, rivals: int) -> Examples:
         """An example for each fact while memory lasts. It is overwritten by the thread's next call."""
         plan, scratch = terms.plan(self.arc), self.scratch
-        priors = all_priors(self.index, plan, terms.weights, scratch)
+        priors = all_priors(self.index, plan, scratch)
         evidence = self.workers.scratch("examples", lambda: new_evidence(_EXAMPLE_ROWS + MAX_EVIDENCE))
         evidence.size[0] = filed = 0
         scratch.work[:] = 0
@@ -138,9 +139,7 @@ class ExampleSampler:
         for first, batch in self._batches(facts):
             rows = slice(first, first + len(batch))
             drawn = (rivals, draws[0][rows], draws[1][rows], draws[2][rows])
-            collect_examples(
-                self.index, plan, (terms.weights, priors), scratch, batch, drawn, examples, first
-            )
+            collect_examples(self.index, plan, priors, scratch, batch, drawn, examples, first)
             filed = rows.stop
             if evidence.size[0] > _EXAMPLE_ROWS:
                 break
@@ -160,7 +159,7 @@ class ExampleSampler:
             own = facts[facts[:, 0] == source]
             true = own[:1] if len(own) else facts[[number % len(facts)]]
             for question, answer in ((true, true[0, 1]), (rows_of(source, NOBODY), wrong)):
-                parts.append(evidence_for(self.index, plan, self.scratch, question, answer))
+                parts.append(evidence_for(self.index, plan, self.scratch, question, [answer])[1:])
         ends = offsets_of(np.array([len(found) for found, _ in parts[1:]]))
         places = np.repeat(np.arange(2 * len(rejected), dtype=np.int32) % 2, np.diff(ends))
         found, values = map(np.concatenate, zip(*parts, strict=True))

@@ -11,16 +11,16 @@ from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.embeddings.vectors import VectorScorer
 from hornbeam.models.scorer import ModelScorer
 from hornbeam.models.standing import STANDING_COLUMNS
-from hornbeam.models.walks.answers import gather_evidence, score_all, shortlist
+from hornbeam.models.walks.answers import score_all, shortlist
 from hornbeam.models.walks.evidence import all_priors
 from hornbeam.models.walks.explainer import Explainer
-from hornbeam.models.walks.layout import CHAIN, LIKE_SOURCE, WalkPlan, WalkScratch
+from hornbeam.models.walks.layout import CHAIN, LIKE_SOURCE, Priors, WalkPlan, WalkScratch
 from hornbeam.models.walks.memory import new_scratch
 from hornbeam.models.walks.rule_book import RuleBook
 from hornbeam.models.walks.standings import find_standings
 from hornbeam.models.walks.terms import Terms
 from hornbeam.prediction.explanation import Contribution
-from hornbeam.prediction.query_graph import NOBODY, QueryGraph, open_questions
+from hornbeam.prediction.query_graph import QueryGraph, open_questions
 from hornbeam.prediction.scorer import SHORTLIST, Shortlist
 from hornbeam.runtime.arrays import Floats, Ints, Singles
 
@@ -32,11 +32,8 @@ _SCREENING_TERMS = {CHAIN: 8, LIKE_SOURCE: 1}
 class _Head(NamedTuple):
     terms: Terms
     plan: WalkPlan
-    priors: Singles
-    by_prior: Ints
+    priors: Priors
     embedding_weight: float
-    mass: float
-    """The log of the sum of the priors' exponentials."""
 
 
 class WalkScorer(ModelScorer):
@@ -71,19 +68,23 @@ class WalkScorer(ModelScorer):
 
     def _prepare(self, arc: int) -> _Head:
         own = self._book_arcs.get(arc)
-        terms = self.book.terms[:0] if own is None else self.book.terms_of(own).renumbered(self._arcs)
-        plan = terms.plan(arc)
+        if own is None:
+            terms, plan = self.book.terms[:0], self.book.terms[:0].plan(arc)
+        else:
+            terms, plan = self.book.planned(own, self._arcs)
         with self._scratch() as scratch:
-            priors = all_priors(self.index, plan, terms.weights, scratch)
+            priors = all_priors(self.index, plan, scratch)
         priors[~self.query_graph.possible_answers(arc)] = -np.inf
         by_prior = np.argsort(-priors[: len(self.query_graph.graph.nodes)], kind="stable").astype(np.int32)
         mixed, top = 0 if own is None else self.book.embedding_weights[own], float(priors.max().clip(-1e9))
-        mass = top + np.log(np.exp(priors - top).sum(dtype=np.float64) + 1e-30)
-        return _Head(terms, plan, priors, by_prior, mixed, float(mass))
+        odds = np.exp(priors - np.float32(top))
+        return _Head(
+            terms, plan, Priors(priors, by_prior, top, odds, float(odds.sum(dtype=np.float64))), mixed
+        )
 
     def priors(self, arc: int) -> Singles:
         """The score of each node where no rule reaches it."""
-        return self._head(arc).priors
+        return self._head(arc).priors.scores
 
     def scores(self, arc: int, batch: Ints) -> Singles:
         with self._scratch() as scratch:
@@ -91,8 +92,8 @@ class WalkScorer(ModelScorer):
 
     def _scores(self, arc: int, batch: Ints, scratch: WalkScratch) -> Singles:
         head = self._head(arc)
-        scores = np.tile(head.priors, (len(batch), 1))
-        score_all(self.index, head.plan, head.terms.weights, head.priors, scratch, batch, scores)
+        scores = np.tile(head.priors.scores, (len(batch), 1))
+        score_all(self.index, head.plan, head.priors.scores, scratch, batch, scores)
         if self.embedding is not None:
             scores += head.embedding_weight * self.embedding.scores(arc, batch)
         return scores
@@ -107,11 +108,9 @@ class WalkScorer(ModelScorer):
         return self._shortlist(self._head(arc), batch, top, scratch)
 
     def _shortlist(self, head: _Head, batch: Ints, top: int, scratch: WalkScratch) -> tuple[Ints, Singles]:
-        shape = len(batch), min(top, len(head.by_prior))
+        shape = len(batch), min(top, len(head.priors.order))
         lists = np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32)
-        shortlist(
-            self.index, head.plan, (head.terms.weights, head.priors, head.by_prior), scratch, batch, lists
-        )
+        shortlist(self.index, head.plan, head.priors, scratch, batch, lists)
         return lists
 
     def _screening_head(self, arc: int) -> _Head:
@@ -121,7 +120,7 @@ class WalkScorer(ModelScorer):
         for kind, most in _SCREENING_TERMS.items():
             own = np.flatnonzero(kinds == kind)
             kept[own[np.argsort(-head.terms.strength[own], kind="stable")[:most]]] = True
-        return head._replace(terms=head.terms[kept], plan=head.terms[kept].plan(arc))
+        return head._replace(plan=head.terms.plan(arc, kept))
 
     def screen(self, arc: int) -> Callable[[Ints], Singles]:
         head = self._screening_head(arc)
@@ -139,10 +138,9 @@ class WalkScorer(ModelScorer):
             (self._screening_head if roughly else self._head)(arc),
             np.empty((len(asked), STANDING_COLUMNS)),
         )
-        model = head.terms.weights, head.priors, head.by_prior, head.mass
         with self._scratch() as scratch:
             most_edges = _SCREENED_EDGES if roughly else len(self.index.edges)
-            find_standings(self.index, head.plan, model, scratch, asked, most_edges, out)
+            find_standings(self.index, head.plan, head.priors, scratch, asked, most_edges, out)
         return out
 
     @contextmanager
@@ -173,14 +171,12 @@ class WalkScorer(ModelScorer):
 
     def grounds(self, arc: int, question: Ints, answers: Ints) -> list[tuple[str, str | None]]:
         with self._explainer(arc, question) as explainer:
-            gather_evidence(self.index, explainer.plan, explainer.scratch, question, NOBODY)
             return self._grounds(explainer, answers, readable=True)
 
     def reasons(self, arc: int, source: int, answers: Ints) -> list[str]:
         return [reason for reason, _ in self.grounds(arc, open_questions(np.array([source])), answers)]
 
     def answer(self, arc: int, sources: Ints, top: int) -> Iterator[Shortlist]:
-        """One walk serves both the scores and the reasons."""
         for question in open_questions(sources)[:, None]:
             with self._explainer(arc, question) as explainer:
                 nodes, scores = self._best(arc, question, top, explainer.scratch)

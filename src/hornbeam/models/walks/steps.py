@@ -1,12 +1,30 @@
-"""The moves that every walking kernel shares. `steps` is the one place where the scored fact is hidden."""
+"""The moves that every walking kernel shares. `steps_along` is the one place that hides the scored fact."""
+
+from typing import Any
 
 import numpy as np
 
-from hornbeam.graph.lookup import neighbours, position_of
+from hornbeam.graph.lookup import buckets_of, neighbours_in, position_of
 from hornbeam.graph.walk_index import WalkIndex
-from hornbeam.models.walks.layout import Evidence, NodeSums, Question
+from hornbeam.models.walks.layout import (
+    REACHED,
+    UNREACHED,
+    Evidence,
+    NodeSums,
+    Question,
+    Reached,
+    WalkPlan,
+    WalkScratch,
+)
+from hornbeam.models.walks.pools import value_lanes
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.kernels import inline
+from hornbeam.runtime.lanes import add_lanes, load_lanes
+
+Values = tuple[Any, Any, Any]
+"""A term's values at an answer, as floats of either width."""
+Way = tuple[tuple[int, int, int, int], int, int]
+"""An arc's buckets, and the target that it hides from a question's source and from its answer, or -1."""
 
 
 @inline
@@ -21,19 +39,30 @@ def question_at(arc: int, batch: Ints, number: int) -> Question:
 
 
 @inline
-def hidden_target(index: WalkIndex, question: Question, arc: int, node: int) -> int:
-    """The target that a node must not reach by an arc, or a negative number. Twins are hidden too."""
-    if node == question.source and index.leading[arc] == index.leading[question.arc]:
-        return question.hidden
-    is_back = node == question.hidden and index.leading[arc] == index.leading[question.arc ^ 1]
-    return question.source if is_back else -1
+def way_along(index: WalkIndex, question: Question, arc: int) -> Way:
+    """What a loop of steps along one arc needs to work out only once. Twins are hidden too."""
+    leading = index.leading[arc]
+    from_source = question.hidden if leading == index.leading[question.arc] else -1
+    from_answer = question.source if leading == index.leading[question.arc ^ 1] else -1
+    return buckets_of(index.adjacency, arc), from_source, from_answer
+
+
+@inline
+def hidden_target(question: Question, way: Way, node: int) -> int:
+    """The target that a node must not reach, or a negative number."""
+    return max(way[1] if node == question.source else -1, way[2] if node == question.hidden else -1)
 
 
 @inline
 def steps(index: WalkIndex, question: Question, arc: int, node: int) -> tuple[int, int, int]:
+    return steps_along(index, question, way_along(index, question, arc), node)
+
+
+@inline
+def steps_along(index: WalkIndex, question: Question, way: Way, node: int) -> tuple[int, int, int]:
     """A node's visible edges of an arc: the first position, their number, and the position to skip."""
-    low, high = neighbours(index.adjacency, arc, node)
-    target = hidden_target(index, question, arc, node)
+    low, high = neighbours_in(index.adjacency, way[0], node)
+    target = hidden_target(question, way, node)
     if target >= 0:
         gap = position_of(index.adjacency.targets, low, high, target)
         if gap >= 0:
@@ -88,9 +117,36 @@ def clear(tally: NodeSums) -> None:
 
 
 @inline
-def record(evidence: Evidence, node: int, term: int, values: tuple[float, float, float]) -> None:
+def record(evidence: Evidence, node: int, term: int, values: Values) -> None:
     row = unsigned(evidence.size[0])
     if row < len(evidence.nodes):
         evidence.nodes[row], evidence.terms[row] = node, term
         evidence.values[row, 0], evidence.values[row, 1], evidence.values[row, 2] = values
         evidence.size[0] = row + 1
+
+
+@inline
+def reach(reached: Reached, node: int, state: int) -> None:
+    size = reached.size[0]
+    reached.nodes[unsigned(size)] = node  # Without a branch, as in `touch`.
+    reached.size[0] = size + (reached.states[unsigned(node)] == UNREACHED)
+    reached.states[unsigned(node)] = state
+
+
+@inline
+def forget(reached: Reached) -> None:
+    for number in range(reached.size[0]):
+        reached.states[unsigned(reached.nodes[number])] = UNREACHED
+    reached.size[0] = 0
+
+
+@inline
+def credit(
+    plan: WalkPlan, scratch: WalkScratch, node: int, term: int, values: Values, recording: bool
+) -> None:
+    """Add a term's values to a node's sums, and to the evidence if that is being recorded."""
+    reach(scratch.reached, node, REACHED)
+    lanes = value_lanes(values[0], values[1], values[2]) * load_lanes(plan.factors.terms[unsigned(term)])
+    add_lanes(scratch.reached.sums[unsigned(node)], lanes)
+    if recording:
+        record(scratch.evidence, node, term, values)

@@ -8,26 +8,18 @@ from numpy.typing import NDArray
 
 from hornbeam.models.walks.layout import (
     AFTER,
-    ANSWER_POOL,
-    BACKWARD_POOL,
     CHAIN,
-    CHAIN_POOL,
-    COUNT_POOL,
     HAS,
     LIKE_ANSWER,
     LIKE_SOURCE,
     MAX_LENGTH,
-    SOURCE_POOL,
     TERM_FEATURES,
+    Factors,
     WalkPlan,
 )
-from hornbeam.models.walks.pools import COUNT_SCALE
-from hornbeam.runtime.arrays import Floats, Ints, Singles, rows_of
-
-POOLS = slice(CHAIN_POOL, HAS)
-_POOL_OF = np.full(CHAIN + 1, -1, np.int32)
-_POOL_OF[POOLS] = np.arange(HAS)[POOLS]
-_POOL_OF[[CHAIN, LIKE_SOURCE, LIKE_ANSWER]] = CHAIN_POOL, SOURCE_POOL, ANSWER_POOL
+from hornbeam.models.walks.memory import new_factors
+from hornbeam.models.walks.pools import FEEDS, score_lanes, set_factors, spread_values
+from hornbeam.runtime.arrays import Flags, Floats, Ints, Singles, rows_of
 
 
 @dataclass(frozen=True)
@@ -71,52 +63,45 @@ class Terms:
         return np.count_nonzero(self.arcs >= 0, axis=1)  # type: ignore[no-any-return]
 
     @property
-    def pools(self) -> Ints:
-        """For each term, the first pool that it feeds, which for a pool is itself; or -1."""
-        return _POOL_OF[self.kinds]
+    def counts_only(self) -> bool:
+        """Whether these are an LNN's terms, which are all chains."""
+        return not len(self) or self.kinds[0] == CHAIN
+
+    @property
+    def factors(self) -> Factors:
+        factors = new_factors(len(self))
+        if self.counts_only:
+            factors.terms[:, :TERM_FEATURES] = self.weights
+        else:
+            set_factors(factors, self.weights, self.trust, FEEDS[self.kinds])
+        return factors
 
     def renumbered(self, arcs: Ints) -> Self:
         """The same terms, with each arc `a` renumbered as `arcs[a]`."""
         return replace(self, arcs=np.where(self.arcs >= 0, arcs[self.arcs], -1).astype(np.int32))
 
-    def pooled_parts(self, terms: Any, values: NDArray[Any]) -> Floats:
-        """(rows, pools): what each row of evidence adds to each pool's sum."""
-        kinds, (first, ahead, behind) = self.kinds[terms], values.astype(np.float64).T
-        parts = np.zeros((len(kinds), HAS))
-        for pool, kind, part in (
-            (CHAIN_POOL, CHAIN, ahead**2),
-            (BACKWARD_POOL, CHAIN, behind**2),
-            (COUNT_POOL, CHAIN, COUNT_SCALE * first),
-            (SOURCE_POOL, LIKE_SOURCE, first),
-            (ANSWER_POOL, LIKE_ANSWER, first),
-        ):
-            parts[:, pool] = self.trust[terms] * part * (kinds == kind)
-        return parts[:, POOLS]
-
-    def shares(self, answers: NDArray[Any], terms: Ints, values: Singles) -> Floats:
+    def shares(self, answers: NDArray[Any], terms: NDArray[Any], values: Singles) -> Floats:
         """What each row of evidence adds to its answer's score, with each pool shared among its rules."""
-        added = (self.weights[terms].astype(np.float64) * values).sum(axis=1)
-        kinds = self.kinds[terms]
-        if not len(terms) or self.kinds[0] == CHAIN:
-            return added  # type: ignore[no-any-return]
-        shared: Floats = np.where(self.pools[terms] == kinds, 0, added)
-        for pool, parts in enumerate(self.pooled_parts(terms, values).T, POOLS.start):
-            pooled, whole = np.bincount(answers, added * (kinds == pool)), np.bincount(answers, parts)
-            shared += pooled[answers] * parts / np.maximum(whole[answers], 1e-300)
-        return shared
+        factors = self.factors
+        spread_values(values, parts := factors.terms[terms])
+        wholes = np.column_stack([np.bincount(answers, part) for part in parts.T])
+        score_lanes(factors.pools, scores := wholes.astype(np.float32))
+        rates = scores / np.maximum(wholes, 1e-300)
+        rates[:, :TERM_FEATURES] = 1
+        return (parts * rates[answers]).sum(axis=1)  # type: ignore[no-any-return]
 
-    def plan(self, arc: int) -> WalkPlan:
+    def plan(self, arc: int, followed: Flags | bool = True) -> WalkPlan:
+        """Rules that are not `followed` keep their numbers, and are left out."""
         kinds, first = self.kinds, self.arcs[:, 0]
-        analogies = np.flatnonzero((kinds == LIKE_SOURCE) | (kinds == LIKE_ANSWER))
-        priors, chains = np.flatnonzero(kinds == HAS), np.flatnonzero(kinds == CHAIN)
+        analogies = np.flatnonzero(((kinds == LIKE_SOURCE) | (kinds == LIKE_ANSWER)) & followed)
+        priors, chains = np.flatnonzero(kinds == HAS), np.flatnonzero((kinds == CHAIN) & followed)
         return WalkPlan(
             int(arc),
-            len(chains) == len(self),
+            bool(self.counts_only),
             _trie(self.arcs[chains], chains),
             rows_of(analogies, first[analogies], kinds[analogies]),
             rows_of(priors, first[priors]),
-            self.pools,
-            self.trust,
+            self.factors,
         )
 
 

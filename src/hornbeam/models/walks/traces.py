@@ -1,22 +1,21 @@
 """The terms, paths and constants behind one answer. A question is a batch of one."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.answers import describe_family, gather_evidence
 from hornbeam.models.walks.layout import WalkPlan, WalkScratch
-from hornbeam.prediction.query_graph import NOBODY
 from hornbeam.runtime.arrays import Ints, Singles, rows_of
 
 
 def evidence_for(
-    index: WalkIndex, plan: WalkPlan, scratch: WalkScratch, question: Ints, answer: int
-) -> tuple[Ints, Singles]:
-    """The terms that apply to an answer, and their values."""
-    gather_evidence(index, plan, scratch, question, int(answer))
-    found = scratch.evidence
-    rows = np.flatnonzero(found.nodes[: found.size[0]] == answer)
-    return found.terms[rows], found.values[rows]
+    index: WalkIndex, plan: WalkPlan, scratch: WalkScratch, question: Ints, answers: ArrayLike
+) -> tuple[Ints, Ints, Singles]:
+    """For each term that applies to one of some distinct answers: its position, the term and the values."""
+    gather_evidence(index, plan, scratch, question, np.array(answers, np.int32))
+    found, rows = scratch.evidence, slice(scratch.evidence.size[0])
+    return found.nodes[rows].copy(), found.terms[rows].copy(), found.values[rows].copy()
 
 
 def paths_to(
@@ -27,7 +26,7 @@ def paths_to(
     alone = plan._replace(trie=trie, analogies=plan.analogies[:0], counts_only=True)
     trail = scratch.trail
     trail.sizes[len(arcs)] = 0
-    gather_evidence(index, alone, scratch, question, NOBODY)
+    gather_evidence(index, alone, scratch, question, np.zeros(0, np.int32))
     paths = np.flatnonzero(trail.nodes[len(arcs), : trail.sizes[len(arcs)]] == answer)
     paths = paths[np.argsort(-trail.forward[len(arcs), paths], kind="stable")]
     columns = []
