@@ -71,7 +71,9 @@ def _described(value: Any) -> Any:
 @cache
 def _compiler_sources() -> str:
     folder = Path(__file__).parent
-    files = sorted([folder / "intrinsics.py", *folder.glob("*instructions.py"), *folder.glob("speedups/*.py")])
+    files = sorted(
+        [folder / "intrinsics.py", *folder.glob("*instructions.py"), *folder.glob("speedups/*.py")]
+    )
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
 
 

@@ -110,5 +110,3 @@ def split_lanes(_: Any, lanes: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, [rests, builder.sitofp(powers, _FLOATS)])
 
     return types.UniTuple(_LANES, 2)(_LANES), generate
-
-

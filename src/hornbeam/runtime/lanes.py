@@ -3,17 +3,12 @@
 LLVM finds vector instructions by itself only for long loops, and never for a row of a table.
 """
 
-import operator
 from collections.abc import Callable
 from typing import Any, cast
 
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-
 from hornbeam.runtime.arrays import Singles
-from hornbeam.runtime.kernels import inline
 from hornbeam.runtime.intrinsics import Intrinsic
+from hornbeam.runtime.kernels import inline
 
 LANES = 8
 Lanes = Any

@@ -1,6 +1,7 @@
 """The softmax loss over sampled answers."""
 
 from math import exp, log
+from typing import Annotated
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from hornbeam.models.walks.steps import unsigned
 from hornbeam.runtime.arrays import Singles
 from hornbeam.runtime.kernels import inline, kernel
 from hornbeam.runtime.lanes import LANES, Lanes, add_lanes, as_lanes, lane_sum, load_lanes, store_lanes
-from typing import Annotated
 
 _SUMS = TERM_FEATURES
 """A row of the scratch table. Those before it hold the pools' measures."""
@@ -46,7 +46,9 @@ def _row_lanes(examples: Examples, row: int) -> tuple[int, int, Lanes]:
 
 
 @inline
-def _softmax(examples: Examples, question: int, model: Factors, table: Annotated[Singles, 3], chances: Singles) -> float:
+def _softmax(
+    examples: Examples, question: int, model: Factors, table: Annotated[Singles, 3], chances: Singles
+) -> float:
     """Fill in the table and the chances for a question's candidates, and return the loss."""
     first, sums = examples.candidate_ends[question], table[_SUMS]
     for candidate in range(len(chances)):
@@ -75,7 +77,12 @@ def _softmax(examples: Examples, question: int, model: Factors, table: Annotated
 
 @kernel
 def _add_slopes(
-    examples: Examples, model: Factors, table: Annotated[Singles, 3], scratch: Singles, by_curvature: bool, out: Factors
+    examples: Examples,
+    model: Factors,
+    table: Annotated[Singles, 3],
+    scratch: Singles,
+    by_curvature: bool,
+    out: Factors,
 ) -> float:
     loss, sums = 0.0, table[_SUMS]
     for question in range(len(examples.evidence_ends) - 1):

@@ -25,9 +25,8 @@ from hornbeam.models.walks.steps import (
     reach,
     steps,
 )
-from hornbeam.runtime.arrays import Floats, Ints, Singles
+from hornbeam.runtime.arrays import Floats, Floats2D, Ints, Ints2D, Singles, Singles2D
 from hornbeam.runtime.kernels import inline, kernel
-from hornbeam.runtime.arrays import Ints2D, Longs2D, Singles2D, Floats2D
 
 # Wrong answers are drawn from a flattened softmax, so that the sample stays fair as the weights move.
 _FLATTENING = 0.6

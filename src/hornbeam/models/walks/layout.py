@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.runtime.arrays import Bytes, Floats, Ints, Longs, Singles
-from hornbeam.runtime.arrays import Ints2D, Longs2D, Singles2D, Floats2D
+from hornbeam.runtime.arrays import Bytes, Floats, Ints, Ints2D, Longs, Longs2D, Singles, Singles2D
 
 TERM_FEATURES = 3
 MAX_LENGTH = 8

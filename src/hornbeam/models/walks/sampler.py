@@ -84,12 +84,16 @@ class ExampleSampler:
         trees = search.SearchTrees(
             np.empty((2 * search.BRANCHES, 5), np.int32),
             np.empty(2 * search.BRANCHES),
-            *np.empty((2, 2 * search.BRANCHES), np.int64),
+            np.empty(2 * search.BRANCHES, np.int64),
+            np.empty(2 * search.BRANCHES, np.int64),
             self.workers.scratch("first_at", lambda: np.full(self.nodes, -1, np.int32)),
         )
         slots = min(_CATALOGUE_SLOTS, 1 << (len(facts) * 1024).bit_length())
         catalogue = search.Catalogue(
-            np.zeros(slots, np.int64), np.empty((slots, length), np.int32), np.zeros((slots, 4)), np.zeros(1, np.int64)
+            np.zeros(slots, np.int64),
+            np.empty((slots, length), np.int32),
+            np.zeros((slots, 4)),
+            np.zeros(1, np.int64),
         )
         for first, batch in self._batches(facts):
             search.search_paths(self.index, self.arc, batch, first + 1, trees, catalogue)

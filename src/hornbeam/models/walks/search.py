@@ -4,14 +4,12 @@ from math import sqrt
 from typing import NamedTuple
 
 from hornbeam.graph.walk_index import WalkIndex
-from hornbeam.models.walks.chains import LEAST_CHANCE
+from hornbeam.models.walks.chains import LEAST_CHANCE, mark_of
 from hornbeam.models.walks.layout import Question
 from hornbeam.models.walks.steps import hidden_target, question_at, steps, steps_along, way_along
-from hornbeam.runtime.arrays import Floats, Ints, Longs
-from hornbeam.runtime.kernels import inline, kernel, subroutine
-from hornbeam.runtime.arrays import Ints2D, Longs2D, Singles2D, Floats2D
+from hornbeam.runtime.arrays import Floats, Floats2D, Ints, Ints2D, Longs
 from hornbeam.runtime.hashing import mix
-from hornbeam.models.walks.chains import mark_of
+from hornbeam.runtime.kernels import inline, kernel, subroutine
 
 # Columns of `SearchTrees.branches`. NEXT_AT_NODE links the answer's branches that end at one node.
 BRANCH_NODE, BRANCH_PARENT, BRANCH_ARC, LENGTH, NEXT_AT_NODE = range(5)
@@ -100,7 +98,7 @@ def _cross(trees: SearchTrees, near: int, far: int) -> bool:
     far = trees.branches[far, BRANCH_PARENT]
     while far >= 0 and not _passes(trees, near, trees.branches[far, BRANCH_NODE]):
         far = trees.branches[far, BRANCH_PARENT]
-    return far >= 0
+    return bool(far >= 0)
 
 
 @inline

@@ -10,9 +10,8 @@ from hornbeam.models.walks.answers import mark_known
 from hornbeam.models.walks.evidence import prior_of, score_reached
 from hornbeam.models.walks.layout import KNOWN, REACHED, UNREACHED, Priors, Reached, WalkPlan, WalkScratch
 from hornbeam.models.walks.steps import forget, question_at
-from hornbeam.runtime.arrays import Floats, Ints, Singles
+from hornbeam.runtime.arrays import Floats2D, Ints2D, Singles
 from hornbeam.runtime.kernels import inline, kernel
-from hornbeam.runtime.arrays import Ints2D, Longs2D, Singles2D, Floats2D
 
 
 @inline
