@@ -37,6 +37,7 @@ QUICK_EFFORT = Effort(
     steps=4000,
     families=6,
     evaluations=25,
+    tolerance=0.1,
     walks_per_node=100,
 )
 _FAMILY_STEPS_BY_FACTS = 2e10

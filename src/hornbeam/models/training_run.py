@@ -38,6 +38,8 @@ class Effort(NamedTuple):
     """Of the loss, in the last fit."""
     family_steps: float = np.inf
     """For rules with constants, in an average question."""
+    tolerance: float = 0
+    """A fit ends when its next step promises less log-likelihood than this."""
     walks_per_node: float = np.inf
     """No longer chains are sought once a node's walks reach every other about so often, and so say little."""
 

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from hornbeam.runtime.arrays import Bytes, Ints, Longs
 
 VECTOR_BITS = 512
+LANES = 8
+"""How many numbers `lanes.py` works on at once."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from hornbeam.runtime.arrays import Singles
 from hornbeam.runtime.intrinsics import Intrinsic
 from hornbeam.runtime.kernels import inline
 
-LANES = 8
 Lanes = Any
 """To a type checker. The type exists only inside kernels."""
 

@@ -65,7 +65,7 @@ def _learn(run: TrainingRun, length: int, arc: int, quota: int) -> Learned:
     terms = sampler.affordable(
         _propose(sampler, searched, length, effort), facts, effort.steps, effort.family_steps
     )
-    contrasts, fit = sampler.contrasts(terms, facts, run.rejected.of(arc)), WeightFit(terms)
+    contrasts, fit = sampler.contrasts(terms, facts, run.rejected.of(arc)), WeightFit(terms, effort.tolerance)
     for part, evaluations in (
         (facts[: len(facts) // 5 + 10], effort.evaluations // 2),
         (facts, effort.evaluations),

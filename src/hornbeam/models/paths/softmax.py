@@ -10,8 +10,9 @@ from hornbeam.models.walks.memory import new_factors, new_lanes
 from hornbeam.models.walks.pools import lane_scores, lane_slopes, pool_measures, value_lanes
 from hornbeam.models.walks.steps import unsigned
 from hornbeam.runtime.arrays import Singles
+from hornbeam.runtime.intrinsics import LANES
 from hornbeam.runtime.kernels import inline, kernel
-from hornbeam.runtime.lanes import LANES, Lanes, add_lanes, as_lanes, lane_sum, load_lanes, store_lanes
+from hornbeam.runtime.lanes import Lanes, add_lanes, as_lanes, lane_sum, load_lanes, store_lanes
 
 _SUMS = TERM_FEATURES
 """A row of the scratch table. Those before it hold the pools' measures."""

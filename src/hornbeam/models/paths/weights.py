@@ -17,8 +17,6 @@ _FIXED_PENALTY, _ARC_PENALTY, _CHAIN_PENALTY = 1.0, 10.0, 3.0
 _CHAIN_MEASURE_PENALTIES = [2, 0.2, 0.2]
 _CHAIN_TRUST_PENALTY, _FAMILY_TRUST_PENALTY, _BIGRAM_PENALTY = 2.0, 1.0, 2.0
 _BIGRAM_CURVATURE = 0.3
-_SETTLED = 0.1
-"""A fit ends when a step promises less log-likelihood than this, which is well within sampling noise."""
 
 
 class WeightFit:
@@ -28,8 +26,8 @@ class WeightFit:
     or pair of adjacent steps, so that a chain which seldom applies learns from those that resemble it.
     """
 
-    def __init__(self, first: Terms) -> None:
-        self._first = first
+    def __init__(self, first: Terms, tolerance: float) -> None:
+        self._first, self._tolerance = first, tolerance
         self._owners, self._bigrams = _bigrams(first)
         self._own_size = len(first) * (TERM_FEATURES + 1)
         own = np.column_stack([first.weights, np.log(first.trust)])
@@ -56,7 +54,9 @@ class WeightFit:
         bends, curvature = cross_entropy(by_curvature=True)[1], np.zeros(len(penalty))
         self._add_by_parameter(curvature, bends, 0, _BIGRAM_CURVATURE * bends.terms[:, 0])
         # Terms overlap, so most directions are far flatter than the axes are.
-        self._point = minimise(loss, self._point, 0.03 * curvature + penalty, evaluations, stop, _SETTLED)
+        self._point = minimise(
+            loss, self._point, 0.03 * curvature + penalty, evaluations, stop, self._tolerance
+        )
         weights, trust = self._parameters(self._point)
         return replace(self._first, weights=weights.astype(np.float32), trust=trust.astype(np.float32))
 

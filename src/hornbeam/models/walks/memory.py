@@ -15,7 +15,7 @@ from hornbeam.models.walks.layout import (
     WalkScratch,
 )
 from hornbeam.runtime.arrays import Singles
-from hornbeam.runtime.lanes import LANES
+from hornbeam.runtime.intrinsics import LANES
 
 MAX_TERMS = 2**15
 MAX_EVIDENCE = 2**21

@@ -22,8 +22,9 @@ from hornbeam.models.walks.layout import (
     Factors,
 )
 from hornbeam.runtime.arrays import Singles, Singles2D
+from hornbeam.runtime.intrinsics import LANES
 from hornbeam.runtime.kernels import inline, kernel
-from hornbeam.runtime.lanes import LANES, Lanes, as_lanes, lane_logs, lane_roots, load_lanes, store_lanes
+from hornbeam.runtime.lanes import Lanes, as_lanes, lane_logs, lane_roots, load_lanes, store_lanes
 
 POOLS, POOL_LANES = slice(CHAIN_POOL, HAS), slice(TERM_FEATURES, LANES)
 FEEDS = np.zeros((CHAIN + 1, HAS - CHAIN_POOL), np.float32)
