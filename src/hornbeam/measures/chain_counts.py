@@ -194,6 +194,14 @@ def _add_pairs(adjacency: Adjacency, counts: Longs, head: int, first: int, pairs
 
 
 @inline
+def _end_of_run(sources: Ints, position: int, end: int) -> int:
+    following = position + 1
+    while following < end and sources[following] == sources[position]:
+        following += 1
+    return following
+
+
+@inline
 def _count_chain(
     adjacency: Adjacency, union: Union, job: CountingJob, rule: int, head: int, only_old: bool
 ) -> None:
@@ -203,10 +211,11 @@ def _count_chain(
     scanned = head if only_old and is_rarer else opening
     position = spans[scanned, BEGIN]
     while position < spans[scanned, END]:
-        first = adjacency.sources[position]
-        position = neighbours(adjacency, scanned, first)[1]
-        low, high = neighbours(adjacency, opening, first)
-        if low == high or (only_old and not has_neighbours(adjacency, head, first)):
+        first, low = adjacency.sources[position], position
+        position = high = _end_of_run(adjacency.sources, position, spans[scanned, END])
+        if scanned != opening:
+            low, high = neighbours(adjacency, opening, first)
+        if low == high or (only_old and scanned != head and not has_neighbours(adjacency, head, first)):
             continue
         if high - low == 1:
             middle = adjacency.targets[low]
@@ -243,5 +252,6 @@ def count_chains(adjacency: Adjacency, hops: Ints2D, job: CountingJob, union: Un
         job.counts[rule, SECONDS] = union.sizes[0, 0]
         for position in range(union.sizes[0, 0]):
             union.marks[len(hops) - 1, union.seconds[position]] = 0
-            job.counts[rule, OLD_SECONDS] += has_neighbours(adjacency, head ^ 1, union.seconds[position])
+            if not only_old:
+                job.counts[rule, OLD_SECONDS] += has_neighbours(adjacency, head ^ 1, union.seconds[position])
         union.sizes[0, 0] = 0

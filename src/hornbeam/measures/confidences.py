@@ -11,7 +11,7 @@ from hornbeam.graph.graph import Graph
 from hornbeam.io.rules.rule_set import RuleSet
 from hornbeam.io.rules.tables import MEASURES
 from hornbeam.measures.counter import Counter
-from hornbeam.measures.families import Family, Members, group_in_families, predicts_a_fact
+from hornbeam.measures.family import Family
 from hornbeam.rules.syntax import Rule
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.arrays import Floats, Ints, Longs
@@ -63,6 +63,8 @@ def measure_family(counter: Counter, family: Family, rows: Ints, beta: Beta) -> 
 
 def measure_rules(graph: Graph, rules: Sequence[Rule], beta: Beta, workers: Workers) -> pl.DataFrame:
     """A row of measures for each rule. It is null for a rule that does not predict a fact."""
+    from hornbeam.measures.families import Members, group_in_families, predicts_a_fact  # Mining needs none.
+
     base = FactBase(graph)
     families = group_in_families(base, ((n, rule) for n, rule in enumerate(rules) if predicts_a_fact(rule)))
     counter = Counter(base, workers)

@@ -9,7 +9,7 @@ from hornbeam.matching.pattern import Pattern, is_source
 from hornbeam.matching.planner import plan
 from hornbeam.matching.search import prepare
 from hornbeam.measures.chain_counts import count_chains, new_union
-from hornbeam.measures.families import HEAD_ARC, Family
+from hornbeam.measures.family import HEAD_ARC, Family
 from hornbeam.measures.pair_counts import (
     FIRSTS,
     OLD_FIRSTS,
@@ -53,7 +53,15 @@ class Counter:
 
     def body(self, family: Family, rows: Ints) -> Longs:
         """A row of counts for each rule, with subjects as the first ends."""
-        return self._count(family, rows)
+        hops = family.chain_from(*family.head.ends)
+        if hops is None or len(hops) < 2:
+            return self._count(family, rows)
+        # A path costs most for each fact of its first hop, so it is walked from its rarer end.
+        is_turned = self.sizes[rows[:, hops[-1, 0]]] < self.sizes[rows[:, hops[0, 0]]]
+        counts = np.empty((len(rows), 5), np.int64)
+        counts[~is_turned] = self._count(family, rows[~is_turned])
+        counts[is_turned] = self._count(family, rows[is_turned], 1)[:, [PAIRS, SECONDS, OLD_SECONDS, FIRSTS, OLD_FIRSTS]]
+        return counts
 
     def pca_body_size(self, family: Family, rows: Ints, limits: Longs | None = None) -> Longs:
         """Exact up to each rule's limit; past it, some number above the limit."""

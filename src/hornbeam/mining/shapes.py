@@ -14,7 +14,7 @@ from itertools import combinations, combinations_with_replacement, permutations,
 import numpy as np
 
 from hornbeam.matching.pattern import Link, Pattern
-from hornbeam.measures.families import Family
+from hornbeam.measures.family import Family
 from hornbeam.runtime.arrays import Flags, Ints
 
 CONSTANT = 9

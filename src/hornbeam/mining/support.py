@@ -213,32 +213,42 @@ def _bind_next(around: Neighbourhoods, walk: Walk, atoms: Longs, variable: int) 
 
 
 @inline
+def _item(around: Neighbourhoods, walk: Walk, atom: Longs, position: int) -> int:
+    if atom[_FAR] == CONSTANT:
+        return 0 + walk.features[atom[_NEAR], position]
+    return around.arcs[position] ^ atom[_INVERT]
+
+
+@inline
+def _packed(key: int, more_key: int, atom: int, item: int) -> tuple[int, int]:
+    shifted = item << 32 * (atom & 1)
+    return (key | shifted, more_key) if atom < 2 else (key, more_key | shifted)
+
+
+@inline
 def _count_bodies(around: Neighbourhoods, walk: Walk, atoms: Longs, table: SupportTable, fact: int) -> bool:
     """Count the fact for each choice of items. Twin atoms take rising items, so no body repeats."""
-    items = walk.items
-    for atom in range(len(atoms)):
+    items, last = walk.items, len(atoms) - 1
+    for atom in range(last):
         items[atom, _CHOSEN] = items[atom, _LOW]
     while True:
         key, more_key, previous, is_ordered = 0, 0, 0, True
-        for atom in range(len(atoms)):
-            if atoms[atom, _FAR] == CONSTANT:
-                item = walk.features[atoms[atom, _NEAR], items[atom, _CHOSEN]] ^ 0
-            else:
-                item = around.arcs[items[atom, _CHOSEN]] ^ atoms[atom, _INVERT]
+        for atom in range(last):
+            item = _item(around, walk, atoms[atom], items[atom, _CHOSEN])
             is_ordered &= item > previous or not atoms[atom, _FOLLOWS_TWIN]
-            previous = item
-            if atom < 2:
-                key |= item << 32 * atom
-            else:
-                more_key |= item << 32 * (atom - 2)
-        if is_ordered and not count_fact(table, key, more_key, fact):
-            return False
-        atom = len(atoms) - 1
-        while items[atom, _CHOSEN] + 1 == items[atom, _HIGH]:
-            if atom == 0:
-                return True
+            (key, more_key), previous = _packed(key, more_key, atom, item), item
+        floor = previous if atoms[last, _FOLLOWS_TWIN] else -1
+        for position in range(items[last, _LOW], items[last, _HIGH] if is_ordered else 0):
+            item = _item(around, walk, atoms[last], position)
+            whole = _packed(key, more_key, last, item)
+            if item > floor and not count_fact(table, whole[0], whole[1], fact):
+                return False
+        atom = last - 1
+        while atom >= 0 and items[atom, _CHOSEN] + 1 == items[atom, _HIGH]:
             items[atom, _CHOSEN] = items[atom, _LOW]
             atom -= 1
+        if atom < 0:
+            return True
         items[atom, _CHOSEN] += 1
 
 
