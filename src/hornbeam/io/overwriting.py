@@ -1,9 +1,11 @@
 """Refusing to write over what a person added to an earlier result."""
 
+import hashlib
 import json
 import re
 import zipfile
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -79,7 +81,7 @@ def _added_work(file: Path) -> str | int:
             continue
         # A table of facts may be very large, and nobody reviews it row by row.
         is_plain = is_facts_header(cells) and not {"rule", "decision"} & {cell.lower() for cell in cells}
-        work = "" if is_plain else _work_in_rows(file)
+        work = "" if is_plain else _work_in_rows(file, _checksum(file))
         return work or (f'the added column "{added[0]}"' if added else "")
     return ""
 
@@ -114,7 +116,13 @@ def _possible_headers(file: Path) -> list[list[str]]:
     return [[cell.strip('" ') for cell in re.split(r"[\t,;|]", line)] for line in lines]
 
 
-def _work_in_rows(file: Path) -> str | int:
+def _checksum(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
+
+
+@lru_cache(maxsize=1)  # A command asks before its work, and again as it writes.
+def _work_in_rows(file: Path, checksum: bytes) -> str | int:
     try:
         grid = open_grid(file, _encoding(file) if ending_of(file) in (".tsv", ".csv") else "utf-8")
         header = next(row for row in grid.possible_headers if added_columns(row.cells) is not None)

@@ -60,7 +60,9 @@ class Counter:
         is_turned = self.sizes[rows[:, hops[-1, 0]]] < self.sizes[rows[:, hops[0, 0]]]
         counts = np.empty((len(rows), 5), np.int64)
         counts[~is_turned] = self._count(family, rows[~is_turned])
-        counts[is_turned] = self._count(family, rows[is_turned], 1)[:, [PAIRS, SECONDS, OLD_SECONDS, FIRSTS, OLD_FIRSTS]]
+        counts[is_turned] = self._count(family, rows[is_turned], 1)[
+            :, [PAIRS, SECONDS, OLD_SECONDS, FIRSTS, OLD_FIRSTS]
+        ]
         return counts
 
     def pca_body_size(self, family: Family, rows: Ints, limits: Longs | None = None) -> Longs:

@@ -10,16 +10,13 @@ from hornbeam.graph.rows import SOURCE, TARGET
 from hornbeam.graph.vocabulary import Predicate
 from hornbeam.matching.matches import all_matches
 from hornbeam.matching.operations import extended
-from hornbeam.matching.pattern import NO_LIMIT, POSITIVE, Link, Pattern
+from hornbeam.matching.pattern import Link, Pattern
 from hornbeam.matching.translate import Translation
 from hornbeam.matching.undecided import warn_of_undecided
+from hornbeam.measures.family import Family
 from hornbeam.rules.syntax import Assignment, Comparison, Edge, Label, Predicts, Rule, parts_in
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.storage.fact_base import FactBase
-from hornbeam.measures.family import Family
-
-
-
 
 
 class Members(NamedTuple):

@@ -215,8 +215,8 @@ def _bind_next(around: Neighbourhoods, walk: Walk, atoms: Longs, variable: int) 
 @inline
 def _item(around: Neighbourhoods, walk: Walk, atom: Longs, position: int) -> int:
     if atom[_FAR] == CONSTANT:
-        return 0 + walk.features[atom[_NEAR], position]
-    return around.arcs[position] ^ atom[_INVERT]
+        return int(0 + walk.features[atom[_NEAR], position])
+    return int(around.arcs[position] ^ atom[_INVERT])
 
 
 @inline
