@@ -2,6 +2,7 @@
 
 A `console` block is commands after `$ `, each followed by what it prints; `...` stands for any text, and
 `# exit N` after a command gives its status. A block with a `title="FILE"` is written to that file.
+`test_demo` checks the block `console demo`.
 """
 
 import os
@@ -19,7 +20,7 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RUNNABLE = [page for page in PAGES if re.search(r"^```(console|python)", page.read_text(), re.MULTILINE)]
-RUN_BY_THE_DEMO = ("README.md", "report.md")
+HASTY = ("report.md",)
 """Their slow commands print no score, and `test_demo` runs them at full effort."""
 
 
@@ -54,7 +55,7 @@ def check_session(session, hornbeam):
 
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
 def test_examples(page, hornbeam, tmp_path, monkeypatch, request):
-    if page.name in RUN_BY_THE_DEMO:
+    if page.name in HASTY:
         request.getfixturevalue("hasty")
     monkeypatch.chdir(tmp_path)
     copy_example(tmp_path)

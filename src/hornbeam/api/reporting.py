@@ -57,7 +57,7 @@ def report(
         survey = survey_graph(graph, given, checked, axioms, decisions, top, seed, missing, threads)
     settings = {"proposed": is_proposed, "mined": rules is None, "estimated": missing is None, "top": top}
     html = render_page(graph, survey, title, notes, version=__version__, **settings)
-    page = Report(html, survey.summary)
+    page = Report(html, survey.summary, survey.findings)
     if path is not None:
         page.save(path)
     return page

@@ -1,28 +1,26 @@
-"""`demo`: seven commands, run on the bundled example."""
+"""`demo`: from the bundled example to a page, to repaired data, to a gate."""
 
 import logging
 import tempfile
 from contextlib import chdir, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import hornbeam as hb
 from hornbeam.cli.options import Threads, option
 from hornbeam.cli.output import Answer, say, show
+from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import log
 
-_GRAPH = ["company.tsv", "--nodes", "company-nodes.tsv"]
-_EMPTY = ("decision", "replacement")
-_RESULTS = (
-    "duplicates.xlsx",
-    "missing.xlsx",
-    "doubtful.xlsx",
-    "rules.csv",
-    "company.rules",
-    "wrong.xlsx",
-    "report.html",
-)
+if TYPE_CHECKING:
+    import polars as pl
+
+_EDGES, _NODES = ("company.tsv", "company-import.tsv"), "company-nodes.tsv"
+_GRAPH = f"{' '.join(_EDGES)} --nodes {_NODES}"
+_RESULTS = ("report.html", "decisions.csv", "repaired.tsv", "company.rules", "violations.csv")
+_ACCEPTED = 0.9
 
 
 def demo_command(
@@ -30,19 +28,14 @@ def demo_command(
     folder: Annotated[Path | None, option("DIR", "Keep the files here, not in a temporary folder.")] = None,
     threads: Threads = None,
 ) -> None:
-    """Run seven commands on a bundled example graph."""
-    import polars as pl
-
+    """Review, repair and check a bundled example graph."""
     from hornbeam.api.example import copy_example
-    from hornbeam.io.tables.formats import write_table
-    from hornbeam.runtime.errors import require
 
-    def run(purpose: str, command: str, *options: str) -> None:
-        arguments = [*command.split(), *_GRAPH, *options]
-        say(f"\n# {purpose}\n$ hornbeam {' '.join(arguments)}")
-        if threads is not None:
-            arguments += ["--threads", str(threads)]
-        with suppress(Answer):  # `check` exits 1, since the example has deliberate mistakes.
+    def run(purpose: str, command: str) -> None:
+        _announce(purpose, command)
+        takes_threads = threads is not None and not command.startswith("apply")
+        arguments = command.split() + (["--threads", str(threads)] if takes_threads else [])
+        with suppress(Answer):
             context.find_root().command.main(arguments, standalone_mode=False)
 
     folder = (folder or Path(tempfile.mkdtemp(prefix="hornbeam-demo-"))).absolute()
@@ -51,41 +44,42 @@ def demo_command(
             not (folder / name).exists(), f"The demo would replace {folder / name}. Choose another folder."
         )
     copy_example(folder)
-    say("A made-up company, with a tenth of its facts left out and a few mistakes put in.")
+    say("A made-up company, with a tenth of its facts left out, a few mistakes and four duplicates.")
     log.addFilter(_is_brief)
     try:
         with chdir(folder):
-            run("What is probably missing?", "complete", "-o", "missing.xlsx")
-            missing = pl.read_excel("missing.xlsx", read_options={"dtypes": dict.fromkeys(_EMPTY, "string")})
-            show(missing.select("score", "reason").head(5))
-
-            run("What is probably wrong?", "audit", "-o", "doubtful.xlsx")
-            show(
-                pl.read_excel(
-                    "doubtful.xlsx", columns=["score", "subject", "relation", "object", "reason"]
-                ).head(3)
+            _announce("What is missing, wrong or duplicate?", f"report {_GRAPH} -o report.html")
+            page = hb.report(hb.read(*_EDGES, nodes=_NODES), "report.html", title="Company", threads=threads)
+            say(f"Wrote report.html: {page.summary}.")
+            _review(page.findings)
+            run("Write the fixes back.", f"apply {_GRAPH} --decisions decisions.csv -o repaired.tsv")
+            run("What nearly always holds now?", "constraints repaired.tsv -o company.rules")
+            run(
+                "In CI, fail if that is ever broken.",
+                "check repaired.tsv --rules company.rules -o violations.csv",
             )
-
-            run("Which new names are old ones?", "duplicates company-import.tsv", "-o", "duplicates.xlsx")
-            show(pl.read_excel("duplicates.xlsx", columns=["score", "subject", "object", "reason"]))
-
-            run("Which rules say so?", "mine", "-o", "rules.csv")
-            rules = pl.read_csv("rules.csv").filter(pl.col("support") > 100)
-            show(rules.select("rc_confidence", "rule").head(3))
-
-            run("What nearly always holds?", "constraints", "-o", "company.rules")
-            checking = ["--rules", "company.rules", "-o", "wrong.xlsx"]
-            run("What breaks that, and which fact is to blame?", "check", *checking)
-            show(pl.read_excel("wrong.xlsx", columns=["rule", "subject", "relation", "object"]))
-
-            decisions = pl.Series(["accept", "reject"]).extend_constant(None, len(missing) - 2)
-            write_table(missing.with_columns(decision=decisions), "missing.xlsx")
-            review = ["--constraints", "company.rules", "--decisions", "missing.xlsx"]
-            say("\n# A reviewer marks the first row of missing.xlsx `accept`, and the second `reject`.")
-            run("One page to share, with those decisions applied.", "report", *review, "-o", "report.html")
     finally:
         log.removeFilter(_is_brief)
-    say(f"\nOpen {folder / 'report.html'}. Then try `hornbeam complete` on triples of your own.")
+    say(f"\nOpen {folder / 'report.html'}. Then try `hornbeam report` on a file or a database of your own.")
+
+
+def _announce(purpose: str, command: str) -> None:
+    say(f"\n# {purpose}\n$ hornbeam {command}")
+
+
+def _review(findings: "pl.DataFrame") -> None:
+    """Stand in for the person who decides on the page."""
+    import polars as pl
+
+    from hornbeam.io.tables.formats import write_table
+
+    sure = findings.filter(pl.col("score") > _ACCEPTED)
+    fact = pl.format("{}({}, {})", "relation", "subject", "object")
+    examples = sure.select("action", "score", fact=fact, reason="reason").unique("fact", maintain_order=True)
+    show(examples.filter(pl.int_range(pl.len()).over("action") < 2))
+    say("\n# On the page you accept or reject each finding, and download decisions.csv.")
+    say(f"# Here the {len(sure)} findings that score over {_ACCEPTED} are accepted.")
+    write_table(sure.with_columns(decision=pl.lit("accept")), "decisions.csv")
 
 
 def _is_brief(record: logging.LogRecord) -> bool:

@@ -2,6 +2,8 @@
 
 from html import escape
 
+import polars as pl
+
 from hornbeam.io.files import PathLike, check_output
 from hornbeam.io.streams import output_stream
 
@@ -14,10 +16,11 @@ class Report:
     Attributes:
         html: The page's text.
         summary: How many findings of each kind, and how many rules, there are, in words.
+        findings: Those on the page, as one table whose `decision` can be filled in for `apply`.
     """
 
-    def __init__(self, html: str, summary: str) -> None:
-        self.html, self.summary = html, summary
+    def __init__(self, html: str, summary: str, findings: pl.DataFrame) -> None:
+        self.html, self.summary, self.findings = html, summary, findings
 
     def save(self, path: PathLike) -> None:
         """Write the page atomically."""

@@ -20,7 +20,7 @@ from hornbeam.completion.completer import Completer
 from hornbeam.deduplication.finding import find_duplicates
 from hornbeam.graph.columns import FACT_COLUMNS, NO_FACTS
 from hornbeam.graph.graph import Graph
-from hornbeam.io.findings.columns import ID
+from hornbeam.io.findings.columns import FINDINGS, ID
 from hornbeam.io.rules.rule_set import RuleSet
 from hornbeam.reporting.rule_rows import ShownRule, shown_rules
 from hornbeam.rules.syntax import Rule
@@ -48,6 +48,11 @@ class Survey(NamedTuple):
     """How many conflicts, duplicates and rules there were before their lists were cut."""
     missing: float | None
     """The share of the true facts that the suggestions' scores take to be missing, if they are chances."""
+
+    @property
+    def findings(self) -> pl.DataFrame:
+        tables = self.suggestions, self.doubts, self.conflicts, self.duplicates
+        return pl.concat(tables, how="diagonal")[FINDINGS]
 
     @property
     def summary(self) -> str:
