@@ -251,3 +251,13 @@ def test_the_proposals_for_air_routes_are_broken_only_by_its_faults(shared):
         "no airport shares its icao with another": 2,
         "the dist of a route edge is the same both ways": 9,
     }
+
+
+@pytest.mark.parametrize(("hubs", "is_proposed"), [(1, True), (3, False)])
+def test_several_hubs_show_that_a_relation_has_many_ends(hubs, is_proposed):
+    edges = [(f"box{n}", "feeds", f"zone{n}") for n in range(100)]
+    edges += [(f"fan{n % hubs}", "feeds", f"box{n}") for n in range(100)]
+
+    names = [rule.name for rule in hb.constraints(edges)]
+
+    assert ("feeds never leads from one node to two" in names) == is_proposed

@@ -3,6 +3,7 @@
 from typing import Any
 
 from hornbeam import __version__
+from hornbeam.checking.turnover import notice_turnover, of_duplicates
 from hornbeam.io.files import PathLike, check_output
 from hornbeam.io.graphs.reading import read
 from hornbeam.io.rules.rule_set import as_rule_set, chosen_rules
@@ -55,6 +56,7 @@ def report(
         axioms = ontology_rules(ontology, profile, graph := read(graph))
         graph, checked = graph.with_prefixes(axioms.prefixes), None if is_proposed else required
         survey = survey_graph(graph, given, checked, axioms, decisions, top, seed, missing, threads)
+        notice_turnover(survey.review, survey.findings, ~of_duplicates(relations=True))
     settings = {"proposed": is_proposed, "mined": rules is None, "estimated": missing is None, "top": top}
     html = render_page(graph, survey, title, notes, version=__version__, **settings)
     page = Report(html, survey.summary, survey.findings)

@@ -3,8 +3,8 @@
 import polars as pl
 
 from hornbeam.checking.decisions import Review
-from hornbeam.io.findings.columns import ADDS, IDENTITY, MERGES, NO_TEXT, RELATION, VIOLATION
-from hornbeam.io.findings.ids import restored_names
+from hornbeam.io.findings.columns import ADDS, ID, IDENTITY, MERGES, RELATION, VIOLATION
+from hornbeam.io.findings.ids import restored_names, violation_in
 from hornbeam.io.tables.bad_rows import BadRows
 from hornbeam.runtime.messages import notice
 
@@ -30,6 +30,6 @@ def notice_turnover(review: Review, found: pl.DataFrame, is_own: pl.Expr) -> Non
     if VIOLATION in found.columns:
         now = found.select(identity=VIOLATION)
     else:
-        now = found.with_columns(NO_TEXT.alias(VIOLATION)).select(IDENTITY)
+        now = found.with_columns(violation_in(pl.col(ID))).select(IDENTITY)
     new, gone = len(now.join(earlier, "identity", "anti")), len(earlier.join(now, "identity", "anti"))
     notice(f"Since the earlier findings: {new:,} new, {gone:,} gone, and {len(now) - new:,} still open.")

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import hornbeam as hb
-from hornbeam.cli.options import Destination, GraphFiles, Panel, option, option_groups
+from hornbeam.cli.options import Destination, GraphFiles, Panel, Threads, option, option_groups
 from hornbeam.cli.output import say
 
 
@@ -17,6 +17,7 @@ def apply_command(
         list[str] | None,
         Panel.OUTPUT.option("NAME", "In Cypher, the property that finds a node. Repeatable."),
     ] = None,
+    threads: Threads = None,
 ) -> None:
     """Write the repaired graph, or a patch for its source: .sql, .cypher or .ru (SPARQL Update).
 

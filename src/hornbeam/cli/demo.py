@@ -33,8 +33,7 @@ def demo_command(
 
     def run(purpose: str, command: str) -> None:
         _announce(purpose, command)
-        takes_threads = threads is not None and not command.startswith("apply")
-        arguments = command.split() + (["--threads", str(threads)] if takes_threads else [])
+        arguments = command.split() + ([] if threads is None else ["--threads", str(threads)])
         with suppress(Answer):
             context.find_root().command.main(arguments, standalone_mode=False)
 

@@ -23,10 +23,8 @@ from hornbeam.io.findings.columns import (
     REPLACE,
     REPLACEMENT,
     REPLACES,
-    VIOLATION,
 )
-from hornbeam.io.findings.ids import with_actions, with_ids
-from hornbeam.io.tables.bad_rows import BadRows
+from hornbeam.io.findings.ids import violation_in, with_ids
 from hornbeam.io.tables.formulas import guarded
 from hornbeam.reporting.annotations import source_rows
 from hornbeam.reporting.prose import ANY, Node, Piece, pieces_of
@@ -85,7 +83,7 @@ def removal_rows(words: Words, facts: pl.DataFrame) -> list[PageRow]:
 
 def earlier_rows(words: Words, review: Review) -> list[PageRow]:
     table = review.rows
-    violations = with_actions(table, BadRows(""), ID)[VIOLATION]
+    violations = violation_in(pl.col(ID))
     more = table.select(DECISION, pl.col("reason").fill_null(""), violations.is_not_null())
     return [
         row | {"earlier": decision, "why": prose(words, pieces_of(reason, words.graph)), "isViolation": flag}

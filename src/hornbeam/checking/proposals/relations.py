@@ -12,27 +12,30 @@ from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.sorted_keys import counts_in, keys_among, pair_keys
 
 _CHAINED_SHARE = 0.1
+_HUB = 5
 
 
 def of_relation(graph: Graph, relation: int, thresholds: Thresholds) -> Iterator[Proposal]:
     edge = Edge(graph.relations[relation], X, Y)
     subjects, objects = graph.adjacency.pairs(2 * relation)
-    yield from _single_ends(edge, subjects, objects)
+    yield from _single_ends(edge, subjects, objects, thresholds)
     yield from _directions(graph, thresholds, edge, subjects, objects)
     yield from _type(graph, edge, X, subjects)
     yield from _type(graph, edge, Y, objects)
 
 
-def _single_ends(edge: Edge, subjects: Ints, objects: Ints) -> Iterator[Proposal]:
+def _single_ends(edge: Edge, subjects: Ints, objects: Ints, thresholds: Thresholds) -> Iterator[Proposal]:
     name = edge.relation
-    body = Edge(name, Z, X), Edge(name, Z, Y)
-    yield Proposal(
-        f"{spoken(name)} never leads from one node to two", Same(X, Y), body, "subject", *_repeated(subjects)
-    )
-    body = Edge(name, X, Z), Edge(name, Y, Z)
-    yield Proposal(
-        f"{spoken(name)} never leads from two nodes to one", Same(X, Y), body, "object", *_repeated(objects)
-    )
+    for words, body, unit, nodes in (
+        ("one node to two", (Edge(name, Z, X), Edge(name, Z, Y)), "subject", subjects),
+        ("two nodes to one", (Edge(name, X, Z), Edge(name, Y, Z)), "object", objects),
+    ):
+        uses = np.sort(np.unique(nodes, return_counts=True)[1])
+        # A slip gives a node a second end, and a placeholder makes one hub. Several hubs are by design.
+        others = uses[:-1]
+        if others[others >= _HUB].sum() <= (1 - thresholds.min_confidence) * len(nodes):
+            title = f"{spoken(name)} never leads from {words}"
+            yield Proposal(title, Same(X, Y), body, unit, len(uses), int((uses > 1).sum()))
 
 
 def _directions(
@@ -87,9 +90,3 @@ def commonest_label(graph: Graph, nodes: Ints) -> tuple[int, int] | None:
     covered = np.bincount(places, uses[owners]).astype(np.int64)
     ranked = (n for n in np.lexsort((members, -covered)) if members[n] < len(graph.nodes))
     return next(((int(labels[n]), int(covered[n])) for n in ranked), None)
-
-
-def _repeated(nodes: Ints) -> tuple[int, int]:
-    """How many distinct nodes there are, and how many of them occur more than once."""
-    uses = np.unique(nodes, return_counts=True)[1]
-    return len(uses), int((uses > 1).sum())

@@ -61,6 +61,10 @@ def violation_hashes(title: str, bindings: pl.DataFrame) -> pl.Series:
     return pl.Series(VIOLATION, [_hash(text, 10) for text in texts], pl.String)
 
 
+def violation_in(ids: pl.Expr) -> pl.Expr:
+    return ids.str.extract("-v([a-z2-7]{16})$").alias(VIOLATION)
+
+
 def with_ids(table: pl.DataFrame) -> pl.DataFrame:
     """The table with the id of each row's fact, action and replacement."""
     names = (
@@ -93,7 +97,7 @@ def with_actions(rows: pl.DataFrame, bad: BadRows, line: str = "line") -> pl.Dat
         REPLACEMENT in rows.columns and ("rule" not in rows.columns or "support" in rows.columns)
     )
     action = pl.coalesce(cell(ACTION).str.to_lowercase(), by_id, NO_TEXT if may_remove else pl.lit(ADD))
-    rows = rows.with_columns(code.str.extract("-v([a-z2-7]{16})$").alias(VIOLATION))
+    rows = rows.with_columns(violation_in(code))
     action = pl.when(~NAMES_NO_FACT).then(action)
     is_replacing = action == REPLACE
     end = pl.coalesce(cell(REPLACES).str.to_lowercase(), end, pl.lit("object"))

@@ -10,7 +10,7 @@ from hornbeam.graph.graph import Graph
 from hornbeam.io.files import PathLike
 from hornbeam.io.findings.columns import DECISION, ID, REPLACES, VIOLATION
 from hornbeam.io.findings.decisions import LINE, WRITTEN, open_review, review_cells, review_header
-from hornbeam.io.findings.ids import restored_names, with_actions, with_ids
+from hornbeam.io.findings.ids import restored_names, violation_in, with_actions, with_ids
 from hornbeam.io.tables.formats import write_table
 from hornbeam.io.tables.result_headers import ANNOTATIONS, is_of_violations
 from hornbeam.runtime.errors import HornbeamError
@@ -43,7 +43,7 @@ def write_for_review(findings: pl.DataFrame, path: PathLike, graph: Graph) -> in
     numbers = pl.col("^(score|support|next_support)$")
     old = old.with_columns(numbers.str.replace(",", ".").cast(pl.Float64, strict=False))
     decided, noted = old.filter(is_decided), old.filter(~is_decided)
-    key = pl.coalesce(pl.col(ID).str.extract("-(v.{16})$"), pl.concat_str(FACT_COLUMNS, separator="\0"))
+    key = pl.coalesce(violation_in(pl.col(ID)), pl.concat_str(FACT_COLUMNS, separator="\0"))
     fresh = findings.join(decided, ID, "anti", maintain_order="left").with_columns(key.alias(LINE))
     noted = noted.with_columns(key.alias(LINE))
     fresh = fresh.join(noted[[LINE, *added]], LINE, "left", maintain_order="left")
