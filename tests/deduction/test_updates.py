@@ -59,7 +59,7 @@ class Updates(RuleBasedStateMachine):
 
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(updater, "_ALWAYS_MEND", 0 if way == "rerun" else 10**6)
-            patch.setattr(updater, "_WAVE", 10**6 - 30 if way == "give up" else 0)
+            patch.setattr(updater, "_STEP", 10**6 // data.draw(st.integers(1, 5)) if way == "give up" else 0)
             if way == "to":
                 changes = self.result.update(to=naive.frame_of(self.facts))
             else:

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -6,7 +7,7 @@ from hornbeam.graph.columns import EDGE
 from hornbeam.graph.vocabulary import Predicate
 from hornbeam.matching.cursor import FINISHED, new_cursor
 from hornbeam.matching.matcher import match
-from hornbeam.matching.pattern import NEGATED, Link, Pattern
+from hornbeam.matching.pattern import NEGATED, POSITIVE, Link, Pattern
 from hornbeam.matching.planner import plan
 from hornbeam.matching.search import prepare, search_all
 from hornbeam.matching.translate import Translation
@@ -94,3 +95,25 @@ def test_a_hub_is_probed_from_its_other_end():
     names = base.vocabulary.nodes.decode(search_all(base, program, rows_of(0))[:, 0])
 
     assert sorted(names) == ["n0", "n2", "n4", "n6", "n8"]
+
+
+@pytest.mark.parametrize("sense", [POSITIVE, NEGATED])
+@pytest.mark.parametrize("seed", range(8))
+def test_two_long_runs_are_merged_with_their_removed_and_appended_facts(seed, sense):
+    random = np.random.default_rng(seed)
+    runs = [{(hub, "p", f"n{k}") for k in random.choice(900, random.integers(40, 600))} for hub in "ab"]
+    base = FactBase(naive.graph_of(naive.edge_facts(runs[0] | runs[1])))
+    for hub, run in zip("ab", runs, strict=True):
+        removed, added = (
+            {(hub, "p", f"n{k}") for k in random.choice(900, size)} for size in (200, seed % 2 * 50)
+        )
+        base.rerank(base.vocabulary.encode(naive.frame_of(naive.edge_facts(removed & run))), ABSENT_RANK)
+        appended(base, naive.edge_facts(added - run), rank=1)
+        run ^= removed & run | added - run
+    a, b = map(base.vocabulary.nodes.find, "ab")
+    program = prepare(base, [[plan(Pattern((Link(0, a, ~0), Link(0, b, ~0, sense=sense))), [], [[~0]])]])
+
+    names = base.vocabulary.nodes.decode(search_all(base, program, rows_of(0))[:, 0])
+
+    ours, theirs = ({name for *_, name in run} for run in runs)
+    assert sorted(names) == sorted(ours & theirs if sense == POSITIVE else ours - theirs)

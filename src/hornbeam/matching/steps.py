@@ -6,7 +6,7 @@ The candidates that are left are the bits of `alive`, since moving them up would
 """
 
 from hornbeam.graph.adjacency import BEGIN, END
-from hornbeam.graph.lookup import buckets_of, neighbours, neighbours_in
+from hornbeam.graph.lookup import buckets_of, lower_bound, neighbours, neighbours_in
 from hornbeam.graph.ordering import INSTANT, PLACE, SCALE
 from hornbeam.matching.cursor import (
     BATCH,
@@ -61,7 +61,7 @@ from hornbeam.matching.program import (
 )
 from hornbeam.runtime.arrays import Bytes, Ints, Longs
 from hornbeam.runtime.intrinsics import VECTOR_BITS, equal_lanes, lowest_bit, prefetch
-from hornbeam.runtime.kernels import inline
+from hornbeam.runtime.kernels import inline, subroutine
 from hornbeam.storage.facts import FactArrays, appended_rank, in_base, is_removed, stored_lanes, table_of
 from hornbeam.storage.hash_tables import filled_end, key_in, table_count, table_end, value_in
 
@@ -208,8 +208,24 @@ def _sift_by_source(facts: FactArrays, arc: int, walk: Longs, alive: int) -> int
     return kept
 
 
+@subroutine
+def _sift_by_merging(facts: FactArrays, run: Longs, is_wanted: bool, walk: Longs, alive: int) -> int:
+    """Walk along a run, beside rising candidates from one of like length."""
+    words, targets, high, kept = facts.arena.words, facts.adjacency.targets, run[HIGH], 0
+    low = lower_bound(targets, run[LOW], high, walk[FOUND + lowest_bit(alive)])
+    while alive:
+        place, alive = lowest_bit(alive), alive & (alive - 1)
+        candidate = walk[FOUND + place]
+        while low + _LANES < high and targets[low + _LANES - 1] < candidate:
+            low += _LANES
+        found = in_base(facts, low, min(low + _LANES, high), candidate)
+        kept |= ((found | (appended_rank(words, run[TABLE], candidate) < run[LIMIT])) == is_wanted) << place
+    return kept
+
+
 @inline
-def _sift_by_link(facts: FactArrays, run: Longs, sense: int, walk: Longs, alive: int) -> int:
+def _sift_by_link(facts: FactArrays, run: Longs, sense: int, walk: Longs, alive: int, rising: int) -> int:
+    """`rising` is the length of the candidates' run if that is long and sorted, and otherwise 0."""
     if sense == IS_SOURCE:
         return _sift_by_source(facts, run[RUN_ARC], walk, alive)
     words, targets, is_wanted = facts.arena.words, facts.adjacency.targets, sense == POSITIVE
@@ -223,6 +239,8 @@ def _sift_by_link(facts: FactArrays, run: Longs, sense: int, walk: Longs, alive:
             found = equal_lanes(targets, own_low, candidate) & stored != 0
             kept |= ((found | (appended_rank(words, table, candidate) < limit)) == is_wanted) << place
         return kept
+    if own_high - own_low <= _LANES * rising:
+        return _sift_by_merging(facts, run, is_wanted, walk, alive)
     backwards = buckets_of(facts.adjacency, arc ^ 1)
     while alive:
         place, alive = lowest_bit(alive), alive & (alive - 1)
@@ -240,20 +258,25 @@ def _sift_by_link(facts: FactArrays, run: Longs, sense: int, walk: Longs, alive:
 def refill(facts: FactArrays, program: Program, cursor: Cursor, step: Ints, walk: Longs) -> bool:
     """Find a step's next batch of ids. False if there is none."""
     while walk[DRIVER] != _SPENT:
-        driver = walk[DRIVER]
+        driver, rising = walk[DRIVER], 0
         if driver == _KNOWN_ID:
             walk[FOUND], walk[DRIVER], alive = value_of(cursor.registers, step[OPERAND]), _SPENT, 1
         elif program.links[driver, LINK_SENSE] == IS_SOURCE:
             alive = _gather_sources(facts, cursor.runs[driver], walk)
         else:
-            alive = _gather_targets(facts, cursor.runs[driver], walk)
+            run = cursor.runs[driver]
+            alive = _gather_targets(facts, run, walk)
+            if run[HIGH] - run[LOW] > _LONG_RUN and (walk[POSITION] < run[HIGH] or not run[TABLE]):
+                rising = run[HIGH] - run[LOW]
         for test in range(step[FIRST_TEST], step[END_TEST]):
             alive = _sift_by_test(
                 facts, program, cursor.registers, program.tests[test], step[OPERAND], walk, alive
             )
         for link in range(step[FIRST_LINK], step[END_LINK]):
             if link != driver and alive:
-                alive = _sift_by_link(facts, cursor.runs[link], program.links[link, LINK_SENSE], walk, alive)
+                alive = _sift_by_link(
+                    facts, cursor.runs[link], program.links[link, LINK_SENSE], walk, alive, rising
+                )
         if alive:
             end = FOUND
             while alive:

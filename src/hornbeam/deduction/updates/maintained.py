@@ -18,7 +18,7 @@ from hornbeam.deduction.explain.why import Miss, nearest_miss
 from hornbeam.deduction.updates.base_facts import NO_BATCH, EncodedBatch
 from hornbeam.deduction.updates.batches import batch_of_edges
 from hornbeam.deduction.updates.change_table import change_table
-from hornbeam.deduction.updates.changes import notice_absent, without
+from hornbeam.deduction.updates.changes import NO_CHANGES, notice_absent, without
 from hornbeam.deduction.updates.shown_facts import every_shown
 from hornbeam.deduction.updates.updater import Updater
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, NODE, PROPERTIES
@@ -238,7 +238,10 @@ class MaintainedChase:
             notice_absent(len(without(remove.remove(kind=NODE).unique(), add)) - len(batch.removed))
         rebuild = partial(self._rebuild, notation.spellings, properties)
         if self._needs_rebuilding(add, remove, batch):
-            changes = rebuild(batch)
+            is_same = (
+                not any(map(len, batch)) and notation is self.notation and properties is self.edge_properties
+            )
+            changes = NO_CHANGES if is_same else rebuild(batch)
         else:
             changes = self._mend(batch, None if is_repeated else rebuild)
         self.notation, self.edge_properties = notation, properties

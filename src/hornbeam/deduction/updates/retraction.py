@@ -4,8 +4,7 @@ A deduced fact is *suspected* when it loses a premise of lower rank. It stays if
 of lower rank, since such a proof cannot use the fact itself. The few that are overdeleted are rederived.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
@@ -19,20 +18,13 @@ from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, distinct_fac
 from hornbeam.graph.vocabulary import ANY_EDGE, TYPES
 from hornbeam.matching.pattern import NEGATED, Link, Pattern
 from hornbeam.matching.planner import plan
-from hornbeam.matching.program import Plan
+from hornbeam.matching.program import FIRST_PLAN, Plan
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.runtime.workers import Workers
 from hornbeam.storage.auxiliary import FIRST_TOKEN
 from hornbeam.storage.facts import ABSENT_RANK
 
 _FEW_SUSPECTS, _MOST_TURNS = 2048, 4
-
-
-class Wave(NamedTuple):
-    facts: Ints
-    """With their ranks."""
-    checked: int
-    """How many suspects were checked to find them."""
 
 
 class _SuspectingPlans(ForwardPlans):
@@ -67,11 +59,21 @@ def _reading_deduced(logic: LogicProgram) -> set[int]:
     return {k for k, clause in enumerate(logic.deriving) if any(map(may_be_deduced, clause.body.links))}
 
 
+def _by_rank(suspects: Ints) -> tuple[Ints, Ints]:
+    """Those to check now, and the rest. Low ranks go first, since their loss may suspect the others again."""
+    if len(suspects) <= _FEW_SUSPECTS:
+        return suspects, NO_ROWS
+    turn = max(len(suspects) // _MOST_TURNS, _FEW_SUSPECTS)
+    is_due = suspects[:, RANK] <= np.partition(suspects[:, RANK], turn)[turn]
+    return where(suspects, is_due), where(suspects, ~is_due)
+
+
 class Retraction:
     def __init__(self, chase: Chase) -> None:
         self.chase, self.base = chase, chase.base
         forward, arcs = chase.expect_updates(), range(0, 2 * len(self.base.vocabulary.predicates), 2)
         self._suspecting = _SuspectingPlans(forward).triggered(arcs)
+        self._is_read = np.append(np.diff(self._suspecting.groups[:, FIRST_PLAN]) > 0, False)
         ways = [(number, goal, [*head, SEED_NUMBER]) for number, head, goal in head_goals(chase.logic)]
         self._backward = plan_backward(chase.logic, ways)
         deep = _reading_deduced(chase.logic)
@@ -80,24 +82,31 @@ class Retraction:
         self._is_deep[[goal[ARC] for number, goal, _ in ways if number in deep]] = True
         self._any_edge = self.base.vocabulary.arc(ANY_EDGE, add=False)
 
-    def waves(self, removed: Ints, workers: Workers) -> Iterator[Wave]:
-        """Remove these facts, then their dependents. Yield each wave before removing it."""
-        wave, suspects = Wave(removed, 0), NO_ROWS
-        while len(wave.facts) or len(suspects):
-            yield wave
-            found = self.chase.search(
-                self._suspecting, wave.facts + np.array([0, 0, 0, 1], np.int32), workers
-            )
-            self.base.rerank(wave.facts, ABSENT_RANK)
+    def retract(
+        self, removed: Ints, affords: Callable[[int], bool], workers: Workers
+    ) -> tuple[list[Ints], bool]:
+        """Remove these facts and their dependents. Return them with their ranks, and whether that is all.
+
+        `affords` is told of the searches of each step before it is taken, and may call a halt.
+        """
+        lost, suspects = list[Ints](), NO_ROWS
+        while len(removed) or len(suspects):
+            arcs = removed[:, ARC]
+            if not affords(sum(int(k.take(arcs, mode="clip").sum()) for k in (self._is_read, self._is_deep))):
+                return lost, False
+            found = self.chase.search(self._suspecting, removed + np.array([0, 0, 0, 1], np.int32), workers)
+            self.base.rerank(removed, ABSENT_RANK)
+            lost.append(removed)
             is_effect = found[:, ARC] >= FIRST_EFFECT
             tokens = self.chase.cells().dissolve(found[is_effect]) if is_effect.any() else NO_ROWS
-            suspects = np.concatenate([suspects, self._deduced(where(found, ~is_effect))])
-            # Low ranks go first, since a later wave would suspect the higher ones again.
-            turn = min(max(len(suspects) // _MOST_TURNS, _FEW_SUSPECTS), len(suspects) - 1)
-            is_due = suspects[:, RANK] <= (np.partition(suspects[:, RANK], turn)[turn] if turn >= 0 else 0)
-            due = where(suspects, is_due)
-            due, suspects = self._deduced(due) if wave.checked else due, where(suspects, ~is_due)
-            wave = Wave(np.concatenate([self._unsupported(due, workers), tokens]), len(due))
+            is_merged, new = len(suspects) > 0, self._deduced(where(found, ~is_effect))
+            if not affords(len(new)):
+                return lost, False
+            due, suspects = _by_rank(np.concatenate([suspects, new]))
+            removed = np.concatenate(
+                [self._unsupported(self._deduced(due) if is_merged else due, workers), tokens]
+            )
+        return lost, True
 
     def _deduced(self, rows: Ints) -> Ints:
         """The distinct facts that hold and are not stored, with their ranks."""

@@ -1,6 +1,7 @@
 """Keeping a chase current while its stored facts change."""
 
 from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -26,13 +27,19 @@ from hornbeam.storage.facts import ABSENT_RANK
 # the choice, and so the proofs, differ between runs. The figures come from the workloads of the benchmark.
 _SEARCH = 2.5
 """The work of searching forwards or backwards from one fact."""
-_WAVE = 1500
-"""The work of a wave of removals, however small it is."""
-_SEARCHES, _SEARCHES_IN_RECURSION = 3, 8
-"""How many searches a batch brings in the end, for each fact of the chase that its share stands for."""
-_WASTE = 0.5
-"""The share of a new chase's work that retraction may take, before it gives up."""
+_STEP = 750
+"""The work of one step of retraction, however small it is."""
 _ALWAYS_MEND = 100_000
+
+
+class _Costs(NamedTuple):
+    searches: float
+    """How many searches a batch brings in the end, for each fact of the chase that its share stands for."""
+    waste: float
+    """The share of a new chase's work that retraction may take, before it gives up."""
+
+
+_SHALLOW, _RECURSIVE = _Costs(3, 0.8), _Costs(8, 0.5)
 
 
 def _is_recursive(logic: LogicProgram) -> bool:
@@ -76,7 +83,7 @@ class Updater:
         """Whether a batch failed midway. The stored facts are then as before it, and `rerun` is due."""
         self._stored_count, self._deduced_count = len(self.base.graph), chase.state.deduced_count
         self._delicate = _delicate_keys(chase.logic)
-        self._searches = _SEARCHES_IN_RECURSION if _is_recursive(chase.logic) else _SEARCHES
+        self._costs = _RECURSIVE if _is_recursive(chase.logic) else _SHALLOW
 
     def prepare(self) -> Retraction:
         """Make the plans and indexes for incremental updates, which a rerun does not need."""
@@ -107,30 +114,32 @@ class Updater:
 
     def _mend(self, added: Ints, removed: Ints, workers: Workers) -> tuple[list[Ints], list[Ints]]:
         """Return the facts that ceased to be deduced, and those that came to be. A fact may be in both."""
-        chase, size = self.chase, self._stored_count + self._deduced_count
-        ranks = self.base.ranks(added)
-        before, lost = [where(added, ranks < ABSENT_RANK)], [NO_ROWS]
-        is_large, budget = self.needs_rerun(added, removed), max(_WASTE * size, _ALWAYS_MEND)
-        for wave in () if is_large else self.prepare().waves(removed, workers):
-            budget -= _SEARCH * (len(wave.facts) + wave.checked) + _WAVE
-            if is_large := budget < 0:
-                break
-            lost.append(wave.facts)
+        before = [where(added, self.base.ranks(added) < ABSENT_RANK)]
+        budget = max(self._costs.waste * (self._stored_count + self._deduced_count), _ALWAYS_MEND)
+
+        def affords(searches: int) -> bool:
+            nonlocal budget
+            budget -= _SEARCH * searches + _STEP
+            return budget >= 0
+
+        lost, is_done = list[Ints](), False
+        if not self.needs_rerun(added, removed):
+            lost, is_done = self.prepare().retract(removed, affords, workers)
         before += [where(facts, facts[:, RANK] > 0) for facts in lost]
-        if is_large:
+        if not is_done:
             gone, new = self._start_again(added, removed, workers)
             return before + gone, new
         delta = [where(added, make_stored(self.base, added))] if len(added) else []
         for rows in delta:
             rows[:, RANK] = ABSENT_RANK
         after = self.prepare().rederive(np.concatenate(lost), workers) if len(removed) else []
-        return before, after + chase.resume(delta + after, workers)
+        return before, after + self.chase.resume(delta + after, workers)
 
     def needs_rerun(self, added: Ints, removed: Ints) -> bool:
         """Whether it is clear from the start that these facts call for a new chase."""
         size = self._stored_count + self._deduced_count
         share = (len(added) + len(removed)) / max(self._stored_count, 1)
-        is_large = share * size * self._searches * _SEARCH > max(size, _ALWAYS_MEND)
+        is_large = share * size * self._costs.searches * _SEARCH > max(size, _ALWAYS_MEND)
         return is_large or self._needs_strata(added, removed)
 
     def _needs_strata(self, *parts: Ints) -> bool:
