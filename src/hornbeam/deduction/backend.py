@@ -47,6 +47,10 @@ class Backend(Existing, Protocol):
 
     def stored_facts(self) -> pl.DataFrame: ...
 
+    def batch_to(self, graph: Graph) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The rows to add and to remove, for the stored facts to be those of a graph."""
+        ...
+
     def inputs(self) -> ChaseInputs:
         """Its graph holds the stored facts as they are now."""
         ...

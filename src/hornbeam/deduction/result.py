@@ -17,12 +17,11 @@ from hornbeam.deduction.explain.why import Miss, as_fact, prove
 from hornbeam.deduction.store.files import OpenStore, save_store
 from hornbeam.deduction.store.folder import has_updates
 from hornbeam.deduction.updates.batches import Batch, read_batch
-from hornbeam.deduction.updates.maintained import difference
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NODE, concat_facts
 from hornbeam.graph.graph import Graph
 from hornbeam.io.files import RDF_FORMATS, PathLike, atomic_folder, ending_of
 from hornbeam.io.graphs.options import ReadArguments, ReadOptions
-from hornbeam.io.graphs.reading import read, read_facts
+from hornbeam.io.graphs.reading import read
 from hornbeam.io.graphs.scopes import NAMES_BLANK_NODE, blank_nodes
 from hornbeam.io.graphs.writer import write_facts
 from hornbeam.io.notebook import tables_html
@@ -241,7 +240,7 @@ class Deduction:
         if to is not None:
             graph = read(to, nodes=nodes, **options)
             notation = replace(graph.notation, prefixes={**self.prefixes, **graph.notation.prefixes})
-            return Batch(*difference(self._backend.stored_facts(), read_facts(graph)), notation)
+            return Batch(*self._backend.batch_to(graph), notation)
         return read_batch(self._backend, add, remove, nodes, ReadOptions(**options))
 
     def _apply(self, batch: Batch) -> pl.DataFrame:

@@ -25,7 +25,7 @@ from hornbeam.deduction.distributed.worker import WorkerState
 from hornbeam.deduction.explain.why import Miss
 from hornbeam.deduction.updates.batches import batch_of_edges
 from hornbeam.deduction.updates.changes import notice_absent
-from hornbeam.deduction.updates.maintained import difference
+from hornbeam.deduction.updates.difference import difference
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_EDGE_PROPERTIES, NO_FACTS, NODE, fact_rows
 from hornbeam.graph.edge_properties import edge_properties_in
 from hornbeam.graph.graph import Graph
@@ -33,6 +33,7 @@ from hornbeam.graph.iris import BLANK
 from hornbeam.graph.names import Names
 from hornbeam.graph.notation import Notation, split_spellings
 from hornbeam.graph.values import UNKNOWN
+from hornbeam.io.graphs.reading import read_facts
 from hornbeam.io.graphs.scopes import blank_nodes
 from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.functions import AS_WRITTEN
@@ -154,6 +155,9 @@ class TeamChase:
 
     def stored_facts(self) -> pl.DataFrame:
         return written_facts(self._stored.current())
+
+    def batch_to(self, graph: Graph) -> tuple[pl.DataFrame, pl.DataFrame]:
+        return difference(self.stored_facts(), read_facts(graph))
 
     def inputs(self) -> ChaseInputs:
         graph, own = self._stored.current(), self.notation

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.updates.reindexing import reindexed
 from hornbeam.graph.columns import EDGE, LABEL, NODE, fact_rows
 from hornbeam.graph.graph import Graph
@@ -26,6 +25,10 @@ class EncodedBatch(NamedTuple):
     listed: set[int]
     unlisted: set[int]
 
+    @property
+    def is_empty(self) -> bool:
+        return not (len(self.added) or len(self.removed) or self.listed or self.unlisted)
+
     def inverse(self) -> "EncodedBatch":
         return EncodedBatch(self.removed, self.added, self.unlisted, self.listed)
 
@@ -36,20 +39,20 @@ NO_BATCH = EncodedBatch(NO_ROWS, NO_ROWS, set(), set())
 class BaseFacts:
     """Keeps the list of nodes, and the facts behind the wildcards, in step with the stored facts."""
 
-    def __init__(self, chase: Chase) -> None:
-        self.chase, self.base = chase, chase.base
+    def __init__(self, base: FactBase, rule_nodes: Ints = NO_ROWS[:, SOURCE]) -> None:
+        self.base = base
         self._listed_now: dict[int, bool] = {}
         """The nodes whose listing has changed since the graph was read."""
         self._mentions = np.zeros(0, np.int64)
         """Where rules use `*(?x)`, how many stored facts, listings and rules name each node."""
         if ANY_NODE in self.base.vocabulary:
-            named = self._ends(self.rows()), self.base.graph.listed_nodes, chase.logic.fact_nodes()
+            named = self._ends(self.rows()), self.base.graph.listed_nodes, rule_nodes
             self._count(np.concatenate(named), 1)
 
     def rows(self) -> Ints:
-        return np.concatenate(list(self._by_predicate(NO_BATCH).values()))
+        return np.concatenate(list(self.by_predicate(NO_BATCH).values()))
 
-    def _by_predicate(self, batch: EncodedBatch) -> dict[Predicate, Ints]:
+    def by_predicate(self, batch: EncodedBatch) -> dict[Predicate, Ints]:
         """The stored facts as a batch would leave them."""
         vocabulary, parts = self.base.vocabulary, {}
         added, removed = (
@@ -63,18 +66,18 @@ class BaseFacts:
             parts[vocabulary.predicate(arc)] = np.concatenate([rows, added[arc]]) if arc in added else rows
         return parts
 
-    def _listed(self, batch: EncodedBatch) -> Ints:
+    def listed(self, batch: EncodedBatch) -> Ints:
         now = self._listed_now | dict.fromkeys(batch.listed, True) | dict.fromkeys(batch.unlisted, False)
         kept = np.setdiff1d(self.base.graph.listed_nodes, np.fromiter(now, np.int32), assume_unique=True)
         return np.append(kept, np.fromiter((node for node, is_listed in now.items() if is_listed), np.int32))
 
     def frame(self) -> pl.DataFrame:
         """The stored facts and the listed nodes, in no order."""
-        return self.table(self.rows(), self._listed(NO_BATCH))
+        return self.table(self.rows(), self.listed(NO_BATCH))
 
     def graph(self, batch: EncodedBatch) -> Graph:
         """A new graph of the stored facts as a batch would leave them, without spellings or properties."""
-        return reindexed(self.base.vocabulary, self._by_predicate(batch), self._listed(batch))
+        return reindexed(self.base.vocabulary, self.by_predicate(batch), self.listed(batch))
 
     def table(self, rows: Ints, listed: Iterable[int]) -> pl.DataFrame:
         nodes = self.base.vocabulary.nodes.decode(np.fromiter(listed, np.int32))
@@ -89,9 +92,8 @@ class BaseFacts:
         if facts.is_empty():
             return NO_ROWS, NO_ROWS[:, SOURCE]
         rows, is_listing = self.base.vocabulary.encode(facts, add), (facts["kind"] == NODE).to_numpy()
-        is_known = (rows[:, ARC] | rows[:, SOURCE] | rows[:, TARGET]) >= 0
         listed = rows[is_listing, SOURCE]
-        return distinct_facts(where(rows, is_known & ~is_listing)), listed[listed >= 0]
+        return distinct_facts(where(rows, are_named(rows) & ~is_listing)), listed[listed >= 0]
 
     def batch(self, add: pl.DataFrame, remove: pl.DataFrame) -> EncodedBatch:
         """What these tables would change. A fact in both stays."""
@@ -140,6 +142,11 @@ class BaseFacts:
         if (missing := len(self.base.vocabulary.nodes) - len(self._mentions)) > 0:
             self._mentions = np.pad(self._mentions, (0, missing + len(self._mentions) // 8))
         np.add.at(self._mentions, nodes, sign)
+
+
+def are_named(rows: Ints) -> Flags:
+    """Whether all three ids of each fact were found."""
+    return (rows[:, ARC] | rows[:, SOURCE] | rows[:, TARGET]) >= 0
 
 
 def make_stored(base: FactBase, rows: Ints) -> Flags:

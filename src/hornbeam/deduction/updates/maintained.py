@@ -19,15 +19,18 @@ from hornbeam.deduction.updates.base_facts import NO_BATCH, EncodedBatch
 from hornbeam.deduction.updates.batches import batch_of_edges
 from hornbeam.deduction.updates.change_table import change_table
 from hornbeam.deduction.updates.changes import NO_CHANGES, notice_absent, without
+from hornbeam.deduction.updates.difference import difference, difference_by_id
 from hornbeam.deduction.updates.shown_facts import every_shown
 from hornbeam.deduction.updates.updater import Updater
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, NODE, PROPERTIES
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS, NODE
 from hornbeam.graph.edge_properties import with_edge_properties
+from hornbeam.graph.graph import Graph
 from hornbeam.graph.iris import BLANK, SAME_AS
 from hornbeam.graph.notation import Notation, respelled, split_spellings
 from hornbeam.graph.rows import NO_ROWS
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ATTRIBUTE, Predicate
+from hornbeam.io.graphs.reading import read_facts
 from hornbeam.matching.matches import all_matches
 from hornbeam.matching.undecided import warn_of_undecided
 from hornbeam.rules.functions import AS_WRITTEN
@@ -43,22 +46,6 @@ from hornbeam.rules.syntax import (
 )
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.workers import Workers
-
-
-def difference(stored: pl.DataFrame, wanted: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows to add and to remove so that `stored` becomes `wanted`, spellings and properties included."""
-    if PROPERTIES in [*stored.columns, *wanted.columns]:
-        header = NO_FACTS.with_columns(pl.lit("").alias(PROPERTIES))
-        stored, wanted = (pl.concat([header, table], how="diagonal") for table in (stored, wanted))
-    add, remove = (
-        one.join(other, one.columns, "anti", nulls_equal=True)
-        for one, other in ((wanted, stored), (stored, wanted))
-    )
-    # A removal takes a fact away in all its spellings and parallel edges, so those that stay are added again.
-    remove = remove[FACT_COLUMNS]
-    is_respelled = pl.struct(FACT_COLUMNS).is_in(split_spellings(remove)[0].to_struct().implode())
-    again = wanted.filter(split_spellings(wanted)[0].select(is_respelled).to_series())
-    return pl.concat([add, again]), remove
 
 
 def _has_unknowns(*tables: pl.DataFrame) -> bool:
@@ -170,6 +157,14 @@ class MaintainedChase:
         facts = respelled(self.updater.stored.frame(), self.notation.spellings)
         return with_edge_properties(facts, self.edge_properties)
 
+    def batch_to(self, graph: Graph) -> tuple[pl.DataFrame, pl.DataFrame]:
+        are_alike = self.notation.spellings.equals(graph.notation.spellings) and self.edge_properties.equals(
+            graph.edge_properties
+        )
+        if are_alike and not len(graph.values.unknown_ids()):  # Reading numbers unknown values afresh.
+            return difference_by_id(self.updater.stored, graph)
+        return difference(self.stored_facts(), read_facts(graph))
+
     def inputs(self) -> ChaseInputs:
         if not self.is_as_read:
             self._chase = self._chased_again(self.notation.spellings, self.edge_properties, NO_BATCH)
@@ -238,9 +233,7 @@ class MaintainedChase:
             notice_absent(len(without(remove.remove(kind=NODE).unique(), add)) - len(batch.removed))
         rebuild = partial(self._rebuild, notation.spellings, properties)
         if self._needs_rebuilding(add, remove, batch):
-            is_same = (
-                not any(map(len, batch)) and notation is self.notation and properties is self.edge_properties
-            )
+            is_same = batch.is_empty and notation is self.notation and properties is self.edge_properties
             changes = NO_CHANGES if is_same else rebuild(batch)
         else:
             changes = self._mend(batch, None if is_repeated else rebuild)

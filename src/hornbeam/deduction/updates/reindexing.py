@@ -1,6 +1,7 @@
-"""A new graph of stored facts that have ids already, which spares hashing their names."""
+"""Giving facts other ids without going through their names, which would mean hashing those of each fact."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from hornbeam.graph.names import Names
 from hornbeam.graph.rows import NO_ROWS, SOURCE, TARGET
 from hornbeam.graph.value_table import ValueTable
 from hornbeam.graph.vocabulary import ATTRIBUTE, Predicate, Vocabulary, predicates_of
-from hornbeam.runtime.arrays import Ints, run_starts
+from hornbeam.runtime.arrays import Ints, rows_of, run_starts
 
 _SORTING_COST = 32
 """Sorting an id costs as much as passing over the marks of this many."""
@@ -43,6 +44,28 @@ def reindexed(vocabulary: Vocabulary, facts: Mapping[Predicate, Ints], listed: I
     return Graph(
         nodes, relations, labels, attributes, ValueTable(values), adjacency, np.sort(node_ids[listed])
     )
+
+
+class Translator:
+    """From the ids of one vocabulary to those of another. With `add`, that gains the names that it lacks."""
+
+    def __init__(self, source: Vocabulary, target: Vocabulary, add: bool) -> None:
+        self._target, self._add = target, add
+        ends = {
+            EDGE: (source.nodes, target.nodes),
+            LABEL: (source.labels, target.labels),
+            ATTRIBUTE: (source.values.keys, target.values.keys),
+        }
+        encode = Names.add_all if add else Names.encode
+        self._ids = cache(lambda kind: encode(ends[kind][1], ends[kind][0].series))
+
+    def facts(self, predicate: Predicate, rows: Ints, are_tokens: bool = False) -> Ints:
+        if not len(rows):
+            return rows
+        targets = rows[:, TARGET] if are_tokens else self._ids(predicate.kind).take(rows[:, TARGET])
+        return rows_of(
+            self._target.arc(predicate, self._add), self._ids(EDGE).take(rows[:, SOURCE]), targets, 0
+        )
 
 
 def _renumbered(names: Names, columns: Sequence[Ints]) -> tuple[Names, Ints]:

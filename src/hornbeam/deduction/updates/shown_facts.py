@@ -1,13 +1,13 @@
 """The deduced facts that a result shows, as rows for `change_table`."""
 
 from collections.abc import Iterable
-from functools import cache
 
 import numpy as np
 
 from hornbeam.deduction.chase.cells import is_known
 from hornbeam.deduction.chase.chase import Chase
 from hornbeam.deduction.chase.results import still_unknown
+from hornbeam.deduction.updates.reindexing import Translator
 from hornbeam.graph.columns import EDGE, LABEL
 from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, TARGET, distinct_facts, where
 from hornbeam.graph.vocabulary import ATTRIBUTE, Vocabulary
@@ -36,26 +36,16 @@ def every_shown(chase: Chase, vocabulary: Vocabulary) -> list[Ints]:
     """All of a chase's, with the ids of a vocabulary, which gains the names that it lacks."""
     base, own = chase.base, chase.base.vocabulary
     unknown = rows_of(*chase.cells().keys(still_unknown(chase)).T, FIRST_TOKEN, 0)
-    ids = cache(lambda names, others: names.add_all(others.series))
-    targets = {
-        EDGE: (vocabulary.nodes, own.nodes),
-        LABEL: (vocabulary.labels, own.labels),
-        ATTRIBUTE: (vocabulary.values.keys, own.values.keys),
-    }
+    translated = Translator(own, vocabulary, add=True).facts
     parts = []
-    for arc in own.arcs_of(*targets):
+    for arc in own.arcs_of(EDGE, LABEL, ATTRIBUTE):
         if base.facts.directories[arc].any():
-            rows, predicate = base.appended(arc), own.predicate(arc)
+            rows, tokens = base.appended(arc), where(unknown, unknown[:, ARC] == arc)
             known = shown_among(base, [rows if rows[:, RANK].all() else where(rows, rows[:, RANK] > 0)])
-            parts += [*known, where(unknown, unknown[:, ARC] == arc)]
             if vocabulary is not own:
-                for rows in known:
-                    rows[:, TARGET] = ids(*targets[predicate.kind]).take(rows[:, TARGET])
-                for rows in (*known, parts[-1]):
-                    rows[:, ARC], rows[:, SOURCE] = (
-                        vocabulary.arc(predicate),
-                        ids(*targets[EDGE]).take(rows[:, SOURCE]),
-                    )
+                known = [translated(own.predicate(arc), rows) for rows in known]
+                tokens = translated(own.predicate(arc), tokens, are_tokens=True)
+            parts += [*known, tokens]
     return parts
 
 

@@ -74,7 +74,7 @@ class Updater:
 
     def __init__(self, chase: Chase) -> None:
         self.chase, self.base = chase, chase.base
-        self.stored = BaseFacts(chase)
+        self.stored = BaseFacts(chase.base, chase.logic.fact_nodes())
         self._retraction: Retraction | None = None
         self.has_rerun = False
         self.grown: set[int] | None = None
