@@ -1,7 +1,6 @@
 """Keeping a chase current while its stored facts change."""
 
 from copy import copy
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -29,17 +28,11 @@ _SEARCH = 2.5
 """The work of searching forwards or backwards from one fact."""
 _STEP = 750
 """The work of one step of retraction, however small it is."""
+_SEARCHES, _SEARCHES_IN_RECURSION = 3, 10
+"""How many searches a batch brings in the end, for each fact of the chase that its share stands for."""
+_WASTE = 0.7
+"""The share of a new chase's work that retraction may take, before it gives up."""
 _ALWAYS_MEND = 100_000
-
-
-class _Costs(NamedTuple):
-    searches: float
-    """How many searches a batch brings in the end, for each fact of the chase that its share stands for."""
-    waste: float
-    """The share of a new chase's work that retraction may take, before it gives up."""
-
-
-_SHALLOW, _RECURSIVE = _Costs(3, 0.8), _Costs(8, 0.5)
 
 
 def _is_recursive(logic: LogicProgram) -> bool:
@@ -83,7 +76,7 @@ class Updater:
         """Whether a batch failed midway. The stored facts are then as before it, and `rerun` is due."""
         self._stored_count, self._deduced_count = len(self.base.graph), chase.state.deduced_count
         self._delicate = _delicate_keys(chase.logic)
-        self._costs = _RECURSIVE if _is_recursive(chase.logic) else _SHALLOW
+        self._searches = _SEARCHES_IN_RECURSION if _is_recursive(chase.logic) else _SEARCHES
 
     def prepare(self) -> Retraction:
         """Make the plans and indexes for incremental updates, which a rerun does not need."""
@@ -115,7 +108,7 @@ class Updater:
     def _mend(self, added: Ints, removed: Ints, workers: Workers) -> tuple[list[Ints], list[Ints]]:
         """Return the facts that ceased to be deduced, and those that came to be. A fact may be in both."""
         before = [where(added, self.base.ranks(added) < ABSENT_RANK)]
-        budget = max(self._costs.waste * (self._stored_count + self._deduced_count), _ALWAYS_MEND)
+        budget = max(_WASTE * (self._stored_count + self._deduced_count), _ALWAYS_MEND)
 
         def affords(searches: int) -> bool:
             nonlocal budget
@@ -139,7 +132,7 @@ class Updater:
         """Whether it is clear from the start that these facts call for a new chase."""
         size = self._stored_count + self._deduced_count
         share = (len(added) + len(removed)) / max(self._stored_count, 1)
-        is_large = share * size * self._costs.searches * _SEARCH > max(size, _ALWAYS_MEND)
+        is_large = share * size * self._searches * _SEARCH > max(size, _ALWAYS_MEND)
         return is_large or self._needs_strata(added, removed)
 
     def _needs_strata(self, *parts: Ints) -> bool:
