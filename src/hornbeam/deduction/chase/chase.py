@@ -17,6 +17,7 @@ from hornbeam.deduction.program.clauses import WRITING_OUT, Clause
 from hornbeam.deduction.program.forward import ForwardPlans
 from hornbeam.deduction.program.logic import LogicProgram
 from hornbeam.deduction.program.predictions import Predictions
+from hornbeam.deduction.program.specialising import specialised_to_facts
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.rows import ARC, NO_ROWS, RANK
 from hornbeam.graph.vocabulary import ANY_NODE
@@ -82,6 +83,7 @@ class Chase:
         self.watch = ConflictWatch(self.logic, self._engine.cells)
         self._round = 1
         """The next round. Every rank is below it."""
+        self._clauses: Sequence[Clause] = self.logic.deriving
         self._first = self._deriving, self._asking = self._runners([0])
         self._follow(self.logic.derivable(0))
         self._is_at_start, self._is_written_out = True, False
@@ -111,7 +113,7 @@ class Chase:
     def _runners(self, strata: Container[int]) -> tuple[Runner, Runner]:
         deriving, asking = (
             Runner(self._engine, [clause for clause in clauses if clause.stratum in strata])
-            for clauses in (self.logic.deriving, self.logic.asking)
+            for clauses in (self._clauses, self.logic.asking)
         )
         return deriving, asking
 
@@ -126,7 +128,9 @@ class Chase:
     def run(self, workers: Workers) -> None:
         self.watch.forget()
         with self._working():
-            self._round = 1
+            self._round, self._clauses = 1, specialised_to_facts(self.logic)
+            if self._clauses is not self.logic.deriving:
+                self._begin(0)
             self._run_stratum(workers)
             while self.logic.merging and len(delta := merge_nodes(self.logic, self._round, self.max_facts)):
                 self._round += 2

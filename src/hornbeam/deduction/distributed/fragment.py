@@ -22,13 +22,14 @@ from hornbeam.deduction.distributed.routing import AT_NODE
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.source import TeamSource
 from hornbeam.deduction.distributed.stages import StagePlanner, Stages
-from hornbeam.deduction.distributed.statistics import Statistics, shared_statistics
+from hornbeam.deduction.distributed.statistics import Statistics, shared_statistics, symmetric_among
 from hornbeam.deduction.distributed.support import SupportMarking
 from hornbeam.deduction.distributed.value_keys import keys_of, shared_ordering, values_of
 from hornbeam.deduction.program.clauses import Clause
 from hornbeam.deduction.program.forward import ForwardPlans
 from hornbeam.deduction.program.logic import LogicProgram
 from hornbeam.deduction.program.predicates import RULE
+from hornbeam.deduction.program.specialising import specialised, worth_checking
 from hornbeam.graph.adjacency import Adjacency, build_adjacency
 from hornbeam.graph.columns import EDGE, LABEL, NODE
 from hornbeam.graph.rows import ARC, NO_ROWS, RANK, SOURCE, where
@@ -141,6 +142,9 @@ class Fragment:
             if placement.place(arc) == placement.place(arc ^ 1) == AT_NODE
         }
         self.planner = StagePlanner(placement, statistics, read - self.growing)
+        fixed, halving = worth_checking(self.logic, statistics.total)
+        self._functional = {arc for arc in fixed if statistics.fanout(arc) == 1}
+        self._symmetric = yield from symmetric_among(self.loaded.owners, facts, halving)
         self._strata = list(map(self._plan_stratum, range(self.logic.stratum_count)))
         self.denying = self.planner.plan(self.marking.denials)
         self.planner.may_copy = False
@@ -163,7 +167,7 @@ class Fragment:
         ]
         growing = self.logic.derivable(stratum) | {row[ARC] for clause in own for row in clause.outputs}
         growing |= {*self.merges.attributes, *self.merges.touched.values()}
-        plain = [clause for clause in own if not clause.body.operations]
+        plain = [specialised(k, self._functional, self._symmetric) for k in own if not k.body.operations]
         return self.planner.plan(plain, growing, NO_LIMIT if stratum else DEDUCED), plain, growing
 
     def _begin_stratum(self) -> None:

@@ -40,7 +40,7 @@ class Route(NamedTuple):
     seed: list[int]
     outputs: list[Sequence[int]]
     head: Link | None = None
-    """The negated head, if there is just one."""
+    """The clause's `decisive` output, negated."""
 
 
 class Legs:

@@ -44,7 +44,7 @@ class Stages(NamedTuple):
 def _seeded(clause: Clause, body: Pattern, link: Link | None) -> Route:
     rest = body._replace(links=tuple(other for other in body.links if other != link))
     outputs: list[Sequence[int]] = [(*output, clause.rule) for output in clause.outputs]
-    head = Link(*clause.outputs[0], sense=NEGATED) if len(outputs) == 1 else None
+    head = Link(*clause.decisive, sense=NEGATED) if clause.decisive else None
     return Route(rest, list(link.ends) if link else [], outputs, head)
 
 

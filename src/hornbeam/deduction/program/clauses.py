@@ -42,6 +42,13 @@ class Clause(NamedTuple):
     copied: Link | None = None
     """For a clause that copies a value along a merge, the link that reads the value."""
     stratum: int = 0
+    is_mirrored: bool = False
+    """Whether its outputs are one edge in both directions, which are only ever added together."""
+
+    @property
+    def decisive(self) -> Output | None:
+        """The output that, if it holds already, makes a match useless. It is the last to be added."""
+        return self.outputs[-1] if len(self.outputs) == 1 or self.is_mirrored else None
 
     @property
     def computes_values(self) -> bool:

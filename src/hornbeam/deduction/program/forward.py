@@ -61,8 +61,8 @@ class ForwardPlans:
             return plan(body, seed, [inputs_of(clause) or [0]], self.base.fanout)
         outputs = [(*output, clause.rule) for output in clause.outputs]
         plain = plan(body, seed, outputs, self.base.fanout)
-        arc, source, target = clause.outputs[0]
-        if len(outputs) > 1 or arc >= FIRST_EFFECT or not gains_by_head(plain):
+        arc, source, target = clause.outputs[-1]
+        if not clause.decisive or arc >= FIRST_EFFECT or not gains_by_head(plain):
             return plain
         one_way = () if any(link.arc == arc for link in body.links) else (arc,)
         unsettled = Link(arc, source, target, SETTLED, NEGATED)

@@ -1,6 +1,6 @@
 """Matches that differ only by a symmetry of their rule, as when the two nodes of a key swap places."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -11,6 +11,7 @@ from hornbeam.rules.syntax import (
     Attribute,
     Comparison,
     Different,
+    Edge,
     Literal,
     Negation,
     Rule,
@@ -64,31 +65,51 @@ def _distinguishing(rule: Rule) -> tuple[Literal, ...]:
     )
 
 
-def symmetries(rule: Rule) -> list[list[int]]:
-    """The permutations of a rule's `shown_variables` that map each violation to itself, by backtracking."""
-    shown = shown_variables(rule)
-    variables = tuple(dict.fromkeys(shown) | variables_within(rule.body, nested=False))
+def _automorphisms(
+    rule: Rule, body: Sequence[Literal], meaning: Callable[[Literal], Hashable]
+) -> Iterator[dict[Variable, Variable]]:
+    """The renamings of variables that keep the meaning of a rule's head and of `body`, by backtracking."""
+    variables = tuple(dict.fromkeys(shown_variables(rule)) | variables_within(rule.body, nested=False))
     needed = {literal: needed_variables(literal, variables).keys() for literal in rule.head + rule.body}
-    parts = [(literals, set(map(_meaning, literals))) for literals in (rule.head, _distinguishing(rule))]
+    parts = [(literals, set(map(meaning, literals))) for literals in (rule.head, body)]
 
     def attempts(images: dict[Variable, Variable]) -> Iterator[dict[Variable, Variable]]:
         yield images
         for image in variables if len(images) < len(variables) else ():
             trial = images | {variables[len(images)]: image}
             if image not in images.values() and all(
-                _meaning(filled(literal, trial)) in meanings
+                meaning(filled(literal, trial)) in meanings
                 for literals, meanings in parts
                 for literal in literals
                 if trial.keys() >= needed[literal]
             ):
                 yield from attempts(trial)
 
-    whole = (images for images in islice(attempts({}), _MOST_STEPS) if len(images) == len(variables))
+    return (images for images in islice(attempts({}), _MOST_STEPS) if len(images) == len(variables))
+
+
+def symmetries(rule: Rule) -> list[list[int]]:
+    """The permutations of a rule's `shown_variables` that map each violation to itself."""
+    shown = shown_variables(rule)
     return [
         [shown.index(images[variable]) for variable in shown]
-        for images in whole
+        for images in _automorphisms(rule, _distinguishing(rule), _meaning)
         if all(images[variable] in shown for variable in shown)
     ]
+
+
+def keeps_symmetric(rule: Rule) -> bool:
+    """Whether a rule gives each edge in both directions, if its head's relation has all its edges so."""
+    if not (rule.is_plain and len(rule.head) == 1 and isinstance(head := rule.head[0], Edge)):
+        return False
+
+    def undirected(literal: Literal) -> Hashable:
+        if isinstance(literal, Edge) and literal.relation == head.relation:
+            return frozenset((literal.subject, literal.object))
+        return _meaning(literal)
+
+    turned = Edge(head.relation, head.object, head.subject)
+    return any(filled(head, images) == turned for images in _automorphisms(rule, rule.body, undirected))
 
 
 def without_mirror_images(rule: Rule, matches: Ints) -> Ints:
