@@ -6,7 +6,6 @@ Start-up is the same command on 100 people. It needs Linux, for the traffic.
 """
 
 import argparse
-import resource
 import shutil
 from pathlib import Path
 
@@ -34,10 +33,8 @@ def graph_of(people: int, seed: int, kind: str) -> Path:
     return path
 
 
-def used() -> tuple[float, float]:
-    """The CPU seconds of all processes that have ended, and the MB sent on loopback."""
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime, psutil.net_io_counters(pernic=True)["lo"].bytes_sent / 2**20
+def loopback_mb() -> float:
+    return psutil.net_io_counters(pernic=True)["lo"].bytes_sent / 2**20
 
 
 def deduced(graph: Path, workers: int) -> tuple[float, float, float, float, pl.DataFrame]:
@@ -45,7 +42,7 @@ def deduced(graph: Path, workers: int) -> tuple[float, float, float, float, pl.D
     shutil.rmtree(folder := OUT / "friends-deduced", ignore_errors=True)
     file = OUT / f"friends-deduced.{'parquet' if graph.is_dir() else 'tsv'}"
     output = ["--output-folder", folder] if workers and graph.is_dir() else ["-o", file, "--force"]
-    before = used()
+    before = loopback_mb()
     done = run(
         *HORNBEAM,
         "deduce",
@@ -56,15 +53,14 @@ def deduced(graph: Path, workers: int) -> tuple[float, float, float, float, pl.D
         workers or 1,
         *output,
     )
-    cpu, sent = (now - then for now, then in zip(used(), before, strict=True))
+    sent = loopback_mb() - before
     result = pl.read_parquet(output[1]) if graph.is_dir() else pl.read_csv(file, separator="\t")
-    return done.seconds, cpu, done.peak_mb, sent, result
+    return done.seconds, done.cpu_seconds, done.peak_mb, sent, result
 
 
 def rows(people: int, seed: int, kind: str, counts: list[int]):
     graph, small = graph_of(people, seed, kind), graph_of(100, seed, kind)
     for workers in [0, *counts]:
-        deduced(small, workers)  # Compiles the kernels.
         start, (seconds, cpu, peak, sent, result) = deduced(small, workers)[1], deduced(graph, workers)
         if not workers:
             expected, alone, alone_work = result, cpu, cpu - start
@@ -82,7 +78,7 @@ def main() -> None:
     options = parser.parse_args()
     OUT.mkdir(exist_ok=True)
     RULES.write_text(FRIENDS.rules)
-    median_run(*HORNBEAM, "--version", repeats=1)  # Compiles the bytecode.
+    median_run(*HORNBEAM, "compile", repeats=1)
     for kind in options.inputs:
         header = [f"From a {kind}", "Seconds", "CPU seconds", "Times one process", "Start-up", "Work"]
         header += ["Times one process", "Peak MB of a process", "MB sent"]

@@ -132,17 +132,22 @@ def at_ten_times(threads: int):
         yield f"`{name}`", *(cost[column] for column in (0, 1) for cost in costs)
 
 
-def file_to_file(threads: int):
-    folder = folder_of("friends", 300_000)
-    graph, ours, theirs = folder / "graph.tsv", folder / "ours.tsv", folder / "theirs.tsv"
+def file_to_file(threads: int, sizes: list[int], seed: int, turns: int):
+    """Whole processes take turns, and each one's best time counts. Each size has its own seed."""
+    OUT.mkdir(exist_ok=True)
+    graph, rules, ours, theirs = (OUT / f"friends{k}" for k in (".tsv", ".rules", "-ours.tsv", "-theirs.tsv"))
+    rules.write_text(WORKLOADS["friends"].rules)
     commands = [
-        [*HORNBEAM, "deduce", graph, "--rules", folder / "program.rules", "--threads", threads, "-o", ours],
+        [*HORNBEAM, "deduce", graph, "--rules", rules, "--threads", threads, "-o", ours, "--force"],
         [sys.executable, "-m", "benchmarks.duckdb_friends", graph, theirs, threads],
     ]
-    turns = [[median_run(*command, repeats=1) for command in commands] for _ in range(_TURNS)]
-    own, peer = map(min, zip(*turns, strict=True))
-    assert ours.read_bytes() == theirs.read_bytes(), "The two results differ."
-    yield own.seconds, peer.seconds, peer.seconds / own.seconds
+    median_run(*HORNBEAM, "compile", repeats=1)
+    for own_seed, people in enumerate(sizes, seed):
+        WORKLOADS["friends"].facts(people, own_seed).write_csv(graph, separator="\t")
+        runs = zip(*([run(*command) for command in commands] for _ in range(turns)), strict=True)
+        (own, own_cpu), (peer, peer_cpu) = ((min(k).seconds, min(r.cpu_seconds for r in k)) for k in runs)
+        assert ours.read_bytes() == theirs.read_bytes(), "The two results differ."
+        yield people, own_seed, own, peer, peer / own, own_cpu, peer_cpu, peer_cpu / own_cpu
 
 
 def main() -> None:
@@ -150,6 +155,11 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=[*WORKLOADS, "scale", "files"])
     parser.add_argument("--souffle", default="", help="the command that starts Soufflé")
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument(
+        "--people", type=int, nargs="+", default=[100_000, 300_000, 1_000_000], help="for `files`"
+    )
+    parser.add_argument("--seed", type=int, default=1, help="for `files`")
+    parser.add_argument("--turns", type=int, default=_TURNS, help="for `files`")
     parser.add_argument("--child", nargs=4, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.child:
@@ -163,8 +173,9 @@ def main() -> None:
         header = ["Workload", "ns a fact", "at 10x the size", "Bytes a fact", "at 10x the size"]
         print_table(header, at_ten_times(options.threads))
     if "files" in options.parts:
-        header = ["`friends`, 300,000 people, file to file: seconds", "DuckDB's", "Times faster"]
-        print_table(header, file_to_file(options.threads))
+        header = ["People, file to file", "Seed", "Seconds", "DuckDB's", "Times faster"]
+        header += ["CPU seconds", "DuckDB's", "Times less"]
+        print_table(header, file_to_file(options.threads, options.people, options.seed, options.turns))
     return None
 
 

@@ -20,6 +20,8 @@ class Run(NamedTuple):
     seconds: float
     peak_mb: float
     output: str
+    cpu_seconds: float
+    """With those of the processes that it started and waited for."""
 
 
 def data(name: str, file: str = "train.tsv") -> Path:
@@ -39,7 +41,8 @@ _LAUNCHER = """
 import os, sys, time
 started = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(f"\\n{time.perf_counter() - started} {usage.ru_maxrss} {os.waitstatus_to_exitcode(status)}", end="")
+seconds, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+print(f"\\n{seconds} {cpu} {usage.ru_maxrss} {os.waitstatus_to_exitcode(status)}", end="")
 """
 
 
@@ -50,10 +53,10 @@ def run(*command: object, allowed: Sequence[int] = (0,)) -> Run:
         launcher, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=True
     ).stdout
     output, _, measured = printed.rpartition("\n")
-    seconds, peak, status = map(float, measured.split())
+    seconds, cpu, peak, status = map(float, measured.split())
     if status not in allowed:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{output[-2000:]}")
-    return Run(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), output)
+    return Run(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), output, cpu)
 
 
 def median_run(*command: object, repeats: int = 3) -> Run:
