@@ -30,6 +30,7 @@ def strain(patch, replicated_share):
     for name, value in {"_BATCH_ROWS": 8, "_MOST_WAITING": 2, "SMALL_ROUND": 0}.items():
         patch.setattr(flow, name, value)
     patch.setattr(results, "_FACTS_PER_PART", 5)
+    patch.setattr(copies, "_LOCAL_SHARE", 0)
     patch.setattr(copies, "_GHOST_SHARE", 4 if replicated_share == 0 else 0.25)
     patch.setattr(fragment, "_REPLICATED_SHARE", replicated_share)
 
@@ -153,6 +154,16 @@ def test_an_update_in_place_keeps_the_fragments():
     assert set(changes["change"]) == {"added", "removed"}
     assert team.run(WorkerState.on_fragment, id) == fragments
     assert result.facts.equals(hb.deduce(pl.concat([facts[:20], facts[40:]]), rules).facts)
+
+
+def test_a_large_batch_is_chased_afresh():
+    facts, rules = WORKLOADS["friends"].facts(300), WORKLOADS["friends"].rules
+    team = LocalTeam(2)
+    alone, spread = hb.deduce(facts[:1200], rules), deduce_on(team, facts[:1200], rules)
+    kept = [member._kept.fragment for member in team.members]
+
+    assert spread.update(to=facts[100:]).equals(alone.update(to=facts[100:]))
+    assert set(team.run(WorkerState.on_fragment, id)).isdisjoint(map(id, kept))
 
 
 def holdings(fragment):

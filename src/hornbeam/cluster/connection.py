@@ -75,8 +75,6 @@ def _polars_settings(workers: int) -> Iterator[None]:
     """New workers inherit these. Dask's `env` comes too late if the user's script imports Polars."""
     before = dict(os.environ)
     os.environ["POLARS_MAX_THREADS"] = str(max(available_threads() // workers, 1))
-    # An idle Polars never returns freed memory, so it would hold some throughout the chase.
-    os.environ["_RJEM_MALLOC_CONF"] = "background_thread:true,dirty_decay_ms:500,muzzy_decay_ms:0"
     try:
         yield
     finally:

@@ -223,7 +223,7 @@ class TeamChase:
         )
         add = split_spellings(add)[0].unique(maintain_order=True)
         remove = remove.unique(maintain_order=True).join(add, FACT_COLUMNS, "anti", maintain_order="left")
-        in_place = self._on_fragments(can_revise, add)[0]
+        in_place = self._on_fragments(can_revise, set(add["kind"].unique()), len(add) + len(remove))[0]
         said = None if in_place else self._asker.said()
         removed = sum(self.team.run(WorkerState.begin_update, add, remove, said))
         notice_absent(int((remove["kind"] != NODE).sum()) - removed)

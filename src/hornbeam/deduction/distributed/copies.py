@@ -4,11 +4,24 @@ import numpy as np
 
 from hornbeam.cluster.team import Exchanges
 from hornbeam.deduction.distributed.placement import GHOST, INTERIOR, OWN, Pairs, Placement, joined_pairs
+from hornbeam.deduction.distributed.routing import AT_NODE
 from hornbeam.runtime.sorted_keys import counts_in, occurrences, pair_keys
 
+_LOCAL_SHARE = 2 / 3
+"""With fewer edges within members, trying to finish a match in place costs more than it saves."""
 _GHOST_SHARE = 1 / 4
 """Ghosts may add this share to a member's stored facts."""
 _NO_PAIRS = joined_pairs([])
+
+
+def weigh_borders(placement: Placement, facts: dict[int, Pairs], read: set[int]) -> Exchanges[None]:
+    """Set `keeps_neighbours` and `joining`. `facts` is those whose sources this member owns."""
+    owners = placement.owners
+    arcs = {k for k in read - placement.replicated if placement.place(k) == placement.place(k ^ 1) == AT_NODE}
+    are_own = owners.are_own(joined_pairs([facts[arc] for arc in arcs & facts.keys()])[1])
+    within, every = np.sum((yield from owners.seat.gather((are_own.sum(), len(are_own)))), axis=0)
+    placement.keeps_neighbours = within >= _LOCAL_SHARE * every
+    placement.joining = arcs if placement.keeps_neighbours and owners.seat.size > 1 else set()
 
 
 def fetch_copies(placement: Placement, facts: dict[int, Pairs]) -> Exchanges[None]:
@@ -32,7 +45,7 @@ def fetch_ghosts(placement: Placement, facts: dict[int, Pairs]) -> Exchanges[Non
     Those with the fewest facts come first, since all may not fit.
     """
     owners, arcs = placement.owners, sorted(placement.ghosted)
-    if not arcs or owners.seat.size == 1:
+    if not (arcs and placement.joining):
         return
     is_neighbour = np.zeros(len(placement.holdings), np.bool_)
     for ends in (ends for arc in placement.joining for ends in facts.get(arc, ())):

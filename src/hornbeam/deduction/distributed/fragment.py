@@ -13,12 +13,11 @@ from hornbeam.cluster.team import Exchanges, Seat
 from hornbeam.deduction.chase.chase import COMPUTING_ROUNDS, endless_error, runaway_error
 from hornbeam.deduction.chase.engine import Engine
 from hornbeam.deduction.chase.runner import output_rows
-from hornbeam.deduction.distributed.copies import fetch_copies, fetch_ghosts, find_interior
+from hornbeam.deduction.distributed.copies import fetch_copies, fetch_ghosts, find_interior, weigh_borders
 from hornbeam.deduction.distributed.flow import DEDUCED, Flow
 from hornbeam.deduction.distributed.loading import Loaded, load
 from hornbeam.deduction.distributed.merges import Merges
 from hornbeam.deduction.distributed.placement import Pairs, Placement, joined_pairs, unary_pairs
-from hornbeam.deduction.distributed.routing import AT_NODE
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.source import TeamSource
 from hornbeam.deduction.distributed.stages import StagePlanner, Stages
@@ -136,11 +135,7 @@ class Fragment:
         arcs = 2 * len(base.vocabulary.predicates)
         statistics = yield from shared_statistics(self.seat, facts, read, arcs)
         placement.replicated = _smallest(read - self.growing, statistics)
-        placement.joining = {
-            arc
-            for arc in read - placement.replicated
-            if placement.place(arc) == placement.place(arc ^ 1) == AT_NODE
-        }
+        yield from weigh_borders(placement, facts, read)
         self.planner = StagePlanner(placement, statistics, read - self.growing)
         fixed, halving = worth_checking(self.logic, statistics.total)
         self._functional = {arc for arc in fixed if statistics.fanout(arc) == 1}

@@ -73,7 +73,7 @@ class Legs:
     def _legs(self, first: int, held: dict[int, int]) -> Iterator[Plan]:
         tests: list[Test] = []
         for end, stage in enumerate(self.stages[first + 1 :], first + 1):
-            if stage.place != AT_NODE:
+            if stage.place != AT_NODE or not self.placement.keeps_neighbours:
                 yield self._leg(first, end, tests)
                 return
             for link in self.stages[end - 1].links:

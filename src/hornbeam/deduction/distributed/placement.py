@@ -72,8 +72,10 @@ class Placement:
     """Small arcs that no rule adds to, whose facts every member has."""
     ghosted: set[int] = field(default_factory=set)
     """Other arcs that no rule adds to, whose facts also lie with the ghosts of their sources."""
+    keeps_neighbours: bool = True
+    """Whether most edges stay within a member. If not, a match is written out at every stage."""
     joining: set[int] = field(default_factory=set)
-    """The arcs from node to node that rules read, less the replicated ones."""
+    """The arcs from node to node that rules read, less the replicated ones, where borders matter."""
 
     def __post_init__(self) -> None:
         self.holdings: Bytes = (self.owners.of_nodes == self.owners.seat.number) * np.uint8(OWN)
@@ -92,7 +94,7 @@ class Placement:
             self.holdings[nodes] = np.minimum(self.holdings[nodes], OWN)
 
     def note_facts(self, rows: Ints) -> None:
-        if self.owners.seat.size > 1:
+        if self.joining:
             rows = where(rows, np.isin(rows[:, ARC], list(self.joining)))
             self.note_borders(rows[:, SOURCE], rows[:, TARGET])
 

@@ -17,16 +17,22 @@ from hornbeam.matching.pattern import Link
 from hornbeam.runtime.arrays import Ints, rows_of
 from hornbeam.storage.facts import ABSENT_RANK
 
+_LARGE_SHARE, _SMALL_BATCH = 0.05, 1000
+"""Past this share of the stored facts, a batch that is not small costs more than a new chase."""
 
-def can_revise(fragment: Fragment, add: pl.DataFrame) -> bool:
-    """Whether DRed applies. It handles no classes, operations, wildcards or predicted heads."""
+
+def can_revise(fragment: Fragment, kinds: set[str], size: int) -> bool:
+    """Whether DRed suits a batch that adds these kinds.
+
+    It handles no classes, operations, wildcards or predicted heads.
+    """
     vocabulary = fragment.base.vocabulary
     heads = {
         vocabulary.predicate(row[ARC]).kind for clause in fragment.merges.heads for row in clause.outputs
     }
-    kinds = set(add["kind"].unique())
     return not (
-        fragment.merges.attributes
+        size > max(_LARGE_SHARE * fragment.planner.statistics.total, _SMALL_BATCH)
+        or fragment.merges.attributes
         or fragment.logic.has_operations
         or PREDICTED in heads
         or ANY_EDGE in vocabulary

@@ -192,7 +192,8 @@ class StagePlanner:
         legs = Legs(route, stages, numbers, self.placement, self.statistics.fanout)
         for first, number in enumerate(numbers):
             plans = list(legs.starting_at(first))
-            for depth in range(min(first, 1), first + 1):  # A match's depth is the number of its legs so far.
+            fewest = min(first, 1) if self.placement.keeps_neighbours else first
+            for depth in range(fewest, first + 1):  # A match's depth is the number of its legs so far.
                 groups[depth][number] += plans
-        if group & ~1 in self.placement.joining and self.placement.owners.seat.size > 1:
+        if group & ~1 in self.placement.joining:
             groups[0][~group] += legs.from_interior()  # `plan` numbers these groups.
