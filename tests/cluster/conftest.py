@@ -21,7 +21,7 @@ def started_cluster(folder, workers):
         local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         command = [sys.executable, "-m", "dask", *map(str, arguments), *local]
         with (folder / f"{len(processes)}.log").open("w") as log:
-            environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+            environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, [ROOT / "src", ROOT]))}
             processes.append(subprocess.Popen(command, stdout=log, stderr=log, cwd=folder, env=environment))
 
     try:

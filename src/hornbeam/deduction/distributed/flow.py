@@ -187,10 +187,7 @@ class Flow:
         if not len(self.stages.interior_groups):
             return seeds
         seeds, groups = seeds.copy(), self.stages.interior_groups.take(seeds[:, ARC])
-        least = np.minimum(
-            *(self.placement.holdings.take(seeds[:, k], mode="clip") for k in (SOURCE, TARGET))
-        )
-        np.copyto(seeds[:, ARC], groups, where=least == INTERIOR)
+        np.copyto(seeds[:, ARC], groups, where=self.placement.least_held(seeds) == INTERIOR)
         return seeds
 
     def _take_shortcut(self, program: Program, seeds: Ints) -> int:

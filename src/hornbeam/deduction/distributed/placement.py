@@ -93,8 +93,13 @@ class Placement:
             nodes = near[self.holdings.take(far) == 0]
             self.holdings[nodes] = np.minimum(self.holdings[nodes], OWN)
 
+    def least_held(self, rows: Ints) -> Bytes:
+        """The lesser holding of each fact's two ends. It means something only if both are nodes."""
+        return np.minimum(*(self.holdings.take(rows[:, end], mode="clip") for end in (SOURCE, TARGET)))
+
     def note_facts(self, rows: Ints) -> None:
-        if self.joining:
+        if self.joining and len(rows):
+            rows = where(rows, self.least_held(rows) == 0)
             rows = where(rows, np.isin(rows[:, ARC], list(self.joining)))
             self.note_borders(rows[:, SOURCE], rows[:, TARGET])
 
