@@ -170,9 +170,8 @@ def holdings(fragment):
     return np.bincount(fragment.placement.holdings, minlength=4)
 
 
-@pytest.mark.parametrize("share", [0.02, 1])
-def test_ghosts_and_interior_nodes_follow_updates(share, monkeypatch):
-    monkeypatch.setattr(copies, "_GHOST_SHARE", share)
+def test_ghosts_and_interior_nodes_follow_updates(monkeypatch):
+    monkeypatch.setattr(copies, "_LOCAL_SHARE", 0)
     facts, rules, team = WORKLOADS["friends"].facts(600), WORKLOADS["friends"].rules, LocalTeam(3)
     alone, spread = hb.deduce(facts, rules), deduce_on(team, facts, rules)
     assert np.sum(team.run(WorkerState.on_fragment, holdings), axis=0).all()

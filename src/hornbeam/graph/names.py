@@ -40,7 +40,7 @@ def name_order(names: pl.Series) -> NDArray[Any]:
     return order.take(names[order].arg_sort().to_numpy())
 
 
-def in_order(column: pl.Series) -> tuple[pl.Series, Ints]:
+def sorted_distinct(column: pl.Series) -> tuple[pl.Series, Ints]:
     """Each entry once, sorted, and the position of each row's entry among those."""
     ranks = column.rank("dense").to_numpy().astype(np.int32) - 1
     rows = np.empty(ranks.max(initial=-1) + 1, np.int64)
@@ -173,7 +173,7 @@ class Names:
         """The id of each name, after appending the new ones."""
         ids = self.encode(names)
         if len(missed := np.flatnonzero(ids == ABSENT)):
-            new, ranks = in_order(names.cast(pl.String).gather(missed))
+            new, ranks = sorted_distinct(names.cast(pl.String).gather(missed))
             ids[missed] = len(self) + ranks
             self.extend(new)
         return ids

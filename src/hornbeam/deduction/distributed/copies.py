@@ -18,9 +18,11 @@ def weigh_borders(placement: Placement, facts: dict[int, Pairs], read: set[int])
     """Set `keeps_neighbours` and `joining`. `facts` is those whose sources this member owns."""
     owners = placement.owners
     arcs = {k for k in read - placement.replicated if placement.place(k) == placement.place(k ^ 1) == AT_NODE}
-    are_own = owners.are_own(joined_pairs([facts[arc] for arc in arcs & facts.keys()])[1])
-    within, every = np.sum((yield from owners.seat.gather((are_own.sum(), len(are_own)))), axis=0)
-    placement.keeps_neighbours = within >= _LOCAL_SHARE * every
+    are_own = [owners.are_own(facts.get(arc, _NO_PAIRS)[1]) for arc in sorted(arcs)]
+    counts = np.array([(flags.sum(), len(flags)) for flags in are_own], np.int64).reshape(-1, 2)
+    within, every = np.sum((yield from owners.seat.gather(counts)), axis=0).T
+    # Each arc is judged by itself, since one that leads to a few hubs is never local, and seldom travelled.
+    placement.keeps_neighbours = 2 * every[within >= _LOCAL_SHARE * every].sum() >= every.sum()
     placement.joining = arcs if placement.keeps_neighbours and owners.seat.size > 1 else set()
 
 

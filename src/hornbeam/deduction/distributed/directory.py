@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.cluster.team import Exchanges, Seat
-from hornbeam.graph.names import ABSENT, Names, in_order
+from hornbeam.graph.names import ABSENT, Names, sorted_distinct
 from hornbeam.runtime.arrays import Ints, offsets_of
 from hornbeam.runtime.errors import require
 from hornbeam.storage.auxiliary import FIRST_TOKEN
@@ -69,7 +69,7 @@ def numbered(
 
     The ranges get equal shares of the members' samples, which are by default drawn evenly from the names.
     """
-    distinct, positions = in_order(names.rename("name"))
+    distinct, positions = sorted_distinct(names.rename("name"))
     if sample is None:
         sample = distinct.gather_every(len(distinct) // SAMPLES_PER_MEMBER + 1)
     samples = pl.concat((yield from seat.gather(sample))).sort()
@@ -78,7 +78,7 @@ def numbered(
         splitters = samples.gather(np.arange(1, seat.size) * len(samples) // seat.size)
         cuts = _positions(distinct, splitters).tolist()
     received = yield [distinct[begin:end] for begin, end in pairwise([0, *cuts, len(distinct)])]
-    own, places = in_order(pl.concat(received))
+    own, places = sorted_distinct(pl.concat(received))
     replies = yield [
         (len(own), places[begin:end])
         for begin, end in pairwise(offsets_of(np.array(list(map(len, received)))))

@@ -21,7 +21,7 @@ from hornbeam.deduction.distributed.placement import Pairs, Placement, joined_pa
 from hornbeam.deduction.distributed.shares import Share
 from hornbeam.deduction.distributed.source import TeamSource
 from hornbeam.deduction.distributed.stages import StagePlanner, Stages
-from hornbeam.deduction.distributed.statistics import Statistics, shared_statistics, symmetric_among
+from hornbeam.deduction.distributed.statistics import TeamStatistics, shared_statistics, symmetric_among
 from hornbeam.deduction.distributed.support import SupportMarking
 from hornbeam.deduction.distributed.value_keys import keys_of, shared_ordering, values_of
 from hornbeam.deduction.program.clauses import Clause
@@ -286,7 +286,7 @@ def _equates_attributes(rule: Rule) -> bool:
     return any(k.operator == "=" and isinstance(k.right, Attribute) for k in comparisons)
 
 
-def _smallest(arcs: Iterable[int], statistics: Statistics) -> set[int]:
+def _smallest(arcs: Iterable[int], statistics: TeamStatistics) -> set[int]:
     by_size = sorted(arcs, key=lambda arc: (statistics.size(arc), arc))
     fits = np.cumsum([statistics.size(arc) for arc in by_size]) <= _REPLICATED_SHARE * statistics.total
     return set(by_size[: fits.sum()])

@@ -33,7 +33,7 @@ class Stage:
     """What any other member must hold of that node to run it."""
 
 
-class Route(NamedTuple):
+class MatchRoute(NamedTuple):
     """What is left to match once a seed has bound its terms, and the rows to write."""
 
     body: Pattern
@@ -45,7 +45,7 @@ class Route(NamedTuple):
 
 class Legs:
     def __init__(
-        self, route: Route, stages: list[Stage], groups: list[int], placement: Placement, fanout: Fanout
+        self, route: MatchRoute, stages: list[Stage], groups: list[int], placement: Placement, fanout: Fanout
     ) -> None:
         """`groups` is the first column of each stage's seeds."""
         self.route, self.stages, self.groups = route, stages, groups

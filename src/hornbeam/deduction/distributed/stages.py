@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.deduction.distributed.legs import Legs, Route, Stage
+from hornbeam.deduction.distributed.legs import Legs, MatchRoute, Stage
 from hornbeam.deduction.distributed.placement import GHOST, Placement
 from hornbeam.deduction.distributed.routing import AT_NODE, EVERYWHERE, HERE
-from hornbeam.deduction.distributed.statistics import Statistics
+from hornbeam.deduction.distributed.statistics import TeamStatistics
 from hornbeam.deduction.program.clauses import Clause
 from hornbeam.graph.rows import NO_ROWS
 from hornbeam.matching.pattern import NEGATED, NO_LIMIT, Link, Pattern
@@ -41,17 +41,17 @@ class Stages(NamedTuple):
     """By a group at depth 0, the one for facts between two interior nodes. It is empty if none differs."""
 
 
-def _seeded(clause: Clause, body: Pattern, link: Link | None) -> Route:
+def _seeded(clause: Clause, body: Pattern, link: Link | None) -> MatchRoute:
     rest = body._replace(links=tuple(other for other in body.links if other != link))
     outputs: list[Sequence[int]] = [(*output, clause.rule) for output in clause.outputs]
     head = Link(*clause.decisive, sense=NEGATED) if clause.decisive else None
-    return Route(rest, list(link.ends) if link else [], outputs, head)
+    return MatchRoute(rest, list(link.ends) if link else [], outputs, head)
 
 
 class StagePlanner:
     """All members make the same stages, since they use the statistics of the whole graph."""
 
-    def __init__(self, placement: Placement, statistics: Statistics, fixed: set[int]) -> None:
+    def __init__(self, placement: Placement, statistics: TeamStatistics, fixed: set[int]) -> None:
         """`fixed` is the arcs that no rule adds to."""
         self.placement, self.statistics, self._fixed = placement, statistics, fixed
         self.may_copy = True
@@ -92,7 +92,7 @@ class StagePlanner:
         groups: list[dict[int, list[Plan]]] = [defaultdict(list)]
         places.append(place)
         found = len(places) - 1
-        self._lay_out(Route(body, list(seed), [(found, *row)]), first_stage, groups, places)
+        self._lay_out(MatchRoute(body, list(seed), [(found, *row)]), first_stage, groups, places)
         columns = [~column for column in range(len(row))]
         for plans in groups[1:]:  # A match that took few legs is passed on to the last depth.
             plans[found].append(plan(Pattern(()), columns, [(found, *columns)]))
@@ -118,7 +118,7 @@ class StagePlanner:
             starts.append(None)
         return min(starts, key=cost)
 
-    def _route(self, route: Route) -> Iterator[tuple[Stage, float]]:
+    def _route(self, route: MatchRoute) -> Iterator[tuple[Stage, float]]:
         """Stages in greedy order of least growth, each with the factor by which it multiplies matches."""
         pending, bound = list(route.body.links), set(route.seed)
         wanted = {term for row in (*route.outputs, *route.body.tests) for term in row[1:]}
@@ -160,7 +160,7 @@ class StagePlanner:
             known.update(free)
         return prod(factors)
 
-    def _stages(self, route: Route) -> list[Stage]:
+    def _stages(self, route: MatchRoute) -> list[Stage]:
         stages = [Stage(HERE, 0)]
         for stage, _ in self._route(route):
             if stage.place not in (HERE, EVERYWHERE):
@@ -183,7 +183,7 @@ class StagePlanner:
             self.placement.ghosted.update(link.arc for link in links)
 
     def _lay_out(
-        self, route: Route, group: int, groups: list[dict[int, list[Plan]]], places: list[int]
+        self, route: MatchRoute, group: int, groups: list[dict[int, list[Plan]]], places: list[int]
     ) -> None:
         stages = self._stages(route)
         numbers = [group, *range(len(places), len(places) + len(stages) - 1)]

@@ -14,7 +14,7 @@ _TYPICAL_FANOUT = 4.0
 
 
 @dataclass(frozen=True)
-class Statistics:
+class TeamStatistics:
     sums: Floats
     """By arc: its facts, and the sum of its sources' squared degrees on each member."""
 
@@ -32,14 +32,14 @@ class Statistics:
 
 def shared_statistics(
     seat: Seat, facts: Mapping[int, Pairs], joined: Container[int], arcs: int
-) -> Exchanges[Statistics]:
+) -> Exchanges[TeamStatistics]:
     """Degrees are counted only for the arcs that are `joined`."""
     sums = np.zeros((arcs, 2))
     for arc, pairs in facts.items():
         for side, ends in enumerate(pairs):
             degrees = np.unique(ends, return_counts=True)[1] if arc in joined else np.ones(1)
             sums[arc | side] = len(ends), np.square(degrees, dtype=np.float64).sum()
-    return Statistics(np.sum((yield from seat.gather(sums)), axis=0))
+    return TeamStatistics(np.sum((yield from seat.gather(sums)), axis=0))
 
 
 def symmetric_among(owners: Owners, facts: Mapping[int, Pairs], arcs: list[int]) -> Exchanges[set[int]]:
