@@ -7,6 +7,7 @@ from hornbeam.runtime.kernels import inline, subroutine
 
 Letters = NDArray[np.uint16]
 FAR = 3
+_PLURAL = ord("s")
 
 
 @inline
@@ -72,4 +73,4 @@ def is_plural(letters: Letters, a: int, a_end: int, b: int, b_end: int) -> bool:
     """Whether one run is the other and an `s`."""
     shorter, last = min(a_end - a, b_end - b), a_end - 1 if a_end - a > b_end - b else b_end - 1
     is_extended = abs(a_end - a - b_end + b) == 1 and common_start(letters, a, a_end, b, b_end) == shorter
-    return is_extended and letters[last] == ord("s")
+    return is_extended and letters[last] == _PLURAL

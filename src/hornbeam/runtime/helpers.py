@@ -62,7 +62,7 @@ def _described(value: Any) -> Any:
     if isinstance(value, Helper):
         return fingerprint(value.function), value.is_inline
     if isinstance(value, np.ndarray):
-        return value.dtype.name, value.tolist()
+        return value.dtype.name, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
     if isinstance(value, ModuleType) or callable(value):
         return getattr(value, "__name__", None), getattr(value, "_fields", None)
     return value

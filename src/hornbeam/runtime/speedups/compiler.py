@@ -30,7 +30,7 @@ _machine = cache(target_machine)
 def _pass_builder() -> Any:
     options = llvm.create_pipeline_tuning_options(speed_level=2)
     options.loop_vectorization = True
-    options.loop_unrolling = False  # It took two fifths of LLVM's time, and made no job faster.
+    options.loop_unrolling = False  # It took a fifth of LLVM's time, and made no job faster.
     return llvm.create_pass_builder(_machine(), options)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from llvmlite import ir as llvm_ir
 from numba import types
-from numba.core import analysis, callconv, cpu, ir
+from numba.core import analysis, callconv, cgutils, cpu, ir
 from numba.core.lowering import Lower
 from numba.core.registry import cpu_target
 from numba.cpython.builtins import do_minmax
@@ -28,6 +28,7 @@ class _TrappingCalls(callconv.CPUCallConv):  # type: ignore[misc]
     return_user_exc = return_status_propagate = _trap
 
 
+_RANGES = types.range_state32_type, types.range_state64_type, types.range_iter32_type, types.range_iter64_type
 _NO_ARGUMENTS = llvm_ir.FunctionType(llvm_ir.VoidType(), [])
 
 
@@ -151,6 +152,8 @@ class Lowering(Lower):  # type: ignore[misc]
         return builder.gep(builder.extract_value(self.loadvar(array.name), DATA), [offset], inbounds=True)
 
     def lower_expr(self, result: Any, expression: Any) -> Any:
+        if expression.op in ("getiter", "iternext") and self.typeof(expression.value.name) in _RANGES:
+            return self._counted(expression)
         if expression.op not in ("getattr", "getitem", "static_getitem"):
             return super().lower_expr(result, expression)
         context, builder, whole = self.context, self.builder, expression.value
@@ -171,6 +174,22 @@ class Lowering(Lower):  # type: ignore[misc]
         cell = builder.load(address)
         cell = builder.icmp_unsigned("!=", cell, cell.type(0)) if kind.dtype == types.boolean else cell
         return context.cast(builder, cell, kind.dtype, result)
+
+    def _counted(self, expression: Any) -> Any:
+        """A loop over a range compares a counter with its end, where Numba's divides and counts down."""
+        builder, state = self.builder, self.loadvar(expression.value.name)
+        first, stop, step = (builder.extract_value(state, field) for field in range(3))
+        if expression.op == "getiter":
+            counter = cgutils.alloca_once_value(builder, first)
+            iterator = self.context.get_value_type(self.calltypes[expression].return_type)(None)
+            for field, value in enumerate([counter, stop, step]):
+                iterator = builder.insert_value(iterator, value, field)
+            return iterator
+        value = builder.load(first)
+        builder.store(builder.add(value, step, flags=["nsw"]), first)
+        rises = builder.icmp_signed(">", step, step.type(0))
+        goes_on = builder.select(rises, *(builder.icmp_signed(sign, value, stop) for sign in "<>"))
+        return cgutils.make_anonymous_struct(builder, [value, goes_on])
 
     def lower_binop(self, result: Any, expression: Any, operation: Any) -> Any:
         if expression.static_rhs is not ir.UNDEFINED:  # A constant power.
