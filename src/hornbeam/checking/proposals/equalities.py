@@ -10,7 +10,7 @@ from hornbeam.checking.proposals.relations import commonest_label
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.joins import flags_at, have_label, shared_values, targets_of
 from hornbeam.rules.syntax import Attribute, Comparison, Edge, Label, Literal, Variable
-from hornbeam.runtime.arrays import Flags, Floats, Ints, rows_of
+from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs, Singles, rows_of
 from hornbeam.runtime.sorted_keys import Ids, groups_of, occurrences, pair_keys
 
 _EDGES_SAMPLED = 1000
@@ -116,28 +116,36 @@ def _values_of(graph: Graph, nodes: Ints) -> Ints:
     return rows[np.argsort(rows[:, 0], kind="stable")]
 
 
+class _Side(NamedTuple):
+    """The values at one end of some edges."""
+
+    keys: Longs
+    """Sorted pairs (edge, value)."""
+    attributes: Ints
+    used: Ints
+    has: Singles
+    """By edge and attribute in use, 1 if there is a value."""
+
+
+def _side(values: Ints, positions: Ids) -> _Side:
+    edges, rows = occurrences(values[:, 0], positions)
+    keys, attributes = pair_keys(edges, values[rows, 2]), values[rows, 1]
+    order, (used, columns) = np.argsort(keys), np.unique(attributes, return_inverse=True)
+    has = np.zeros((len(positions), len(used)), np.float32)
+    has[edges, columns] = 1
+    return _Side(keys[order], attributes[order], used, has)
+
+
 def _agreement_counts(
     graph: Graph, ours: Ints, theirs: Ints, firsts: Ids, seconds: Ids
 ) -> tuple[Floats, Floats]:
     """By two attributes: how many of these pairs of positions share a value, and how many have both."""
-    from scipy.sparse import csr_array
-
-    (left, at_left), (right, at_right) = occurrences(ours[:, 0], firsts), occurrences(theirs[:, 0], seconds)
-    keys = np.concatenate([pair_keys(left, ours[at_left, 2]), pair_keys(right, theirs[at_right, 2])])
-    distinct, columns = np.unique(keys, return_inverse=True)
-
-    def product(left_columns: Ids, right_columns: Ids, width: int) -> Floats:
-        shape = len(graph.attributes), width
-        sides = (ours[at_left, 1], left_columns), (theirs[at_right, 1], right_columns)
-        first, second = (
-            csr_array((np.ones(len(side[0]), np.bool_), side), shape).astype(np.float64) for side in sides
-        )
-        counts: Floats = (first @ second.T).toarray()
-        return counts
-
-    return product(columns[: len(left)], columns[len(left) :], len(distinct)), product(
-        left, right, len(firsts)
-    )
+    left, right = _side(ours, firsts), _side(theirs, seconds)
+    at_right, at_left = occurrences(left.keys, right.keys)
+    sharing, both = np.zeros((2, len(graph.attributes), len(graph.attributes)))
+    np.add.at(sharing, (left.attributes[at_left], right.attributes[at_right]), 1)
+    both[np.ix_(left.used, right.used)] = left.has.T @ right.has
+    return sharing, both
 
 
 def _guards(agreement: _Agreement, subjects: Ints, objects: Ints) -> Iterator[_Guard]:

@@ -23,7 +23,6 @@ from hornbeam.rules.prefixes import using_prefixes
 from hornbeam.rules.syntax import Rule
 from hornbeam.runtime.messages import counted, notice
 from hornbeam.runtime.workers import Workers
-from hornbeam.shapes.turtle import write_shapes
 
 _COUNTS = pl.Schema({"exceptions": pl.Int64(), "cases": pl.Int64(), "unit": pl.String()})
 _PREFACE = (
@@ -66,6 +65,8 @@ class Constraints(RuleSet):
         if format is not None or ending_of(path) != SHAPES_ENDING:
             super().save(path, format, exact=exact, force=force)
             return
+        from hornbeam.shapes.turtle import write_shapes
+
         check_output(path, None)
         check_replaceable(path, force)
         write_shapes(self, self._notes(), self._graph, path)

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
-from scipy.special import digamma, gammaln, stdtrit
+import scipy  # `scipy.special` is slow to import, and loads on first use.
 
 from hornbeam.models.numbers.measurements import Measurement
 from hornbeam.models.numbers.rules import GREATEST, LEAST, MOST_VOTES, OVERALL, OWN, SIBLINGS
@@ -29,7 +29,11 @@ _MOST_ERRORS = 0.15
 
 
 def _student(deviations: Floats, freedom: float) -> Floats:
-    constant = gammaln((freedom + 1) / 2) - gammaln(freedom / 2) - np.log(freedom * np.pi) / 2
+    constant = (
+        scipy.special.gammaln((freedom + 1) / 2)
+        - scipy.special.gammaln(freedom / 2)
+        - np.log(freedom * np.pi) / 2
+    )
     return np.asarray(np.exp(constant - (freedom + 1) / 2 * np.log1p(deviations**2 / freedom)))
 
 
@@ -50,7 +54,9 @@ class Forecast(NamedTuple):
     def points(self) -> tuple[Floats, Floats]:
         """Each row as sorted points, and the share of the distribution below each."""
         levels, stored = (np.arange(_POINTS) + 0.5) / _POINTS, self.measurement.positions
-        points = self.centres[..., None] + self.scales[..., None] * stdtrit(self.freedom, levels)
+        points = self.centres[..., None] + self.scales[..., None] * scipy.special.stdtrit(
+            self.freedom, levels
+        )
         points[:, 0] = np.quantile(stored, levels) if len(stored) else 0
         points = points.reshape(-1, MOST_VOTES * _POINTS)
         order = np.argsort(points, axis=1)
@@ -126,7 +132,11 @@ class Ballots(NamedTuple):
             parts /= totals[:, None]
             trust, squares = parts.sum(axis=1, keepdims=True), deviations**2
             by_scale = (freedom + 1) * squares / (freedom + squares) - 1
-            by_freedom = digamma((freedom + 1) / 2) - digamma(freedom / 2) - np.log1p(squares / freedom)
+            by_freedom = (
+                scipy.special.digamma((freedom + 1) / 2)
+                - scipy.special.digamma(freedom / 2)
+                - np.log1p(squares / freedom)
+            )
             by_scale[:, 0] = by_freedom[:, 0] = 0
             by_odds = (1 - trust - share).sum() * (1 - share / _MOST_ERRORS) / (1 - share)
             gradient = [
