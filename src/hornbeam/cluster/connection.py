@@ -90,7 +90,7 @@ def _local_cluster(workers: int) -> Iterator[Any]:
 
     # Dask's status pages ask for no credentials.
     no_pages = {f"distributed.{server}.http.routes": () for server in ("scheduler", "worker")}
-    # Nobody reads these measurements, and taking them would cost a tenth of a worker's time.
+    # Nobody reads these measurements, and an idle worker would wake 150 times a second to take them.
     unwatched = {
         "distributed.worker.profile.enabled": False,
         "distributed.admin.tick.interval": "500ms",

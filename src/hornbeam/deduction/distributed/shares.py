@@ -84,31 +84,27 @@ class Share:
 def _slice_of(graph: NumberedFacts, member: int, members: int) -> NumberedFacts:
     """The facts of one range of the nodes, with only the names and values that they need."""
     bounds = (len(graph.nodes) * np.array([member, member + 1]) // members).astype(np.int32)
-    pairs = [tuple(ends[slice(*np.searchsorted(pair[0], bounds))] for ends in pair) for pair in graph.pairs]
-    sources, targets = map(list, zip(*pairs, strict=True))
-    listed, edges = (
-        graph.listed_nodes[slice(*np.searchsorted(graph.listed_nodes, bounds))],
-        len(graph.relations),
-    )
-    nodes, (listed, *ends) = _renumbered(
-        graph.nodes, [listed, np.arange(*bounds), *sources, *targets[:edges]]
-    )
-    values, value_ids = _renumbered(graph.values.keys, targets[edges + 1 :])
-    sources, targets = ends[1 : len(pairs) + 1], [*ends[len(pairs) + 1 :], targets[edges], *value_ids]
-    return graph._replace(
-        nodes=nodes,
-        values=ValueTable(values),
-        pairs=list(zip(sources, targets, strict=True)),
-        listed_nodes=listed,
-    )
+
+    def in_range(ordered: Ints) -> slice:
+        return slice(*np.searchsorted(ordered, bounds))
+
+    sources = [subjects[in_range(subjects)] for subjects, _ in graph.pairs]
+    targets = [objects[in_range(subjects)] for subjects, objects in graph.pairs]
+    edges, listed = len(graph.relations), graph.listed_nodes[in_range(graph.listed_nodes)]
+    nodes, node_ids = _only_used(graph.nodes, [np.arange(*bounds), *targets[:edges]])
+    values, value_ids = _only_used(graph.values.keys, targets[edges + 1 :])
+    targets[:edges] = map(node_ids.take, targets[:edges])
+    targets[edges + 1 :] = map(value_ids.take, targets[edges + 1 :])
+    pairs = list(zip(map(node_ids.take, sources), targets, strict=True))
+    return graph._replace(nodes=nodes, values=ValueTable(values), pairs=pairs, listed_nodes=node_ids[listed])
 
 
-def _renumbered(names: Names, columns: Sequence[Ints]) -> tuple[Names, list[Ints]]:
+def _only_used(names: Names, columns: Sequence[Ints]) -> tuple[Names, Ints]:
+    """The names that some columns use, and by old id the new one."""
     is_used = np.zeros(len(names), np.bool_)
     for ids in columns:
         is_used[ids] = True
-    new_ids = np.cumsum(is_used, dtype=np.int32) - 1
-    return Names(names.decode(np.flatnonzero(is_used))), [new_ids.take(ids) for ids in columns]
+    return Names(names.decode(np.flatnonzero(is_used))), np.cumsum(is_used, dtype=np.int32) - 1
 
 
 def _dealt(files: Sequence[Path], members: int) -> list[list[Path]]:
