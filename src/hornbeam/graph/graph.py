@@ -118,7 +118,8 @@ class Graph:
         from hornbeam.graph.lookup import find_facts
 
         found = np.zeros(len(rows), np.bool_)
-        find_facts(self.adjacency, np.ascontiguousarray(rows), found)
+        if len(rows):
+            find_facts(self.adjacency, np.ascontiguousarray(rows), found)
         return found
 
     def edited(self, add: Ints = NO_ROWS, remove: Ints = NO_ROWS) -> Self:
