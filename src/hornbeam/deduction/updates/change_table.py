@@ -4,14 +4,14 @@ Each fact becomes one number that sorts as its names do, so a single sort both c
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
 
 from hornbeam.deduction.updates.changes import CHANGES, NO_CHANGES
 from hornbeam.deduction.updates.reindexing import by_name, numbering, used_ids
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL
+from hornbeam.graph.columns import EDGE, LABEL, fact_rows
 from hornbeam.graph.rows import ARC, SOURCE, TARGET, where
 from hornbeam.graph.values import UNKNOWN
 from hornbeam.graph.vocabulary import ATTRIBUTE, Vocabulary
@@ -81,13 +81,14 @@ def _table(vocabulary: Vocabulary, chunks: list[_Chunk], workers: Workers) -> pl
         return keys << 1 | chunk.is_old
 
     def rows_for(keys: Longs) -> pl.DataFrame:
-        cells = [CHANGES[(keys & 1).astype(np.uint32)]]
+        words, cells = CHANGES[(keys & 1).astype(np.uint32)], list[pl.Series | str]()
         keys = keys >> 1
         for column in reversed(columns):
             places = (keys & (1 << column.bits) - 1).astype(np.uint32)
-            cells[:0] = (k.new_from_index(0, len(keys)) if len(k) == 1 else k[places] for k in column.cells)
+            # A column with one entry stays a scalar, which takes no memory.
+            cells[:0] = (k[0] if len(k) == 1 and column is not subjects else k[places] for k in column.cells)
             keys >>= column.bits
-        return pl.DataFrame(dict(zip([*FACT_COLUMNS, CHANGES.name], cells, strict=True)))
+        return fact_rows(cast(pl.Series, cells[0]), *cells[1:]).with_columns(words)
 
     keys = _unpaired(np.concatenate(workers.share(keys_of, chunks)))
     return pl.concat(workers.share(rows_for, _cut(keys))) if len(keys) else NO_CHANGES

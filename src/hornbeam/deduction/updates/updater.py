@@ -28,11 +28,11 @@ _SEARCH = 2.5
 """The work of searching forwards or backwards from one fact."""
 _STEP = 750
 """The work of one step of retraction, however small it is."""
-_SEARCHES, _SEARCHES_IN_RECURSION = 3, 10
-"""How many searches a batch brings in the end, for each fact of the chase that its share stands for."""
-_WASTE = 0.7
-"""The share of a new chase's work that retraction may take, before it gives up."""
-_ALWAYS_MEND = 100_000
+_SEARCHES, _SEARCHES_IN_RECURSION = 2, 10
+"""Retraction takes about this many searches, times the facts of the chase, times a batch's share."""
+_BUDGET = 0.7
+"""The share of a new chase's work that retraction may take. Mending the rest takes about half as much."""
+_ALWAYS_MEND = 30_000
 
 
 def _is_recursive(logic: LogicProgram) -> bool:
@@ -108,7 +108,7 @@ class Updater:
     def _mend(self, added: Ints, removed: Ints, workers: Workers) -> tuple[list[Ints], list[Ints]]:
         """Return the facts that ceased to be deduced, and those that came to be. A fact may be in both."""
         before = [where(added, self.base.ranks(added) < ABSENT_RANK)]
-        budget = max(_WASTE * (self._stored_count + self._deduced_count), _ALWAYS_MEND)
+        budget = self._budget
 
         def affords(searches: int) -> bool:
             nonlocal budget
@@ -130,10 +130,13 @@ class Updater:
 
     def needs_rerun(self, added: Ints, removed: Ints) -> bool:
         """Whether it is clear from the start that these facts call for a new chase."""
-        size = self._stored_count + self._deduced_count
         share = (len(added) + len(removed)) / max(self._stored_count, 1)
-        is_large = share * size * self._searches * _SEARCH > max(size, _ALWAYS_MEND)
-        return is_large or self._needs_strata(added, removed)
+        expected = share * (self._stored_count + self._deduced_count) * self._searches * _SEARCH
+        return expected > self._budget or self._needs_strata(added, removed)
+
+    @property
+    def _budget(self) -> float:
+        return max(_BUDGET * (self._stored_count + self._deduced_count), _ALWAYS_MEND)
 
     def _needs_strata(self, *parts: Ints) -> bool:
         """Whether these facts can change what a negation or an operation reads or gives."""
