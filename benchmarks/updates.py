@@ -108,13 +108,14 @@ def stores():
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         start, add, _ = split(friends(people), 1 / people)
-        rules = WORKLOADS["friends"].rules + "false :- friend(?x, ?y), friend(?y, ?z), Cafe(?z)."
+        rules = WORKLOADS["friends"].rules + " false :- friend(?x, ?y), friend(?y, ?z), Cafe(?z)."
         hb.deduce(start, rules).save(folder / "store")
         runs = []
         for number in range(4):
             add[number].write_csv(folder / "add.tsv", separator="\t")
             runs.append(run(*HORNBEAM, "update", folder / "store", "--add", folder / "add.tsv"))
-        yield len(start), *min(runs)[:2]
+        best = min(runs)
+        yield len(start), best.seconds, best.cpu_seconds, best.peak_mb
 
 
 def kills(times: int = 100):
@@ -156,7 +157,7 @@ if __name__ == "__main__":
         header = ["Workload", "Batch", "Changes", "Seconds", "Times faster than afresh"]
         print_table([*header, "Than from a loaded graph", "Preparing, s"], batches(chosen or list(CASES)))
     if "store" in parts:
-        print_table(["Stored facts", "Seconds", "Peak MB"], stores())
+        print_table(["Stored facts", "Seconds", "CPU seconds", "Peak MB"], stores())
     if "edge" in parts:
         print_table(["Edges", "Adding one, ms", "Removing one, ms", "Preparing, once, s"], single_edges())
     if "kill" in parts:

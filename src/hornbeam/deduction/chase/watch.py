@@ -18,8 +18,8 @@ from hornbeam.matching.pattern import POSITIVE, Link, Pattern
 from hornbeam.runtime.arrays import Ints
 from hornbeam.runtime.sorted_keys import groups_of
 
-_MOST_WAITING = 1000
-"""After so many updates that nobody checked, their facts are no longer kept."""
+_MOST_UPDATES, _MOST_FACTS = 1000, 1 << 22
+"""Past so many that nobody checked, they are no longer kept, and the next search covers everything."""
 
 
 def arcs_in(parts: list[Ints]) -> set[int]:
@@ -61,7 +61,7 @@ class ConflictWatch:
             return
         self._gained.append(np.concatenate(gained))
         self._touched |= arcs_in([*gained, *lost])
-        if len(self._gained) > _MOST_WAITING:
+        if len(self._gained) > _MOST_UPDATES or sum(map(len, self._gained)) > _MOST_FACTS:
             self.forget()
 
     def _catch_up(self) -> None:
