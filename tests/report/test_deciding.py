@@ -155,3 +155,24 @@ def test_a_notebooks_frame_says_that_it_keeps_nothing_and_still_downloads(visit,
 
     assert "cannot keep decisions" in page.one("#unkept").text
     assert page.download()[1]["action", "decision"].rows() == [("merge", "accept")]
+
+
+def test_a_wrong_value_is_corrected_on_the_page(visit, untrained):
+    nodes = pl.DataFrame({"id": ["ana", "bo", "cy"], "phone": ["none", "+47 1", "+47 2"]})
+    graph = hb.read(HOMES, nodes=nodes)
+    page = visit(hb.report(graph, constraints='false :- ?x.phone = "none".').html)
+    page.tab("conflicts")
+
+    page.one(" form input").send_keys('+47 3, "r"', Keys.ENTER)
+    page.browser.refresh()
+
+    assert page.tally() == "1 accepted, 0 rejected"
+    assert page.texts(" .bearing") == ['Replaced with +47 3, "r"']
+    path, table = page.download()
+    assert table["replacement"].to_list() == ['\'+47 3, "r"']
+    assert (
+        hb.apply(graph, path).to_frame().filter(subject="ana", relation="phone")["object"][0] == '+47 3, "r"'
+    )
+    page.decide("conflicts", 0, "accept")
+    page.decide("conflicts", 0, "accept")
+    assert page.download()[1]["action"].to_list() == ["remove"]

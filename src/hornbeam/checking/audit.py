@@ -3,12 +3,13 @@
 import numpy as np
 import polars as pl
 
+from hornbeam.checking.blame import fact_text
 from hornbeam.checking.decisions import Review
 from hornbeam.checking.objections import objections
 from hornbeam.checking.outcome import run_check
 from hornbeam.checking.participants import in_first_spelling
 from hornbeam.checking.scope import Scope
-from hornbeam.graph.columns import FACT_COLUMNS, NO_FACTS
+from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_FACTS
 from hornbeam.graph.rows import among
 from hornbeam.io.findings.columns import (
     ACTION,
@@ -33,7 +34,12 @@ _BLAMED = 0.9
 
 def audit_facts(judge: Judge, review: Review, scope: Scope) -> pl.DataFrame:
     """The columns `FINDINGS`. `judge` is of the reviewed graph."""
-    parts = [_NOTHING, _edges(judge, review, scope), _numbers(judge, scope), _blamed(judge, review, scope)]
+    parts = [
+        _NOTHING,
+        _with_ties_shared(_edges(judge, review, scope)),
+        _numbers(judge, scope),
+        _blamed(judge, review, scope),
+    ]
     table = pl.concat(parts, how="diagonal").join(review.true, FACT_COLUMNS, "anti").filter(scope.is_wanted)
     table = table.sort("score", *FACT_COLUMNS, "reason", descending=[True, *[False] * 5])
     table = table.with_columns(pl.col(REPLACES, REPLACEMENT).drop_nulls().first().over(FACT_COLUMNS))
@@ -69,6 +75,24 @@ def _edges(judge: Judge, review: Review, scope: Scope) -> pl.DataFrame:
         .with_columns(score=suspects.chances[rows])
         .hstack(objections(judge, suspects, rows, forms)),
     )
+
+
+def _with_ties_shared(table: pl.DataFrame) -> pl.DataFrame:
+    """Two values of a node may each be replaced for the other's sake. Only one is wrong, so they share."""
+    is_value = ~pl.col("kind").is_in([EDGE, LABEL]) & (pl.col(REPLACES) == "object")
+    values = table.with_row_index("row").filter(is_value)
+    texts = pl.Series("text", map(fact_text, values[FACT_COLUMNS].iter_rows()), pl.String)
+    values = values.select(
+        "row", "subject", "score", texts, grounds=pl.col("reason").str.replace(r"\.$", ",")
+    )
+    cites = (
+        pl.col(f"grounds{ours}").str.contains(pl.col(f"text{theirs}") + ",", literal=True)
+        for ours, theirs in (("", "_right"), ("_right", ""))
+    )
+    rivals = values.join(values, "subject").filter(*cites).group_by("row").agg(pl.max("score_right"))
+    table = table.with_row_index("row").join(rivals, "row", "left", maintain_order="left")
+    share = (pl.col("score") / (pl.col("score") + pl.col("score_right"))).fill_null(1)
+    return table.with_columns(pl.col("score") * share).drop("row", "score_right")
 
 
 def _numbers(judge: Judge, scope: Scope) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from hornbeam.checking.violations import Checked
 from hornbeam.deduction.explain.prover import Prover
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL
 from hornbeam.graph.graph import Graph
+from hornbeam.graph.mapped_tables import node_prefixes
 from hornbeam.graph.values import Value
 from hornbeam.io.findings.columns import ACTION, ADD, ADDS, REMOVE
 from hornbeam.judging.judge import Judge
@@ -117,6 +118,10 @@ def _causes(graph: Graph, rule: Rule, matches: Ints, prover: Prover) -> pl.DataF
         scopes=(kind == LABEL) & pl.col("object").is_in(in_body) & (kind != LABEL).any().over("violation")
     )
     stored = stored.remove(pl.col("scopes") & (~kind.is_in([EDGE, LABEL])).any().over("violation"))
+    # A row cannot lose the name of its table.
+    own = [f"{table.node_prefix}\0{table.name}" for table in graph.notation.tables if not table.ends]
+    slot = pl.concat_str(node_prefixes(graph.notation.tables, pl.col("subject")), "object", separator="\0")
+    stored = stored.remove(kind == LABEL, slot.is_in(own))
     if reads_terms(rule):
         is_of_schema = pl.col("relation") == SUBCLASS_OF
         stored = stored.remove(is_of_schema & (~is_of_schema).any().over("violation"))

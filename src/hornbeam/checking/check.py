@@ -73,6 +73,8 @@ def check_outcome(
     chosen = [] if rules is None else chosen_rules(rules, min_confidence)
     helpers = () if deduce is None else chosen_rules(deduce, min_confidence)
     graph = (review := apply_decisions(read(graph), decisions, (), threads)).graph
+    if len(review.edits) or review.merges["accepted"].any():
+        notice("Some accepted changes are not in the graph yet. It was checked as if they were made.")
     given, axioms = attached(predictors, graph, threads), ontology_rules(ontology, profile, graph)
     compiled = NO_SHAPES if shapes is None else compile_shapes(shapes, [*chosen, *helpers, *axioms])
     deducing, denials = helpers_and_denials(graph, axioms, helpers)

@@ -7,22 +7,19 @@ import polars as pl
 
 from hornbeam.checking.across_merges import with_merged_facts
 from hornbeam.checking.blame import fact_text
-from hornbeam.checking.edits import NO_EDITS, are_stored, edited, edits_of, with_usable_replacements
+from hornbeam.checking.edits import NO_EDITS, edited, edits_of, with_usable_replacements
 from hornbeam.checking.merges import decided_merges, merged, renamed
 from hornbeam.checking.participants import facts_involved
+from hornbeam.checking.stale import applied_merges, have_nodes, notice_stale
 from hornbeam.checking.violations import find_violations
-from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS
+from hornbeam.graph.columns import FACT_COLUMNS, NO_FACTS
 from hornbeam.graph.graph import Graph
-from hornbeam.graph.notation import split_spellings
-from hornbeam.graph.rows import ARC
 from hornbeam.io.findings.columns import (
     ACTION,
     ADD,
     DECISION,
     FINDINGS,
     IDENTITY,
-    MERGES,
-    RELATION,
     REMOVE,
     SCORE,
     VIOLATION,
@@ -78,7 +75,7 @@ class Review(NamedTuple):
         return self.decided.filter("holds")[FACT_COLUMNS]
 
 
-def _as_decisions(decisions: Any) -> list[Decisions]:
+def as_decisions(decisions: Any) -> list[Decisions]:
     """From nothing, a path, a frame, what `read_decisions` gave, or a list of these."""
     if decisions is None:
         return []
@@ -90,7 +87,7 @@ def _as_decisions(decisions: Any) -> list[Decisions]:
         isinstance(decisions, list | tuple),
         f"decisions must be a path, a frame or a list of them, not {type(decisions).__name__}.",
     )
-    return [file for source in decisions for file in _as_decisions(source)]
+    return [file for source in decisions for file in as_decisions(source)]
 
 
 def apply_decisions(graph: Graph, decisions: Any, constraints: Sequence[Rule], threads: int | None) -> Review:
@@ -99,7 +96,7 @@ def apply_decisions(graph: Graph, decisions: Any, constraints: Sequence[Rule], t
     accepted = review.merges.filter("accepted")
     decided = renamed(review.decided, accepted).unique(FACT_COLUMNS, keep="last", maintain_order=True)
     review = review._replace(graph=merged(review.graph, accepted, graph), decided=decided)
-    added = decided.filter(_have_nodes(graph, decided), "holds", "adds")
+    added = decided.filter(have_nodes(graph, decided), "holds", "adds")
     _notice_broken_constraints(review.graph, added, constraints, threads)
     return review
 
@@ -107,58 +104,33 @@ def apply_decisions(graph: Graph, decisions: Any, constraints: Sequence[Rule], t
 def before_merges(graph: Graph, decisions: Any) -> Review:
     """Add and remove what was accepted. Of two files that differ on a fact, the later one counts."""
     decided = NO_FACTS.with_columns(holds=True, adds=True, is_weak=False)
-    files = _past_applied_merges(graph, [file.on_graph(graph) for file in _as_decisions(decisions)])
+    files = [file.on_graph(graph) for file in as_decisions(decisions)]
+    applied = applied_merges(graph, files)
+    files = [_past_merges(file, applied) for file in files]
     merges = decided_merges(graph, files)
     acting = with_usable_replacements(graph, with_merged_facts(graph, files, merges.filter("accepted")))
-    for file in acting:
+    for given, file in zip(files, acting, strict=True):
+        notice_stale(graph, given, file, applied)
         said = verdicts(file.rows)
-        _notice_stale(graph, file, firm := said.remove("is_weak"))
-        changed = firm.join(decided.remove("is_weak"), FACT_COLUMNS)
+        changed = said.remove("is_weak").join(decided.remove("is_weak"), FACT_COLUMNS)
         if len(changed := changed.filter(pl.col("holds") != pl.col("holds_right"))):
             notice(file.describe(changed, "overruled an earlier file:"))
         # Within a file, a row that adds a fact outweighs one that keeps it.
         said = said.sort(pl.col("holds") == pl.col("adds"), maintain_order=True)
         decided = pl.concat([decided, said[decided.columns]]).sort(~pl.col("is_weak"), maintain_order=True)
         decided = decided.unique(FACT_COLUMNS, keep="last", maintain_order=True)
-    usable = decided.filter(_have_nodes(graph, decided))
+    usable = decided.filter(have_nodes(graph, decided))
     added, removed = usable.filter("holds", "adds"), usable.filter(~pl.col("holds"), ~pl.col("adds"))
     edits = edits_of(graph, acting, added, removed)
     return Review(edited(graph, edits), graph, decided, merges, files, edits)
 
 
-def _past_applied_merges(graph: Graph, files: list[Decisions]) -> list[Decisions]:
+def _past_merges(file: Decisions, applied: pl.DataFrame) -> Decisions:
     """A rejection about a name that has since been merged away goes on to the name that stayed."""
-    merges = [file.rows.filter(MERGES, "accepted")[FACT_COLUMNS] for file in files]
-    done = pl.concat([NO_FACTS, *merges])
-    is_relation = done["kind"] == RELATION
-    gone = (pl.Series(names.encode(done["subject"]) < 0) for names in (graph.relations, graph.nodes))
-    if (done := done.filter(next(gone).zip_with(is_relation, next(gone)))).is_empty():
-        return files
-
-    def moved(rows: pl.DataFrame) -> pl.DataFrame:
-        return pl.concat([rows.filter("accepted"), renamed(rows.remove("accepted"), done)])
-
-    return [file._replace(rows=moved(file.rows)) for file in files]
-
-
-def _have_nodes(graph: Graph, facts: pl.DataFrame) -> pl.Series:
-    subjects, objects = (pl.Series(graph.nodes.encode(facts[end]) >= 0) for end in ("subject", "object"))
-    return subjects & (objects | (facts["kind"] != EDGE))
-
-
-def _notice_stale(graph: Graph, file: Decisions, said: pl.DataFrame) -> None:
-    rows = graph.vocabulary.encode(split_spellings(said[FACT_COLUMNS])[0])
-    is_known = are_stored(graph, said)
-    has_nodes, holds, adds = _have_nodes(graph, said), said["holds"], said["adds"]
-    for flags, what in (
-        (~has_nodes, "left unused, for a node that the graph lacks:"),
-        (has_nodes & adds & pl.Series(rows[:, ARC] < 0), "on a relation that the graph lacks:"),
-        (is_known & adds & ~holds, "to reject a fact that the graph has. It stays until you remove it:"),
-        (is_known & adds & holds, "to accept a fact that the graph already has:"),
-        (has_nodes & ~is_known & ~adds, "on a fact that the graph no longer has:"),
-    ):
-        if flags.any():
-            notice(file.describe(said.filter(flags), what))
+    if applied.is_empty():
+        return file
+    rows = file.rows
+    return file._replace(rows=pl.concat([rows.filter("accepted"), renamed(rows.remove("accepted"), applied)]))
 
 
 def _notice_broken_constraints(

@@ -12,7 +12,16 @@ from hornbeam.graph.notation import respelled, split_spellings
 from hornbeam.graph.properties import typed
 from hornbeam.graph.rows import SOURCE, TARGET
 from hornbeam.graph.values import NUMBER, TEXT, XSD
-from hornbeam.io.findings.columns import ACTION, ADDS, MERGES, REMOVE, REPLACE, REPLACEMENT, REPLACES
+from hornbeam.io.findings.columns import (
+    ACTION,
+    ADDS,
+    MERGES,
+    REMOVE,
+    REPLACE,
+    REPLACEMENT,
+    REPLACES,
+    VIOLATION,
+)
 from hornbeam.io.findings.decisions import WAIVES, Decisions, verdicts
 from hornbeam.io.graphs.cleaning import clean_rows
 from hornbeam.io.tables.bad_rows import BadRows
@@ -38,6 +47,8 @@ def with_usable_replacements(graph: Graph, files: Sequence[Decisions]) -> list[D
     if its replacement is no node of the graph, which is likelier a slip than a new node."""
     usable, later = list[Decisions](), pl.Series(dtype=pl.String)
     fact, replaces = pl.concat_str(FACT_COLUMNS, separator="\0"), pl.col(ACTION) == REPLACE
+    # `check` offers no replacement, so accepting its removal says nothing against one.
+    only_blames = pl.col(VIOLATION).is_not_null() & (pl.col(ACTION) == REMOVE)
     for file in reversed(files):
         rows = file.rows.filter(pl.col(ACTION).is_not_null())
         is_stale = replaces & (fact.is_in(later.implode()) | ~are_stored(graph, rows))
@@ -48,7 +59,7 @@ def with_usable_replacements(graph: Graph, files: Sequence[Decisions]) -> list[D
         if len(slips := rows.filter(is_slip)):
             notice(file.describe(slips, "left unused, for a replacement that is no node of the graph:"))
         usable.insert(0, file._replace(rows=(rows := rows.remove(is_slip))))
-        later = pl.concat([later, rows.remove(ADDS | MERGES | WAIVES).select(fact).to_series()])
+        later = pl.concat([later, rows.remove(ADDS | MERGES | WAIVES | only_blames).select(fact).to_series()])
     return usable
 
 

@@ -38,9 +38,7 @@ def decided_merges(graph: Graph, files: Sequence[Decisions]) -> pl.DataFrame:
     decided = NO_MERGES.with_columns(line=pl.lit(0, pl.Int64), file=pl.lit(0))
     for number, file in enumerate(files):
         rows = file.rows.filter(MERGES)
-        is_known = _are_known(graph, rows["subject"], rows) & _are_known(graph, rows["object"], rows)
-        if not is_known.all():
-            notice(file.describe(rows.filter(~is_known), "left unused, for a name that the graph lacks:"))
+        is_known = have_names(graph, rows, "subject") & have_names(graph, rows, "object")
         rows = rows.filter(is_known).with_columns(pl.col("line").cast(pl.Int64), file=pl.lit(number))
         decided = pl.concat([decided, rows[decided.columns]]).filter(PAIR.is_last_distinct())
     for is_chosen in (_IS_RELATION, ~_IS_RELATION):
@@ -48,9 +46,11 @@ def decided_merges(graph: Graph, files: Sequence[Decisions]) -> pl.DataFrame:
     return decided[NO_MERGES.columns]
 
 
-def _are_known(graph: Graph, names: pl.Series, rows: pl.DataFrame) -> pl.Series:
+def have_names(graph: Graph, merges: pl.DataFrame, end: str) -> pl.Series:
+    """Whether the graph has the node or relation at this end of each merge."""
+    names = merges[end]
     as_relations, as_nodes = (pl.Series(known.encode(names) >= 0) for known in (graph.relations, graph.nodes))
-    return as_relations.zip_with(rows["kind"] == RELATION, as_nodes)
+    return as_relations.zip_with(merges["kind"] == RELATION, as_nodes)
 
 
 def _refuse_contradictions(decided: pl.DataFrame, files: Sequence[Decisions]) -> None:

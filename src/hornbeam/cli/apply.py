@@ -17,6 +17,9 @@ def apply_command(
         list[str] | None,
         Panel.OUTPUT.option("NAME", "In Cypher, the property that finds a node. Repeatable."),
     ] = None,
+    partial: Annotated[
+        bool, Panel.OUTPUT.flag("--partial", "Leave out the decisions that the patch cannot make.")
+    ] = False,
     threads: Threads = None,
 ) -> None:
     """Write the repaired graph, or a patch for its source: .sql, .cypher or .ru (SPARQL Update).
@@ -29,7 +32,7 @@ def apply_command(
 
     out.check([*files.inputs, *decisions], (*FACT_ENDINGS, *PATCH_ENDINGS))
     graph = hb.read(*files.paths, **files.options)
-    repair = written_repair(graph, decisions, out.output, files.base, id_property, out.force)
+    repair = written_repair(graph, decisions, out.output, files.base, id_property, partial, out.force)
     if out.output is None:
         out.deliver(repair.graph.to_frame())
     say(repair.changes.summary())

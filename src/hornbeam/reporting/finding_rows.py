@@ -115,7 +115,8 @@ def doubt_rows(words: Words, table: pl.DataFrame) -> list[PageRow]:
         if finding[ACTION] == REPLACE:
             pieces = [facts[1] if k[:3] == facts[1][:3] else k for k in pieces]
             row["others"] = [next(removals)]
-        elif ties := [k for k in rivals if abs(scores.get(k, -1) - finding["score"]) <= _TIED]:
+            rivals = (k for k in named if k.subject == own.subject and k.relation != own.relation)
+        if ties := [k for k in rivals if abs(scores.get(k, -1) - finding["score"]) <= _TIED]:
             row["tie"] = prose(words, ties[:1])
         rows.append(row | words.drawn([*facts, *named]) | {"why": prose(words, pieces)})
     return rows

@@ -31,7 +31,7 @@ from hornbeam.runtime.messages import counted
 
 _STYLES = "page lists details"
 _SCRIPTS = (
-    "elements words findings decisions contradictions download navigation search "
+    "elements words findings decisions corrections contradictions download navigation search "
     "decision_controls nodes details layouts cut list status keys start"
 )
 """In order. They are joined into one script, and share its scope."""

@@ -83,7 +83,10 @@ def with_ids(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_actions(rows: pl.DataFrame, bad: BadRows, line: str = "line") -> pl.DataFrame:
-    """Reviewed cells with `action replaces replacement` and `VIOLATION`. The id stands in for a blank."""
+    """Reviewed cells with `action replaces replacement` and `VIOLATION`. The id stands in for a blank.
+
+    A removal that was offered without a replacement, and has been given one, replaces.
+    """
 
     def cell(name: str) -> pl.Expr:
         return pl.col(name).str.strip_chars().replace("", None) if name in rows.columns else NO_TEXT
@@ -97,6 +100,8 @@ def with_actions(rows: pl.DataFrame, bad: BadRows, line: str = "line") -> pl.Dat
         REPLACEMENT in rows.columns and ("rule" not in rows.columns or "support" in rows.columns)
     )
     action = pl.coalesce(cell(ACTION).str.to_lowercase(), by_id, NO_TEXT if may_remove else pl.lit(ADD))
+    is_corrected = (by_id == REMOVE) & (action == REMOVE) & cell(REPLACEMENT).is_not_null()
+    action = pl.when(is_corrected).then(pl.lit(REPLACE)).otherwise(action)
     rows = rows.with_columns(violation_in(code))
     action = pl.when(~NAMES_NO_FACT).then(action)
     is_replacing = action == REPLACE

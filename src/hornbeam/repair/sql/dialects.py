@@ -24,7 +24,7 @@ class SqlDialect:
         yield "COMMIT"
 
     def together(self, statements: list[str]) -> list[str]:
-        """SqlWriter between which a foreign key may be broken."""
+        """Statements between which a foreign key may be broken."""
         return statements
 
     def text(self, text: str) -> str:

@@ -11,14 +11,16 @@ function decide(changes, message) {
 }
 
 function decideOne(row, decision) {
-  if (decision !== "accept" || actionOf(row)) decide([[row, decision]], `${DONE[decision]} ${placeOf(row)}.`);
+  if (decision === "accept" && !actionOf(row)) return;
+  const withdrawn = correctionOf(row) && decision !== "accept" ? [[correctionRow(row), ""]] : [];
+  decide([[row, decision], ...withdrawn], `${DONE[decision]} ${placeOf(row)}.`);
 }
 
 function undo() {
   if (!decisions.history.length) return;
   const undone = setDecisions(decisions.history.pop());
   showDecisions();
-  announce(`Undid ${counted(undone.length, "decision")}.`);
+  announce(`Undid ${counted(countOf(undone), "decision")}.`);
 }
 
 // Pressing a button again takes the decision back.
@@ -69,6 +71,7 @@ function refreshControls() {
     const other = rival ?? settledBy(row);
     const parts = other ? [rival ? "Contradicts " : "Settled by ", placeLink(other)] : [];
     if (other?.parent === row) parts.splice(1, 1, make("span", "", ...headline(other, false)));
+    if (correctionOf(row) && !rival) parts.push(`Replaced with ${correctionOf(row)}`);
     if (note.textContent !== parts.map((part) => part.textContent ?? part).join(""))
       note.replaceChildren(...parts);
     note.classList.toggle("wrong", Boolean(rival));

@@ -1,9 +1,10 @@
 // The decisions, and where the browser keeps them.
 //
 // All local files share one storage, so the key has both the report's findings and its place.
-// Only ids are stored, and they hold no names.
+// Only ids, which hold no names, and what the reviewer typed are stored.
 
 const STORE = `hornbeam ${data.fingerprint} ${location.pathname}`;
+const CORRECTION = "right-"; // Starts the id of a correction.
 
 const decisions = {
   own: new Map(), // By id. An empty text withdraws an earlier decision.
@@ -60,7 +61,11 @@ function strayDecisions() {
     );
   };
   const keys = usingStorage(() => Object.keys(localStorage).filter(isRelated)) ?? [];
-  const isOpen = ([id, decision]) => decision && findings.has(id) && !decisionOf(findings.get(id));
+  const rowOf = (id) => (id.startsWith(CORRECTION) ? { id } : findings.get(id));
+  const isOpen = ([id, decision]) => decision && rowOf(id) && !decisionOf(rowOf(id));
   const strays = new Map(keys.flatMap((key) => stored(key).own).filter(isOpen));
-  return { keys, changes: [...strays].map(([id, decision]) => [findings.get(id), decision]) };
+  return { keys, changes: [...strays].map(([id, decision]) => [rowOf(id), decision]) };
 }
+
+// A correction is part of its row's decision.
+const countOf = (changes) => changes.filter(([row]) => row.cells).length;

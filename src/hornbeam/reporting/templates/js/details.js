@@ -131,6 +131,7 @@ function findingDetails(row) {
   return [
     make("h2", "", ...headline(row)),
     ...(row.tab ? own[row.tab](row) : [origin]),
+    correctionField(row),
     row.tab !== "duplicates" && sourceRow(row),
     sameFactElsewhere(row),
     make("p", "effect", effectOf(row)),

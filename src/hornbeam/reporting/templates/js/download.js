@@ -3,7 +3,7 @@
 const FILE_NAME = "decisions.csv";
 
 function csvLine(row, id) {
-  const own = { score: String(row.score ?? ""), decision: decisionOf(row), id };
+  const own = { score: String(row.score ?? ""), decision: decisionOf(row), id, ...correctedCells(row) };
   const cells = data.columns.map((column) => own[column] ?? cellOf(row, column));
   return cells.map((cell) => (/[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell)).join();
 }

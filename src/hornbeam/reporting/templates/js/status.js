@@ -28,10 +28,10 @@ function showDecisions() {
 function offerStrayDecisions() {
   const { keys, changes } = strayDecisions();
   const offer = byId("offer");
-  offer.hidden = !changes.length;
-  offer.querySelector("strong").textContent = counted(changes.length, "decision");
+  offer.hidden = !countOf(changes);
+  offer.querySelector("strong").textContent = counted(countOf(changes), "decision");
   const answer = (isTaken) => () => {
-    if (isTaken) decide(changes, `Took over ${counted(changes.length, "decision")}.`);
+    if (isTaken) decide(changes, `Took over ${counted(countOf(changes), "decision")}.`);
     decisions.offered.push(...keys);
     saveDecisions();
     offer.hidden = true;
