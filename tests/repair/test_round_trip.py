@@ -9,6 +9,7 @@ import pytest
 import hornbeam as hb
 from hornbeam.checking.audit import _with_ties_shared
 from hornbeam.io.findings.ids import with_ids
+from hornbeam.judging import errors
 from tests.io.shop import sqlite_file
 from tests.repair.deciding import decisions, facts, merge
 
@@ -82,7 +83,13 @@ def test_a_violation_in_a_later_file_keeps_a_replacement(shop):
 
 
 def test_a_row_is_not_asked_to_leave_its_table(shop):
-    found = hb.check(shop, "?x.city :- person(?x).")
+    found = hb.check(shop, "false :- sale(?x).")
+
+    assert found["action"].to_list() == [None, None]
+
+
+def test_a_label_is_not_blamed_for_a_missing_value(shop):
+    found = hb.check(hb.read(shop).to_frame(), "?x.city :- person(?x).")
 
     assert found["?x", "action"].rows() == [("person/2", None)]
 
@@ -112,6 +119,25 @@ def test_a_mistyped_removal_is_not_counted_as_applied(shop, caplog):
 
     assert "city(person/3, Rum)" in caplog.text and "sameAs(person/9, person/1)" in caplog.text
     assert "already" not in caplog.text
+
+
+def test_a_file_of_several_commands_is_in_no_other_order(shop, caplog):
+    mixed = decisions(("replace", *AGE, "40", "object"))
+
+    hb.apply(shop, mixed.select(pl.exclude("replaces"), "replaces", rule=pl.lit("")))
+
+    assert "another order" not in caplog.text
+
+
+def test_a_shared_value_is_not_passed_to_another_node(monkeypatch):
+    monkeypatch.setattr(errors, "_PLANTED", 1500)
+    sorts = {"sort": ["book", "toy", "food"] * 30, "vat": ["low", "high", "none"] * 30}
+    sorts["vat"][3:5] = "high", None
+    nodes = pl.DataFrame({"id": [f"p{k}" for k in range(90)], **sorts})
+
+    found = hb.audit(hb.read(nodes=nodes), kind="value", min_score=0)
+
+    assert set(found["replaces"].drop_nulls()) == {"object"}
 
 
 def test_two_values_that_accuse_each_other_share_their_score():

@@ -176,3 +176,16 @@ def test_a_wrong_value_is_corrected_on_the_page(visit, untrained):
     page.decide("conflicts", 0, "accept")
     page.decide("conflicts", 0, "accept")
     assert page.download()[1]["action"].to_list() == ["remove"]
+
+
+def test_decisions_that_contradict_after_a_merge_are_shown(visit, untrained):
+    rows = [("ana", "knows", "bo", "add", "yes"), ("anna", "knows", "bo", "add", "no")]
+    rows += [("anna", "sameAs", "ana", "merge", "no")]
+    earlier = pl.DataFrame(rows, ["subject", "relation", "object", "action", "decision"], orient="row")
+    graph = [*HOMES, ("anna", "knows", "ana"), *HOMES_OF_BO]
+    page = visit(hb.report(graph, decisions=earlier).html)
+    assert not page.one("#clashes").is_displayed()
+
+    page.decide("decided", "Merge", "accept")
+
+    assert page.one("#clashes").text == "2 contradict"

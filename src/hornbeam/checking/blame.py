@@ -135,7 +135,8 @@ def _causes(graph: Graph, rule: Rule, matches: Ints, prover: Prover) -> pl.DataF
 
 
 def _is_about_absence(rule: Rule) -> bool:
-    return any(isinstance(part, Negation | Aggregate | NamedEdge) for part in parts_in(rule.body))
+    asks_for_value = any(isinstance(part, Attribute) for part in rule.head)
+    return asks_for_value or any(isinstance(k, Negation | Aggregate | NamedEdge) for k in parts_in(rule.body))
 
 
 def fact_text(fact: tuple[str, ...]) -> str:

@@ -74,7 +74,10 @@ def objections(judge: Judge, suspects: Suspects, rows: np.ndarray, forms: Ints) 
         """Where the number of answers varies, a likely one is only missing, and takes no other's place."""
         standing, arc = side.standings[row], side.arcs[row]
         stands_out = standing[RIVAL_SCORE] - standing[TOTAL] > np.log(_STANDS_OUT)
-        return bool(stands_out and side.known[row] < fixed_count(int(arc)))
+        count = fixed_count(int(arc))
+        # A label or value that many nodes have is not passed from one to another.
+        is_shared = is_property(names[side.sources[row]]) and count > 1
+        return bool(stands_out and side.known[row] < count and not is_shared)
 
     def doubts(side: Side, row: int) -> list[str]:
         arc, source, answer, known = (

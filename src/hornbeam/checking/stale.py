@@ -10,7 +10,7 @@ from hornbeam.graph.columns import EDGE, FACT_COLUMNS, NO_FACTS
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.notation import split_spellings
 from hornbeam.graph.rows import ARC
-from hornbeam.io.findings.columns import ACTION, ADDS, ID, MERGES, NO_TEXT
+from hornbeam.io.findings.columns import ACTION, ID, MERGES, NO_TEXT
 from hornbeam.io.findings.decisions import Decisions, verdicts
 from hornbeam.runtime.messages import counted, notice
 
@@ -44,6 +44,7 @@ def notice_stale(graph: Graph, file: Decisions, acting: Decisions, applied: pl.D
             said.filter(is_stored, adds, ~holds),
             "to reject a fact that the graph has. It stays until you remove it:",
         ),
+        (said.filter(is_stored, adds, holds), "to accept a fact that the graph already has:"),
         (said.filter(has_nodes, ~is_stored, ~adds), "on a fact that the graph no longer has:"),
     ):
         if len(stale):
@@ -51,7 +52,7 @@ def notice_stale(graph: Graph, file: Decisions, acting: Decisions, applied: pl.D
 
 
 def _done_lines(graph: Graph, file: Decisions, acting: Decisions, applied: pl.DataFrame) -> pl.Series:
-    """Without an id, a name that is absent may be mistyped, and shows nothing."""
+    """A row without an id may be mistyped, so it is never taken as done."""
     rows = pl.concat([file.rows, acting.rows]).filter("accepted", pl.col(ACTION).is_not_null())
     said = verdicts(rows)
     pending = said.filter(said["holds"] != are_stored(graph, said))["line"]
@@ -61,4 +62,4 @@ def _done_lines(graph: Graph, file: Decisions, acting: Decisions, applied: pl.Da
     is_gone |= pl.col("object").is_in(gone) & (pl.col("kind") == EDGE) & ~MERGES
     has_id = (pl.col(ID) if ID in rows.columns else NO_TEXT).fill_null("").str.strip_chars() != ""
     is_followed = ~MERGES & ~pl.col("line").is_in(pending.implode())
-    return rows.filter(is_followed & (ADDS | has_id) | is_gone & has_id)["line"].unique()
+    return rows.filter(has_id, is_followed | is_gone)["line"].unique()

@@ -46,7 +46,7 @@ _MEANINGS = {
 _WORD = pl.col(DECISION).str.strip_chars().str.to_lowercase()
 _ACCEPTED = _WORD.replace_strict(_MEANINGS, default=None, return_dtype=pl.Boolean)
 WAIVES = pl.col(VIOLATION).is_not_null() & ~pl.col("accepted")
-_ORDERS = SUGGESTIONS, FINDINGS, ["rule", *FACT_COLUMNS, ACTION, *OF_VIOLATIONS]
+_ORDERS = SUGGESTIONS, FINDINGS, [*FACT_COLUMNS, ACTION, *OF_VIOLATIONS]
 LINE = " line"
 """The column of line numbers. Headings are trimmed, so none can clash with it."""
 
@@ -124,7 +124,8 @@ def read_decisions(source: Any) -> Decisions:
     cells = review_cells(grid, header)
     _check_misplaced(cells, grid)
     rows = cells.select(*(name for name in WRITTEN if name in cells.columns), line=LINE)
-    written = [name for name in header.cells if name in WRITTEN]
+    # These two go to the end of a file that holds the findings of several commands.
+    written = [name for name in header.cells if name in WRITTEN and name not in ("rule", REPLACES)]
     if not any(written == [name for name in order if name in written] for order in _ORDERS):
         notice(f"{grid.place(header.line)}: the columns are in another order, and were read by their names.")
     undecided = with_actions(rows.filter(_WORD == ""), BadRows(grid.source))

@@ -26,11 +26,18 @@ function noteClash(these, those) {
   for (const row of those) bearings.clashes.set(row, these);
 }
 
+function keyAfterMerges([subject, relation, object], kind) {
+  const { groupOf } = bearings;
+  return [groupOf(subject), relation, kind === "edge" ? groupOf(object) : object, kind].join();
+}
+
 function weighFacts(rows) {
   const sides = new Map();
   for (const row of rows) {
-    for (const [parts, holds] of verdicts(row)) {
-      const key = `${keyOf(parts)} ${cellOf(row, "kind")}`;
+    const kind = cellOf(row, "kind");
+    const said = verdicts(row).map(([parts, holds]) => [parts, holds, keyAfterMerges(parts, kind)]);
+    if (said[0]?.[2] === said[1]?.[2]) continue; // The merges leave a replacement nothing to do.
+    for (const [parts, holds, key] of said) {
       if (!sides.has(key)) sides.set(key, [[], []]);
       sides.get(key)[Number(holds)].push(row);
       if (decisionOf(row) === "accept") bearings.changes.set(keyOf(parts), row);
@@ -73,8 +80,8 @@ function joiningMerges({ facts: [[subject, , object]] }) {
 function weighDecisions(rows) {
   bearings.clashes.clear();
   bearings.changes.clear();
-  weighFacts(rows);
   weighMerges(rows);
+  weighFacts(rows);
 }
 
 // The accepted finding that has done this one's work, or has taken away its cause.
