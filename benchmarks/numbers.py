@@ -16,7 +16,8 @@ import hornbeam as hb
 from benchmarks.harness import SHARED, data, print_table
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.values import Value
-from hornbeam.models.numbers.model import NumberModel, measured_attributes
+from hornbeam.models.numbers.measurements import measured_attributes
+from hornbeam.models.numbers.model import NumberModel
 from hornbeam.runtime.workers import Workers
 
 MRAP = {

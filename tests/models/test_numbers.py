@@ -14,8 +14,8 @@ from hornbeam.graph.graph import Graph
 from hornbeam.graph.values import XSD, Value
 from hornbeam.models.numbers import mixture
 from hornbeam.models.numbers.groups import Groups
-from hornbeam.models.numbers.measurements import Measurement
-from hornbeam.models.numbers.model import NumberModel, measured_attributes
+from hornbeam.models.numbers.measurements import Measurement, measured_attributes
+from hornbeam.models.numbers.model import NumberModel
 from hornbeam.models.numbers.rules import GREATEST, LEAST, MEDIAN, OVERALL, OWN, SIBLINGS, NodeIndex, Rules
 from hornbeam.runtime.workers import Workers
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -19,7 +20,7 @@ from hornbeam.graph.properties import (
 )
 from hornbeam.graph.rows import ARC, NO_ROWS, RANK, among, distinct_facts, where
 from hornbeam.graph.twins import all_forms, leading_forms
-from hornbeam.models.numbers.model import NumberModel, measured_attributes
+from hornbeam.models.numbers.measurements import measured_attributes
 from hornbeam.models.scorer import ModelScorer
 from hornbeam.models.trained import Trained
 from hornbeam.models.training import learn_paths
@@ -27,6 +28,9 @@ from hornbeam.models.training_run import Effort, TrainingRun, check_seed
 from hornbeam.prediction.query_graph import FactSet, QueryGraph, named_twins
 from hornbeam.runtime.arrays import Flags, Ints, Longs
 from hornbeam.runtime.workers import Workers
+
+if TYPE_CHECKING:
+    from hornbeam.models.numbers.model import NumberModel
 
 QUICK_EFFORT = Effort(
     facts=30_000,
@@ -142,7 +146,9 @@ class Judge:
         return measured_attributes(self.graph)
 
     @cached_property
-    def numbers(self) -> NumberModel:
+    def numbers(self) -> "NumberModel":
+        from hornbeam.models.numbers.model import NumberModel  # It imports SciPy, which is slow.
+
         return NumberModel(self.graph, self.measured, self.seed, self.workers)
 
     def are_lone(self, facts: Ints) -> Flags:

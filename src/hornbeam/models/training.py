@@ -15,7 +15,7 @@ from hornbeam.models.paths.blending import blend
 from hornbeam.models.paths.fitting import Fitted, fit_relations, with_twins
 from hornbeam.models.scorer import ModelCalibration
 from hornbeam.models.trained import RULE_METHODS, Method, Trained, weighted_index
-from hornbeam.models.training_run import TrainingRun
+from hornbeam.models.training_run import TrainingRun, linked_rate
 from hornbeam.models.walks.layout import MAX_LENGTH
 from hornbeam.models.walks.rule_book import RuleBook
 from hornbeam.models.walks.sampler import affordable_length
@@ -85,6 +85,8 @@ def train_model(run: TrainingRun, recipe: Recipe, validated: bool, fit: Fit) -> 
 def _train_paths(
     run: TrainingRun, recipe: Recipe, embedding: VectorScorer | None, validated: bool, fit: Fit
 ) -> Trained:
+    if validated:
+        run = replace(run, linked_rate=linked_rate(run.query_graph, run.held_out))
     model = learn_paths(run, recipe.attributes, run.relations, recipe.max_length, fit)
     if model.book and (validated or embedding is not None):
         return replace(model, book=blend(model.book, run, embedding), vectors=recipe.embedding)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.graph.rows import NO_ROWS
+from hornbeam.graph.rows import ARC, NO_ROWS, where
 from hornbeam.prediction.evaluation import rank_answers
 from hornbeam.prediction.query_graph import FactSet, QueryGraph, oriented
 from hornbeam.prediction.scorer import Scorer
@@ -51,8 +51,8 @@ FULL_EFFORT = Effort(
     searched=20_000,
     chains=10_000,
     steps=25_000,
-    families=16,
-    evaluations=50,
+    families=40,
+    evaluations=40,
 )
 
 
@@ -67,6 +67,8 @@ class TrainingRun:
     deadline: float = np.inf
     """When fitting must end, by `time.monotonic`."""
     effort: Effort = FULL_EFFORT
+    linked_rate: float = 1
+    """The share of the facts with linked ends that `paths` trains on."""
 
     @property
     def relations(self) -> range:
@@ -115,6 +117,21 @@ def hold_out(query_graph: QueryGraph, seed: int) -> FactSet:
             rows_of(2 * relation, *np.random.default_rng([seed, relation]).permutation(pairs)[:size].T, 0)
         )
     return FactSet(np.concatenate(rows))
+
+
+def linked_rate(query_graph: QueryGraph, asked: FactSet) -> float:
+    """The share to keep of the facts whose ends another edge joins, for them to be as rare as among `asked`.
+
+    It is 1 unless they are surely under half as common there, in odds.
+    """
+    graph = query_graph.graph
+    stored = query_graph.link_counts(where(edges := graph.edges(), edges[:, ARC] < query_graph.own_arcs)) > 1
+    linked = np.count_nonzero(query_graph.link_counts(asked.rows) > graph.has(asked.rows))
+    most = (np.sqrt(linked) + 2) ** 2  # Four standard errors above the count.
+    rate = (
+        most / max(len(asked) - most, 1e-9) * np.count_nonzero(~stored) / max(np.count_nonzero(stored), 1e-9)
+    )
+    return float(rate) if rate < 0.5 else 1
 
 
 def held_out_mrr(scorer: Scorer, facts: FactSet, run: TrainingRun) -> float:

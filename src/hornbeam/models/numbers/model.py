@@ -9,7 +9,7 @@ import polars as pl
 from hornbeam.graph.graph import Graph
 from hornbeam.graph.rows import ARC, SOURCE, TARGET
 from hornbeam.models.numbers.attribute import AttributeModel
-from hornbeam.models.numbers.measurements import Measurement, as_numbers, measured_attributes
+from hornbeam.models.numbers.measurements import Measurement, as_numbers
 from hornbeam.models.numbers.reasons import reason
 from hornbeam.models.numbers.rules import NodeIndex
 from hornbeam.numeric.logistic import sigmoid
@@ -17,8 +17,6 @@ from hornbeam.runtime.arrays import Floats, Ints
 from hornbeam.runtime.errors import require
 from hornbeam.runtime.sorted_keys import occurrences
 from hornbeam.runtime.workers import Workers
-
-__all__ = ["NumberModel", "measured_attributes"]
 
 _COLUMNS = dict.fromkeys(("object", "kind", "low", "high", "reason"), pl.String)
 _OTHER_KIND = 0.9

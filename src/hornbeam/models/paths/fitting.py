@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from hornbeam.models.pacing import learn_arcs
+from hornbeam.graph.rows import where
+from hornbeam.models.pacing import learn_arcs, planned_facts
 from hornbeam.models.paths.listing import ConstantRule, constant_rules, strengths
 from hornbeam.models.paths.weights import WeightFit
 from hornbeam.models.training_run import FULL_EFFORT, Effort, TrainingRun
@@ -22,15 +23,18 @@ from hornbeam.models.walks.layout import (
     SOURCE_POOL,
     TAKEN,
 )
-from hornbeam.models.walks.sampler import ExampleSampler
+from hornbeam.models.walks.sampler import ExampleSampler, kept_apart
 from hornbeam.models.walks.terms import Terms
-from hornbeam.runtime.arrays import Ints
+from hornbeam.runtime.arrays import Ints, rows_of
 
 _PRIORS = 40
 _CHAINS = 700
 """Beyond so many, each further chain takes two more facts."""
-_COMMON = 0.03
+_COMMON = 0.01
 """The share of facts at whose end an arc must be, to give a prior or a family of rules with constants."""
+_STEPS_IN_ALL, _FEWEST_STEPS = 1e9, 8000
+"""Over the planned facts, for chains of three edges. Each further edge allows as many again."""
+_FEWEST_LINKED = 20
 _RIVALS, _TWIN_STRENGTH = 24, 20.0
 
 
@@ -41,7 +45,9 @@ _NOTHING: Learned = Terms.of(np.arange(HAS), np.zeros((HAS, 0))), []
 
 
 def fit_relations(run: TrainingRun, relations: Iterable[int], length: int) -> Fitted:
-    return learn_arcs(run, partial(_learn, run, length), relations)
+    affordable = _STEPS_IN_ALL * max(length - 2, 1) / max(planned_facts(run).sum(), 1)
+    steps = min(run.effort.steps, int(max(affordable, _FEWEST_STEPS)))
+    return learn_arcs(run, partial(_learn, run, length, steps), relations)
 
 
 def with_twins(learned: dict[int, Learned], leading: Ints, arc: int) -> Terms:
@@ -54,27 +60,37 @@ def with_twins(learned: dict[int, Learned], leading: Ints, arc: int) -> Terms:
     return Terms.join(terms[~is_twin], copying)
 
 
-def _learn(run: TrainingRun, length: int, arc: int, quota: int) -> Learned:
-    """Fit twice: on a few facts, and then on all, against the wrong answers that the first fit favours."""
+def _learn(run: TrainingRun, length: int, steps: int, arc: int, quota: int) -> Learned:
+    """Fit twice: on a fifth of the facts, and then on all, against wrong answers that the first fit favours."""
     if run.query_graph.leading[arc] != arc:
         return _NOTHING
     sampler = ExampleSampler(run.query_graph.index, arc, run.workers, run.random(run.place(arc), 2))
-    everything, effort = run.walkable_facts(arc), run.effort
+    everything, effort = _like_those_asked(run, arc), run.effort
     # Where there are facts to spare, those that suggest the paths are not those that weigh them.
     facts, searched = everything[:quota], everything[-min(effort.searched, quota) :]
-    terms = sampler.affordable(
-        _propose(sampler, searched, length, effort), facts, effort.steps, effort.family_steps
-    )
+    terms = sampler.affordable(_propose(sampler, searched, length, effort), facts, steps, effort.family_steps)
     contrasts, fit = sampler.contrasts(terms, facts, run.rejected.of(arc)), WeightFit(terms, effort.tolerance)
-    for part, evaluations in (
-        (facts[: len(facts) // 5 + 10], effort.evaluations // 2),
-        (facts, effort.evaluations),
-    ):
-        examples = sampler.examples(terms, part, _RIVALS)
-        terms = fit.descend([examples, contrasts], evaluations, lambda: run.workers.cut_short)
+    few = len(facts) // 5 + 10
+    first = kept_apart(sampler.examples(terms, facts[:few], _RIVALS))
+    terms = fit.descend([first, contrasts], effort.evaluations * 2 // 5, lambda: run.workers.cut_short)
+    # Where the first facts are a large part of all, they are worth sampling again.
+    earlier = [first] if len(facts) > 3 * few else []
+    examples = sampler.examples(terms, facts[few * len(earlier) :], _RIVALS)
+    terms = fit.descend([examples, *earlier, contrasts], effort.evaluations, lambda: run.workers.cut_short)
     terms = replace(terms, strength=strengths(terms, examples))
     is_listed = effort == FULL_EFFORT
     return terms, constant_rules(sampler, terms, facts, run.query_graph.nodes) if is_listed else []
+
+
+def _like_those_asked(run: TrainingRun, arc: int) -> Ints:
+    """The facts to train on, with only `run.linked_rate` of those whose ends another edge joins."""
+    facts = run.walkable_facts(arc)
+    if run.linked_rate == 1:
+        return facts
+    is_linked = run.query_graph.link_counts(rows_of(arc, *facts.T)) > 1
+    # Each step of the count keeps a fact, so those that are kept are spread evenly.
+    kept = np.ceil(np.cumsum(is_linked) * max(run.linked_rate, _FEWEST_LINKED / max(is_linked.sum(), 1)))
+    return where(facts, ~is_linked | (np.diff(kept, prepend=0) > 0))
 
 
 def _propose(sampler: ExampleSampler, facts: Ints, length: int, effort: Effort) -> Terms:

@@ -13,7 +13,7 @@ from hornbeam.numeric.lbfgs import minimise
 from hornbeam.runtime.arrays import Floats, Longs, Singles
 from hornbeam.runtime.sorted_keys import pair_keys
 
-_FIXED_PENALTY, _ARC_PENALTY, _CHAIN_PENALTY = 1.0, 10.0, 3.0
+_FIXED_PENALTY, _ARC_PENALTY, _CHAIN_PENALTY = 1.0, 3.0, 6.0
 _CHAIN_MEASURE_PENALTIES = [2, 0.2, 0.2]
 _CHAIN_TRUST_PENALTY, _FAMILY_TRUST_PENALTY, _BIGRAM_PENALTY = 2.0, 1.0, 2.0
 _BIGRAM_CURVATURE = 0.3

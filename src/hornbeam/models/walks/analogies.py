@@ -51,9 +51,9 @@ LEAST_CONFIDENCE = 0.005
 @inline
 def vote(votes: NodeSums, index: WalkIndex, span: tuple[int, int, int], limit: int) -> int:
     for number in range(min(span[1], limit)):
-        node = sampled_target(index, span, number, limit)
+        node = unsigned(sampled_target(index, span, number, limit))
         touch(votes, node)
-        votes.sums[node, 0] += 1
+        votes.sums[node, 0] += np.float32(1)
     return min(span[1], limit)
 
 

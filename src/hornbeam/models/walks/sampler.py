@@ -22,8 +22,8 @@ from hornbeam.models.walks.memory import MAX_EVIDENCE, new_evidence, new_scratch
 from hornbeam.models.walks.terms import Terms
 from hornbeam.models.walks.traces import evidence_for
 from hornbeam.prediction.query_graph import NOBODY
-from hornbeam.runtime.arrays import Floats, Ints, Longs, offsets_of, rows_of
-from hornbeam.runtime.sorted_keys import counts_in
+from hornbeam.runtime.arrays import Floats, Ints, Longs, offsets_of, rows_of, run_starts
+from hornbeam.runtime.sorted_keys import counts_in, spread
 from hornbeam.runtime.workers import Workers
 
 _BATCH = 16
@@ -53,6 +53,14 @@ def candidate_numbers(examples: Examples) -> Longs:
     """For each row of evidence, its candidate's number among those of all the questions."""
     firsts = np.repeat(examples.candidate_ends[:-1], np.diff(examples.evidence_ends))
     return firsts + examples.evidence.nodes[: len(firsts)]
+
+
+def kept_apart(examples: Examples) -> Examples:
+    """A copy that outlasts the thread's next examples."""
+    found, size = examples.evidence, examples.evidence_ends[-1:]
+    rows = slice(size[0])
+    evidence = Evidence(found.nodes[rows].copy(), found.terms[rows].copy(), found.values[rows].copy(), size)
+    return examples._replace(evidence=evidence)
 
 
 @dataclass(frozen=True)
@@ -121,11 +129,12 @@ class ExampleSampler:
 
     def common_arcs(self, nodes: Ints, share: float) -> Longs:
         """The arcs that leave more than this share of the nodes, commonest first."""
-        starts, arcs = self.index.starts, self.index.arcs
         distinct, repeats = np.unique(nodes, return_counts=True)
-        counts = np.zeros(len(self.index.adjacency.spans))
-        for node, times in zip(distinct, repeats, strict=True):
-            counts[arcs[starts[node] : starts[node + 1]]] += times
+        starts = self.index.starts[distinct]
+        owners, positions = spread(starts, self.index.starts[distinct + 1] - starts)
+        arcs = self.index.arcs[positions]
+        is_first = run_starts(owners) | run_starts(arcs)
+        counts = np.bincount(arcs[is_first], repeats[owners[is_first]])
         return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > share * len(nodes))]
 
     def examples(self, terms: Terms, facts: Ints, rivals: int) -> Examples:

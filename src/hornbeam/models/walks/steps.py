@@ -80,9 +80,7 @@ def edge_at(span: tuple[int, int, int], number: int) -> int:
 @inline
 def sampled_target(index: WalkIndex, span: tuple[int, int, int], number: int, limit: int) -> int:
     """The target of one of at most `limit` evenly spaced edges."""
-    if span[1] > limit:
-        number = number * span[1] // limit
-    return int(index.adjacency.targets[unsigned(edge_at(span, number))])
+    return int(index.adjacency.targets[unsigned(edge_at(span, number * max(span[1], limit) // limit))])
 
 
 @inline
