@@ -32,7 +32,7 @@ _CHAINS = 700
 """Beyond so many, each further chain takes two more facts."""
 _COMMON = 0.01
 """The share of facts at whose end an arc must be, to give a prior or a family of rules with constants."""
-_STEPS_IN_ALL, _FEWEST_STEPS = 1e9, 8000
+_STEPS_IN_ALL, _FEWEST_STEPS = 7e8, 5000
 """Over the planned facts, for chains of three edges. Each further edge allows as many again."""
 _FEWEST_LINKED = 20
 _RIVALS, _TWIN_STRENGTH = 24, 20.0
@@ -61,7 +61,7 @@ def with_twins(learned: dict[int, Learned], leading: Ints, arc: int) -> Terms:
 
 
 def _learn(run: TrainingRun, length: int, steps: int, arc: int, quota: int) -> Learned:
-    """Fit twice: on a fifth of the facts, and then on all, against wrong answers that the first fit favours."""
+    """Fit twice: on a few facts, and then on all, with the wrong answers that the first fit favours."""
     if run.query_graph.leading[arc] != arc:
         return _NOTHING
     sampler = ExampleSampler(run.query_graph.index, arc, run.workers, run.random(run.place(arc), 2))

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hornbeam.graph.names import Names
-from hornbeam.models.walks.layout import HAS, LIKE_SOURCE, Examples
+from hornbeam.models.walks.layout import LIKE_SOURCE, Examples
 from hornbeam.models.walks.sampler import ExampleSampler
 from hornbeam.models.walks.terms import Terms
 from hornbeam.models.walks.traces import constants_for
@@ -36,20 +36,18 @@ def strengths(terms: Terms, examples: Examples) -> Singles:
 def constant_rules(sampler: ExampleSampler, terms: Terms, facts: Ints, names: Names) -> list[ConstantRule]:
     """The best rules behind some facts. Those with a constant source are the inverse arc's own."""
     families = np.flatnonzero((terms.kinds == LIKE_SOURCE) & (terms.strength > 0))
-    best: dict[tuple[str, int, str], tuple[float, float]] = {}
-    for term in families[np.argsort(-terms.strength[families], kind="stable")[:_FAMILIES]]:
-        body = int(terms.arcs[term, 0])
+    best: dict[tuple[int, int, int], float] = {}
+    for term in families[np.argsort(-terms.strength[families], kind="stable")[:_FAMILIES]].tolist():
+        family = sampler.arc, LIKE_SOURCE, int(terms.arcs[term, 0])
         for fact in facts[:_FACTS]:
-            found = constants_for(
-                sampler.index, (sampler.arc, LIKE_SOURCE, body), sampler.scratch, fact[None], fact[1]
-            )
+            found = constants_for(sampler.index, family, sampler.scratch, fact[None], fact[1])
             for constant, confidence, support in found[:1]:
                 if support > 1:
-                    best[names[fact[1]], body, names[constant]] = confidence, _weight(terms, term, confidence)
-    rules = [(sampler.arc, *rule, *measures) for rule, measures in best.items()]
-    return sorted(rules, key=lambda rule: -rule[-1])[:_RULES]
-
-
-def _weight(terms: Terms, family: int, confidence: float) -> float:
-    values = [(confidence, confidence**0.25, confidence)]
-    return float(_alone(terms[[*range(HAS), family]], np.array([HAS]), values)[0])
+                    best[fact[1], term, constant] = confidence
+    confidences = np.array(list(best.values()))[:, None]
+    weights = _alone(terms, np.array([term for _, term, _ in best], np.int64), confidences ** [1, 0.25, 1])
+    ranked = sorted(zip(best.items(), weights.tolist(), strict=True), key=lambda rule: -rule[1])[:_RULES]
+    return [
+        (sampler.arc, names[answer], int(terms.arcs[term, 0]), names[constant], confidence, weight)
+        for ((answer, term, constant), confidence), weight in ranked
+    ]

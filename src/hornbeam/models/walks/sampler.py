@@ -30,7 +30,7 @@ _BATCH = 16
 _CATALOGUE_SLOTS = 2**18
 _EXAMPLE_ROWS = 2**23
 _RANDOM_NEGATIVES = 6
-_MOST_CONTRASTS, _TRIAL_FACTS = 500, 16
+_MOST_CONTRASTS, _TRIAL_FACTS = 500, 12
 _SHORT = 2
 """Paths up to this length come first. Longer ones are so many that they would crowd them out."""
 _LONGEST = 6

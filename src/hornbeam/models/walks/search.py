@@ -54,6 +54,14 @@ def _passes(trees: SearchTrees, branch: int, node: int) -> bool:
     return branch >= 0
 
 
+@inline
+def _run_length(arcs: Ints, first: int, end: int) -> int:
+    at = first + 1
+    while at < end and arcs[at] == arcs[first]:
+        at += 1
+    return at - first
+
+
 @subroutine
 def _grow(index: WalkIndex, question: Question, trees: SearchTrees, root: int, length: int) -> int:
     """Grow a tree breadth first from the branch `root`, and return where it ends. Hubs are not expanded."""
@@ -73,11 +81,11 @@ def _grow(index: WalkIndex, question: Question, trees: SearchTrees, root: int, l
                 edge, step = index.edges[at], index.arcs[at]
                 target = index.adjacency.targets[edge]
                 if step != arc:
-                    arc, way = step, way_along(index, question, step)
-                    choices, hidden = (
-                        steps_along(index, question, way, node)[1],
-                        hidden_target(question, way, node),
-                    )
+                    arc, choices, hidden = step, _run_length(index.arcs, at, high), -1
+                    if branch == root:  # No other branch touches the hidden fact, or skips edges.
+                        way = way_along(index, question, step)
+                        choices = steps_along(index, question, way, node)[1]
+                        hidden = hidden_target(question, way, node)
                 if target == hidden or _passes(trees, branch, target):
                     continue
                 chance = trees.chances[branch] / (choices if from_source else index.arrivals[edge])
