@@ -35,7 +35,7 @@ class Effort(NamedTuple):
     families: int
     """Of rules with constants, for each end."""
     evaluations: int
-    """Of the loss, in the last fit."""
+    """Of the loss, in the last fit. Each thousand facts add one."""
     family_steps: float = np.inf
     """For rules with constants, in an average question."""
     tolerance: float = 0
@@ -50,7 +50,7 @@ FULL_EFFORT = Effort(
     most=30_000,
     searched=20_000,
     chains=10_000,
-    steps=25_000,
+    steps=30_000,
     families=40,
     evaluations=40,
 )

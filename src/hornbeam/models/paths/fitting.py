@@ -76,7 +76,8 @@ def _learn(run: TrainingRun, length: int, steps: int, arc: int, quota: int) -> L
     # Where the first facts are a large part of all, they are worth sampling again.
     earlier = [first] if len(facts) > 3 * few else []
     examples = sampler.examples(terms, facts[few * len(earlier) :], _RIVALS)
-    terms = fit.descend([examples, *earlier, contrasts], effort.evaluations, lambda: run.workers.cut_short)
+    evaluations = effort.evaluations + len(facts) // 1000
+    terms = fit.descend([examples, *earlier, contrasts], evaluations, lambda: run.workers.cut_short)
     terms = replace(terms, strength=strengths(terms, examples))
     is_listed = effort == FULL_EFFORT
     return terms, constant_rules(sampler, terms, facts, run.query_graph.nodes) if is_listed else []

@@ -91,7 +91,9 @@ def _penalties(terms: Terms, shares: Floats) -> Floats:
     `shares` gives the part of the candidates that each term applies to.
     """
     kinds, lengths, is_chain = terms.kinds, terms.lengths, terms.kinds == CHAIN
-    base = np.select([kinds < HAS, is_chain], [_FIXED_PENALTY, _CHAIN_PENALTY * lengths], _ARC_PENALTY)
+    base = np.select(
+        [kinds < HAS, is_chain], [_FIXED_PENALTY, _CHAIN_PENALTY * lengths.clip(max=3)], _ARC_PENALTY
+    )
     at_once = np.bincount(kinds + lengths, shares)[kinds + lengths]
     by_measure = np.where(is_chain[:, None], _CHAIN_MEASURE_PENALTIES, 1)
     trust = np.where(is_chain, _CHAIN_TRUST_PENALTY, _FAMILY_TRUST_PENALTY)

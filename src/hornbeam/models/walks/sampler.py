@@ -30,7 +30,7 @@ _BATCH = 16
 _CATALOGUE_SLOTS = 2**18
 _EXAMPLE_ROWS = 2**23
 _RANDOM_NEGATIVES = 6
-_MOST_CONTRASTS, _TRIAL_FACTS = 500, 12
+_MOST_CONTRASTS, _TRIAL_FACTS = 500, 10
 _SHORT = 2
 """Paths up to this length come first. Longer ones are so many that they would crowd them out."""
 _LONGEST = 6
@@ -115,7 +115,7 @@ class ExampleSampler:
 
     def affordable(self, terms: Terms, facts: Ints, work: int, family_work: float = np.inf) -> Terms:
         """Fit a question in so many steps: drop costly chains with little trust, and costly families."""
-        trial = facts[: min(_TRIAL_FACTS, len(facts) // 8 + 2)]
+        trial = facts[: min(_TRIAL_FACTS + len(facts) // 200, len(facts) // 8 + 2)]
         self.examples(terms, trial, 1)
         cost = self.scratch.work[: len(terms)] / max(len(trial), 1)
         chains = np.flatnonzero(terms.lengths > 1)
