@@ -52,7 +52,7 @@ FULL_EFFORT = Effort(
     chains=10_000,
     steps=30_000,
     families=40,
-    evaluations=40,
+    evaluations=60,
 )
 
 

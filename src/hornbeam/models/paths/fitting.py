@@ -45,9 +45,16 @@ _NOTHING: Learned = Terms.of(np.arange(HAS), np.zeros((HAS, 0))), []
 
 
 def fit_relations(run: TrainingRun, relations: Iterable[int], length: int) -> Fitted:
-    affordable = _STEPS_IN_ALL * max(length - 2, 1) / max(planned_facts(run).sum(), 1)
-    steps = min(run.effort.steps, int(max(affordable, _FEWEST_STEPS)))
-    return learn_arcs(run, partial(_learn, run, length, steps), relations)
+    return learn_arcs(run, partial(_learn, run, length, affordable_effort(run, length)), relations)
+
+
+def affordable_effort(run: TrainingRun, length: int) -> Effort:
+    """A large, dense graph gets fewer steps along chains, which buy little there, and shorter fits."""
+    steps = int(max(_STEPS_IN_ALL * max(length - 2, 1) / max(planned_facts(run).sum(), 1), _FEWEST_STEPS))
+    if steps >= run.effort.steps:
+        return run.effort
+    share = max(steps / run.effort.steps, 2 / 3)
+    return run.effort._replace(steps=steps, evaluations=round(share * run.effort.evaluations))
 
 
 def with_twins(learned: dict[int, Learned], leading: Ints, arc: int) -> Terms:
@@ -60,15 +67,17 @@ def with_twins(learned: dict[int, Learned], leading: Ints, arc: int) -> Terms:
     return Terms.join(terms[~is_twin], copying)
 
 
-def _learn(run: TrainingRun, length: int, steps: int, arc: int, quota: int) -> Learned:
+def _learn(run: TrainingRun, length: int, effort: Effort, arc: int, quota: int) -> Learned:
     """Fit twice: on a few facts, and then on all, with the wrong answers that the first fit favours."""
     if run.query_graph.leading[arc] != arc:
         return _NOTHING
     sampler = ExampleSampler(run.query_graph.index, arc, run.workers, run.random(run.place(arc), 2))
-    everything, effort = _like_those_asked(run, arc), run.effort
+    everything = _like_those_asked(run, arc)
     # Where there are facts to spare, those that suggest the paths are not those that weigh them.
     facts, searched = everything[:quota], everything[-min(effort.searched, quota) :]
-    terms = sampler.affordable(_propose(sampler, searched, length, effort), facts, steps, effort.family_steps)
+    terms = sampler.affordable(
+        _propose(sampler, searched, length, effort), facts, effort.steps, effort.family_steps
+    )
     contrasts, fit = sampler.contrasts(terms, facts, run.rejected.of(arc)), WeightFit(terms, effort.tolerance)
     few = len(facts) // 5 + 10
     first = kept_apart(sampler.examples(terms, facts[:few], _RIVALS))
@@ -79,7 +88,7 @@ def _learn(run: TrainingRun, length: int, steps: int, arc: int, quota: int) -> L
     evaluations = effort.evaluations + len(facts) // 1000
     terms = fit.descend([examples, *earlier, contrasts], evaluations, lambda: run.workers.cut_short)
     terms = replace(terms, strength=strengths(terms, examples))
-    is_listed = effort == FULL_EFFORT
+    is_listed = run.effort == FULL_EFFORT
     return terms, constant_rules(sampler, terms, facts, run.query_graph.nodes) if is_listed else []
 
 
