@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _EDGES, _NODES = ("company.tsv", "company-import.tsv"), "company-nodes.tsv"
 _GRAPH = f"{' '.join(_EDGES)} --nodes {_NODES}"
 _RESULTS = ("report.html", "decisions.csv", "repaired.tsv", "company.rules", "violations.csv")
-_ACCEPTED = 0.9
+_ACCEPTED = 0.8
 
 
 def demo_command(
