@@ -6,6 +6,7 @@ import pytest
 
 import hornbeam as hb
 from benchmarks.duplicate_data import mistyped, pairwise_f1, people, split_nodes
+from tests.io.shop import sqlite_file
 
 CUSTOMERS = pl.DataFrame(
     [
@@ -255,3 +256,31 @@ def test_the_command(hornbeam, tmp_path):
     for options in (["--top", "0"], ["--min-score", "2"]):
         status, _, err = hornbeam("duplicates", "--nodes", path, *options)
         assert (status, options[0] in err) == (2, True)
+
+
+def test_lines_of_different_orders_stay_apart(tmp_path):
+    draw = np.random.default_rng(0).integers
+    prices, places = draw(500, 4000, 24) / 100, [(k, no + 1) for k in range(200) for no in range(draw(1, 4))]
+    lines = [(*place, (item := int(draw(24))), int(draw(1, 5)), float(prices[item])) for place in places]
+    script = f"""
+        CREATE TABLE sale (id INTEGER PRIMARY KEY); CREATE TABLE item (id INTEGER PRIMARY KEY);
+        CREATE TABLE line (sale_id INTEGER REFERENCES sale, no INTEGER, item_id INTEGER REFERENCES item,
+            qty INTEGER, price REAL, PRIMARY KEY (sale_id, no));
+        INSERT INTO line VALUES {", ".join(map(str, lines))};
+        INSERT INTO sale SELECT DISTINCT sale_id FROM line;
+        INSERT INTO item SELECT DISTINCT item_id FROM line;
+    """
+
+    found = hb.duplicates(sqlite_file(tmp_path / "shop.db", script))
+
+    orders = found.select(pl.col("subject", "object").str.extract("^line/([0-9]+)"))
+    assert len(orders) and orders["subject"].equals(orders["object"])
+
+
+def test_of_equal_rows_the_lower_number_stays():
+    rows = CUSTOMERS.with_columns(id=pl.format("c{}", pl.int_range(pl.len())))
+    nodes = pl.concat([rows, rows[2].with_columns(id=pl.lit("c100"))])
+
+    found = hb.duplicates(hb.read(nodes=nodes))
+
+    assert ("c100", "c2") in found["subject", "object"].rows()

@@ -10,6 +10,8 @@ from hornbeam.deduplication.forbidden import are_forbidden
 from hornbeam.deduplication.nodes import duplicate_nodes
 from hornbeam.deduplication.relations import duplicate_relations
 from hornbeam.graph.columns import EDGE
+from hornbeam.graph.graph import Graph
+from hornbeam.graph.mapped_tables import node_prefixes
 from hornbeam.graph.rows import SOURCE
 from hornbeam.io.findings.columns import (
     ACTION,
@@ -25,6 +27,7 @@ from hornbeam.io.findings.columns import (
 )
 from hornbeam.io.findings.ids import with_ids
 from hornbeam.runtime.arrays import Ints
+from hornbeam.runtime.components import lowest_joined
 from hornbeam.runtime.workers import Workers
 
 _SAME, _DIFFERENT = r"(?i)(?:^|[/#:])same_?as>?$", r"(?i)(?:^|[/#:])different_?from>?$"
@@ -66,9 +69,28 @@ def _nodes(review: Review, scope: Scope, workers: Workers) -> pl.DataFrame:
         if not (is_forbidden & (table["score"].to_numpy() >= GROUPED)).any():
             break
         apart = np.hstack([apart, pairs[:, is_forbidden]])
-    table = table.filter(~is_forbidden)
+    table = _within_owners(table.filter(~is_forbidden), graph, same)
     names = {end: graph.nodes.decode(table[end].to_numpy()) for end in ("subject", "object")}
     table = table.with_columns(**names, relation=pl.lit(SAME_AS), kind=pl.lit(EDGE))
     if (accepted := review.merges.filter(accepted=True, kind=EDGE)).is_empty():
         return table
     return renamed(table, accepted).sort("score", "reason", descending=True).filter(PAIR.is_first_distinct())
+
+
+def _within_owners(table: pl.DataFrame, graph: Graph, same: Ints) -> pl.DataFrame:
+    """A row whose key holds a foreign key is part of another, as a line is of its order. Parts of different
+    rows are not one, however alike."""
+    joined = np.hstack([same, table.filter(pl.col("score") >= GROUPED)["subject", "object"].to_numpy().T])
+    groups, tables = lowest_joined(len(graph.nodes), *joined), graph.notation.tables
+    prefixes = pl.select(node_prefixes(tables, pl.lit(graph.nodes.series))).to_series()
+    for mapped in tables:
+        for key in mapped.foreign_keys:
+            if set(key.columns) <= set(mapped.key) and key.relation in graph.relations:
+                parts, targets = graph.adjacency.pairs(2 * graph.relations.find(key.relation))
+                owners = np.full(len(groups), -1)
+                owners[parts] = groups[targets]
+                owners[(prefixes != mapped.node_prefix).to_numpy()] = -1
+                table = table.filter(
+                    owners[table["subject"].to_numpy()] == owners[table["object"].to_numpy()]
+                )
+    return table

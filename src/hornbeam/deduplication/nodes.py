@@ -75,11 +75,14 @@ def _known_among(nodes: Ints, known: Known) -> Known:
 
 
 def _ranks(graph: Graph) -> Longs:
-    """Of two duplicates, the lower stays: that with more facts, and then with the first name."""
+    """Of two duplicates, the lower stays: that with more facts, and then the first in order, where 7 is
+    before 10, since the older row is likelier the original."""
     facts = np.zeros(len(graph.nodes), np.int64)
     for arc in (*range(graph.type_arc), *range(graph.type_arc, len(graph.adjacency.spans), 2)):
         np.add.at(facts, graph.adjacency.pairs(arc)[0], 1)
-    return np.argsort(np.argsort(-facts, kind="stable"))
+    name = pl.col("name")
+    order = pl.arg_sort_by(pl.lit(-facts), name.str.strip_chars_end("0123456789"), name.str.len_bytes(), name)
+    return np.argsort(graph.nodes.series.to_frame("name").select(order).to_series().to_numpy())
 
 
 def _listed(kind: _Kind, ranks: Longs, min_score: float, workers: Workers) -> pl.DataFrame:
