@@ -172,3 +172,19 @@ def test_a_reason_says_when_a_node_is_of_another_sort(model):
     assert facts_in(found) == [wrong]
     assert "Of 144 nodes with a fact like " in found["reason"][0]
     assert "no other has one like livesIn(desk5, ?)" in found["reason"][0]
+
+
+def test_the_values_of_a_lookup_table_are_not_judged_by_those_of_another(hasty):
+    facts = [(f"c{n}", "type", "customer", "label") for n in range(60)]
+    facts += [(f"c{n}", "country", f"land {n % 4}", "text") for n in range(60)]
+    facts += [(f"c{n}", "city", f"town{n % 8}", "edge") for n in range(60)]
+    facts += [
+        (f"r{n}", *rest)
+        for n in range(4)
+        for rest in (("type", "rep", "label"), ("country", f"land {n}", "text"))
+    ]
+    graph = pl.DataFrame(facts, ["subject", "relation", "object", "kind"], orient="row")
+
+    found = hb.audit(graph, min_score=0, kind="value")
+
+    assert set(found["subject"].str.head(1)) == {"c"}

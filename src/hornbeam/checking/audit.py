@@ -10,6 +10,7 @@ from hornbeam.checking.outcome import run_check
 from hornbeam.checking.participants import in_first_spelling
 from hornbeam.checking.scope import Scope
 from hornbeam.graph.columns import EDGE, FACT_COLUMNS, LABEL, NO_FACTS
+from hornbeam.graph.graph import Graph
 from hornbeam.graph.rows import among
 from hornbeam.io.findings.columns import (
     ACTION,
@@ -22,7 +23,7 @@ from hornbeam.io.findings.columns import (
     REPLACES,
 )
 from hornbeam.io.findings.ids import with_ids
-from hornbeam.judging.errors import find_suspects
+from hornbeam.judging.errors import FEWEST_FACTS, find_suspects
 from hornbeam.judging.judge import Judge
 from hornbeam.judging.predicting import expectations
 from hornbeam.runtime.messages import notice
@@ -63,7 +64,8 @@ def _edges(judge: Judge, review: Review, scope: Scope) -> pl.DataFrame:
     if not len(judge.facts):
         return _NOTHING
     suspects = find_suspects(judge)
-    is_open = judge.decode(suspects.facts).select(scope.is_wanted).to_series().to_numpy()
+    is_judged = scope.is_wanted & ~_is_of_a_lookup_table(judge.graph)
+    is_open = judge.decode(suspects.facts).select(is_judged).to_series().to_numpy()
     is_open = is_open & ~among(suspects.facts, judge.encode(review.true)[1])
     chosen = np.flatnonzero(is_open)[_best(suspects.chances[is_open], scope)]
     owners, forms = judge.forms(suspects.facts[chosen])
@@ -75,6 +77,13 @@ def _edges(judge: Judge, review: Review, scope: Scope) -> pl.DataFrame:
         .with_columns(score=suspects.chances[rows])
         .hstack(objections(judge, suspects, rows, forms)),
     )
+
+
+def _is_of_a_lookup_table(graph: Graph) -> pl.Expr:
+    """For a facts table: the values of nodes whose labels have too few nodes to show what is usual."""
+    nodes, labels = graph.adjacency.pairs(graph.type_arc)
+    few = np.setdiff1d(nodes, nodes[np.bincount(labels)[labels] >= FEWEST_FACTS])
+    return ~pl.col("kind").is_in([EDGE, LABEL]) & pl.col("subject").is_in(graph.nodes.decode(few).implode())
 
 
 def _with_ties_shared(table: pl.DataFrame) -> pl.DataFrame:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _EDGES, _NODES = ("company.tsv", "company-import.tsv"), "company-nodes.tsv"
 _GRAPH = f"{' '.join(_EDGES)} --nodes {_NODES}"
 _RESULTS = ("report.html", "decisions.csv", "repaired.tsv", "company.rules", "violations.csv")
-_ACCEPTED = 0.8
+_ACCEPTED = 0.9
 
 
 def demo_command(
@@ -70,15 +70,20 @@ def _review(findings: "pl.DataFrame") -> None:
     """Stand in for the person who decides on the page."""
     import polars as pl
 
+    from hornbeam.io.findings.ids import violation_in
     from hornbeam.io.tables.formats import write_table
 
     sure = findings.filter(pl.col("score") > _ACCEPTED)
     fact = pl.format("{}({}, {})", "relation", "subject", "object")
     examples = sure.select("action", "score", fact=fact, reason="reason").unique("fact", maintain_order=True)
     show(examples.filter(pl.int_range(pl.len()).over("action") < 2))
+    waived = findings.filter(violation_in(pl.col("id")).is_not_null()).join(sure, "id", "anti")
     say("\n# On the page you accept or reject each finding, and download decisions.csv.")
-    say(f"# Here the {len(sure)} findings that score over {_ACCEPTED} are accepted.")
-    write_table(sure.with_columns(decision=pl.lit("accept")), "decisions.csv")
+    say(
+        f"# Here the {len(sure)} that score over {_ACCEPTED} are accepted, and the other conflicts are waived."
+    )
+    decided = sure.with_columns(decision=pl.lit("accept")), waived.with_columns(decision=pl.lit("reject"))
+    write_table(pl.concat(decided), "decisions.csv")
 
 
 def _is_brief(record: logging.LogRecord) -> bool:

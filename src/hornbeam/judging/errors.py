@@ -22,7 +22,7 @@ from hornbeam.runtime.sorted_keys import groups_of
 
 _FOLDS, _PLANTED, _MOST_COPIES, _SAMPLE = 2, 12_000, 40, 10_000
 _SUSPECTS, _GAPS = 50_000, 0.1
-_FEWEST_FACTS = 10
+FEWEST_FACTS = 10
 """A relation with fewer shows nothing about what is usual."""
 _SCREENED_AT_ONCE = 300_000
 _MANY_FACTS, _FITTING_FOLDS = 20_000, 4
@@ -63,7 +63,7 @@ def find_suspects(judge: Judge) -> Suspects:
     if not len(kinds):  # Every fact that could be planted is stored already.
         return Suspects(scorers, facts[chosen], np.zeros(len(chosen)), hearing)
     odds = _log_odds(judge, hearing.against, weights[chosen], planted, kinds)
-    has_peers = judge.walked.adjacency.sizes[facts[chosen, ARC]] >= _FEWEST_FACTS
+    has_peers = judge.walked.adjacency.sizes[facts[chosen, ARC]] >= FEWEST_FACTS
     return Suspects(scorers, facts[chosen], sigmoid(odds) * has_peers, hearing)
 
 
@@ -114,7 +114,7 @@ def _with_shortfalls(features: Features, stored: Features, weights: Floats) -> F
     chances = features.values[:, :GROUP_FEATURES]
     shortfalls, relations = np.zeros_like(chances), features.groups >> 1
     for peers in groups_of(stored.groups >> 1):
-        if len(peers) >= _FEWEST_FACTS:
+        if len(peers) >= FEWEST_FACTS:
             usual, rows = stored.values[peers, :GROUP_FEATURES], relations == stored.groups[peers[0]] >> 1
             low, median = np.quantile(usual, [0.1, 0.5], 0, weights=weights[peers], method="inverted_cdf")
             shortfalls[rows] = (median - chances[rows]).clip(0) / (median - low + 1)
