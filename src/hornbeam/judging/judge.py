@@ -25,6 +25,8 @@ from hornbeam.models.scorer import ModelScorer
 from hornbeam.models.trained import Trained
 from hornbeam.models.training import learn_paths
 from hornbeam.models.training_run import Effort, TrainingRun, check_seed
+from hornbeam.models.walks.layout import WalkScratch
+from hornbeam.models.walks.scorer import WalkScorer
 from hornbeam.prediction.query_graph import FactSet, QueryGraph, named_twins
 from hornbeam.runtime.arrays import Flags, Ints, Longs
 from hornbeam.runtime.workers import Workers
@@ -104,6 +106,7 @@ class Judge:
         """The forms that the graph lacks of facts that it has."""
         self.walked = self.stored.edited(self.lone_twins) if len(self.lone_twins) else self.stored
         self._whole = QueryGraph(self.walked)
+        self._free_scratch: list[WalkScratch] = []
 
     def random(self, purpose: Draw) -> np.random.Generator:
         return np.random.default_rng([self.seed, purpose])
@@ -156,10 +159,15 @@ class Judge:
         return among(facts, self.leading_forms(self.lone_twins))
 
     def scorers(self, *models: Trained, graph: Graph | None = None) -> list[ModelScorer]:
+        """`graph` must have the nodes of the walked graph, as an edited copy does."""
         query_graph = models[0].query_graph(self.walked if graph is None else graph)
         # A damaged copy's own statistics would give its errors away.
         query_graph.sizes, query_graph.source_counts = self._whole.sizes, self._whole.source_counts
-        return [model.scorer(query_graph) for model in models]
+        scorers = [model.scorer(query_graph) for model in models]
+        for scorer in scorers:
+            if isinstance(scorer, WalkScorer):
+                scorer.free_scratch = self._free_scratch
+        return scorers
 
     def encode(self, facts: pl.DataFrame) -> tuple[Flags, Ints]:
         """Which rows of a facts table the model can judge, and those in their leading forms."""

@@ -53,18 +53,19 @@ class WalkScorer(ModelScorer):
             [query_graph.arc(name) + side for name in book.relations for side in (0, 1)], np.int32
         )
         self._book_arcs = {arc: number for number, arc in enumerate(self._arcs.tolist())}
-        self._free_scratch: list[WalkScratch] = []
+        self.free_scratch: list[WalkScratch] = []
+        """Scorers of graphs with the same nodes may share this."""
         self._head = lru_cache(max(8, _PRIORS_KEPT // max(len(query_graph.nodes), 1)))(self._prepare)
 
     @contextmanager
     def _scratch(self) -> Iterator[WalkScratch]:
         """Scratch memory outlives its thread, since making it costs more than answering a question."""
         try:
-            scratch = self._free_scratch.pop()
+            scratch = self.free_scratch.pop()
         except IndexError:
             scratch = new_scratch(self.index)
         yield scratch
-        self._free_scratch.append(scratch)
+        self.free_scratch.append(scratch)
 
     def _prepare(self, arc: int) -> _Head:
         own = self._book_arcs.get(arc)
