@@ -53,10 +53,8 @@ def demo_command(
             _review(page.findings)
             run("Write the fixes back.", f"apply {_GRAPH} --decisions decisions.csv -o repaired.tsv")
             run("What nearly always holds now?", "constraints repaired.tsv -o company.rules")
-            run(
-                "In CI, fail if that is ever broken.",
-                "check repaired.tsv --rules company.rules -o violations.csv",
-            )
+            gate = "check repaired.tsv --rules company.rules --decisions decisions.csv -o violations.csv"
+            run("In CI, fail on any violation that was not waived.", gate)
     finally:
         log.removeFilter(_is_brief)
     say(f"\nOpen {folder / 'report.html'}. Then try `hornbeam report` on a file or a database of your own.")
@@ -80,7 +78,7 @@ def _review(findings: "pl.DataFrame") -> None:
     waived = findings.filter(violation_in(pl.col("id")).is_not_null()).join(sure, "id", "anti")
     say("\n# On the page you accept or reject each finding, and download decisions.csv.")
     say(
-        f"# Here the {len(sure)} that score over {_ACCEPTED} are accepted, and the other conflicts are waived."
+        f"# Here the {len(sure)} that score over {_ACCEPTED} are accepted, and other conflicts are waived."
     )
     decided = sure.with_columns(decision=pl.lit("accept")), waived.with_columns(decision=pl.lit("reject"))
     write_table(pl.concat(decided), "decisions.csv")
