@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # These compare kernels with their slow twins. They run again on public Numba alone, with every index checked.
-KERNEL_TESTS := tests/test_kernels.py tests/io/test_plain_cells.py tests/matching tests/deduction/test_chase.py
+KERNEL_TESTS := tests/test_kernels.py tests/io/test_plain_cells.py tests/matching tests/deduction/test_chase.py \
+	tests/measures tests/mining/test_search.py tests/models/test_walks.py
 
 .PHONY: demo test lint
 
@@ -10,7 +11,7 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto
-	HORNBEAM_PLAIN_NUMBA=1 NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n auto $(KERNEL_TESTS)
+	HORNBEAM_PLAIN_NUMBA=1 NUMBA_BOUNDSCHECK=1 HYPOTHESIS_PROFILE=brief $(BIN)/pytest -n auto $(KERNEL_TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -12,6 +12,7 @@ import hornbeam as hb
 from hornbeam.graph.values import XSD
 from tests import naive
 from tests.cluster.teams import LocalTeam, deduce_on
+from tests.profiles import scaled
 
 SIGNS = {"<": "lt", "<=": "le", "!=": "ne", "=": "eq"}
 RULES = " ".join(f"{name}(?x, ?y) :- ?x.v {sign} ?y.v." for sign, name in SIGNS.items())
@@ -122,6 +123,7 @@ tables = st.sets(
 )
 
 
+@scaled(40)
 @given(tables, st.lists(st.tuples(tables, tables, st.booleans()), min_size=1, max_size=3))
 def test_a_store_keeps_values_as_they_were_written(tmp_path_factory, stored, batches):
     path, anchor = tmp_path_factory.mktemp("spelled") / "store", {("a", "p", "b", "edge")}

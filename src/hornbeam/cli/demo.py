@@ -77,9 +77,7 @@ def _review(findings: "pl.DataFrame") -> None:
     show(examples.filter(pl.int_range(pl.len()).over("action") < 2))
     waived = findings.filter(violation_in(pl.col("id")).is_not_null()).join(sure, "id", "anti")
     say("\n# On the page you accept or reject each finding, and download decisions.csv.")
-    say(
-        f"# Here the {len(sure)} that score over {_ACCEPTED} are accepted, and other conflicts are waived."
-    )
+    say(f"# Here the {len(sure)} that score over {_ACCEPTED} are accepted, and other conflicts are waived.")
     decided = sure.with_columns(decision=pl.lit("accept")), waived.with_columns(decision=pl.lit("reject"))
     write_table(pl.concat(decided), "decisions.csv")
 

@@ -188,7 +188,7 @@ def hear(
         np.broadcast_to(is_lone, len(facts)),
         facts[:, SOURCE] == facts[:, TARGET],
         degrees == 0,
-        shared_words(query_graph.nodes, facts[:, SOURCE], facts[:, TARGET]),
+        shared_words(query_graph.graph.nodes, facts[:, SOURCE], facts[:, TARGET]),
     )
     # The facts of a relation whose ends another edge joins are a group apart.
     return Hearing(asked, other, context, facts[:, ARC] + is_linked)
