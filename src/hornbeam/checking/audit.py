@@ -122,16 +122,6 @@ def _numbers(judge: Judge, scope: Scope) -> pl.DataFrame:
 def _blamed(judge: Judge, review: Review, scope: Scope) -> pl.DataFrame:
     if not scope.constraints:
         return _NOTHING
-    table = run_check(
-        judge.graph,
-        scope.constraints,
-        {},
-        None,
-        judge.seed,
-        judge.workers.threads,
-        judge=judge,
-        helpers=scope.helpers,
-        review=review,
-    ).table
+    table = run_check(judge, scope.constraints, scope.helpers, review).table
     rivals = (pl.col("tied_with").str.count_matches("; ", literal=True) + 2).fill_null(1)
     return table.filter(pl.col(ACTION) == REMOVE).select(*FACT_COLUMNS, "reason", score=_BLAMED / rivals)

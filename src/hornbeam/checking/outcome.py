@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.checking.baseline import are_known
-from hornbeam.checking.decisions import Review, before_merges
+from hornbeam.checking.decisions import Review
 from hornbeam.checking.violations import find_violations
 from hornbeam.deduction.explain.prover import Prover
 from hornbeam.graph.graph import Graph
@@ -57,24 +57,13 @@ class Outcome(NamedTuple):
         return len(self.table.remove(is_mild) if "severity" in self.table.columns else self.table)
 
 
-def run_check(
-    graph: Graph,
-    rules: Sequence[Rule],
-    predictors: Mapping[str, Predictor],
-    max_facts: int | None,
-    blame_seed: int | None,
-    threads: int | None,
-    judge: "Judge | None" = None,
-    helpers: Sequence[Rule] = (),
-    review: Review | None = None,
-) -> Outcome:
-    """The violations that were not waived. The table has each rule's `position` for its title, and with a
-    seed for blame it has the columns `BLAME` and `FINDINGS`."""
-    review = review or before_merges(graph, None)
+def run_check(judge: "Judge", rules: Sequence[Rule], helpers: Sequence[Rule], review: Review) -> Outcome:
+    """The violations in the judge's graph that were not waived. The table has each rule's `position` for its
+    title, and the columns `BLAME` and `FINDINGS`."""
     found = all_violations(
-        graph, rules, predictors, max_facts, blame_seed, threads, None, judge, helpers, review
+        judge.graph, rules, {}, None, judge.seed, judge.workers.threads, None, judge, helpers, review
     )
-    return found._replace(table=without_waived(found.table, review).drop(VIOLATION, strict=False))
+    return found._replace(table=without_waived(found.table, review).drop(VIOLATION))
 
 
 def without_waived(table: pl.DataFrame, review: Review) -> pl.DataFrame:

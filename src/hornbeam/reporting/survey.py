@@ -88,17 +88,7 @@ def survey_graph(
         completer = Completer(review, scope, workers, seed, missing, rules)
         suggestions = completer.suggestions()
         doubts = audit_facts(completer.judge, review, replace(scope, constraints=()))
-        outcome = run_check(
-            data,
-            checked,
-            {},
-            None,
-            seed,
-            threads,
-            judge=completer.judge,
-            helpers=scope.helpers,
-            review=review,
-        )
+        outcome = run_check(completer.judge, checked, scope.helpers, review)
         duplicates = find_duplicates(unmerged, replace(given, top=sys.maxsize), False, workers)
         shown, used, rule_count = shown_rules(data, rules, suggestions["rule"], workers)
     duplicates = duplicates.filter(scope.is_wanted)
