@@ -86,7 +86,9 @@ def one_question(counts):
     """Node 1 is the true answer and the following nodes are wrong, each with so many paths of one rule."""
     places, ends = np.arange(len(counts), dtype=np.int32), np.array([0, len(counts)])
     evidence = Evidence(places, 0 * places, np.float32(counts)[:, None], ends[1:])
-    return Examples(evidence, ends, ends, np.zeros(len(counts), np.float32), places + 1)
+    return Examples(
+        evidence, ends, ends, np.zeros(len(counts), np.float32), np.ones(len(ends) - 1, np.int32), places + 1
+    )
 
 
 @pytest.mark.parametrize(

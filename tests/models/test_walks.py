@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import product
 from math import log1p, sqrt
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -206,6 +207,75 @@ def test_hiding_a_fact_hides_its_twins(triples, pick, backwards, kind):
     )
 
 
+def without_loops(triples):
+    return {(s, r, o) for s, r, o in triples if s != o}
+
+
+@few
+@given(facts.map(without_loops), st.integers(0, 3), st.integers(0, 5), st.sampled_from([None, *TWINS]))
+def test_one_walk_gives_each_known_answer_the_evidence_that_hiding_it_does(triples, arc, source, kind):
+    twins, forms = TWINS.get(kind, ((), lambda *fact: {fact}))
+    query_graph = query_graph_of({form for triple in triples for form in forms(*triple)}, twins)
+    index, plan = query_graph.index, every_term().plan(arc)
+
+    def evidence(hidden, node):
+        _, terms, values = evidence_for(index, plan, new_scratch(index), rows_of(source, hidden), [node])
+        # Where a relation is symmetric, the answer is also a peer, and its fact counts among the cases.
+        is_exact = (kind != "symmetric") | (every_term().kinds[terms] != LIKE_SOURCE)
+        return dict(zip(terms[is_exact].tolist(), values[is_exact].tolist(), strict=True))
+
+    for node in range(NODES):
+        hidden = node if node in query_graph.answers(arc, source) else NOBODY
+        assert_close(evidence(layout.EACH, node), evidence(hidden, node))
+
+
+def test_a_shared_walk_takes_back_only_the_votes_that_were_sampled():
+    """Each answer has constants of its own, which it shares with one other node, so no rule supports it."""
+    answers, constants = range(3 * analogies.PEERS // 2), range(3 * analogies.CONSTANTS // 2)
+    triples = [("s", "p", f"a{k}") for k in answers]
+    triples += [(f"{node}{k}", "q", f"c{k}.{c}") for k in answers for c in constants for node in "ab"]
+    # But two answers share a constant, and the poll skips the second of them.
+    graph = hb.read([*triples, ("a1", "r", "both"), ("a10", "r", "both")])
+    index, terms = QueryGraph(graph).index, Terms.of(LIKE_ANSWER, np.array([[2], [4]]))
+    question = rows_of(graph.nodes.find("s"), layout.EACH)
+    nodes = np.sort([graph.nodes.find(f"a{k}") for k in answers])
+    plan = Terms.join(every_term()[:HAS], terms).plan(0)
+    places, found, _ = evidence_for(index, plan, new_scratch(index), question, nodes)
+    assert list(zip(places[found >= HAS], found[found >= HAS], strict=True)) == [(2, HAS + 1)]
+
+
+@few
+@given(facts.map(without_loops), st.integers(0, 3))
+def test_a_fact_stands_against_the_open_questions_rivals_where_the_walk_is_shared(triples, arc):
+    scorer = scorer_of(query_graph := query_graph_of(triples), every_term())
+    pairs = query_graph.facts(arc)
+    with patch("hornbeam.models.walks.scorer.SHARING_ANSWERS", 1):
+        found = scorer.standings(arc, rows_of(*pairs.T, pairs[:, 1]))
+    own = scorer.scores(arc, pairs)[np.arange(len(pairs)), pairs[:, 1]]
+    rivals = ModelScorer.standings(scorer, arc, rows_of(pairs[:, 0], NOBODY, pairs[:, 1]))[:, standing.TOTAL]
+    np.testing.assert_allclose(found[:, standing.SCORE], own, atol=1e-3)
+    np.testing.assert_allclose(found[:, standing.TOTAL], np.logaddexp(own, rivals), atol=1e-3)
+
+
+@few
+@given(facts, st.integers(1, 4))
+def test_each_fact_is_a_true_answer_of_one_example(triples, sharing):
+    query_graph, random = query_graph_of(triples), np.random.default_rng(0)
+    pairs = random.permutation(query_graph.facts(0))
+    with Workers(1) as workers, patch("hornbeam.models.walks.sampler._MOST_TRUE", 3):
+        examples = ExampleSampler(query_graph.index, 0, workers, random).examples(
+            every_term(), pairs, 3, sharing
+        )
+    expected, last = [], {}
+    for source, answer in pairs.tolist():
+        if len(query_graph.answers(0, source)) < sharing or len(last.get(source, [0] * 3)) == 3:
+            last[source] = []
+            expected.append(last[source])
+        last[source].append(answer)
+    starts = zip(examples.candidate_ends, examples.true_counts, strict=False)
+    assert [examples.candidates[at : at + true].tolist() for at, true in starts] == expected
+
+
 @few
 @given(facts, st.integers(0, 3))
 def test_standings_are_those_among_all_scores(triples, arc):
@@ -293,12 +363,12 @@ def test_examples_hold_the_true_answer_first_and_give_the_full_softmax(triples):
 
 
 @few
-@given(facts)
-def test_the_softmax_has_the_gradient_and_curvature_of_its_formula(triples):
+@given(facts, st.sampled_from([1, np.inf]))
+def test_the_softmax_has_the_gradient_and_curvature_of_its_formula(triples, sharing):
     query_graph, terms = query_graph_of(triples), every_term()
     with Workers(1) as workers:
         examples = ExampleSampler(query_graph.index, 0, workers, np.random.default_rng(0)).examples(
-            terms, query_graph.facts(0), 3
+            terms, query_graph.facts(0), 3, sharing
         )
     loss, gradient, curvature = 0, np.zeros(terms.weights.shape), np.zeros(terms.weights.shape)
     for question in range(len(examples.evidence_ends) - 1):
@@ -309,10 +379,12 @@ def test_the_softmax_has_the_gradient_and_curvature_of_its_formula(triples):
         )
         table[examples.evidence.nodes[rows], examples.evidence.terms[rows]] = examples.evidence.values[rows]
         odds = np.exp((with_pools(terms, table) * terms.weights).sum(axis=(1, 2)) + offsets)
-        probabilities = odds / odds.sum()
-        loss -= np.log(probabilities[0])
-        gradient += np.tensordot(probabilities, table, 1) - table[0]
-        curvature += np.tensordot(probabilities * (1 - probabilities), table**2, 1)
+        for true in range(count := examples.true_counts[question]):
+            own = [true, *range(count, len(odds))]
+            probabilities = odds[own] / odds[own].sum()
+            loss -= np.log(probabilities[0])
+            gradient += np.tensordot(probabilities, table[own], 1) - table[true]
+            curvature += np.tensordot(probabilities * (1 - probabilities), table[own] ** 2, 1)
     (value, fast, by_trust), bent = loss_of(examples, terms), loss_of(examples, terms, by_curvature=True)[1]
     assert value == pytest.approx(loss, abs=1e-3)
     np.testing.assert_allclose([fast, bent], [gradient, curvature], atol=1e-3)

@@ -21,7 +21,7 @@ _QUESTIONS, _FEWEST_QUESTIONS, _SCREENED_PER_ASKED = 50_000, 30, 20
 _ANSWERS, _LEAST_LOG_EXPECTATION = 32, -3.5
 _MOST_GAPS = 2
 """For each fact of a relation."""
-_SCREENED_AT_ONCE, _ASKED_AT_ONCE = 20_000, 500
+_SCREENED_AT_ONCE, _ASKED_AT_ONCE = 5000, 500
 
 
 class Found(NamedTuple):
@@ -49,26 +49,42 @@ class Search:
         sources = judge.workers.map(lambda arc: likely_sources(self._query_graph, arc), arcs)
         quotas = _quotas(np.array(list(map(len, sources))), judge.walked.adjacency.sizes[arcs])
         self._sources, self._floors = dict(zip(arcs, sources, strict=True)), dict[int, tuple[float, float]]()
-        with progress("Choosing questions", len(arcs)) as advance:
+        crowded = np.flatnonzero(quotas < list(map(len, sources))).tolist()
 
-            def screen(number: int) -> None:
-                arc, nodes = arcs[number], sources[number]
-                if quotas[number] < len(nodes):
-                    priors = scorer.priors(arc ^ 1)
-                    nodes = nodes[
-                        np.argsort(-priors[nodes], kind="stable")[: _SCREENED_PER_ASKED * quotas[number]]
-                    ]
-                    promise = self._promise(arc, open_questions(nodes)) + priors[nodes]
-                    best = np.argsort(-promise, kind="stable")[: quotas[number]]
-                    self._sources[arc] = np.sort(nodes[best])
-                    self._floors[arc] = priors[nodes[-1]] - 1e-4, promise[best[-1]]
-                advance(1)
+        def by_prior(number: int) -> tuple[Ints, Singles]:
+            priors = scorer.priors(arcs[number] ^ 1)[sources[number]]
+            order = np.argsort(-priors, kind="stable")[: _SCREENED_PER_ASKED * quotas[number]]
+            return sources[number][order], priors[order]
 
-            judge.workers.map(screen, range(len(arcs)))
+        screened = judge.workers.map(by_prior, crowded)
+        promises = self._promises(
+            [
+                (arcs[number], open_questions(nodes))
+                for number, (nodes, _) in zip(crowded, screened, strict=True)
+            ]
+        )
+        for number, (nodes, priors), promise in zip(crowded, screened, promises, strict=True):
+            best = np.argsort(-(promise := promise + priors), kind="stable")[: quotas[number]]
+            self._sources[arcs[number]] = np.sort(nodes[best])
+            self._floors[arcs[number]] = priors[-1] - 1e-4, promise[best[-1]]
 
-    def _promise(self, arc: int, batch: Ints) -> Singles:
-        parts = np.array_split(batch, len(batch) // _SCREENED_AT_ONCE + 1)
-        return np.concatenate(list(map(self._scorer.screen(arc), parts)))
+    def _promises(self, batches: list[tuple[int, Ints]]) -> list[Singles]:
+        """For each arc and batch. One relation may hold most of the questions, so the threads share each."""
+        sizes = [len(batch) for _, batch in batches]
+        tasks = [
+            (arc, batch[at : at + _SCREENED_AT_ONCE])
+            for arc, batch in batches
+            for at in range(0, len(batch), _SCREENED_AT_ONCE)
+        ]
+        with progress("Choosing questions", sum(sizes)) as advance:
+
+            def promise(task: tuple[int, Ints]) -> Singles:
+                found = self._scorer.screen(task[0])(task[1])
+                advance(len(found))
+                return found
+
+            promises = np.concatenate([np.zeros(0, np.float32), *self._judge.workers.map(promise, tasks)])
+        return np.split(promises, np.cumsum(sizes, dtype=np.int64))[:-1]
 
     def candidates(self) -> Found:
         def ask(task: tuple[int, Ints]) -> Ints:
@@ -110,11 +126,13 @@ class Search:
     def recovered(self, facts: Ints, hearing: Hearing) -> Found:
         """Those of some stored facts that would be candidates if the graph lacked them."""
         asked, is_kept = hearing.asked, _are_listed(hearing)
-        for rows in groups_of(facts[:, ARC]):
-            if (arc := int(asked.arcs[rows[0]])) in self._floors:
-                promise = self._promise(arc, rows_of(asked.sources[rows], asked.answers[rows]))
-                priors, (least_prior, least_promise) = hearing.other.standings[rows, PRIOR], self._floors[arc]
-                is_kept[rows] &= (priors >= least_prior) & (promise + priors >= least_promise)
+        groups = [rows for rows in groups_of(facts[:, ARC]) if asked.arcs[rows[0]] in self._floors]
+        batches = [
+            (int(asked.arcs[rows[0]]), rows_of(asked.sources[rows], asked.answers[rows])) for rows in groups
+        ]
+        for rows, (arc, _), promise in zip(groups, batches, self._promises(batches), strict=True):
+            priors, (least_prior, least_promise) = hearing.other.standings[rows, PRIOR], self._floors[arc]
+            is_kept[rows] &= (priors >= least_prior) & (promise + priors >= least_promise)
         return _kept(facts, hearing, is_kept)
 
 

@@ -24,7 +24,7 @@ _FOLDS, _PLANTED, _MOST_COPIES, _SAMPLE = 2, 12_000, 40, 10_000
 _SUSPECTS, _GAPS = 50_000, 0.1
 FEWEST_FACTS = 10
 """A relation with fewer shows nothing about what is usual."""
-_SCREENED_AT_ONCE = 300_000
+_SCREENED_AT_ONCE, _SCREENING_SAMPLE = 700_000, 25_000
 _MANY_FACTS, _FITTING_FOLDS = 20_000, 4
 
 
@@ -40,31 +40,35 @@ def find_suspects(judge: Judge) -> Suspects:
     """All of a small graph's facts. A large one is screened with a few strong rules first."""
     facts, folds = judge.facts, range(1 if judge.given else _FOLDS)
     models = [_model_without(judge, facts[folds_of(facts, _FOLDS) == fold]) for fold in folds]
-    scorers, is_lone = judge.scorers(*models), judge.are_lone(facts)
-    is_large = len(facts) > 1.5 * _SUSPECTS
+    scorers, is_large = judge.scorers(*models), len(facts) > 1.5 * _SUSPECTS
     damaged = plant_errors(judge, facts, _PLANTED, _MOST_COPIES)
     kinds, hearings = hear_planted(judge, models, damaged, [False, True] if is_large else [False])
     planted, rough_planted = (stacked(*(part.against for part in hearings[k])) for k in (0, -1))
-    weights = np.ones(len(facts))
-    if is_large:
-        order = judge.random(Draw.SCREENED).permutation(len(facts))
-        mixture, odds = None, np.empty(len(facts))
-        for rows in np.array_split(order, len(order) // _SCREENED_AT_ONCE + 1):
-            rough = hear(scorers, facts[rows], judge.workers, is_lone[rows], roughly=True).against
-            sample = rough.take(np.arange(min(len(rows), _SUSPECTS)))
-            mixture = mixture or _fit(judge, sample, weights[: len(sample.groups)], rough_planted, kinds)
-            odds[rows] = mixture.log_odds(rough)
-        # The rest are known by a sample.
-        weights[:] = 0
-        weights[np.argsort(-odds, kind="stable")[:_SUSPECTS]] = 1
-        weights[order[weights[order] == 0][:_SAMPLE]] = (len(facts) - _SUSPECTS) / _SAMPLE
+    weights = _screened(judge, scorers[0], rough_planted, kinds) if is_large else np.ones(len(facts))
     chosen = np.flatnonzero(weights)
-    hearing = hear(scorers, facts[chosen], judge.workers, is_lone[chosen])
+    hearing = hear(scorers, facts[chosen], judge.workers, judge.are_lone(facts[chosen]))
     if not len(kinds):  # Every fact that could be planted is stored already.
         return Suspects(scorers, facts[chosen], np.zeros(len(chosen)), hearing)
     odds = _log_odds(judge, hearing.against, weights[chosen], planted, kinds)
     has_peers = judge.walked.adjacency.sizes[facts[chosen, ARC]] >= FEWEST_FACTS
     return Suspects(scorers, facts[chosen], sigmoid(odds) * has_peers, hearing)
+
+
+def _screened(judge: Judge, scorer: ModelScorer, planted: Features, kinds: Ints) -> Floats:
+    """How many facts each one stands for: 1 for the likeliest errors, more for a sample of the rest, or 0."""
+
+    def against(facts: Ints) -> Features:
+        return hear([scorer], facts, judge.workers, judge.are_lone(facts), roughly=True).against
+
+    order = judge.random(Draw.SCREENED).permutation(size := len(judge.facts))
+    sample = against(judge.facts[np.sort(order[:_SCREENING_SAMPLE])])
+    mixture = _fit(judge, sample, np.full(_SCREENING_SAMPLE, _SUSPECTS / _SCREENING_SAMPLE), planted, kinds)
+    # The facts are sorted, so those that share a walk mostly lie in one part.
+    parts = np.array_split(judge.facts, size // _SCREENED_AT_ONCE + 1)
+    odds, weights = np.concatenate([mixture.log_odds(against(part)) for part in parts]), np.zeros(size)
+    weights[np.argsort(-odds, kind="stable")[:_SUSPECTS]] = 1
+    weights[order[weights[order] == 0][:_SAMPLE]] = (size - _SUSPECTS) / _SAMPLE
+    return weights
 
 
 def _model_without(judge: Judge, fold: Ints) -> Trained:
@@ -81,7 +85,12 @@ def hear_planted(
     for planted in damaged:
         scorers = judge.scorers(*models, graph=planted.graph)
         kinds.append(planted.kinds)
-        found.append([hear(scorers, planted.errors, judge.workers, planted.is_lone, k) for k in roughness])
+        found.append(
+            [
+                hear(scorers[: 1 if k else None], planted.errors, judge.workers, planted.is_lone, k)
+                for k in roughness
+            ]
+        )
     numbers = np.concatenate(kinds)
     # A kind with few examples could take in true facts at little cost to the fit, so it joins the commonest.
     counts = np.bincount(numbers, minlength=1)

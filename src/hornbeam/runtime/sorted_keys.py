@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hornbeam.runtime.arrays import Flags, Longs, offsets_of, run_starts
+from hornbeam.runtime.arrays import Flags, Ints, Longs, Singles, offsets_of, run_starts
 
 Ids = NDArray[np.integer[Any]]
 
@@ -14,6 +14,12 @@ Ids = NDArray[np.integer[Any]]
 def pair_keys(firsts: Ids, seconds: Ids) -> Longs:
     """One number for each pair, which sorts as the pair does."""
     return firsts.astype(np.int64) << 32 | seconds
+
+
+def falling_order(scores: Singles) -> Ints:
+    """`np.argsort(-scores, kind="stable")`, several times quicker. A float's bits sort as its size does."""
+    bits = (0 - scores).view(np.int32)
+    return np.sort(pair_keys(bits ^ (bits >> 31 & 0x7FFFFFFF), np.arange(len(bits)))).astype(np.int32)
 
 
 def spread(begins: Ids, sizes: Ids) -> tuple[Longs, Longs]:

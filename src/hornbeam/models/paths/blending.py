@@ -84,7 +84,11 @@ def _fit(by_arc: dict[int, list[Singles]], arcs: int, start: Floats) -> Floats:
     places = (np.arange(ends[-1]) - np.repeat(ends[:-1], sizes)).astype(np.int32)
     terms = np.repeat([arc for arc, _ in contests], sizes).astype(np.int32)
     examples = Examples(
-        Evidence(places, terms, values, ends[-1:]), ends, ends, np.zeros(ends[-1], np.float32)
+        Evidence(places, terms, values, ends[-1:]),
+        ends,
+        ends,
+        np.zeros(ends[-1], np.float32),
+        np.ones(len(sizes), np.int32),
     )
     penalty = np.vstack([np.tile(_OWN_PENALTY, (arcs, 1)), np.full(TERM_FEATURES, _COMMON_PENALTY)])
     cross_entropy = SoftmaxLoss([examples], model := new_factors(arcs))

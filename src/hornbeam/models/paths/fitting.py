@@ -20,6 +20,7 @@ from hornbeam.models.walks.layout import (
     HAS,
     LIKE_ANSWER,
     LIKE_SOURCE,
+    SHARING_ANSWERS,
     SOURCE_POOL,
     TAKEN,
 )
@@ -30,6 +31,8 @@ from hornbeam.runtime.arrays import Ints, rows_of
 _PRIORS = 40
 _CHAINS = 700
 """Beyond so many, each further chain takes two more facts."""
+_SEARCHED = 200
+"""So many facts, and a fifth of all, suggest chains as good as all of them do."""
 _COMMON = 0.01
 """The share of facts at whose end an arc must be, to give a prior or a family of rules with constants."""
 _STEPS_IN_ALL, _FEWEST_STEPS = 7e8, 5000
@@ -80,11 +83,11 @@ def _learn(run: TrainingRun, length: int, effort: Effort, arc: int, quota: int) 
     )
     contrasts, fit = sampler.contrasts(terms, facts, run.rejected.of(arc)), WeightFit(terms, effort.tolerance)
     few = len(facts) // 5 + 10
-    first = kept_apart(sampler.examples(terms, facts[:few], _RIVALS))
+    first = kept_apart(sampler.examples(terms, facts[:few], _RIVALS, SHARING_ANSWERS))
     terms = fit.descend([first, contrasts], effort.evaluations * 2 // 5, lambda: run.workers.cut_short)
     # Where the first facts are a large part of all, they are worth sampling again.
     earlier = [first] if len(facts) > 3 * few else []
-    examples = sampler.examples(terms, facts[few * len(earlier) :], _RIVALS)
+    examples = sampler.examples(terms, facts[few * len(earlier) :], _RIVALS, SHARING_ANSWERS)
     evaluations = effort.evaluations + len(facts) // 1000
     terms = fit.descend([examples, *earlier, contrasts], evaluations, lambda: run.workers.cut_short)
     terms = replace(terms, strength=strengths(terms, examples))
@@ -105,9 +108,8 @@ def _like_those_asked(run: TrainingRun, arc: int) -> Ints:
 
 def _propose(sampler: ExampleSampler, facts: Ints, length: int, effort: Effort) -> Terms:
     """The terms worth weighing. The pools start with some weight, which serves a relation with few facts."""
-    chains = sampler.find_chains(
-        facts, length, min(effort.chains, 50 + 10 * len(facts), _CHAINS + len(facts) // 2)
-    )
+    most = min(effort.chains, 50 + 10 * len(facts), _CHAINS + len(facts) // 2)
+    chains = sampler.find_chains(facts[-(_SEARCHED + len(facts) // 5) :], length, most)
     at_source, at_answer = (sampler.common_arcs(ends, _COMMON)[:, None] for ends in facts.T)
     # An edge that never joins the ends of a fact is evidence too, against it.
     unseen = np.setdiff1d(sampler.common_arcs(facts[:, 0], 0)[:100], chains.arcs[chains.lengths == 1, 0])

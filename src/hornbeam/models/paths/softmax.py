@@ -47,33 +47,48 @@ def _row_lanes(examples: Examples, row: int) -> tuple[int, int, Lanes]:
 
 
 @inline
-def _softmax(
-    examples: Examples, question: int, model: Factors, table: Annotated[Singles, 3], chances: Singles
-) -> float:
-    """Fill in the table and the chances for a question's candidates, and return the loss."""
+def _score(
+    examples: Examples, question: int, model: Factors, table: Annotated[Singles, 3], scores: Singles
+) -> None:
+    """Fill in the table and the scores for a question's candidates."""
     first, sums = examples.candidate_ends[question], table[_SUMS]
-    for candidate in range(len(chances)):
+    for candidate in range(len(scores)):
         store_lanes(sums[candidate], as_lanes((0, 0, 0, 0, 0, 0, 0, 0)))
     for row in range(examples.evidence_ends[question], examples.evidence_ends[question + 1]):
         term, candidate, lanes = _row_lanes(examples, row)
         add_lanes(sums[candidate], lanes * load_lanes(model.terms[term]))
-    best, total = np.float32(-np.inf), 0.0
-    for candidate in range(len(chances)):
+    for candidate in range(len(scores)):
         own = load_lanes(sums[candidate])
         measures = pool_measures(own)
         for measure in range(TERM_FEATURES):
             store_lanes(table[measure, candidate], measures[measure])
-        chances[candidate] = examples.offsets[first + candidate] + lane_sum(
+        scores[candidate] = examples.offsets[first + candidate] + lane_sum(
             lane_scores(own, measures, model.pools)
         )
-        best = max(best, chances[candidate])
-    margin = float(best - chances[0])
-    for candidate in range(len(chances)):
-        chances[candidate] = exp(chances[candidate] - best)
-        total += chances[candidate]
-    for candidate in range(len(chances)):
-        chances[candidate] *= np.float32(1 / total)
-    return log(total) + margin
+
+
+@inline
+def _softmax(scores: Singles, true: int) -> tuple[float, float]:
+    """Replace each score by its chances, summed over the contests of each true answer with the wrong ones.
+
+    Returns the loss, and the factor that turns the square of a wrong answer's sum into the sum of squares.
+    """
+    best, total, loss, lost, squares = np.float32(-1e30), 1e-30, 0.0, 1e-30, 0.0
+    for candidate in range(true, len(scores)):
+        best = max(best, scores[candidate])
+    for candidate in range(true, len(scores)):
+        scores[candidate] = exp(scores[candidate] - best)
+        total += scores[candidate]
+    wrong = best + log(total)
+    for candidate in range(true):
+        margin = wrong - scores[candidate]
+        own = max(margin, 0.0) + log(1 + exp(-abs(margin)))
+        chance = exp(-own)
+        scores[candidate], loss = chance, loss + own
+        lost, squares = lost + 1 - chance, squares + (1 - chance) ** 2
+    for candidate in range(true, len(scores)):
+        scores[candidate] *= np.float32(lost / total)
+    return loss, squares / lost**2
 
 
 @kernel
@@ -88,10 +103,15 @@ def _add_slopes(
     loss, sums = 0.0, table[_SUMS]
     for question in range(len(examples.evidence_ends) - 1):
         chances = scratch[: examples.candidate_ends[question + 1] - examples.candidate_ends[question]]
-        loss += _softmax(examples, question, model, table, chances)
+        _score(examples, question, model, table, chances)
+        true = examples.true_counts[question]
+        own_loss, overlap = _softmax(chances, true)
+        loss += own_loss
         for candidate in range(len(chances)):
             chance, slopes = chances[candidate], lane_slopes(load_lanes(sums[candidate]), model.pools)
-            rate = chance * (1 - chance) if by_curvature else chance - (candidate == 0)
+            rate = chance - (candidate < true)
+            if by_curvature:
+                rate = chance * (1 - chance * (1.0 if candidate < true else overlap))
             for measure in range(TERM_FEATURES):
                 lanes = load_lanes(table[measure, candidate])
                 add_lanes(out.pools[measure], rate * (lanes * lanes if by_curvature else lanes))

@@ -30,6 +30,9 @@ from hornbeam.models.walks.steps import (
     credit,
     drain,
     edge_at,
+    is_asked_arc,
+    is_left_out,
+    is_sampled,
     record,
     sampled_target,
     steps,
@@ -59,14 +62,14 @@ def vote(votes: NodeSums, index: WalkIndex, span: tuple[int, int, int], limit: i
 
 @inline
 def poll_peers(
-    index: WalkIndex, question: Question, arc: int, constant: int, votes: NodeSums
+    index: WalkIndex, question: Question, arc: int, constant: int, votes: NodeSums, most_work: int
 ) -> tuple[int, int]:
     """Vote for the answers of the source's peers at a constant. Returns the voters, and the work."""
     peers, way = steps(index, question, arc ^ 1, constant), way_along(index, question, question.arc)
     voters = work = 0
     for number in range(min(peers[1], PEERS)):
         peer = sampled_target(index, peers, number, PEERS)
-        if peer != question.source and work < MAX_BRANCHING:
+        if peer != question.source and work < most_work:
             cast = vote(votes, index, steps_along(index, question, way, peer), PEERS)
             voters += cast > 0
             work += 1 + cast
@@ -101,18 +104,38 @@ def _add_rule(tally: NodeSums, node: int, confidence: float, emphasis: float) ->
 
 
 @inline
-def _like_source(index: WalkIndex, question: Question, arc: int, scratch: WalkScratch) -> int:
+def _like_source(index: WalkIndex, question: Question, arc: int, scratch: WalkScratch, branching: int) -> int:
     constants = steps(index, question, arc, question.source)
     work = 0
     for number in range(min(constants[1], CONSTANTS)):
         constant = sampled_target(index, constants, number, CONSTANTS)
-        voters, cost = poll_peers(index, question, arc, constant, scratch.votes)
+        voters, cost = poll_peers(index, question, arc, constant, scratch.votes, branching)
         work += cost
+        # Such a constant is the source's only by the fact that is left out.
+        is_own = is_asked_arc(index, question, arc) and is_left_out(question, scratch.reached, constant)
+        skipped = constant if is_own else -1
         for voted in range(drain(scratch.votes)):
             answer, support, _, _ = take(scratch.votes, voted)
             confidence = support / (voters + DOUBT)
-            _add_rule(scratch.tally, answer, confidence, confidence)
+            if answer != skipped:
+                _add_rule(scratch.tally, answer, confidence, confidence)
     return work
+
+
+@subroutine
+def _add_rule_of_others(
+    index: WalkIndex, question: Question, rule: tuple[int, int, int, int], member: int, tally: NodeSums
+) -> None:
+    """Credit an answer that is left out, less its own vote. `rule` is (arc, constant, support, members)."""
+    arc, constant, support, members = rule
+    if constant == question.source and is_asked_arc(index, question, arc ^ 1):
+        return
+    answers = steps(index, question, question.arc, question.source)
+    if is_sampled(index, answers, member, PEERS):
+        support -= is_sampled(index, steps(index, question, arc, member), constant, CONSTANTS)
+    confidence = answer_confidence(support, answers[1] - 1, members)
+    if confidence > 0:
+        _add_rule(tally, member, confidence, support / min(answers[1] - 1, PEERS))
 
 
 @inline
@@ -127,7 +150,11 @@ def _like_answer(index: WalkIndex, question: Question, arc: int, scratch: WalkSc
             share = support / min(answers, PEERS)
             for number in range(members[1]):
                 member = index.adjacency.targets[unsigned(edge_at(members, number))]
-                _add_rule(scratch.tally, member, confidence, share)
+                if is_left_out(question, scratch.reached, member):
+                    rule = np.int64(arc), np.int64(constant), np.int64(support), members[1]
+                    _add_rule_of_others(index, question, rule, member, scratch.tally)  # type: ignore[arg-type]
+                else:
+                    _add_rule(scratch.tally, member, confidence, share)
     return work
 
 
@@ -140,7 +167,7 @@ def list_constants(
         constants = steps(index, question, arc, question.source)
         for number in range(min(constants[1], CONSTANTS)):
             constant = sampled_target(index, constants, number, CONSTANTS)
-            voters = poll_peers(index, question, arc, constant, scratch.votes)[0]
+            voters = poll_peers(index, question, arc, constant, scratch.votes, MAX_BRANCHING)[0]
             support = scratch.votes.sums[answer, 0]
             if support > 0:
                 record(scratch.evidence, constant, 0, (support / (voters + DOUBT), 0.0 + support, 0.0))
@@ -165,7 +192,7 @@ def draw_analogies(
     for row in range(len(plan.analogies)):
         term, arc = plan.analogies[row, TERM], plan.analogies[row, TERM_ARC]
         if plan.analogies[row, KIND] == LIKE_SOURCE:
-            work = _like_source(index, question, arc, scratch)
+            work = _like_source(index, question, arc, scratch, plan.branching)
         else:
             work = _like_answer(index, question, arc, scratch)
         scratch.work[term] += work

@@ -13,19 +13,16 @@ from hornbeam.models.walks.layout import (
     UNREACHED,
     Examples,
     Priors,
-    Question,
-    Reached,
+    Questions,
     WalkPlan,
     WalkScratch,
 )
 from hornbeam.models.walks.steps import (
-    edge_at,
     forget,
     question_at,
     reach,
-    steps,
 )
-from hornbeam.runtime.arrays import Floats, Floats2D, Ints, Ints2D, Singles, Singles2D
+from hornbeam.runtime.arrays import Ints, Ints2D, Singles, Singles2D
 from hornbeam.runtime.kernels import inline, kernel
 
 # Wrong answers are drawn from a flattened softmax, so that the sample stays fair as the weights move.
@@ -52,8 +49,8 @@ def gather_evidence(
     """Fill `scratch.evidence` for some distinct answers to the batch's first question."""
     question = question_at(plan.arc, batch, 0)
     score_reached(index, plan, question, scratch.rivals, scratch, True)  # Any priors will do.
-    forget(scratch.reached)
     file_evidence(index, plan, question, scratch, answers, scratch.evidence)
+    forget(scratch.reached)
 
 
 @kernel
@@ -63,16 +60,6 @@ def describe_family(
     """Fill `scratch.evidence` with the rules behind an answer. `family` is (head arc, kind, body arc)."""
     scratch.evidence.size[0] = 0
     list_constants(index, question_at(family[0], batch, 0), family[1], family[2], answer, scratch)
-
-
-@inline
-def mark_known(index: WalkIndex, question: Question, priors: Singles, reached: Reached) -> None:
-    known = steps(index, question, question.arc, question.source)
-    for number in range(known[1]):
-        node = index.adjacency.targets[edge_at(known, number)]
-        if reached.states[node] == UNREACHED:
-            reached.scores[node] = priors[node]
-        reach(reached, node, KNOWN)
 
 
 @inline
@@ -114,34 +101,28 @@ def collect_examples(
     plan: WalkPlan,
     priors: Singles,
     scratch: WalkScratch,
-    batch: Ints2D,
-    draws: tuple[int, Floats, Ints2D, Floats2D],
+    questions: Questions,
+    rows: tuple[int, int],
     examples: Examples,
-    first: int,
 ) -> None:
-    """File the batch's questions from `first` on, with wrong answers that the current model finds likely.
-
-    `draws` is how many reached rivals to sample and, for each question, a uniform number, some random nodes,
-    and how many nodes each stands for if no rule reaches it.
-    """
-    rivals, phases, random_nodes, stand_for = draws
-    for row in range(len(batch)):
-        question, number = question_at(plan.arc, batch, row), first + row
+    """File a range of the questions, with wrong answers that the current model finds likely."""
+    for number in range(rows[0], rows[1]):
+        question = question_at(plan.arc, questions.batch, number)
         score_reached(index, plan, question, priors, scratch, True)
-        mark_known(index, question, priors, scratch.reached)
-        reach(scratch.reached, question.hidden, KNOWN)
         begin = examples.candidate_ends[number + 1] = examples.candidate_ends[number]
-        _enlist(examples, number, question.hidden, 1.0)
-        _enlist_rivals(scratch, rivals, phases[row], examples, number)
-        for draw in range(random_nodes.shape[1]):
-            if scratch.reached.states[random_nodes[row, draw]] == UNREACHED:
-                _enlist(examples, number, random_nodes[row, draw], stand_for[row, draw])
-        forget(scratch.reached)
+        for node in questions.answers[questions.answer_ends[number] : questions.answer_ends[number + 1]]:
+            reach(scratch.reached, node, KNOWN)
+            _enlist(examples, number, node, 1.0)
+        _enlist_rivals(scratch, questions.rivals[number], questions.phases[number], examples, number)
+        for draw in range(questions.random_ends[number], questions.random_ends[number + 1]):
+            if scratch.reached.states[questions.random_nodes[draw]] == UNREACHED:
+                _enlist(examples, number, questions.random_nodes[draw], questions.stand_for[draw])
         end = examples.candidate_ends[number + 1]
         for at in range(begin, end):
             examples.offsets[at] = log(examples.offsets[at])
         file_evidence(index, plan, question, scratch, examples.candidates[begin:end], examples.evidence)
         examples.evidence_ends[number + 1] = examples.evidence.size[0]
+        forget(scratch.reached)
 
 
 @kernel
@@ -161,7 +142,6 @@ def shortlist(
     for number in range(len(batch)):
         question, nodes, scores = question_at(plan.arc, batch, number), best[0][number], best[1][number]
         score_reached(index, plan, question, priors.scores, scratch, False)
-        mark_known(index, question, priors.scores, reached)
         for node in reached.nodes[: reached.size[0]]:
             if reached.states[node] == REACHED and node < len(priors.order):
                 _rank(nodes, scores, node, reached.scores[node])

@@ -21,6 +21,9 @@ from hornbeam.models.walks.steps import (
     Way,
     credit,
     drain,
+    is_asked_arc,
+    is_left_out,
+    steps,
     steps_along,
     take,
     touch,
@@ -30,9 +33,13 @@ from hornbeam.models.walks.steps import (
 from hornbeam.runtime.intrinsics import prefetch
 from hornbeam.runtime.kernels import inline, subroutine
 
-# The slack absorbs rounding, and is too small to admit the next whole number of choices.
-LEAST_CHANCE = 1 / (MAX_BRANCHING + 0.5)
 _LOG1P = np.log1p(np.arange(MAX_BRANCHING + 8, dtype=np.float32))
+
+
+@inline
+def least_chance(branching: int) -> float:
+    """The slack absorbs rounding, and is too small to admit the next whole number of choices."""
+    return 1 / (branching + 0.5)
 
 
 @inline
@@ -52,7 +59,9 @@ def _visits(trail: Trail, depth: int, path: int, node: int) -> bool:
 
 
 @inline
-def _find_onward(index: WalkIndex, question: Question, way: Way, trail: Trail, depth: int) -> int:
+def _find_onward(
+    index: WalkIndex, question: Question, way: Way, trail: Trail, depth: int, least: float
+) -> int:
     """List the paths of a length that can take a step, and return their number.
 
     Without branches, the processor waits for the memory of many paths at once.
@@ -62,7 +71,7 @@ def _find_onward(index: WalkIndex, question: Question, way: Way, trail: Trail, d
         first, choices, gap = steps_along(index, question, way, nodes[path])
         found = trail.onward[unsigned(count)]
         found[0], found[1], found[2], found[3] = path, first, choices, gap
-        goes_on = (choices > 0) & (forward[path] >= LEAST_CHANCE * choices)
+        goes_on = (choices > 0) & (forward[path] >= least * choices)
         prefetch(index.adjacency.targets, first * goes_on)
         prefetch(index.arrivals, first * goes_on)
         count += goes_on
@@ -81,7 +90,7 @@ def _extend(index: WalkIndex, plan: WalkPlan, question: Question, scratch: WalkS
     nodes, parents, marks = trail.nodes[depth], trail.parents[depth], trail.marks[depth]
     forward, backward = trail.forward[depth], trail.backward[depth]
     way, size, work = way_along(index, question, plan.trie[row, TERM_ARC]), 0, trail.sizes[depth - 1]
-    for number in range(_find_onward(index, question, way, trail, depth - 1)):
+    for number in range(_find_onward(index, question, way, trail, depth - 1, least_chance(plan.branching))):
         found = trail.onward[number]
         path, first, choices, gap = found[0], found[1], found[2], found[3]
         chance, behind = trail.forward[depth - 1, path] / np.float32(choices), trail.backward[depth - 1, path]
@@ -108,6 +117,13 @@ def _extend(index: WalkIndex, plan: WalkPlan, question: Question, scratch: WalkS
     return work  # type: ignore[no-any-return]
 
 
+@inline
+def _without_own_fact(index: WalkIndex, question: Question, arc: int, node: int) -> float:
+    """How much likelier a step along an arc is, once the fact that is left out is not one of its choices."""
+    choices = steps(index, question, arc, node)[1]
+    return np.float32(choices / max(choices - 1, 1))  # type: ignore[return-value]
+
+
 @subroutine
 def follow_chains(
     index: WalkIndex, plan: WalkPlan, question: Question, scratch: WalkScratch, recording: bool
@@ -116,15 +132,25 @@ def follow_chains(
     trie, trail, counting = plan.trie, scratch.trail, plan.counts_only
     trail.sizes[0], trail.nodes[0, 0], trail.marks[0, 0] = 1, question.source, mark_of(question.source)
     trail.forward[0, 0], trail.backward[0, 0] = 1, 0 if counting else 1
-    row = 0
+    row, starts_as_asked = 0, False
     while row < len(trie):
-        depth, term = trie[row, DEPTH], trie[row, TERM]
-        share = np.float32(1 / depth)
+        depth, term, arc = trie[row, DEPTH], trie[row, TERM], trie[row, TERM_ARC]
+        share, is_asked = np.float32(1 / depth), is_asked_arc(index, question, arc)
+        if depth == 1:
+            starts_as_asked = is_asked
         work = _extend(index, plan, question, scratch, row)
         if term >= 0:
             scratch.work[term] += work
         for number in range(drain(scratch.tally)):
             node, count, ahead, behind = take(scratch.tally, number)
+            # No path to an answer passes through it, so only the path of one step takes its fact.
+            if (starts_as_asked or is_asked) and is_left_out(question, scratch.reached, node):
+                if depth == 1:
+                    continue
+                if starts_as_asked:
+                    ahead *= _without_own_fact(index, question, question.arc, question.source)
+                if is_asked:
+                    behind *= _without_own_fact(index, question, arc ^ 1, node)
             values: Values = _LOG1P[unsigned(count)], sqrt(ahead), sqrt(behind)
             if counting:
                 values = behind * share, np.float32(0), np.float32(0)

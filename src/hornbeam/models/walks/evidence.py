@@ -10,6 +10,7 @@ from hornbeam.models.walks.analogies import draw_analogies
 from hornbeam.models.walks.chains import follow_chains
 from hornbeam.models.walks.layout import (
     DEGREE,
+    KNOWN,
     LINKED,
     LOOP,
     REACHED,
@@ -18,6 +19,7 @@ from hornbeam.models.walks.layout import (
     TERM_ARC,
     Evidence,
     Question,
+    Reached,
     WalkPlan,
     WalkScratch,
 )
@@ -25,14 +27,15 @@ from hornbeam.models.walks.pools import lane_scores, pool_measures
 from hornbeam.models.walks.steps import (
     credit,
     drain,
-    hidden_target,
+    edge_at,
+    is_asked_arc,
+    is_left_out,
     reach,
     record,
     steps,
     take,
     touch,
     unsigned,
-    way_along,
 )
 from hornbeam.prediction.query_graph import NOBODY
 from hornbeam.runtime.arrays import Floats, Ints, Singles
@@ -49,10 +52,8 @@ def _credit_links(
     credit(plan, scratch, source, LOOP, (np.float32(3), zero, zero), recording)
     for at in range(index.starts[source], index.starts[source + 1]):
         node = index.adjacency.targets[index.edges[at]]
-        if node == source or (
-            node == question.hidden
-            and node == hidden_target(question, way_along(index, question, index.arcs[at]), source)
-        ):
+        is_own = node == question.hidden or is_left_out(question, scratch.reached, node)
+        if node == source or (is_own and is_asked_arc(index, question, index.arcs[at])):
             continue
         touch(scratch.tally, node)
         scratch.tally.sums[node, 0] = 1
@@ -75,7 +76,7 @@ def _follow_rules(
 @inline
 def _record_degrees(index: WalkIndex, question: Question, node: int, place: int, evidence: Evidence) -> None:
     degree = index.starts[node + 1] - index.starts[node]
-    if question.hidden != NOBODY:
+    if question.hidden >= 0:
         degree -= int(node == question.source) + int(node == question.hidden)
     degree = max(degree, 1)
     record(evidence, place, DEGREE, (log(degree), 1.0 / degree, 0.0))
@@ -101,6 +102,13 @@ def _record_priors(
     for row in range(len(plan.priors)):
         edges = steps(index, question, plan.priors[row, TERM_ARC], node)[1]
         _record_has(evidence, place, plan.priors[row, TERM], edges)
+
+
+@inline
+def question_for(question: Question, reached: Reached, node: int) -> Question:
+    """The question whose priors a node has."""
+    hidden = node if is_left_out(question, reached, node) else question.hidden
+    return Question(question.arc, question.source, hidden)
 
 
 @inline
@@ -130,7 +138,8 @@ def file_evidence(
                 (found.values[row, 0], found.values[row, 1], found.values[row, 2]),
             )
     for place in range(len(candidates)):
-        _record_priors(index, plan, question, candidates[place], place, filed)
+        node = candidates[place]
+        _record_priors(index, plan, question_for(question, scratch.reached, node), node, place, filed)
         places[candidates[place]] = -1
 
 
@@ -188,14 +197,16 @@ def score_reached(
     scratch: WalkScratch,
     recording: bool,
 ) -> None:
-    """Fill `scratch.reached`, which the caller must `forget`. It always has the source and the hidden answer.
+    """Fill `scratch.reached`, which the caller must `forget`. It always has the source and every answer.
 
     If `recording`, `scratch.evidence` gets a row for each rule and node.
     """
-    reached = scratch.reached
+    reached, known = scratch.reached, steps(index, question, question.arc, question.source)
     reach(reached, question.source, REACHED)
-    reach(reached, question.source if question.hidden == NOBODY else question.hidden, REACHED)
+    reach(reached, question.source if question.hidden < 0 else question.hidden, REACHED)
     ends = reached.size[0]
+    for number in range(known[1]):
+        reach(reached, index.adjacency.targets[edge_at(known, number)], KNOWN)
     _follow_rules(index, plan, question, scratch, recording)
     for number in range(reached.size[0]):
         node = unsigned(reached.nodes[number])

@@ -14,7 +14,6 @@ TERM_FEATURES = 3
 MAX_LENGTH = 8
 
 MAX_BRANCHING = 4096
-"""A path is followed only while the product of the choices at its steps is at most this."""
 
 
 # The kinds of term. Those before HAS need no arc, and are a `paths` model's first terms, in this order.
@@ -26,10 +25,16 @@ TERM, TERM_ARC, DEPTH, AFTER = range(4)
 KIND = 2
 
 
+EACH = -2
+"""In place of a hidden answer: each known answer is scored without its own fact, and all in one walk."""
+SHARING_ANSWERS = 20
+"""From so many known answers on, a source's facts share a walk. Their rivals then gain a little by them."""
+
+
 class Question(NamedTuple):
     """`arc(source, ?)`, asked of the graph without the fact `arc(source, hidden)` and its twins.
 
-    `hidden` is `NOBODY`, or an answer that the graph has.
+    `hidden` is `NOBODY`, `EACH`, or an answer that the graph has.
     """
 
     arc: int
@@ -52,6 +57,8 @@ class WalkPlan(NamedTuple):
     arc: int
     counts_only: bool
     """Whether a chain's one measure is its number of paths, as in an LNN, and there are no other terms."""
+    branching: int
+    """A path is followed only while the product of the choices at its steps is at most this."""
     trie: Ints2D
     """A row for each prefix of a chain, in preorder. TERM is -1 for a bare one; AFTER skips its subtree."""
     analogies: Ints2D
@@ -137,13 +144,31 @@ class WalkScratch(NamedTuple):
     """Room for a score of each node."""
 
 
+class Questions(NamedTuple):
+    """Training questions, and the random draws by which each gets its wrong answers."""
+
+    batch: Ints2D
+    answers: Ints
+    answer_ends: Longs
+    rivals: Longs
+    """How many to sample among the nodes that rules reach."""
+    phases: Floats
+    """A uniform number, at which that systematic sample starts."""
+    random_nodes: Ints
+    random_ends: Longs
+    stand_for: Floats
+    """How many nodes each random one stands for, if no rule reaches it."""
+
+
 class Examples(NamedTuple):
-    """Training questions, each with its true answer first and then a sample of the wrong ones."""
+    """Training questions, each with its true answers first and then a sample of the wrong ones."""
 
     evidence: Evidence
     evidence_ends: Longs
     candidate_ends: Longs
     offsets: Singles
     """The log of the number of wrong answers that each candidate stands for."""
+    true_counts: Ints
+    """For each question, its true answers. Each competes with the wrong ones alone."""
     candidates: Ints = np.zeros(0, np.int32)
     """The node of each candidate. Only `collect_examples` fills it in."""

@@ -11,11 +11,13 @@ from hornbeam.models.walks.answers import collect_examples
 from hornbeam.models.walks.evidence import all_priors
 from hornbeam.models.walks.layout import (
     CHAIN,
+    EACH,
     LIKE_ANSWER,
     LIKE_SOURCE,
     TERM_FEATURES,
     Evidence,
     Examples,
+    Questions,
     WalkScratch,
 )
 from hornbeam.models.walks.memory import MAX_EVIDENCE, new_evidence, new_scratch
@@ -30,6 +32,7 @@ _BATCH = 16
 _CATALOGUE_SLOTS = 2**18
 _EXAMPLE_ROWS = 2**23
 _RANDOM_NEGATIVES = 6
+_MOST_TRUE, _RIVAL_GROWTH = 256, 0.75
 _MOST_CONTRASTS, _TRIAL_FACTS = 500, 10
 _SHORT = 2
 """Paths up to this length come first. Longer ones are so many that they would crowd them out."""
@@ -137,29 +140,56 @@ class ExampleSampler:
         counts = np.bincount(arcs[is_first], repeats[owners[is_first]])
         return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > share * len(nodes))]
 
-    def examples(self, terms: Terms, facts: Ints, rivals: int) -> Examples:
-        """An example for each fact while memory lasts. It is overwritten by the thread's next call."""
-        plan, scratch = terms.plan(self.arc), self.scratch
+    def examples(self, terms: Terms, facts: Ints, rivals: int, sharing: float = np.inf) -> Examples:
+        """Examples for the facts while memory lasts. They are overwritten by the thread's next call.
+
+        The facts of a source with `sharing` answers or more make one example, and each other fact its own.
+        """
+        plan, scratch, questions = terms.plan(self.arc), self.scratch, self._questions(facts, rivals, sharing)
         priors = all_priors(self.index, plan, scratch)
         evidence = self.workers.scratch("examples", lambda: new_evidence(_EXAMPLE_ROWS + MAX_EVIDENCE))
         evidence.size[0] = filed = 0
         scratch.work[:] = 0
-        ends = np.zeros((2, len(facts) + 1), np.int64)
-        offsets = np.empty(len(facts) * (rivals + _RANDOM_NEGATIVES + 2), np.float32)
-        candidates = np.empty(len(offsets), np.int32)
-        examples = Examples(evidence, ends[0], ends[1], offsets, candidates)
-        draws = (self.random.random(len(facts)), *self._random_negatives(len(facts)))
-        for first, batch in self._batches(facts):
-            rows = slice(first, first + len(batch))
-            drawn = (rivals, draws[0][rows], draws[1][rows], draws[2][rows])
-            collect_examples(self.index, plan, priors, scratch, batch, drawn, examples, first)
-            filed = rows.stop
+        ends, counts = np.zeros((2, len(questions.batch) + 1), np.int64), np.diff(questions.answer_ends)
+        room = len(facts) + (questions.rivals + 1).sum() + len(questions.random_nodes)
+        offsets, candidates = np.empty(room, np.float32), np.empty(room, np.int32)
+        examples = Examples(evidence, ends[0], ends[1], offsets, counts.astype(np.int32), candidates)
+        for first, batch in self._batches(questions.batch):
+            filed = first + len(batch)
+            collect_examples(self.index, plan, priors, scratch, questions, (first, filed), examples)
             if evidence.size[0] > _EXAMPLE_ROWS:
                 break
         # A question that filled the last row may have lost some.
         filed = min(filed, int(np.count_nonzero(ends[0, 1 : filed + 1] < len(evidence.nodes))))
-        used = slice(ends[1, filed])
-        return Examples(evidence, ends[0, : filed + 1], ends[1, : filed + 1], offsets[used], candidates[used])
+        used, kept = slice(ends[1, filed]), slice(filed + 1)
+        return Examples(
+            evidence,
+            ends[0, kept],
+            ends[1, kept],
+            offsets[used],
+            examples.true_counts[:filed],
+            candidates[used],
+        )
+
+    def _questions(self, facts: Ints, rivals: int, sharing: float) -> Questions:
+        """In the order of their first facts. More true answers get more rivals, though fewer for each."""
+        shares = counts_in(self.index.adjacency.pairs(self.arc)[0], facts[:, 0]) >= sharing
+        order = np.argsort(facts[:, 0], kind="stable")
+        places = np.arange(len(facts))
+        places -= np.maximum.accumulate(places * run_starts(facts[order, 0]))
+        firsts = np.empty(len(facts), np.int64)
+        firsts[order] = order[np.arange(len(facts)) - places % _MOST_TRUE * shares[order]]
+        heads, counts = np.unique(firsts, return_counts=True)
+        batch = rows_of(facts[heads, 0], np.where(shares[heads], EACH, facts[heads, 1]))
+        answers, scales = facts[np.argsort(firsts, kind="stable"), 1], counts**_RIVAL_GROWTH
+        return Questions(
+            batch,
+            answers,
+            offsets_of(counts),
+            np.round(rivals * scales).astype(np.int64),
+            self.random.random(len(batch)),
+            *self._random_negatives(np.round(_RANDOM_NEGATIVES / 2 * scales).astype(np.int64)),
+        )
 
     def contrasts(self, terms: Terms, facts: Ints, rejected: Ints) -> Examples:
         """An example for each rejected fact, which is the one rival of a true fact."""
@@ -178,12 +208,14 @@ class ExampleSampler:
         found, values = map(np.concatenate, zip(*parts, strict=True))
         evidence = Evidence(places, found, values, ends[-1:])
         offsets = np.zeros(2 * len(rejected), np.float32)
-        return Examples(evidence, ends[::2].copy(), 2 * np.arange(len(rejected) + 1), offsets)
+        ones = np.ones(len(rejected), np.int32)
+        return Examples(evidence, ends[::2].copy(), 2 * np.arange(len(rejected) + 1), offsets, ones)
 
-    def _random_negatives(self, questions: int) -> tuple[Ints, Floats]:
-        """Random nodes, half of them answers to other questions, and how many nodes each stands for."""
-        answers, shape = self.index.adjacency.pairs(self.arc ^ 1)[0], (questions, _RANDOM_NEGATIVES // 2)
-        drawn = np.hstack([self.random.choice(answers, shape), self.random.integers(self.nodes, size=shape)])
-        drawn = drawn.astype(np.int32)
-        facts = counts_in(answers, drawn)
-        return drawn, 1 / (shape[1] * (facts / len(answers) + 1 / self.nodes))
+    def _random_negatives(self, pairs: Longs) -> tuple[Ints, Longs, Floats]:
+        """For each question, so many pairs of any node and an answer to another question."""
+        answers, size = self.index.adjacency.pairs(self.arc ^ 1)[0], int(pairs.sum())
+        drawn = rows_of(
+            self.random.choice(answers, size), self.random.integers(self.nodes, size=size)
+        ).ravel()
+        rates = counts_in(answers, drawn) / len(answers) + 1 / self.nodes
+        return drawn, offsets_of(2 * pairs), 1 / (np.repeat(pairs, 2 * pairs) * rates)

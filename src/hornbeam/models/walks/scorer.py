@@ -14,7 +14,15 @@ from hornbeam.models.standing import STANDING_COLUMNS
 from hornbeam.models.walks.answers import score_all, shortlist
 from hornbeam.models.walks.evidence import all_priors
 from hornbeam.models.walks.explainer import Explainer
-from hornbeam.models.walks.layout import CHAIN, LIKE_SOURCE, Priors, WalkPlan, WalkScratch
+from hornbeam.models.walks.layout import (
+    CHAIN,
+    EACH,
+    LIKE_SOURCE,
+    SHARING_ANSWERS,
+    Priors,
+    WalkPlan,
+    WalkScratch,
+)
 from hornbeam.models.walks.memory import new_scratch
 from hornbeam.models.walks.rule_book import RuleBook
 from hornbeam.models.walks.standings import find_standings
@@ -22,10 +30,11 @@ from hornbeam.models.walks.terms import Terms
 from hornbeam.prediction.explanation import Contribution
 from hornbeam.prediction.query_graph import QueryGraph, open_questions
 from hornbeam.prediction.scorer import SHORTLIST, Shortlist
-from hornbeam.runtime.arrays import Floats, Ints, Singles
+from hornbeam.runtime.arrays import Floats, Ints, Singles, rows_of
+from hornbeam.runtime.sorted_keys import falling_order
 
 _PRIORS_KEPT = 2**23
-_SCREENED_EDGES = 300
+_SCREENING_BRANCHING = 512
 _SCREENING_TERMS = {CHAIN: 8, LIKE_SOURCE: 1}
 
 
@@ -76,7 +85,7 @@ class WalkScorer(ModelScorer):
         with self._scratch() as scratch:
             priors = all_priors(self.index, plan, scratch)
         priors[~self.query_graph.possible_answers(arc)] = -np.inf
-        by_prior = np.argsort(-priors[: len(self.query_graph.graph.nodes)], kind="stable").astype(np.int32)
+        by_prior = falling_order(priors[: len(self.query_graph.graph.nodes)])
         mixed, top = 0 if own is None else self.book.embedding_weights[own], float(priors.max().clip(-1e9))
         odds = np.exp(priors - np.float32(top))
         return _Head(
@@ -115,13 +124,13 @@ class WalkScorer(ModelScorer):
         return lists
 
     def _screening_head(self, arc: int) -> _Head:
-        """The priors, and a few of the strongest rules."""
+        """The priors, and a few of the strongest rules along their likelier paths."""
         head = self._head(arc)
         kinds, kept = head.terms.kinds, head.terms.kinds < LIKE_SOURCE
         for kind, most in _SCREENING_TERMS.items():
             own = np.flatnonzero(kinds == kind)
             kept[own[np.argsort(-head.terms.strength[own], kind="stable")[:most]]] = True
-        return head._replace(plan=head.terms.plan(arc, kept))
+        return head._replace(plan=head.terms.plan(arc, kept)._replace(branching=_SCREENING_BRANCHING))
 
     def screen(self, arc: int) -> Callable[[Ints], Singles]:
         head = self._screening_head(arc)
@@ -139,9 +148,10 @@ class WalkScorer(ModelScorer):
             (self._screening_head if roughly else self._head)(arc),
             np.empty((len(asked), STANDING_COLUMNS)),
         )
+        shares = self.query_graph.answer_counts(arc, asked[:, 0]) >= (2 if roughly else SHARING_ANSWERS)
+        asked = rows_of(asked[:, 0], np.where(shares, EACH, asked[:, 1]), asked[:, 2])
         with self._scratch() as scratch:
-            most_edges = _SCREENED_EDGES if roughly else len(self.index.edges)
-            find_standings(self.index, head.plan, head.priors, scratch, asked, most_edges, out)
+            find_standings(self.index, head.plan, head.priors, scratch, asked, out)
         return out
 
     @contextmanager

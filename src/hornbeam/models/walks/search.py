@@ -4,8 +4,8 @@ from math import sqrt
 from typing import NamedTuple
 
 from hornbeam.graph.walk_index import WalkIndex
-from hornbeam.models.walks.chains import LEAST_CHANCE, mark_of
-from hornbeam.models.walks.layout import Question
+from hornbeam.models.walks.chains import least_chance, mark_of
+from hornbeam.models.walks.layout import MAX_BRANCHING, Question
 from hornbeam.models.walks.steps import hidden_target, question_at, steps, steps_along, way_along
 from hornbeam.runtime.arrays import Floats, Floats2D, Ints, Ints2D, Longs
 from hornbeam.runtime.hashing import mix
@@ -89,7 +89,7 @@ def _grow(index: WalkIndex, question: Question, trees: SearchTrees, root: int, l
                 if target == hidden or _passes(trees, branch, target):
                     continue
                 chance = trees.chances[branch] / (choices if from_source else index.arrivals[edge])
-                if chance >= LEAST_CHANCE and end < root + BRANCHES:
+                if chance >= least_chance(MAX_BRANCHING) and end < root + BRANCHES:
                     branches[end, BRANCH_NODE], branches[end, BRANCH_PARENT] = target, branch
                     branches[end, BRANCH_ARC] = step if from_source else index.leading[step ^ 1]
                     branches[end, LENGTH], trees.chances[end] = branches[branch, LENGTH] + 1, chance
@@ -155,7 +155,7 @@ def _meet(trees: SearchTrees, end: int, catalogue: Catalogue, fact: int, answers
         far = trees.first_at[branches[near, BRANCH_NODE]]
         while far >= 0 and branches[far, LENGTH] <= branches[near, LENGTH] and meetings < _MEETINGS:
             chance = trees.chances[near] * trees.chances[far]
-            if branches[far, LENGTH] >= branches[near, LENGTH] - 1 and chance >= LEAST_CHANCE:
+            if branches[far, LENGTH] >= branches[near, LENGTH] - 1 and chance >= least_chance(MAX_BRANCHING):
                 meetings += 1
                 slot = -1 if _cross(trees, near, far) else _slot(catalogue, trees, near, far)
                 if slot >= 0:

@@ -6,10 +6,9 @@ import numpy as np
 
 from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.standing import ABOVE, PRIOR, RIVAL, RIVAL_SCORE, SCORE, TOTAL
-from hornbeam.models.walks.answers import mark_known
-from hornbeam.models.walks.evidence import prior_of, score_reached
+from hornbeam.models.walks.evidence import prior_of, question_for, score_reached
 from hornbeam.models.walks.layout import KNOWN, REACHED, UNREACHED, Priors, Reached, WalkPlan, WalkScratch
-from hornbeam.models.walks.steps import forget, question_at
+from hornbeam.models.walks.steps import forget, is_left_out, question_at
 from hornbeam.runtime.arrays import Floats2D, Ints2D, Singles
 from hornbeam.runtime.kernels import inline, kernel
 
@@ -54,36 +53,34 @@ def _best_other(reached: Reached, priors: Priors, skipped: int) -> tuple[float, 
 
 @kernel
 def find_standings(
-    index: WalkIndex,
-    plan: WalkPlan,
-    priors: Priors,
-    scratch: WalkScratch,
-    asked: Ints2D,
-    most_edges: int,
-    out: Floats2D,
+    index: WalkIndex, plan: WalkPlan, priors: Priors, scratch: WalkScratch, asked: Ints2D, out: Floats2D
 ) -> None:
-    """`asked` has rows (source, hidden answer, answer), and a run of equal questions shares one walk.
-
-    No walk starts from a source with over `most_edges`, so there only priors count.
-    """
+    """`asked` has rows (source, hidden answer, answer), and a run of equal questions shares one walk."""
     reached, rivals, row = scratch.reached, scratch.rivals, 0
     while row < len(asked):
         question = question_at(plan.arc, asked, row)
-        if index.starts[question.source + 1] - index.starts[question.source] <= most_edges:
-            score_reached(index, plan, question, priors.scores, scratch, False)
-            mark_known(index, question, priors.scores, reached)
+        score_reached(index, plan, question, priors.scores, scratch, False)
         size, total = _list_rivals(reached, priors, rivals)
         first = _best_other(reached, priors, -1)
         while row < len(asked) and asked[row, 0] == question.source and asked[row, 1] == question.hidden:
             answer, above = asked[row, 2], 0
-            prior = priors.scores[answer]
-            if answer == question.hidden:
-                prior = np.float32(prior_of(index, plan, question, answer, scratch))
+            prior, own_total = priors.scores[answer], total
             score = prior if reached.states[answer] == UNREACHED else reached.scores[answer]
+            own = question_for(question, reached, answer)
+            if answer == own.hidden and prior > -np.inf:
+                shown, prior = prior, np.float32(prior_of(index, plan, own, answer, scratch))
+                if is_left_out(question, reached, answer):
+                    score += prior - shown
+                    own_total = max(total, score) + log(1 + exp(-abs(total - score)))
             for rival in range(size):
                 above += rivals[rival] > score
             best = _best_other(reached, priors, answer) if first[1] == answer else first
-            out[row, SCORE], out[row, TOTAL], out[row, ABOVE], out[row, PRIOR] = score, total, above, prior
+            out[row, SCORE], out[row, TOTAL], out[row, ABOVE], out[row, PRIOR] = (
+                score,
+                own_total,
+                above,
+                prior,
+            )
             out[row, RIVAL_SCORE], out[row, RIVAL] = best
             row += 1
         forget(reached)

@@ -1,4 +1,7 @@
-"""The moves that every walking kernel shares. `steps_along` is the one place that hides the scored fact."""
+"""The moves that every walking kernel shares.
+
+`steps_along` hides one scored fact. A walk for `EACH` sees them all, and rules ask `is_left_out` instead.
+"""
 
 from typing import Any
 
@@ -7,6 +10,8 @@ import numpy as np
 from hornbeam.graph.lookup import buckets_of, neighbours_in, position_of
 from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.layout import (
+    EACH,
+    KNOWN,
     REACHED,
     UNREACHED,
     Evidence,
@@ -41,9 +46,8 @@ def question_at(arc: int, batch: Ints, number: int) -> Question:
 @inline
 def way_along(index: WalkIndex, question: Question, arc: int) -> Way:
     """What a loop of steps along one arc needs to work out only once. Twins are hidden too."""
-    leading = index.leading[arc]
-    from_source = question.hidden if leading == index.leading[question.arc] else -1
-    from_answer = question.source if leading == index.leading[question.arc ^ 1] else -1
+    from_source = question.hidden if is_asked_arc(index, question, arc) else -1
+    from_answer = question.source if is_asked_arc(index, question, arc ^ 1) else -1
     return buckets_of(index.adjacency, arc), from_source, from_answer
 
 
@@ -81,6 +85,15 @@ def edge_at(span: tuple[int, int, int], number: int) -> int:
 def sampled_target(index: WalkIndex, span: tuple[int, int, int], number: int, limit: int) -> int:
     """The target of one of at most `limit` evenly spaced edges."""
     return int(index.adjacency.targets[unsigned(edge_at(span, number * max(span[1], limit) // limit))])
+
+
+@inline
+def is_sampled(index: WalkIndex, span: tuple[int, int, int], target: int, limit: int) -> bool:
+    """Whether `sampled_target` gives one of the targets of a span that hides none."""
+    if span[1] <= limit:
+        return True
+    place = position_of(index.adjacency.targets, span[0], span[0] + span[1], target) - span[0]
+    return -(-place * limit // span[1]) * span[1] // limit == place
 
 
 @inline
@@ -128,7 +141,19 @@ def reach(reached: Reached, node: int, state: int) -> None:
     size = reached.size[0]
     reached.nodes[unsigned(size)] = node  # Without a branch, as in `touch`.
     reached.size[0] = size + (reached.states[unsigned(node)] == UNREACHED)
-    reached.states[unsigned(node)] = state
+    reached.states[unsigned(node)] = max(state, reached.states[unsigned(node)])
+
+
+@inline
+def is_left_out(question: Question, reached: Reached, node: int) -> bool:
+    """Whether a node is a known answer that must be scored without its own fact, which the walk can see."""
+    return question.hidden == EACH and reached.states[unsigned(node)] == KNOWN
+
+
+@inline
+def is_asked_arc(index: WalkIndex, question: Question, arc: int) -> bool:
+    """Whether an arc is the question's, or a twin of it."""
+    return bool(index.leading[arc] == index.leading[question.arc])
 
 
 @inline

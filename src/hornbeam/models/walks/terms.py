@@ -12,6 +12,7 @@ from hornbeam.models.walks.layout import (
     HAS,
     LIKE_ANSWER,
     LIKE_SOURCE,
+    MAX_BRANCHING,
     MAX_LENGTH,
     TERM_FEATURES,
     Factors,
@@ -98,6 +99,7 @@ class Terms:
         return WalkPlan(
             int(arc),
             bool(self.counts_only),
+            MAX_BRANCHING,
             _trie(self.arcs[chains], chains),
             rows_of(analogies, first[analogies], kinds[analogies]),
             rows_of(priors, first[priors]),
