@@ -266,14 +266,13 @@ def test_each_fact_is_a_true_answer_of_one_example(triples, sharing):
         examples = ExampleSampler(query_graph.index, 0, workers, random).examples(
             every_term(), pairs, 3, sharing
         )
-    expected, last = [], {}
-    for source, answer in pairs.tolist():
-        if len(query_graph.answers(0, source)) < sharing or len(last.get(source, [0] * 3)) == 3:
-            last[source] = []
-            expected.append(last[source])
-        last[source].append(answer)
+    expected = []
+    for source in np.unique(pairs[:, 0]):
+        answers = query_graph.answers(0, source).tolist()
+        size = 3 if len(answers) >= sharing else 1
+        expected += [answers[at : at + size] for at in range(0, len(answers), size)]
     starts = zip(examples.candidate_ends, examples.true_counts, strict=False)
-    assert [examples.candidates[at : at + true].tolist() for at, true in starts] == expected
+    assert sorted(sorted(examples.candidates[at : at + true]) for at, true in starts) == sorted(expected)
 
 
 @few

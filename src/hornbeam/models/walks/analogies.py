@@ -18,6 +18,7 @@ from hornbeam.models.walks.layout import (
     KIND,
     LIKE_SOURCE,
     MAX_BRANCHING,
+    PREFETCHED,
     TERM,
     TERM_ARC,
     NodeSums,
@@ -33,8 +34,10 @@ from hornbeam.models.walks.steps import (
     is_asked_arc,
     is_left_out,
     is_sampled,
+    prefetch_credit,
     record,
     sampled_target,
+    soon,
     steps,
     steps_along,
     take,
@@ -42,6 +45,7 @@ from hornbeam.models.walks.steps import (
     unsigned,
     way_along,
 )
+from hornbeam.runtime.intrinsics import prefetch
 from hornbeam.runtime.kernels import inline, subroutine
 
 CONSTANTS = 32
@@ -115,6 +119,7 @@ def _like_source(index: WalkIndex, question: Question, arc: int, scratch: WalkSc
         is_own = is_asked_arc(index, question, arc) and is_left_out(question, scratch.reached, constant)
         skipped = constant if is_own else -1
         for voted in range(drain(scratch.votes)):
+            prefetch(scratch.tally.sums, 4 * soon(scratch.votes.touched, voted))
             answer, support, _, _ = take(scratch.votes, voted)
             confidence = support / (voters + DOUBT)
             if answer != skipped:
@@ -150,6 +155,10 @@ def _like_answer(index: WalkIndex, question: Question, arc: int, scratch: WalkSc
             share = support / min(answers, PEERS)
             for number in range(members[1]):
                 member = index.adjacency.targets[unsigned(edge_at(members, number))]
+                later = index.adjacency.targets[
+                    unsigned(members[0] + min(number + PREFETCHED, members[1] - 1))
+                ]
+                prefetch(scratch.tally.sums, 4 * later)
                 if is_left_out(question, scratch.reached, member):
                     rule = np.int64(arc), np.int64(constant), np.int64(support), members[1]
                     _add_rule_of_others(index, question, rule, member, scratch.tally)  # type: ignore[arg-type]
@@ -197,5 +206,6 @@ def draw_analogies(
             work = _like_answer(index, question, arc, scratch)
         scratch.work[term] += work
         for number in range(drain(scratch.tally)):
+            prefetch_credit(scratch, number)
             node, total, best, stressed = take(scratch.tally, number)
             credit(plan, scratch, node, term, (best, sqrt(sqrt(total)), sqrt(stressed)), recording)

@@ -23,6 +23,7 @@ from hornbeam.models.walks.steps import (
     drain,
     is_asked_arc,
     is_left_out,
+    prefetch_credit,
     steps,
     steps_along,
     take,
@@ -142,6 +143,7 @@ def follow_chains(
         if term >= 0:
             scratch.work[term] += work
         for number in range(drain(scratch.tally)):
+            prefetch_credit(scratch, number)
             node, count, ahead, behind = take(scratch.tally, number)
             # No path to an answer passes through it, so only the path of one step takes its fact.
             if (starts_as_asked or is_asked) and is_left_out(question, scratch.reached, node):

@@ -32,6 +32,7 @@ from hornbeam.models.walks.steps import (
     is_left_out,
     reach,
     record,
+    soon,
     steps,
     take,
     touch,
@@ -39,6 +40,7 @@ from hornbeam.models.walks.steps import (
 )
 from hornbeam.prediction.query_graph import NOBODY
 from hornbeam.runtime.arrays import Floats, Ints, Singles
+from hornbeam.runtime.intrinsics import LANES, prefetch
 from hornbeam.runtime.kernels import inline, kernel, subroutine
 from hornbeam.runtime.lanes import as_lanes, lane_sum, load_lanes, store_lanes
 
@@ -209,7 +211,10 @@ def score_reached(
         reach(reached, index.adjacency.targets[edge_at(known, number)], KNOWN)
     _follow_rules(index, plan, question, scratch, recording)
     for number in range(reached.size[0]):
-        node = unsigned(reached.nodes[number])
+        node, later = unsigned(reached.nodes[number]), soon(reached.nodes, number)
+        prefetch(reached.sums, LANES * later)
+        prefetch(reached.scores, later)
+        prefetch(priors, later)
         prior, sums = priors[node], load_lanes(reached.sums[node])
         if number < ends and prior > -inf:  # Hiding the fact changes their degrees.
             prior = np.float32(prior_of(index, plan, question, reached.nodes[number], scratch))

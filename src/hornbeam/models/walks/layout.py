@@ -14,6 +14,8 @@ TERM_FEATURES = 3
 MAX_LENGTH = 8
 
 MAX_BRANCHING = 4096
+PREFETCHED = 16
+"""How far ahead loops over nodes prefetch. Their lists have that much room to spare."""
 
 
 # The kinds of term. Those before HAS need no arc, and are a `paths` model's first terms, in this order.

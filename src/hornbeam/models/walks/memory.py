@@ -6,6 +6,7 @@ from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.layout import (
     MAX_BRANCHING,
     MAX_LENGTH,
+    PREFETCHED,
     TERM_FEATURES,
     Evidence,
     Factors,
@@ -50,12 +51,14 @@ def new_scratch(index: WalkIndex) -> WalkScratch:
         np.zeros((shape[2], 4), np.int32),
     )
     tally, votes = (
-        NodeSums(np.zeros((nodes, 4), np.float32), np.zeros(nodes + 1, np.int32), np.zeros(1, np.int64))
+        NodeSums(
+            np.zeros((nodes, 4), np.float32), np.zeros(nodes + PREFETCHED, np.int32), np.zeros(1, np.int64)
+        )
         for _ in range(2)
     )
     states, scores = np.zeros(nodes, np.uint8), np.empty((2, nodes), np.float32)
     reached = Reached(
-        np.empty(nodes + 1, np.int32), np.zeros(1, np.int64), states, new_lanes(nodes), scores[0]
+        np.zeros(nodes + PREFETCHED, np.int32), np.zeros(1, np.int64), states, new_lanes(nodes), scores[0]
     )
     places, evidence = np.full(nodes, -1, np.int32), new_evidence(MAX_EVIDENCE)
     return WalkScratch(trail, tally, votes, reached, places, evidence, np.zeros(MAX_TERMS), scores[1])

@@ -12,8 +12,6 @@ from hornbeam.models.walks.evidence import all_priors
 from hornbeam.models.walks.layout import (
     CHAIN,
     EACH,
-    LIKE_ANSWER,
-    LIKE_SOURCE,
     TERM_FEATURES,
     Evidence,
     Examples,
@@ -25,12 +23,14 @@ from hornbeam.models.walks.terms import Terms
 from hornbeam.models.walks.traces import evidence_for
 from hornbeam.prediction.query_graph import NOBODY
 from hornbeam.runtime.arrays import Floats, Ints, Longs, offsets_of, rows_of, run_starts
-from hornbeam.runtime.sorted_keys import counts_in, spread
+from hornbeam.runtime.sorted_keys import counts_in, pair_keys, spread
 from hornbeam.runtime.workers import Workers
 
 _BATCH = 16
 _CATALOGUE_SLOTS = 2**18
 _EXAMPLE_ROWS = 2**23
+_FAMILY_STEPS = 1.5e8
+"""Families have few weights, and where their questions cost most, a thousand or so settle them."""
 _RANDOM_NEGATIVES = 6
 _MOST_TRUE, _RIVAL_GROWTH = 256, 0.75
 _MOST_CONTRASTS, _TRIAL_FACTS = 500, 10
@@ -125,8 +125,7 @@ class ExampleSampler:
         chains = chains[
             np.lexsort((-terms.trust[chains] / (cost[chains] + 20), terms.lengths[chains] > _SHORT))
         ]
-        families = np.flatnonzero(np.isin(terms.kinds, [LIKE_SOURCE, LIKE_ANSWER]))
-        families = families[np.argsort(cost[families], kind="stable")]
+        families = terms.families[np.argsort(cost[terms.families], kind="stable")]
         dropped = chains[np.cumsum(cost[chains]) > work], families[np.cumsum(cost[families]) > family_work]
         return terms[np.delete(np.arange(len(terms)), np.concatenate(dropped))]
 
@@ -141,7 +140,7 @@ class ExampleSampler:
         return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > share * len(nodes))]
 
     def examples(self, terms: Terms, facts: Ints, rivals: int, sharing: float = np.inf) -> Examples:
-        """Examples for the facts while memory lasts. They are overwritten by the thread's next call.
+        """Examples while memory and `_FAMILY_STEPS` last. They are overwritten by the thread's next call.
 
         The facts of a source with `sharing` answers or more make one example, and each other fact its own.
         """
@@ -154,10 +153,11 @@ class ExampleSampler:
         room = len(facts) + (questions.rivals + 1).sum() + len(questions.random_nodes)
         offsets, candidates = np.empty(room, np.float32), np.empty(room, np.int32)
         examples = Examples(evidence, ends[0], ends[1], offsets, counts.astype(np.int32), candidates)
+        families = terms.families
         for first, batch in self._batches(questions.batch):
             filed = first + len(batch)
             collect_examples(self.index, plan, priors, scratch, questions, (first, filed), examples)
-            if evidence.size[0] > _EXAMPLE_ROWS:
+            if evidence.size[0] > _EXAMPLE_ROWS or scratch.work[families].sum() > _FAMILY_STEPS:
                 break
         # A question that filled the last row may have lost some.
         filed = min(filed, int(np.count_nonzero(ends[0, 1 : filed + 1] < len(evidence.nodes))))
@@ -172,9 +172,12 @@ class ExampleSampler:
         )
 
     def _questions(self, facts: Ints, rivals: int, sharing: float) -> Questions:
-        """In the order of their first facts. More true answers get more rivals, though fewer for each."""
+        """More true answers get more rivals, though fewer for each.
+
+        A question takes the place of its lowest answer's fact, so the first ones are a fair sample of all.
+        """
         shares = counts_in(self.index.adjacency.pairs(self.arc)[0], facts[:, 0]) >= sharing
-        order = np.argsort(facts[:, 0], kind="stable")
+        order = np.argsort(pair_keys(*facts.T))
         places = np.arange(len(facts))
         places -= np.maximum.accumulate(places * run_starts(facts[order, 0]))
         firsts = np.empty(len(facts), np.int64)

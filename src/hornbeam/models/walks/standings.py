@@ -8,8 +8,9 @@ from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.standing import ABOVE, PRIOR, RIVAL, RIVAL_SCORE, SCORE, TOTAL
 from hornbeam.models.walks.evidence import prior_of, question_for, score_reached
 from hornbeam.models.walks.layout import KNOWN, REACHED, UNREACHED, Priors, Reached, WalkPlan, WalkScratch
-from hornbeam.models.walks.steps import forget, is_left_out, question_at
+from hornbeam.models.walks.steps import forget, is_left_out, question_at, soon, unsigned
 from hornbeam.runtime.arrays import Floats2D, Ints2D, Singles
+from hornbeam.runtime.intrinsics import prefetch
 from hornbeam.runtime.kernels import inline, kernel
 
 
@@ -18,7 +19,9 @@ def _list_rivals(reached: Reached, priors: Priors, rivals: Singles) -> tuple[int
     """Copy out the scores of the new answers that rules reach. Return their number, and the log of the sum
     of all new answers' exponentials."""
     size, highest, unreached = 0, np.float32(priors.highest), priors.total_odds
-    for node in reached.nodes[: reached.size[0]]:
+    for number in range(reached.size[0]):
+        node = unsigned(reached.nodes[number])
+        prefetch(priors.odds, soon(reached.nodes, number))
         unreached -= priors.odds[node]
         if priors.scores[node] == -np.inf:
             reached.states[node] = KNOWN

@@ -12,6 +12,7 @@ from hornbeam.graph.walk_index import WalkIndex
 from hornbeam.models.walks.layout import (
     EACH,
     KNOWN,
+    PREFETCHED,
     REACHED,
     UNREACHED,
     Evidence,
@@ -23,6 +24,7 @@ from hornbeam.models.walks.layout import (
 )
 from hornbeam.models.walks.pools import value_lanes
 from hornbeam.runtime.arrays import Ints
+from hornbeam.runtime.intrinsics import LANES, prefetch
 from hornbeam.runtime.kernels import inline
 from hornbeam.runtime.lanes import add_lanes, load_lanes
 
@@ -111,6 +113,21 @@ def take(tally: NodeSums, number: int) -> tuple[int, float, float, float]:
     first, second, third = tally.sums[node, 0], tally.sums[node, 1], tally.sums[node, 2]
     tally.sums[node, 0] = tally.sums[node, 1] = tally.sums[node, 2] = 0
     return node, first, second, third
+
+
+@inline
+def soon(nodes: Ints, number: int) -> int:
+    """The node that a loop over these will be at when a prefetch arrives. Past their end, it is any id."""
+    return unsigned(nodes[unsigned(number + PREFETCHED)])
+
+
+@inline
+def prefetch_credit(scratch: WalkScratch, number: int) -> None:
+    """For a loop that credits each node of the tally. In a large graph, their sums are not in the cache."""
+    node = soon(scratch.tally.touched, number)
+    prefetch(scratch.tally.sums, 4 * node)
+    prefetch(scratch.reached.sums, LANES * node)
+    prefetch(scratch.reached.states, node)
 
 
 @inline

@@ -20,7 +20,7 @@ from hornbeam.models.walks.layout import (
 )
 from hornbeam.models.walks.memory import new_factors
 from hornbeam.models.walks.pools import FEEDS, score_lanes, set_factors, spread_values
-from hornbeam.runtime.arrays import Flags, Floats, Ints, Singles, rows_of
+from hornbeam.runtime.arrays import Flags, Floats, Ints, Longs, Singles, rows_of
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,11 @@ class Terms:
         return np.count_nonzero(self.arcs >= 0, axis=1)  # type: ignore[no-any-return]
 
     @property
+    def families(self) -> Longs:
+        """The terms that stand for rules with constants."""
+        return np.flatnonzero((self.kinds == LIKE_SOURCE) | (self.kinds == LIKE_ANSWER))
+
+    @property
     def counts_only(self) -> bool:
         """Whether these are an LNN's terms, which are all chains."""
         return not len(self) or self.kinds[0] == CHAIN
@@ -94,7 +99,7 @@ class Terms:
     def plan(self, arc: int, followed: Flags | bool = True) -> WalkPlan:
         """Rules that are not `followed` keep their numbers, and are left out."""
         kinds, first = self.kinds, self.arcs[:, 0]
-        analogies = np.flatnonzero(((kinds == LIKE_SOURCE) | (kinds == LIKE_ANSWER)) & followed)
+        analogies = self.families[np.broadcast_to(followed, len(self))[self.families]]
         priors, chains = np.flatnonzero(kinds == HAS), np.flatnonzero((kinds == CHAIN) & followed)
         return WalkPlan(
             int(arc),
