@@ -37,22 +37,15 @@ def loopback_mb() -> float:
     return psutil.net_io_counters(pernic=True)["lo"].bytes_sent / 2**20
 
 
-def deduced(graph: Path, workers: int) -> tuple[float, float, float, float, pl.DataFrame]:
-    """Seconds, CPU seconds, the peak MB of a process, MB sent, and the result. 0 workers is one thread."""
+def deduced(graph: Path, option: str, count: int) -> tuple[float, float, float, float, pl.DataFrame]:
+    """Seconds, CPU seconds, the peak MB of a process, MB sent, and the result."""
     shutil.rmtree(folder := OUT / "friends-deduced", ignore_errors=True)
     file = OUT / f"friends-deduced.{'parquet' if graph.is_dir() else 'tsv'}"
-    output = ["--output-folder", folder] if workers and graph.is_dir() else ["-o", file, "--force"]
-    before = loopback_mb()
-    done = run(
-        *HORNBEAM,
-        "deduce",
-        graph,
-        "--rules",
-        RULES,
-        "--workers" if workers else "--threads",
-        workers or 1,
-        *output,
+    output = (
+        ["--output-folder", folder] if option == "--workers" and graph.is_dir() else ["-o", file, "--force"]
     )
+    before = loopback_mb()
+    done = run(*HORNBEAM, "deduce", graph, "--rules", RULES, option, count, *output)
     sent = loopback_mb() - before
     result = pl.read_parquet(output[1]) if graph.is_dir() else pl.read_csv(file, separator="\t")
     return done.seconds, done.cpu_seconds, done.peak_mb, sent, result
@@ -60,13 +53,21 @@ def deduced(graph: Path, workers: int) -> tuple[float, float, float, float, pl.D
 
 def rows(people: int, seed: int, kind: str, counts: list[int]):
     graph, small = graph_of(people, seed, kind), graph_of(100, seed, kind)
-    for workers in [0, *counts]:
-        start, (seconds, cpu, peak, sent, result) = deduced(small, workers)[1], deduced(graph, workers)
-        if not workers:
-            expected, alone, alone_work = result, cpu, cpu - start
+    # Cores that are busy together may each run slower, so one process is also timed on as many.
+    alone = {}
+    for option, count in [
+        *(("--threads", k) for k in sorted({1, *counts})),
+        *(("--workers", k) for k in counts),
+    ]:
+        start, (seconds, cpu, peak, sent, result) = (
+            deduced(small, option, count)[1],
+            deduced(graph, option, count),
+        )
+        if not alone:
+            expected = result
         assert result.equals(expected), "The results differ."
-        name = f"`--workers {workers}`" if workers else "One process, one thread"
-        yield name, seconds, cpu, cpu / alone, start, cpu - start, (cpu - start) / alone_work, peak, sent
+        alone.setdefault(count, cpu)
+        yield f"`{option} {count}`", seconds, cpu, start, cpu / alone[1], cpu / alone[count], peak, sent
 
 
 def main() -> None:
@@ -80,8 +81,8 @@ def main() -> None:
     RULES.write_text(FRIENDS.rules)
     median_run(*HORNBEAM, "compile", repeats=1)
     for kind in options.inputs:
-        header = [f"From a {kind}", "Seconds", "CPU seconds", "Times one process", "Start-up", "Work"]
-        header += ["Times one process", "Peak MB of a process", "MB sent"]
+        header = [f"From a {kind}", "Seconds", "CPU seconds", "Start-up", "Times one thread"]
+        header += ["Times as many threads", "Peak MB of a process", "MB sent"]
         print_table(header, rows(options.people, options.seed, kind, options.workers))
 
 

@@ -28,7 +28,7 @@ class Satisfiability:
 def check_rules(rules: Any) -> Satisfiability:
     """Whether rules can all hold together, in a graph that matches each of them."""
     chosen = chosen_rules(rules)
-    with Workers(1) as workers:
+    with Workers() as workers:
         answer, clash = satisfiable([r for r in chosen if not is_forbidden_pattern(r)], workers)
     return Satisfiability(answer, RuleSet(clash), RuleSet(filter(is_forbidden_pattern, chosen)))
 
@@ -37,7 +37,7 @@ def implies(rules: Any, rule: Any) -> bool | None:
     """Whether every graph that obeys `rules` obeys `rule` too. `None` is "unknown"."""
     asked = as_rule_set([rule])
     require(len(asked) == 1 and not asked[0].is_prior, "Give one rule, with a body if it has variables.")
-    with Workers(1) as workers:
+    with Workers() as workers:
         return is_implied(chosen_rules(rules), asked[0], workers)
 
 
@@ -48,6 +48,6 @@ def minimize(rules: Any) -> RuleSet:
     """
     given = as_rule_set(rules)
     enforced = [position for position, rule in enumerate(given) if not rule.is_prior]
-    with Workers(1) as workers:
+    with Workers() as workers:
         kept = {enforced[number] for number in cover(given.take(enforced), workers)}
     return given.take(position for position, rule in enumerate(given) if rule.is_prior or position in kept)

@@ -5,6 +5,7 @@ A kernel does not allocate: its caller passes scratch arrays. Only a constant in
 """
 
 import os
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -26,14 +27,16 @@ class Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.entries: dict[Kind, Entry] = {}
+        self._loading = threading.Lock()
         self._latest: Entry = lambda _: NotImplemented
 
     def __call__(self, *arguments: Any) -> Any:
         result = self._latest(arguments)
         if result is NotImplemented:
             signature = given_signature(self.function, arguments)
-            if signature not in self.entries:
-                self.entries[signature] = _entry(self.function, signature)
+            with self._loading:  # A job's threads come at once, and each would link the code again.
+                if signature not in self.entries:
+                    self.entries[signature] = _entry(self.function, signature)
             self._latest = entry = self.entries[signature]
             if (result := entry(arguments)) is NotImplemented:
                 raise TypeError(f"{self.function.__name__} was given a number that is not as it declares.")

@@ -73,6 +73,8 @@ class Workers:
 
     def share(self, work: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
         """Like `map` for a few short tasks. The caller runs one itself, which saves waking a thread."""
+        if self.threads == 1:
+            return list(map(work, tasks))
         others = [self._pool.submit(work, task) for task in tasks[1:]]
         return [*map(work, tasks[:1]), *(future.result() for future in others)]
 

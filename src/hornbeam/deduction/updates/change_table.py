@@ -19,7 +19,7 @@ from hornbeam.runtime.arrays import Ints, Longs, run_starts
 from hornbeam.runtime.workers import Workers
 
 _KEY_BITS = 62
-_CHUNK = 1 << 16
+_CHUNK, _ROWS_PER_ID = 1 << 16, 16
 
 
 class _Chunk(NamedTuple):
@@ -64,7 +64,7 @@ def _cut(array: Ints | Longs) -> list:  # type: ignore[type-arg]
 
 def _table(vocabulary: Vocabulary, chunks: list[_Chunk], workers: Workers) -> pl.DataFrame:
     nodes = vocabulary.nodes
-    sources = by_name(nodes, used_ids([k.sources for k in chunks], len(nodes)))
+    sources = by_name(nodes, _covering([k.sources for k in chunks], len(nodes)))
     subjects = _Column([nodes.decode(sources)], numbering(sources, len(nodes)))
     relations, is_mixed = _relations(vocabulary, [k.predicates for k in chunks])
     objects = _objects(vocabulary, [k.ends for k in chunks], is_mixed)
@@ -92,6 +92,15 @@ def _table(vocabulary: Vocabulary, chunks: list[_Chunk], workers: Workers) -> pl
 
     keys = _unpaired(np.concatenate(workers.share(keys_of, chunks)))
     return pl.concat(workers.share(rows_for, _cut(keys))) if len(keys) else NO_CHANGES
+
+
+def _covering(columns: list[Ints], size: int) -> Ints:
+    """The ids in use. Among many rows, a whole range of ids costs less than finding which are not."""
+    if sum(map(len, columns)) < _ROWS_PER_ID * size:
+        return used_ids(columns, size)
+    return np.arange(
+        min(k.min(initial=size) for k in columns), max(k.max(initial=0) for k in columns) + 1, dtype=np.int32
+    )
 
 
 def _unpaired(keys: Longs) -> Longs:
@@ -125,7 +134,7 @@ def _relations(vocabulary: Vocabulary, predicates: list[Ints]) -> tuple[_Column,
 def _objects(vocabulary: Vocabulary, ends: list[Ints], is_mixed: bool) -> _Column:
     """Nodes are in order already, and are compared with the others only if some relation has both."""
     nodes, labels, values = np.cumsum([len(vocabulary.nodes), len(vocabulary.labels), len(vocabulary.values)])
-    used = used_ids(ends, values + 1)
+    used = _covering(ends, values + 1)
     used_nodes, used_labels, used_values, unknown = np.split(
         used, np.searchsorted(used, [nodes, labels, values])
     )
