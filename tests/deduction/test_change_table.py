@@ -29,8 +29,8 @@ tables = st.lists(rows | unknown_rows, max_size=12)
 
 
 @scaled(60)
-@given(st.sets(rows), tables, tables, st.sampled_from([0, 62]))
-def test_changes_by_id_equal_those_by_name(known, before, after, key_bits):
+@given(st.sets(rows), tables, tables, st.sampled_from([0, 62]), st.sampled_from([0, 16]))
+def test_changes_by_id_equal_those_by_name(known, before, after, key_bits, rows_per_id):
     vocabulary = Graph.from_facts(naive.frame_of(known)).vocabulary.copy()
     frames = [naive.frame_of(set(facts)) for facts in (before, after + before[:2])]
 
@@ -42,6 +42,7 @@ def test_changes_by_id_equal_those_by_name(known, before, after, key_bits):
     with pytest.MonkeyPatch.context() as patch, Workers(2) as workers:
         patch.setattr(change_table, "_KEY_BITS", key_bits)
         patch.setattr(change_table, "_CHUNK", 5)
+        patch.setattr(change_table, "_ROWS_PER_ID", rows_per_id)
         found = change_table.change_table(vocabulary, *map(encoded, frames), workers)
 
     assert found.equals(changes_between(*frames))

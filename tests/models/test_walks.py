@@ -262,7 +262,7 @@ def test_a_fact_stands_against_the_open_questions_rivals_where_the_walk_is_share
 def test_each_fact_is_a_true_answer_of_one_example(triples, sharing):
     query_graph, random = query_graph_of(triples), np.random.default_rng(0)
     pairs = random.permutation(query_graph.facts(0))
-    with Workers(1) as workers, patch("hornbeam.models.walks.sampler._MOST_TRUE", 3):
+    with Workers(1) as workers, patch("hornbeam.models.walks.questions._MOST_TRUE", 3):
         examples = ExampleSampler(query_graph.index, 0, workers, random).examples(
             every_term(), pairs, 3, sharing
         )

@@ -13,8 +13,7 @@ from hornbeam.models.preparing import train_on, with_thresholds
 from hornbeam.models.scorer import ModelCalibration
 from hornbeam.models.trained import Method, Trained
 from hornbeam.models.training import Recipe
-from hornbeam.models.training_run import check_seed
-from hornbeam.runtime.errors import require
+from hornbeam.runtime.errors import check_seed, require
 
 
 def train(

@@ -1,8 +1,9 @@
 """The table that `check` gives, of rules, shapes and an ontology together."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -13,6 +14,7 @@ from hornbeam.checking.prefixed_reasons import with_prefixed_reasons
 from hornbeam.checking.turnover import OF_CHECK, notice_turnover
 from hornbeam.deduction.attaching import attached
 from hornbeam.graph.columns import FACT_COLUMNS
+from hornbeam.graph.graph import Graph
 from hornbeam.io.files import PathLike
 from hornbeam.io.findings.columns import (
     OF_VIOLATIONS,
@@ -25,16 +27,10 @@ from hornbeam.ontologies.compiling import Profile, ontology_rules
 from hornbeam.rules.prefixes import using_prefixes
 from hornbeam.rules.scopes import shown_variables
 from hornbeam.rules.selection import helpers_and_denials
-from hornbeam.rules.syntax import (
-    MESSAGE_SLOT,
-    REPORTING,
-    Rule,
-    format_term,
-    has_reporting,
-    title_of,
-)
-from hornbeam.runtime.errors import require
+from hornbeam.rules.syntax import MESSAGE_SLOT, REPORTING, Rule, format_term, has_reporting, title_of
+from hornbeam.runtime.errors import check_seed, require
 from hornbeam.runtime.messages import listing, notice
+from hornbeam.runtime.workers import Workers
 from hornbeam.shapes.compiling import NO_SHAPES, compile_shapes
 from hornbeam.shapes.results import (
     CHECK,
@@ -45,6 +41,9 @@ from hornbeam.shapes.results import (
     write_report,
 )
 from hornbeam.shapes.targets import notice_idle_shapes
+
+if TYPE_CHECKING:
+    from hornbeam.judging.judge import Judge
 
 
 def check_outcome(
@@ -86,9 +85,18 @@ def check_outcome(
             pl.col("rule").replace(dict(zip(titles, map(title_of, chosen), strict=True)))
         )
     every = [*chosen, *compiled.rules]
-    found, unchecked, known, prover = all_violations(
-        graph, every, given, max_facts, seed if blame else None, threads, earlier, None, helpers, review
-    )
+    check_seed(seed)
+    with Workers(threads) as workers:
+        found, unchecked, known, prover = all_violations(
+            review,
+            every,
+            helpers,
+            workers,
+            partial(_judge, graph, seed, workers) if blame else None,
+            predictors=given,
+            max_facts=max_facts,
+            baseline=earlier,
+        )
     if shapes is not None or has_reporting(chosen):
         found = _with_reporting(found, every)
     own = {format_term(variable) for rule in chosen for variable in shown_variables(rule)}
@@ -142,3 +150,9 @@ def _with_reporting(table: pl.DataFrame, rules: Sequence[Rule]) -> pl.DataFrame:
         for (position,), part in table.partition_by(POSITION, as_dict=True).items()
     ]
     return pl.concat([table.clear().with_columns(pl.lit("").alias(name) for name in REPORTING), *parts])
+
+
+def _judge(graph: Graph, seed: int, workers: Workers) -> "Judge":
+    from hornbeam.judging.judge import Judge  # The models take a while to import.
+
+    return Judge(graph, seed, workers)

@@ -45,6 +45,8 @@ class Review(NamedTuple):
     files: Sequence[Decisions] = ()
     edits: pl.DataFrame = NO_EDITS
     """What was done before the merges, as `edits_of` gives it."""
+    unmerged: "Review | None" = None
+    """The review before its merges, if any was accepted."""
 
     @property
     def rows(self) -> pl.DataFrame:
@@ -95,7 +97,8 @@ def apply_decisions(graph: Graph, decisions: Any, constraints: Sequence[Rule], t
     review = before_merges(graph, decisions)
     accepted = review.merges.filter("accepted")
     decided = renamed(review.decided, accepted).unique(FACT_COLUMNS, keep="last", maintain_order=True)
-    review = review._replace(graph=merged(review.graph, accepted, graph), decided=decided)
+    unmerged = review if len(accepted) else None
+    review = review._replace(graph=merged(review.graph, accepted, graph), decided=decided, unmerged=unmerged)
     added = decided.filter(have_nodes(graph, decided), "holds", "adds")
     _notice_broken_constraints(review.graph, added, constraints, threads)
     return review

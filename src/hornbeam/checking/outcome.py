@@ -1,6 +1,6 @@
 """Violations as a table: by name, with blame, and less those that are known or waived."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,7 +10,6 @@ from hornbeam.checking.baseline import are_known
 from hornbeam.checking.decisions import Review
 from hornbeam.checking.violations import find_violations
 from hornbeam.deduction.explain.prover import Prover
-from hornbeam.graph.graph import Graph
 from hornbeam.io.findings.columns import (
     ADDS,
     DECISION,
@@ -24,13 +23,8 @@ from hornbeam.matching.undecided import warn_of_undecided
 from hornbeam.prediction.predictor import Predictor
 from hornbeam.rules.prefixes import using_prefixes
 from hornbeam.rules.scopes import shown_variables
-from hornbeam.rules.syntax import (
-    Rule,
-    place_of,
-    title_of,
-)
+from hornbeam.rules.syntax import Rule, place_of, title_of
 from hornbeam.rules.unknown_names import warn_of_unknown_names
-from hornbeam.runtime.errors import require
 from hornbeam.runtime.messages import counted, listing, notice
 from hornbeam.runtime.workers import Workers
 
@@ -60,9 +54,7 @@ class Outcome(NamedTuple):
 def run_check(judge: "Judge", rules: Sequence[Rule], helpers: Sequence[Rule], review: Review) -> Outcome:
     """The violations in the judge's graph that were not waived. The table has each rule's `position` for its
     title, and the columns `BLAME` and `FINDINGS`."""
-    found = all_violations(
-        judge.graph, rules, {}, None, judge.seed, judge.workers.threads, None, judge, helpers, review
-    )
+    found = all_violations(review, rules, helpers, judge.workers, lambda: judge)
     return found._replace(table=without_waived(found.table, review).drop(VIOLATION))
 
 
@@ -71,37 +63,31 @@ def without_waived(table: pl.DataFrame, review: Review) -> pl.DataFrame:
 
 
 def all_violations(
-    graph: Graph,
-    rules: Sequence[Rule],
-    predictors: Mapping[str, Predictor],
-    max_facts: int | None,
-    blame_seed: int | None,
-    threads: int | None,
-    baseline: pl.DataFrame | None,
-    judge: "Judge | None",
-    helpers: Sequence[Rule],
     review: Review,
+    rules: Sequence[Rule],
+    helpers: Sequence[Rule],
+    workers: Workers,
+    judge: "Callable[[], Judge] | None",
+    *,
+    predictors: Mapping[str, Predictor] | None = None,
+    max_facts: int | None = None,
+    baseline: pl.DataFrame | None = None,
 ) -> Outcome:
-    """Those that the baseline lacks, with the column `VIOLATION` if there is blame or a decision."""
-    require(blame_seed is None or blame_seed >= 0, "`seed=` must be at least 0.")
+    """Those that the baseline lacks. A `judge` gives blame. With that or a decision, there is `VIOLATION`."""
+    graph, blamed = review.graph, pl.DataFrame()
     misnamed = warn_of_unknown_names(graph, [*rules, *helpers], defining=helpers)
-    with Workers(threads) as workers:
-        checked = find_violations(graph, rules, predictors, max_facts, workers, helpers)
-        blamed = pl.DataFrame()
-        if (seed := blame_seed) is not None:
-            from hornbeam.checking.blame import blame_facts  # The models take a while to import.
-            from hornbeam.judging.judge import Judge
+    checked = find_violations(graph, rules, predictors or {}, max_facts, workers, helpers)
+    if judge:
+        from hornbeam.checking.blame import blame_facts  # The models take a while to import.
 
-            blamed = blame_facts(
-                lambda: judge or Judge(graph, seed, workers), graph, rules, checked, review.refused
-            )
+        blamed = blame_facts(judge, graph, rules, checked, review.refused)
     undecided = warn_of_undecided([*checked.translations, *checked.chase.logic.translations[: len(helpers)]])
     if unmatched := [rule for rule in checked.unmatched if not (rule.optional or rule.merges)]:
         heading = f"Nothing in the graph matches the body of {counted(len(unmatched), 'rule')}:"
         notice(listing(heading, map(place_of, unmatched), len(unmatched)))
     parts, known = [pl.DataFrame(schema={POSITION: pl.Int32})], [np.zeros(0, np.bool_)]
     vocabulary, hashes = checked.chase.base.vocabulary, [pl.Series(VIOLATION, dtype=pl.String)]
-    needs_hashes = blame_seed is not None or bool(review.files)
+    needs_hashes = bool(judge or review.files)
     for position, (rule, rows) in enumerate(zip(rules, checked.violations, strict=True)):
         if len(rows):
             cells = {
@@ -123,7 +109,7 @@ def all_violations(
     table, is_known = pl.concat(parts, how="diagonal").with_columns(*blamed), np.concatenate(known)
     table = table.with_columns(pl.concat(hashes)) if needs_hashes else table
     table = table.filter(~is_known) if len(is_known) else table
-    table = table if blame_seed is None else _as_findings(table, rules)
+    table = _as_findings(table, rules) if judge else table
     return Outcome(table, len(misnamed) + undecided, int(is_known.sum()), checked.prover)
 
 

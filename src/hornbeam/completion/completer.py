@@ -23,7 +23,6 @@ from hornbeam.measures.confidences import Beta
 from hornbeam.mining.miner import mine_rule_set
 from hornbeam.mining.settings import MiningSettings, chosen_relations
 from hornbeam.models.model import Model
-from hornbeam.models.training_run import check_seed
 from hornbeam.prediction.query_graph import QueryGraph
 from hornbeam.prediction.rule_choice import (
     Confidence,
@@ -35,7 +34,7 @@ from hornbeam.prediction.rule_choice import (
 from hornbeam.prediction.rule_scorer import RuleScorer
 from hornbeam.rules.unknown_names import warn_of_unknown_names
 from hornbeam.runtime.arrays import Floats
-from hornbeam.runtime.errors import require
+from hornbeam.runtime.errors import check_seed, require
 from hornbeam.runtime.messages import counted, listing, notice
 from hornbeam.runtime.workers import Workers
 

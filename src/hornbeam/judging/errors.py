@@ -24,7 +24,7 @@ _FOLDS, _PLANTED, _MOST_COPIES, _SAMPLE = 2, 12_000, 40, 10_000
 _SUSPECTS, _GAPS = 50_000, 0.1
 FEWEST_FACTS = 10
 """A relation with fewer shows nothing about what is usual."""
-_SCREENED_AT_ONCE, _SCREENING_SAMPLE = 700_000, 25_000
+_SCREENED_AT_ONCE = 700_000
 _MANY_FACTS, _FITTING_FOLDS = 20_000, 4
 
 
@@ -61,8 +61,8 @@ def _screened(judge: Judge, scorer: ModelScorer, planted: Features, kinds: Ints)
         return hear([scorer], facts, judge.workers, judge.are_lone(facts), roughly=True).against
 
     order = judge.random(Draw.SCREENED).permutation(size := len(judge.facts))
-    sample = against(judge.facts[np.sort(order[:_SCREENING_SAMPLE])])
-    mixture = _fit(judge, sample, np.full(_SCREENING_SAMPLE, _SUSPECTS / _SCREENING_SAMPLE), planted, kinds)
+    sample = against(judge.facts[np.sort(order[: _SUSPECTS // 2])])
+    mixture = _fit(judge, sample, np.full(_SUSPECTS // 2, 2.0), planted, kinds)
     # The facts are sorted, so those that share a walk mostly lie in one part.
     parts = np.array_split(judge.facts, size // _SCREENED_AT_ONCE + 1)
     odds, weights = np.concatenate([mixture.log_odds(against(part)) for part in parts]), np.zeros(size)

@@ -24,11 +24,12 @@ from hornbeam.models.numbers.measurements import measured_attributes
 from hornbeam.models.scorer import ModelScorer
 from hornbeam.models.trained import Trained
 from hornbeam.models.training import learn_paths
-from hornbeam.models.training_run import Effort, TrainingRun, check_seed
+from hornbeam.models.training_run import Effort, TrainingRun
 from hornbeam.models.walks.layout import WalkScratch
 from hornbeam.models.walks.scorer import WalkScorer
 from hornbeam.prediction.query_graph import FactSet, QueryGraph, named_twins
 from hornbeam.runtime.arrays import Flags, Ints, Longs
+from hornbeam.runtime.errors import check_seed
 from hornbeam.runtime.workers import Workers
 
 if TYPE_CHECKING:

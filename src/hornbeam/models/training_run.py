@@ -11,7 +11,6 @@ from hornbeam.prediction.evaluation import rank_answers
 from hornbeam.prediction.query_graph import FactSet, QueryGraph, oriented
 from hornbeam.prediction.scorer import Scorer
 from hornbeam.runtime.arrays import Floats, Ints, rows_of
-from hornbeam.runtime.errors import require
 from hornbeam.runtime.workers import Workers
 
 _HELD_OUT_SHARE = 0.05
@@ -101,10 +100,6 @@ class TrainingRun:
         """`facts`, without those whose answer has no other edge: hiding one would isolate the answer."""
         facts, starts = self.facts(arc), self.query_graph.index.starts
         return facts[starts[facts[:, 1] + 1] - starts[facts[:, 1]] > 1]
-
-
-def check_seed(seed: int) -> None:
-    require(seed >= 0, "`seed=` must be at least 0.")
 
 
 def hold_out(query_graph: QueryGraph, seed: int) -> FactSet:

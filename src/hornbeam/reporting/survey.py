@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from hornbeam.checking.audit import audit_facts
-from hornbeam.checking.decisions import Review, apply_decisions, before_merges
+from hornbeam.checking.decisions import Review, apply_decisions
 from hornbeam.checking.narrowing import on_data, under_ontology
 from hornbeam.checking.outcome import Outcome, run_check
 from hornbeam.checking.participants import facts_involved
@@ -80,9 +80,9 @@ def survey_graph(
     review = apply_decisions(graph, decisions, given.constraints, threads)
     review, scope = narrowed(review, under_ontology(given, review.graph, axioms, rules or ()))
     data, most, unmerged = review.graph, max(top, MOST_ROWS), review
-    if review.merges["accepted"].any():
-        with notices_muted():  # The same decisions were just reported on.
-            unmerged = narrowed(before_merges(graph, decisions), scope)[0]
+    if review.unmerged:
+        with notices_muted():  # What is left out was just reported on.
+            unmerged = narrowed(review.unmerged, scope)[0]
     checked = propose(data, Thresholds(), threads) if constraints is None else scope.constraints
     with Workers(threads) as workers:
         completer = Completer(review, scope, workers, seed, missing, rules)

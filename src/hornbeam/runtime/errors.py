@@ -22,3 +22,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     evident = by_folded.get(name.casefold()) or by_folded.get(f"<{name.casefold()}>")
     near = [evident] if evident else [by_folded[m] for m in get_close_matches(name.casefold(), by_folded)]
     return " Did you mean " + " or ".join(f'"{spelling}"' for spelling in near) + "?" if near else ""
+
+
+def check_seed(seed: int) -> None:
+    require(seed >= 0, "`seed=` must be at least 0.")

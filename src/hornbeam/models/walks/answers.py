@@ -13,10 +13,10 @@ from hornbeam.models.walks.layout import (
     UNREACHED,
     Examples,
     Priors,
-    Questions,
     WalkPlan,
     WalkScratch,
 )
+from hornbeam.models.walks.questions import Questions
 from hornbeam.models.walks.steps import (
     forget,
     question_at,

@@ -146,22 +146,6 @@ class WalkScratch(NamedTuple):
     """Room for a score of each node."""
 
 
-class Questions(NamedTuple):
-    """Training questions, and the random draws by which each gets its wrong answers."""
-
-    batch: Ints2D
-    answers: Ints
-    answer_ends: Longs
-    rivals: Longs
-    """How many to sample among the nodes that rules reach."""
-    phases: Floats
-    """A uniform number, at which that systematic sample starts."""
-    random_nodes: Ints
-    random_ends: Longs
-    stand_for: Floats
-    """How many nodes each random one stands for, if no rule reaches it."""
-
-
 class Examples(NamedTuple):
     """Training questions, each with its true answers first and then a sample of the wrong ones."""
 

@@ -11,19 +11,18 @@ from hornbeam.models.walks.answers import collect_examples
 from hornbeam.models.walks.evidence import all_priors
 from hornbeam.models.walks.layout import (
     CHAIN,
-    EACH,
     TERM_FEATURES,
     Evidence,
     Examples,
-    Questions,
     WalkScratch,
 )
 from hornbeam.models.walks.memory import MAX_EVIDENCE, new_evidence, new_scratch
+from hornbeam.models.walks.questions import questions_of
 from hornbeam.models.walks.terms import Terms
 from hornbeam.models.walks.traces import evidence_for
 from hornbeam.prediction.query_graph import NOBODY
-from hornbeam.runtime.arrays import Floats, Ints, Longs, offsets_of, rows_of, run_starts
-from hornbeam.runtime.sorted_keys import counts_in, pair_keys, spread
+from hornbeam.runtime.arrays import Ints, Longs, offsets_of, rows_of, run_starts
+from hornbeam.runtime.sorted_keys import spread
 from hornbeam.runtime.workers import Workers
 
 _BATCH = 16
@@ -31,8 +30,6 @@ _CATALOGUE_SLOTS = 2**18
 _EXAMPLE_ROWS = 2**23
 _FAMILY_STEPS = 1.5e8
 """Families have few weights, and where their questions cost most, a thousand or so settle them."""
-_RANDOM_NEGATIVES = 6
-_MOST_TRUE, _RIVAL_GROWTH = 256, 0.75
 _MOST_CONTRASTS, _TRIAL_FACTS = 500, 10
 _SHORT = 2
 """Paths up to this length come first. Longer ones are so many that they would crowd them out."""
@@ -140,11 +137,9 @@ class ExampleSampler:
         return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > share * len(nodes))]
 
     def examples(self, terms: Terms, facts: Ints, rivals: int, sharing: float = np.inf) -> Examples:
-        """Examples while memory and `_FAMILY_STEPS` last. They are overwritten by the thread's next call.
-
-        The facts of a source with `sharing` answers or more make one example, and each other fact its own.
-        """
-        plan, scratch, questions = terms.plan(self.arc), self.scratch, self._questions(facts, rivals, sharing)
+        """Examples while memory and `_FAMILY_STEPS` last. They are overwritten by the thread's next call."""
+        questions = questions_of(self.index, self.arc, facts, rivals, sharing, self.random)
+        plan, scratch, families = terms.plan(self.arc), self.scratch, terms.families
         priors = all_priors(self.index, plan, scratch)
         evidence = self.workers.scratch("examples", lambda: new_evidence(_EXAMPLE_ROWS + MAX_EVIDENCE))
         evidence.size[0] = filed = 0
@@ -153,7 +148,6 @@ class ExampleSampler:
         room = len(facts) + (questions.rivals + 1).sum() + len(questions.random_nodes)
         offsets, candidates = np.empty(room, np.float32), np.empty(room, np.int32)
         examples = Examples(evidence, ends[0], ends[1], offsets, counts.astype(np.int32), candidates)
-        families = terms.families
         for first, batch in self._batches(questions.batch):
             filed = first + len(batch)
             collect_examples(self.index, plan, priors, scratch, questions, (first, filed), examples)
@@ -169,29 +163,6 @@ class ExampleSampler:
             offsets[used],
             examples.true_counts[:filed],
             candidates[used],
-        )
-
-    def _questions(self, facts: Ints, rivals: int, sharing: float) -> Questions:
-        """More true answers get more rivals, though fewer for each.
-
-        A question takes the place of its lowest answer's fact, so the first ones are a fair sample of all.
-        """
-        shares = counts_in(self.index.adjacency.pairs(self.arc)[0], facts[:, 0]) >= sharing
-        order = np.argsort(pair_keys(*facts.T))
-        places = np.arange(len(facts))
-        places -= np.maximum.accumulate(places * run_starts(facts[order, 0]))
-        firsts = np.empty(len(facts), np.int64)
-        firsts[order] = order[np.arange(len(facts)) - places % _MOST_TRUE * shares[order]]
-        heads, counts = np.unique(firsts, return_counts=True)
-        batch = rows_of(facts[heads, 0], np.where(shares[heads], EACH, facts[heads, 1]))
-        answers, scales = facts[np.argsort(firsts, kind="stable"), 1], counts**_RIVAL_GROWTH
-        return Questions(
-            batch,
-            answers,
-            offsets_of(counts),
-            np.round(rivals * scales).astype(np.int64),
-            self.random.random(len(batch)),
-            *self._random_negatives(np.round(_RANDOM_NEGATIVES / 2 * scales).astype(np.int64)),
         )
 
     def contrasts(self, terms: Terms, facts: Ints, rejected: Ints) -> Examples:
@@ -213,12 +184,3 @@ class ExampleSampler:
         offsets = np.zeros(2 * len(rejected), np.float32)
         ones = np.ones(len(rejected), np.int32)
         return Examples(evidence, ends[::2].copy(), 2 * np.arange(len(rejected) + 1), offsets, ones)
-
-    def _random_negatives(self, pairs: Longs) -> tuple[Ints, Longs, Floats]:
-        """For each question, so many pairs of any node and an answer to another question."""
-        answers, size = self.index.adjacency.pairs(self.arc ^ 1)[0], int(pairs.sum())
-        drawn = rows_of(
-            self.random.choice(answers, size), self.random.integers(self.nodes, size=size)
-        ).ravel()
-        rates = counts_in(answers, drawn) / len(answers) + 1 / self.nodes
-        return drawn, offsets_of(2 * pairs), 1 / (np.repeat(pairs, 2 * pairs) * rates)
