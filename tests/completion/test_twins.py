@@ -79,7 +79,8 @@ def test_accepting_one_form_does_not_part_the_twins(doubled, found):
     second = hb.complete(doubled[1], top=400, decisions=accepted.with_columns(decision=pl.lit("accept")))
 
     assert are_in(with_twins(accepted[TRIPLE], "inverse"), second).sum() == 60
-    assert second["score"].median() > first["score"].median() - 0.2
+    # The 60 accepted forms have left the list, so its middle is 60 places further down.
+    assert second["score"].median() > first["score"][260] - 0.15
 
 
 def test_a_constraint_drops_both_twins(doubled, found):

@@ -220,13 +220,17 @@ def test_one_walk_gives_each_known_answer_the_evidence_that_hiding_it_does(tripl
 
     def evidence(hidden, node):
         _, terms, values = evidence_for(index, plan, new_scratch(index), rows_of(source, hidden), [node])
-        # Where a relation is symmetric, the answer is also a peer, and its fact counts among the cases.
-        is_exact = (kind != "symmetric") | (every_term().kinds[terms] != LIKE_SOURCE)
-        return dict(zip(terms[is_exact].tolist(), values[is_exact].tolist(), strict=True))
+        return dict(zip(terms.tolist(), values, strict=True))
 
     for node in range(NODES):
         hidden = node if node in query_graph.answers(arc, source) else NOBODY
-        assert_close(evidence(layout.EACH, node), evidence(hidden, node))
+        shared, alone = evidence(layout.EACH, node), evidence(hidden, node)
+        assert shared.keys() == alone.keys()
+        for term, values in alone.items():
+            # Where a relation is symmetric, the answer may be a peer, and then its fact is one more case.
+            is_doubted = kind == "symmetric" and every_term().kinds[term] == LIKE_SOURCE
+            assert (shared[term] >= values * (0.79 if is_doubted else 0.9999)).all()
+            assert (shared[term] <= values * 1.0001).all()
 
 
 def test_a_shared_walk_takes_back_only_the_votes_that_were_sampled():

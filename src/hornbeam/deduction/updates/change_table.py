@@ -3,7 +3,7 @@
 Each fact becomes one number that sorts as its names do, so a single sort both compares and orders them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -55,23 +55,28 @@ def change_table(
         return _Chunk(rows[:, SOURCE].copy(), predicates, ends, task[1])
 
     tasks = [(rows, parts is before) for parts in (after, before) for part in parts for rows in _cut(part)]
-    return _table(vocabulary, workers.share(chunk, tasks), workers) if tasks else NO_CHANGES
+    return _table(vocabulary, workers.share(chunk, tasks), workers, _covering) if tasks else NO_CHANGES
 
 
 def _cut(array: Ints | Longs) -> list:  # type: ignore[type-arg]
     return [array[start : start + _CHUNK] for start in range(0, len(array), _CHUNK)]
 
 
-def _table(vocabulary: Vocabulary, chunks: list[_Chunk], workers: Workers) -> pl.DataFrame:
+def _table(
+    vocabulary: Vocabulary,
+    chunks: list[_Chunk],
+    workers: Workers,
+    sources_in: Callable[[list[Ints], int], Ints],
+) -> pl.DataFrame:
     nodes = vocabulary.nodes
-    sources = by_name(nodes, _covering([k.sources for k in chunks], len(nodes)))
+    sources = by_name(nodes, sources_in([k.sources for k in chunks], len(nodes)))
     subjects = _Column([nodes.decode(sources)], numbering(sources, len(nodes)))
     relations, is_mixed = _relations(vocabulary, [k.predicates for k in chunks])
     objects = _objects(vocabulary, [k.ends for k in chunks], is_mixed)
     columns = subjects, relations, objects
     if sum(column.bits for column in columns) > _KEY_BITS and len(sources) > 1:
         halves = (_half(chunks, subjects, is_first) for is_first in (True, False))
-        return pl.concat(_table(vocabulary, list(half), workers) for half in halves)
+        return pl.concat(_table(vocabulary, list(half), workers, used_ids) for half in halves)
 
     def keys_of(chunk: _Chunk) -> Longs:
         keys = subjects.places.take(chunk.sources).astype(np.int64)

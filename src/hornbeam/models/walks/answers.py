@@ -16,7 +16,7 @@ from hornbeam.models.walks.layout import (
     WalkPlan,
     WalkScratch,
 )
-from hornbeam.models.walks.questions import Questions
+from hornbeam.models.walks.questions import TrainingQuestions
 from hornbeam.models.walks.steps import (
     forget,
     question_at,
@@ -101,7 +101,7 @@ def collect_examples(
     plan: WalkPlan,
     priors: Singles,
     scratch: WalkScratch,
-    questions: Questions,
+    questions: TrainingQuestions,
     rows: tuple[int, int],
     examples: Examples,
 ) -> None:

@@ -15,7 +15,7 @@ _GROWTH = 0.75
 """A question's wrong answers grow as this power of its true ones. It was tuned on validation facts."""
 
 
-class Questions(NamedTuple):
+class TrainingQuestions(NamedTuple):
     """Training questions, and the random draws by which each gets its wrong answers."""
 
     batch: Ints2D
@@ -33,13 +33,13 @@ class Questions(NamedTuple):
 
 def questions_of(
     index: WalkIndex, arc: int, facts: Ints, rivals: int, sharing: float, random: np.random.Generator
-) -> Questions:
+) -> TrainingQuestions:
     """The facts of a source with `sharing` answers or more make one question, and each other fact its own."""
     shares = counts_in(index.adjacency.pairs(arc)[0], facts[:, 0]) >= sharing
     leaders = _leaders(facts, shares)
     firsts, counts = np.unique(leaders, return_counts=True)
     scales = counts**_GROWTH
-    return Questions(
+    return TrainingQuestions(
         rows_of(facts[firsts, 0], np.where(shares[firsts], EACH, facts[firsts, 1])),
         facts[np.argsort(leaders, kind="stable"), 1],
         offsets_of(counts),
